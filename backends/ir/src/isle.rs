@@ -1,0 +1,154 @@
+//! Writes the opcode table as ISLE. The results are kept under `isle/`, where build scripts and
+//! editors can read them, and a test keeps them current.
+
+use crate::{Effect, FloatCC, Format, IntCC, Opcode, Type};
+use std::fmt::{Debug, Write};
+
+const HEADER: &str =
+    ";; Generated from src/opcode.rs by `UPDATE_ISLE=1 cargo test -p isle-ir`. Do not edit.\n";
+
+/// One argument of an operation's term.
+#[derive(Clone, Copy, PartialEq)]
+struct Field {
+    name: &'static str,
+    ty: &'static str,
+    /// The extractor that reads it from a node.
+    reader: &'static str,
+}
+
+const fn field(name: &'static str, ty: &'static str, reader: &'static str) -> Field {
+    Field { name, ty, reader }
+}
+
+const TYPE: Field = field("ty", "Type", "value_type");
+const X: Field = field("x", "Value", "node_operand0");
+const Y: Field = field("y", "Value", "node_operand1");
+const Z: Field = field("z", "Value", "node_operand2");
+const BITS: Field = field("bits", "u64", "node_bits");
+const INT_CC: Field = field("cc", "IntCC", "node_int_cc");
+const FLOAT_CC: Field = field("cc", "FloatCC", "node_float_cc");
+const CODE: Field = field("code", "TrapCode", "node_trap_code");
+const FLAGS: Field = field("flags", "MemFlags", "node_flags");
+const OFFSET: Field = field("offset", "i32", "node_offset");
+const SLOT: Field = field("slot", "StackSlot", "node_slot");
+const FUNCTION: Field = field("function", "FuncRef", "node_func_ref");
+const OPCODE: Field = field("op", "Opcode", "node_opcode");
+
+/// The arguments of the term for a format, or `None` if rules never see it.
+fn fields(format: Format) -> Option<&'static [Field]> {
+    use Format::*;
+    Some(match format {
+        Const => &[TYPE, BITS],
+        Result | Unary | Convert(..) => &[TYPE, X],
+        Binary | Shift | Overflow => &[TYPE, X, Y],
+        Ternary | Select => &[TYPE, X, Y, Z],
+        BinaryTrap => &[TYPE, X, Y, CODE],
+        IntCompare => &[TYPE, INT_CC, X, Y],
+        FloatCompare => &[TYPE, FLOAT_CC, X, Y],
+        Load(_) => &[TYPE, FLAGS, X, OFFSET],
+        Store(_) => &[FLAGS, X, Y, OFFSET],
+        StackAddr => &[TYPE, SLOT, OFFSET],
+        FuncAddr => &[TYPE, FUNCTION],
+        Trap => &[CODE],
+        CondTrap => &[X, CODE],
+        Branch => &[X],
+        Param | Call | CallIndirect | Jump | Return => return None,
+    })
+}
+
+/// `result` is a word of the specification language.
+fn term_name(op: Opcode) -> &'static str {
+    if op == Opcode::Result {
+        "result_of"
+    } else {
+        op.name()
+    }
+}
+
+fn joined(fields: &[Field], part: impl Fn(&Field) -> String) -> String {
+    fields.iter().map(part).collect::<Vec<_>>().join(" ")
+}
+
+fn extern_enum(name: &str, variants: &[impl Debug]) -> String {
+    let mut text = format!("(type {name} extern\n  (enum");
+    for line in variants.chunks(8) {
+        text += "\n   ";
+        text.extend(line.iter().map(|variant| format!(" {variant:?}")));
+    }
+    text + "))\n"
+}
+
+/// The IR's types, and a pattern for each operation: `isle/ir.isle`.
+pub fn declarations() -> String {
+    let mut text = format!("{HEADER}\n");
+    let mut line = |line: String| writeln!(text, "{line}").expect("a string grows");
+    for name in [
+        "Value",
+        "Type",
+        "TrapCode",
+        "MemFlags",
+        "StackSlot",
+        "FuncRef",
+    ] {
+        line(format!("(type {name} (primitive {name}))"));
+    }
+    for ty in Type::ALL {
+        line(format!("(extern const ${ty:?} Type)"));
+    }
+    for code in ["INT_DIVZ", "INT_OVF", "BAD_TOINT"] {
+        line(format!("(extern const ${code} TrapCode)"));
+    }
+    line(String::new());
+    line(extern_enum("IntCC", IntCC::ALL));
+    line(extern_enum("FloatCC", FloatCC::ALL));
+    line(extern_enum("Opcode", Opcode::ALL));
+    line(";; Each of these reads one field of a node, whatever its opcode.".into());
+    for field in [
+        OPCODE, TYPE, X, Y, Z, BITS, INT_CC, FLOAT_CC, CODE, FLAGS, OFFSET, SLOT, FUNCTION,
+    ] {
+        let Field { ty, reader, .. } = field;
+        line(format!("(decl {reader} ({ty}) Value)"));
+        line(format!("(extern extractor infallible {reader} {reader})"));
+    }
+    for &op in Opcode::ALL {
+        let Some(fields) = fields(op.format()) else {
+            continue;
+        };
+        let name = term_name(op);
+        line(format!(
+            "\n(decl {name} ({}) Value)",
+            joined(fields, |field| field.ty.into())
+        ));
+        line(format!(
+            "(extractor ({name} {})",
+            joined(fields, |field| field.name.into())
+        ));
+        let reads = joined(fields, |field| format!("({} {})", field.reader, field.name));
+        line(format!("  (and (node_opcode (Opcode.{op:?})) {reads}))"));
+        if op.is_commutative() {
+            line(format!("(commutative {name} 1 2)"));
+        }
+    }
+    text
+}
+
+/// A constructor for each pure operation, in terms of the host's `make_*`: `isle/construct.isle`.
+pub fn constructors() -> String {
+    let mut text = format!("{HEADER}\n");
+    for &op in Opcode::ALL.iter().filter(|op| op.effect() == Effect::Pure) {
+        let maker = match op.format() {
+            Format::Const => "make_constant".into(),
+            Format::IntCompare => "make_icmp".into(),
+            Format::FloatCompare => "make_fcmp".into(),
+            Format::Unary | Format::Convert(..) => format!("make_unary (Opcode.{op:?})"),
+            Format::Binary | Format::Shift => format!("make_binary (Opcode.{op:?})"),
+            Format::Ternary | Format::Select => format!("make_ternary (Opcode.{op:?})"),
+            _ => continue,
+        };
+        let args = joined(fields(op.format()).unwrap_or_default(), |field| {
+            field.name.into()
+        });
+        writeln!(text, "(rule ({op} {args}) ({maker} {args}))").expect("a string grows");
+    }
+    text
+}

@@ -1,0 +1,43 @@
+//! A flat SSA IR whose text and meaning are those of Cranelift's CLIF.
+//!
+//! Data cross this crate's interface as `u64` bit patterns, zero-extended from their type.
+//!
+//! ```
+//! let module = isle_ir::parse(
+//!     "function %double(i8) -> i8 {
+//!      block0(v0: i8):
+//!          v1 = iadd v0, v0
+//!          return v1
+//!      }",
+//! )?;
+//! assert_eq!(isle_ir::Interpreter::new(&module).call(0, &[200]), Ok(vec![144]));
+//! # Ok::<(), isle_ir::Error>(())
+//! ```
+
+mod builder;
+mod cfg;
+pub mod eval;
+mod function;
+mod immediates;
+mod interpreter;
+pub mod isle;
+mod literal;
+mod node;
+mod opcode;
+mod parse;
+mod print;
+mod verify;
+
+pub use builder::Builder;
+pub use cfg::Cfg;
+pub use function::{
+    AbiParam, BlockData, Edge, Extension, ExternalFunction, Function, Module, Signature, SlotData,
+    Span,
+};
+pub use immediates::{FloatCC, IntCC, MemFlags, TrapCode, Type};
+pub use interpreter::{Interpreter, Stop};
+pub use literal::Literal;
+pub use node::{Block, FuncRef, Node, SigRef, StackSlot, Value};
+pub use opcode::{Effect, Format, Opcode, TypeClass, Width};
+pub use parse::{Error, Expectation, Outcome, parse, parse_expectations};
+pub use verify::{Place, VerifyError, verify};

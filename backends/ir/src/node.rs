@@ -1,0 +1,264 @@
+//! Ids, and the 16-byte node that is both an instruction and its value.
+
+use crate::{FloatCC, Format, IntCC, MemFlags, Opcode, Span, TrapCode, Type};
+use std::fmt;
+
+macro_rules! id {
+    ($(#[$doc:meta])* $name:ident $prefix:literal) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            #[inline]
+            pub const fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, concat!($prefix, "{}"), self.0)
+            }
+        }
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+    };
+}
+
+id!(
+    /// A node of a function: an instruction, and the value that it computes.
+    Value "v"
+);
+id!(
+    /// A basic block. The entry is `Block(0)`.
+    Block "block"
+);
+id!(StackSlot "ss");
+id!(FuncRef "fn");
+id!(SigRef "sig");
+
+impl Value {
+    /// The node `count` places after this one.
+    #[inline]
+    pub const fn offset(self, count: u32) -> Self {
+        Self(self.0 + count)
+    }
+}
+
+/// An operation with its operands. Unused fields are zero, so equal nodes compare equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Node {
+    pub op: Opcode,
+    /// The type of the value. Meaningless if the node has none.
+    pub ty: Type,
+    /// A condition, a trap code, memory flags, or a call's number of results.
+    small: u16,
+    /// Operands first. The rest holds an id (word 0), an offset (word 2), or a constant or span
+    /// (words 1 and 2).
+    words: [Value; 3],
+}
+
+impl Node {
+    /// A node with at most three operands and no immediates.
+    #[inline]
+    pub fn new(op: Opcode, ty: Type, operands: &[Value]) -> Self {
+        let word = |index: usize| operands.get(index).copied().unwrap_or_default();
+        let words = [word(0), word(1), word(2)];
+        Self {
+            op,
+            ty,
+            small: 0,
+            words,
+        }
+    }
+
+    /// A constant of any type, from the low bits of `bits`.
+    #[inline]
+    pub fn constant(ty: Type, bits: u64) -> Self {
+        let op = match ty {
+            Type::F32 => Opcode::F32const,
+            Type::F64 => Opcode::F64const,
+            _ => Opcode::Iconst,
+        };
+        let bits = bits & ty.mask();
+        Self::new(
+            op,
+            ty,
+            &[Value(0), Value(bits as u32), Value((bits >> 32) as u32)],
+        )
+    }
+
+    #[inline]
+    pub fn icmp(cc: IntCC, x: Value, y: Value) -> Self {
+        Self::new(Opcode::Icmp, Type::I8, &[x, y]).with_small(cc as u16)
+    }
+
+    #[inline]
+    pub fn fcmp(cc: FloatCC, x: Value, y: Value) -> Self {
+        Self::new(Opcode::Fcmp, Type::I8, &[x, y]).with_small(cc as u16)
+    }
+
+    #[inline]
+    fn with_small(self, small: u16) -> Self {
+        Self { small, ..self }
+    }
+
+    #[inline]
+    pub fn with_trap_code(self, code: TrapCode) -> Self {
+        self.with_small(code.0.into())
+    }
+
+    #[inline]
+    pub fn with_flags(self, flags: MemFlags) -> Self {
+        self.with_small(flags.0.into())
+    }
+
+    #[inline]
+    pub fn with_result_count(self, count: u16) -> Self {
+        self.with_small(count)
+    }
+
+    #[inline]
+    pub fn with_offset(mut self, offset: i32) -> Self {
+        self.words[2] = Value(offset as u32);
+        self
+    }
+
+    /// Sets the slot, function, signature or block that the node names.
+    #[inline]
+    pub fn with_id(mut self, id: u32) -> Self {
+        self.words[0] = Value(id);
+        self
+    }
+
+    /// Sets the arguments of a call or return, or the edges of a branch.
+    #[inline]
+    pub fn with_span(mut self, span: Span) -> Self {
+        self.words[1] = Value(span.start);
+        self.words[2] = Value(span.end);
+        self
+    }
+
+    #[inline]
+    pub fn operands(&self) -> &[Value] {
+        &self.words[..self.op.arity()]
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self) -> &mut [Value] {
+        &mut self.words[..self.op.arity()]
+    }
+
+    /// Operand `index`, without a check that the operation has so many.
+    #[inline]
+    pub fn operand(&self, index: usize) -> Value {
+        self.words[index]
+    }
+
+    /// The bits of a constant, zero-extended.
+    #[inline]
+    pub fn bits(&self) -> u64 {
+        u64::from(self.words[1].0) | u64::from(self.words[2].0) << 32
+    }
+
+    /// The condition of an `icmp`. Like the other accessors, it is arbitrary on other nodes.
+    #[inline]
+    pub fn int_cc(&self) -> IntCC {
+        *IntCC::ALL
+            .get(usize::from(self.small))
+            .unwrap_or(&IntCC::Eq)
+    }
+
+    #[inline]
+    pub fn float_cc(&self) -> FloatCC {
+        *FloatCC::ALL
+            .get(usize::from(self.small))
+            .unwrap_or(&FloatCC::Eq)
+    }
+
+    #[inline]
+    pub fn trap_code(&self) -> TrapCode {
+        TrapCode(self.small as u8)
+    }
+
+    #[inline]
+    pub fn flags(&self) -> MemFlags {
+        MemFlags(self.small as u8)
+    }
+
+    #[inline]
+    pub fn offset(&self) -> i32 {
+        self.words[2].0 as i32
+    }
+
+    #[inline]
+    pub fn slot(&self) -> StackSlot {
+        StackSlot(self.words[0].0)
+    }
+
+    #[inline]
+    pub fn func_ref(&self) -> FuncRef {
+        FuncRef(self.words[0].0)
+    }
+
+    #[inline]
+    pub fn sig_ref(&self) -> SigRef {
+        SigRef(self.words[0].0)
+    }
+
+    /// The block of a parameter.
+    #[inline]
+    pub fn block(&self) -> Block {
+        Block(self.words[0].0)
+    }
+
+    #[inline]
+    fn span_if(&self, present: bool) -> Span {
+        let (start, end) = if present {
+            (self.words[1].0, self.words[2].0)
+        } else {
+            (0, 0)
+        };
+        Span { start, end }
+    }
+
+    /// The arguments of a call or return, in `Function::lists`. An indirect callee comes first.
+    #[inline]
+    pub fn list(&self) -> Span {
+        self.span_if(matches!(
+            self.op,
+            Opcode::Call | Opcode::CallIndirect | Opcode::Return
+        ))
+    }
+
+    /// The edges of a branch, in `Function::edges`: taken then not taken, or default then table.
+    #[inline]
+    pub fn edges(&self) -> Span {
+        self.span_if(matches!(
+            self.op,
+            Opcode::Jump | Opcode::Brif | Opcode::BrTable
+        ))
+    }
+
+    /// How many `Opcode::Result` nodes follow this one.
+    #[inline]
+    pub fn result_nodes(&self) -> u32 {
+        match self.op.format() {
+            Format::Call | Format::CallIndirect => self.small.into(),
+            Format::Overflow => 1,
+            _ => 0,
+        }
+    }
+
+    /// The node as two words, for hashing.
+    #[inline]
+    pub fn key(&self) -> (u64, u64) {
+        let head = self.op as u64 | (self.ty as u64) << 8 | u64::from(self.small) << 16;
+        (head | u64::from(self.words[0].0) << 32, self.bits())
+    }
+}

@@ -1,0 +1,108 @@
+//! Signatures, and the declarations before a function's first block.
+
+use super::Parser;
+use super::scanner::{Parsed, Scanner};
+use crate::{AbiParam, Extension, ExternalFunction, SigRef, Signature, SlotData};
+
+fn abi_param(scanner: &mut Scanner<'_>) -> Parsed<AbiParam> {
+    let ty = scanner.ty()?;
+    let extension = scanner.eat_word(|word| match word {
+        "uext" => Some(Extension::Zero),
+        "sext" => Some(Extension::Sign),
+        _ => None,
+    });
+    scanner.eat_keyword("vmctx");
+    Ok(AbiParam {
+        ty,
+        extension: extension.unwrap_or_default(),
+    })
+}
+
+pub(super) fn signature(scanner: &mut Scanner<'_>) -> Parsed<Signature> {
+    let mut signature = Signature::default();
+    scanner.expect("(")?;
+    scanner.list(")", |scanner| {
+        abi_param(scanner).map(|param| signature.params.push(param))
+    })?;
+    let mut more = scanner.eat("->");
+    while more {
+        if signature.results.len() == usize::from(u16::MAX) {
+            return Err(scanner.error("a function has at most 65,535 results"));
+        }
+        signature.results.push(abi_param(scanner)?);
+        more = scanner.eat(",");
+    }
+    if scanner.on_same_line() && scanner.peek().is_ascii_alphabetic() {
+        // Callers cannot rely on the details of `fast`, `cold` or `tail`, so C's will do.
+        let known = |word| matches!(word, "system_v" | "fast" | "cold" | "tail").then_some(());
+        scanner.word("calling convention", known)?;
+    }
+    Ok(signature)
+}
+
+fn slot(scanner: &mut Scanner<'_>) -> Parsed<SlotData> {
+    scanner.word("kind of stack slot", |word| {
+        (word == "explicit_slot").then_some(())
+    })?;
+    let size = scanner.integer("a size of at most 32 bits")?;
+    let mut align = 8;
+    if scanner.eat(",") {
+        scanner.expect("align")?;
+        scanner.expect("=")?;
+        align = scanner.integer("an alignment")?;
+    }
+    Ok(SlotData { size, align })
+}
+
+impl Parser<'_> {
+    /// Reads one declaration, if there is one.
+    pub(super) fn declaration(&mut self) -> Parsed<bool> {
+        let Self {
+            scanner,
+            function,
+            names,
+            ..
+        } = self;
+        let position = scanner.position;
+        let is_new = if let Some(number) = scanner.eat_numbered("ss") {
+            scanner.expect("=")?;
+            function.slots.push(slot(scanner)?);
+            self.positions.slots.push(position);
+            names.slots.insert(number, function.slots.len() as u32 - 1)
+        } else if let Some(number) = scanner.eat_numbered("sig") {
+            scanner.expect("=")?;
+            function.signatures.push(signature(scanner)?);
+            names
+                .signatures
+                .insert(number, function.signatures.len() as u32 - 1)
+        } else if let Some(number) = scanner.eat_numbered("fn") {
+            scanner.expect("=")?;
+            let colocated = scanner.eat_keyword("colocated");
+            let name = scanner.function_name()?.into();
+            let signature = SigRef(if scanner.peek() == b'(' {
+                function.signatures.push(signature(scanner)?);
+                let id = function.signatures.len() as u32 - 1;
+                // A signature written in place takes the next free name.
+                names.signatures.insert(names.signatures.next_number(), id);
+                id
+            } else {
+                names.signatures.read("sig", scanner)?
+            });
+            function.externals.push(ExternalFunction {
+                name,
+                signature,
+                colocated,
+            });
+            names
+                .externals
+                .insert(number, function.externals.len() as u32 - 1)
+        } else {
+            return Ok(false);
+        };
+        if is_new {
+            Ok(true)
+        } else {
+            Err(scanner.error_at(position, "this name is declared twice"))
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Reads CLIF text into verified functions.
+
+mod declaration;
+mod expectation;
+mod instruction;
+mod names;
+mod scanner;
+
+pub use expectation::{Expectation, Outcome, parse_expectations};
+
+use crate::verify::Verifier;
+use crate::{BlockData, Function, Module, Node, Opcode, Place, Span};
+use names::Names;
+use rustc_hash::FxHashSet;
+use scanner::{Parsed, Scanner, is_word_byte};
+use std::fmt;
+use std::ops::Range;
+
+/// A fault in the text, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    /// Counted from 1, like `column`, which counts characters.
+    pub line: usize,
+    pub column: usize,
+    /// The bytes of the token at fault.
+    pub span: Range<usize>,
+    pub message: String,
+}
+
+impl Error {
+    fn new(text: &str, position: usize, message: String) -> Self {
+        let (before, rest) = text.split_at(position);
+        let word = rest.bytes().take_while(|&byte| is_word_byte(byte)).count();
+        let length = word.max(rest.chars().next().map_or(0, char::len_utf8));
+        let line_start = before.rsplit('\n').next().unwrap_or_default();
+        Self {
+            line: before.matches('\n').count() + 1,
+            column: line_start.trim_start_matches('\u{feff}').chars().count() + 1,
+            span: position..position + length,
+            message,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.line, self.column, self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Keeps every id and position within 31 bits.
+const MAX_TEXT_SIZE: usize = 1 << 30;
+
+/// Parses and verifies every function of a file. `test`, `set` and `target` lines are skipped.
+pub fn parse(text: &str) -> Result<Module, Error> {
+    if text.len() > MAX_TEXT_SIZE {
+        return Err(Error::new(text, 0, "the input is larger than 1 GiB".into()));
+    }
+    let mut parser = Parser {
+        scanner: Scanner::new(text, 0),
+        function: Function::default(),
+        names: Names::default(),
+        positions: Positions::default(),
+        result_names: Vec::new(),
+        verifier: Verifier::default(),
+    };
+    parser.module().map_err(|error| *error)
+}
+
+/// Where each part of the current function stands in the text.
+#[derive(Default)]
+struct Positions {
+    nodes: Vec<u32>,
+    slots: Vec<usize>,
+}
+
+struct Parser<'a> {
+    scanner: Scanner<'a>,
+    /// Grows once; each finished function is an exact copy.
+    function: Function,
+    names: Names,
+    positions: Positions,
+    result_names: Vec<(u32, usize)>,
+    verifier: Verifier,
+}
+
+impl Parser<'_> {
+    fn module(&mut self) -> Parsed<Module> {
+        let mut module = Module::default();
+        let mut defined = FxHashSet::default();
+        while !self.scanner.at_end() {
+            let start = self.scanner.position;
+            if !self.scanner.eat_keyword("function") {
+                let is_header =
+                    |word| matches!(word, "test" | "set" | "target" | "feature").then_some(());
+                self.scanner
+                    .eat_word(is_header)
+                    .ok_or_else(|| self.scanner.expected("`function`"))?;
+                self.scanner.position = start;
+                self.scanner.skip_line();
+                continue;
+            }
+            let start = self.scanner.position;
+            let name = self.scanner.function_name()?;
+            if !defined.insert(name) {
+                return Err(self
+                    .scanner
+                    .error_at(start, format!("`%{name}` is defined twice")));
+            }
+            self.function(name, start)?;
+            module.functions.push(self.function.clone());
+        }
+        Ok(module)
+    }
+
+    fn function(&mut self, name: &str, start: usize) -> Parsed<()> {
+        self.function.clear();
+        self.names.clear();
+        self.positions.nodes.clear();
+        self.positions.slots.clear();
+        self.function.name.push_str(name);
+        self.function.signature = declaration::signature(&mut self.scanner)?;
+        self.scanner.expect("{")?;
+        while self.declaration()? {}
+        while !self.scanner.eat("}") {
+            self.block()?;
+        }
+        self.names.resolve(&mut self.function, &self.scanner)?;
+        self.verifier.verify(&self.function).map_err(|error| {
+            let position = match error.place {
+                Place::Signature => start,
+                Place::Slot(slot) => self.positions.slots[slot.index()],
+                Place::Block(block) => self.names.block_position(block),
+                Place::Instruction(inst) => self.positions.nodes[inst.index()] as usize,
+            };
+            self.scanner.error_at(position, error.message)
+        })
+    }
+
+    fn block(&mut self) -> Parsed<()> {
+        let Self {
+            scanner,
+            function,
+            names,
+            ..
+        } = self;
+        let block = names.define_block(scanner)?;
+        let first_param = function.nodes.len();
+        if scanner.eat("(") {
+            scanner.list(")", |scanner| {
+                let name = (scanner.position, scanner.numbered("v")?);
+                scanner.expect(":")?;
+                let param =
+                    function.push(Node::new(Opcode::Param, scanner.ty()?, &[]).with_id(block.0));
+                names.define_value(name.1, param, name.0, scanner)
+            })?;
+        }
+        let cold = scanner.eat_keyword("cold");
+        scanner.expect(":")?;
+        let params = Span::new(first_param, function.nodes.len());
+        self.positions.nodes.resize(function.nodes.len(), 0);
+        while !self.at_block_end() {
+            self.statement()?;
+        }
+        let body = Span::new(params.end as usize, self.function.nodes.len());
+        self.function
+            .blocks
+            .resize(self.names.block_count(), BlockData::default());
+        self.function.blocks[block.index()] = BlockData { params, body, cold };
+        Ok(())
+    }
+
+    fn at_block_end(&mut self) -> bool {
+        match self.scanner.peek() {
+            b'}' => true,
+            b'b' => self.scanner.clone().eat_numbered("block").is_some(),
+            _ => false,
+        }
+    }
+}

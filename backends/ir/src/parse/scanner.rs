@@ -1,0 +1,234 @@
+//! Cuts words, numbers and punctuation from the text, on the parser's demand.
+
+use super::Error;
+use crate::literal::parse_integer;
+use crate::{Literal, Type};
+
+/// Errors are boxed to keep the results of the hot paths in registers.
+pub(super) type Parsed<T> = Result<T, Box<Error>>;
+
+/// Always rests at the start of a token, or at the end.
+#[derive(Clone)]
+pub(super) struct Scanner<'a> {
+    text: &'a str,
+    pub position: usize,
+    /// Where the last token ended.
+    pub previous_end: usize,
+}
+
+static IS_WORD_BYTE: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
+#[inline]
+pub(super) fn is_word_byte(byte: u8) -> bool {
+    IS_WORD_BYTE[usize::from(byte)]
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a str, start: usize) -> Self {
+        let mut scanner = Self {
+            text,
+            position: start,
+            previous_end: start,
+        };
+        scanner.advance(if text[start..].starts_with('\u{feff}') {
+            3
+        } else {
+            0
+        });
+        scanner
+    }
+
+    #[inline]
+    fn byte(&self, position: usize) -> u8 {
+        self.text.as_bytes().get(position).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.byte(self.position)
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.position == self.text.len()
+    }
+
+    /// Whether no line break lies between the last token and the next.
+    pub fn on_same_line(&self) -> bool {
+        !self.text.as_bytes()[self.previous_end..self.position].contains(&b'\n')
+    }
+
+    #[inline]
+    fn line_end(&self, from: usize) -> usize {
+        self.text[from..]
+            .find('\n')
+            .map_or(self.text.len(), |length| from + length)
+    }
+
+    #[inline]
+    fn advance(&mut self, length: usize) {
+        let mut position = self.position + length;
+        self.previous_end = position;
+        loop {
+            match self.byte(position) {
+                b' ' | b'\n' | b'\t' | b'\r' => position += 1,
+                b';' => position = self.line_end(position),
+                _ => break,
+            }
+        }
+        self.position = position;
+    }
+
+    pub fn skip_line(&mut self) {
+        self.advance(self.line_end(self.position) - self.position);
+    }
+
+    #[inline]
+    fn peek_while(&self, belongs: impl Fn(u8) -> bool) -> &'a str {
+        let rest = &self.text.as_bytes()[self.position..];
+        let length = rest
+            .iter()
+            .position(|&byte| !belongs(byte))
+            .unwrap_or(rest.len());
+        &self.text[self.position..self.position + length]
+    }
+
+    /// An error at the next token.
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> Box<Error> {
+        self.error_at(self.position, message)
+    }
+
+    #[cold]
+    pub fn error_at(&self, position: usize, message: impl Into<String>) -> Box<Error> {
+        Box::new(Error::new(self.text, position, message.into()))
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> Box<Error> {
+        self.error(format!("expected {what}"))
+    }
+
+    #[inline]
+    pub fn eat(&mut self, token: &str) -> bool {
+        let found = self.text.as_bytes()[self.position..].starts_with(token.as_bytes());
+        if found {
+            self.advance(token.len());
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, token: &str) -> Parsed<()> {
+        if self.eat(token) {
+            Ok(())
+        } else {
+            Err(self.expected(&format!("`{token}`")))
+        }
+    }
+
+    /// Takes the next word if `read` makes something of it.
+    #[inline]
+    pub fn eat_word<T>(&mut self, read: impl FnOnce(&'a str) -> Option<T>) -> Option<T> {
+        let word = self.peek_while(is_word_byte);
+        read(word).inspect(|_| self.advance(word.len()))
+    }
+
+    pub fn eat_keyword(&mut self, keyword: &str) -> bool {
+        self.eat_word(|word| (word == keyword).then_some(()))
+            .is_some()
+    }
+
+    /// Takes a word that must name a `kind` of thing.
+    #[inline]
+    pub fn word<T>(&mut self, kind: &str, read: impl FnOnce(&'a str) -> Option<T>) -> Parsed<T> {
+        self.eat_word(read)
+            .ok_or_else(|| match self.peek_while(is_word_byte) {
+                "" => self.error(format!("missing {kind}")),
+                word => self.error(format!("unknown or unsupported {kind} `{word}`")),
+            })
+    }
+
+    #[inline]
+    pub fn ty(&mut self) -> Parsed<Type> {
+        self.word("type", Type::from_name)
+    }
+
+    /// Takes a name such as `v12` or `block3`, and gives its number.
+    #[inline]
+    pub fn eat_numbered(&mut self, prefix: &str) -> Option<u32> {
+        let rest = self.text.as_bytes()[self.position..].strip_prefix(prefix.as_bytes())?;
+        let (mut number, mut digits) = (0u32, 0);
+        while let Some(digit) = rest.get(digits).filter(|byte| byte.is_ascii_digit()) {
+            number = number
+                .checked_mul(10)?
+                .checked_add(u32::from(digit - b'0'))?;
+            digits += 1;
+        }
+        if digits == 0 || rest.get(digits).is_some_and(|&byte| is_word_byte(byte)) {
+            return None;
+        }
+        self.advance(prefix.len() + digits);
+        Some(number)
+    }
+
+    #[inline]
+    pub fn numbered(&mut self, prefix: &str) -> Parsed<u32> {
+        self.eat_numbered(prefix)
+            .ok_or_else(|| self.expected(&format!("a name such as `{prefix}0`")))
+    }
+
+    /// `%name` without its sigil, or a name such as `u0:1`.
+    pub fn function_name(&mut self) -> Parsed<&'a str> {
+        let has_sigil = self.eat("%");
+        let name = self.peek_while(|byte| is_word_byte(byte) || (byte == b':' && !has_sigil));
+        if name.is_empty() || !(has_sigil || name.starts_with('u') && name.contains(':')) {
+            return Err(self.expected("a function name such as `%f`"));
+        }
+        self.advance(name.len());
+        Ok(name)
+    }
+
+    fn peek_number(&self) -> &'a str {
+        self.peek_while(|byte| is_word_byte(byte) || matches!(byte, b'+' | b'-' | b'.' | b':'))
+    }
+
+    pub fn literal(&mut self, ty: Type) -> Parsed<u64> {
+        let text = self.peek_number();
+        let literal = Literal::parse(ty, text).map_err(|message| self.error(message))?;
+        self.advance(text.len());
+        Ok(literal.1)
+    }
+
+    pub fn integer<T: TryFrom<i128>>(&mut self, what: &str) -> Parsed<T> {
+        let text = self.peek_number();
+        let value = parse_integer(text).and_then(|value| value.try_into().ok());
+        value
+            .inspect(|_| self.advance(text.len()))
+            .ok_or_else(|| self.expected(what))
+    }
+
+    /// Reads items separated by commas, up to and including `close`.
+    #[inline]
+    pub fn list(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<()>,
+    ) -> Parsed<()> {
+        if self.eat(close) {
+            return Ok(());
+        }
+        item(self)?;
+        while self.eat(",") {
+            item(self)?;
+        }
+        self.expect(close)
+    }
+}

@@ -1,0 +1,190 @@
+//! Prints verified functions as CLIF.
+
+use crate::{AbiParam, Block, Edge, Extension, Format, Function, Literal, Module, Opcode};
+use crate::{Signature, TypeClass, Value};
+use std::fmt::{self, Display, Formatter};
+
+/// Items separated by commas.
+struct Commas<I>(I);
+
+impl<I: Iterator<Item: Display> + Clone> Display for Commas<I> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (index, item) in self.0.clone().enumerate() {
+            write!(f, "{}{item}", if index == 0 { "" } else { ", " })?;
+        }
+        Ok(())
+    }
+}
+
+impl Display for AbiParam {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        match self.extension {
+            Extension::None => write!(f, "{}", self.ty),
+            Extension::Zero => write!(f, "{} uext", self.ty),
+            Extension::Sign => write!(f, "{} sext", self.ty),
+        }
+    }
+}
+
+impl Display for Signature {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        write!(f, "({})", Commas(self.params.iter()))?;
+        if !self.results.is_empty() {
+            write!(f, " -> {}", Commas(self.results.iter()))?;
+        }
+        f.write_str(" system_v")
+    }
+}
+
+impl Display for Module {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (index, function) in self.functions.iter().enumerate() {
+            write!(f, "{}{function}", if index == 0 { "" } else { "\n" })?;
+        }
+        Ok(())
+    }
+}
+
+/// Names such as `u0:1` have no `%`.
+fn sigil(name: &str) -> &'static str {
+    if name.contains(':') { "" } else { "%" }
+}
+
+impl Display for Function {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(
+            f,
+            "function {}{}{} {{",
+            sigil(&self.name),
+            self.name,
+            self.signature
+        )?;
+        for (index, slot) in self.slots.iter().enumerate() {
+            writeln!(
+                f,
+                "    ss{index} = explicit_slot {}, align = {}",
+                slot.size, slot.align
+            )?;
+        }
+        for (index, signature) in self.signatures.iter().enumerate() {
+            writeln!(f, "    sig{index} = {signature}")?;
+        }
+        for (index, external) in self.externals.iter().enumerate() {
+            let colocated = if external.colocated { "colocated " } else { "" };
+            let (name, signature) = (&external.name, external.signature);
+            writeln!(
+                f,
+                "    fn{index} = {colocated}{}{name} {signature}",
+                sigil(name)
+            )?;
+        }
+        let mut blocks: Vec<Block> = (0..self.blocks.len() as u32).map(Block).collect();
+        blocks.sort_by_key(|&block| (block != Block(0), self[block].body.start));
+        blocks
+            .into_iter()
+            .try_for_each(|block| self.write_block(f, block))?;
+        writeln!(f, "}}")
+    }
+}
+
+impl Function {
+    fn write_block(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
+        let data = self[block];
+        write!(f, "{block}")?;
+        if !data.params.is_empty() {
+            let params = data
+                .params
+                .values()
+                .map(|param| format!("{param}: {}", self[param].ty));
+            write!(f, "({})", Commas(params))?;
+        }
+        writeln!(f, "{}:", if data.cold { " cold" } else { "" })?;
+        for inst in data
+            .body
+            .values()
+            .filter(|&inst| self[inst].op != Opcode::Result)
+        {
+            f.write_str("    ")?;
+            self.write_head(f, inst)?;
+            self.write_operands(f, inst)?;
+            writeln!(f)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the results and the opcode, with the type if a reader could not infer it.
+    fn write_head(&self, f: &mut Formatter<'_>, inst: Value) -> fmt::Result {
+        let node = &self[inst];
+        let results = self.results(inst);
+        if !results.is_empty() {
+            write!(f, "{} = ", Commas(results.values()))?;
+        }
+        let suffix = match (node.op.controlling_operand(), node.op.format()) {
+            (_, Format::StackAddr | Format::FuncAddr) => Some(node.ty),
+            (_, Format::CallIndirect) => {
+                let callee = self.list(node.list())[0];
+                (callee > inst).then_some(self[callee].ty)
+            }
+            _ if matches!(node.op.type_class(), TypeClass::Only(_)) => None,
+            (Some(index), _) => (node.operand(index) > inst).then(|| self[node.operand(index)].ty),
+            (None, _) => node.op.has_value().then_some(node.ty),
+        };
+        match suffix {
+            Some(ty) => write!(f, "{}.{ty}", node.op),
+            None => write!(f, "{}", node.op),
+        }
+    }
+
+    fn write_operands(&self, f: &mut Formatter<'_>, inst: Value) -> fmt::Result {
+        let node = &self[inst];
+        let operands = Commas(node.operands().iter());
+        let list = self.list(node.list());
+        let edges = self.edges[node.edges().range()]
+            .iter()
+            .map(|edge| self.destination(edge));
+        let offset = || match node.offset() {
+            0 => String::new(),
+            offset => format!("{offset:+}"),
+        };
+        match node.op.format() {
+            Format::Const => write!(f, " {}", Literal(node.ty, node.bits())),
+            Format::IntCompare => write!(f, " {} {operands}", node.int_cc()),
+            Format::FloatCompare => write!(f, " {} {operands}", node.float_cc()),
+            Format::BinaryTrap | Format::CondTrap => write!(f, " {operands}, {}", node.trap_code()),
+            Format::Trap => write!(f, " {}", node.trap_code()),
+            Format::Load(_) | Format::Store(_) => {
+                write!(f, "{} {operands}{}", node.flags(), offset())
+            }
+            Format::StackAddr => write!(f, " {}{}", node.slot(), offset()),
+            Format::FuncAddr => write!(f, " {}", node.func_ref()),
+            Format::Call => write!(f, " {}({})", node.func_ref(), Commas(list.iter())),
+            Format::CallIndirect => {
+                write!(
+                    f,
+                    " {}, {}({})",
+                    node.sig_ref(),
+                    list[0],
+                    Commas(list[1..].iter())
+                )
+            }
+            Format::Jump => write!(f, " {}", Commas(edges)),
+            Format::Branch if node.op == Opcode::Brif => {
+                write!(f, " {operands}, {}", Commas(edges))
+            }
+            Format::Branch => {
+                let default = Commas(edges.clone().take(1));
+                write!(f, " {operands}, {default}, [{}]", Commas(edges.skip(1)))
+            }
+            Format::Return if list.is_empty() => Ok(()),
+            Format::Return => write!(f, " {}", Commas(list.iter())),
+            _ => write!(f, " {operands}"),
+        }
+    }
+
+    fn destination(&self, edge: &Edge) -> String {
+        match self.list(edge.args) {
+            [] => edge.block.to_string(),
+            args => format!("{}({})", edge.block, Commas(args.iter())),
+        }
+    }
+}

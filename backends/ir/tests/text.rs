@@ -1,0 +1,137 @@
+//! Errors, literals, shorthands and dominators.
+
+use isle_ir::{Block, Cfg, Edge, Interpreter, Literal, Span, Type, parse};
+
+fn function(body: &str) -> String {
+    format!("function %f(i32, f64) -> i32 {{\nblock0(v0: i32, v1: f64):\n{body}\n}}")
+}
+
+#[test]
+fn errors_say_where_and_why() {
+    let cases = [
+        (
+            "v2 = iadd v0, v1\nreturn v2",
+            "3:6: operand 2 of `iadd` has type f64, but i32 is expected",
+        ),
+        (
+            "v2 = iadd v1, v1\nreturn v0",
+            "3:6: `iadd` is not defined for type f64",
+        ),
+        (
+            "v2 = splat.i32x4 v0",
+            "3:6: unknown or unsupported instruction `splat`",
+        ),
+        (
+            "v2 = uextend.i128 v0",
+            "3:14: unknown or unsupported type `i128`",
+        ),
+        (
+            "v2 = uextend.i8 v0\nreturn v0",
+            "3:6: the result of `uextend`, i8, must be wider than its operand, i32",
+        ),
+        ("v2 = iconst.i8 300", "3:16: 300 does not fit i8"),
+        (
+            "v2 = load.i32 big v0",
+            "3:15: unknown or unsupported memory flag or value `big`",
+        ),
+        ("return v9", "3:8: `v9` is not defined"),
+        ("v2 -> v3\nv3 -> v2\nreturn v2", "3:7: `v3` is not defined"),
+        ("v0 = ineg v0", "3:1: `v0` is defined twice"),
+        ("jump block7", "3:6: `block7` is not defined"),
+        (
+            "jump block0(v0, v1)",
+            "3:1: the entry block cannot be a destination",
+        ),
+        (
+            "v2 = ineg v0",
+            "2:1: the block does not end with a jump, branch, return or trap",
+        ),
+        (
+            "return v0\nreturn v0",
+            "3:1: `return` must be the last instruction of its block",
+        ),
+        (
+            "return v1",
+            "3:1: the returned values have types (f64), but (i32) are expected",
+        ),
+        (
+            "brif v0, block1, block2\nblock1:\nv2 = ineg v0\njump block2\nblock2:\nreturn v2",
+            "8:1: an operand is used where its definition does not dominate",
+        ),
+    ];
+    for (body, expected) in cases {
+        assert_eq!(parse(&function(body)).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn shorthands_forward_uses_and_windows_text() {
+    let text = "\u{feff}; é\r\nfunction %f(i8) -> i8 {\r\n\tss3 = explicit_slot 4\r\nblock5(v0: i8):\r\n\
+        jump block2\nblock1:\nv7 = band_not.i8 v4000000000, v0\nreturn v7\n\
+        block2:\nv1 = irsub_imm v0, 100\nstack_store v1, ss3+1\nv4000000000 = stack_load.i8 ss3+1\njump block1\n}";
+    let module = parse(text).unwrap();
+    for module in [parse(&module.to_string()).unwrap(), module] {
+        assert_eq!(Interpreter::new(&module).call(0, &[5]), Ok(vec![95 & !5]));
+    }
+}
+
+fn random(state: &mut u64) -> u64 {
+    *state = state
+        .wrapping_mul(6364136223846793005)
+        .wrapping_add(1442695040888963407);
+    *state ^ *state >> 32
+}
+
+#[test]
+fn literals_read_back() {
+    let mut state = 1;
+    for round in 0..20_000 {
+        let bits = random(&mut state) >> (round % 64);
+        for &ty in Type::ALL {
+            for bits in [bits, !bits] {
+                let literal = Literal(ty, bits & ty.mask());
+                assert_eq!(Literal::parse(ty, &literal.to_string()), Ok(literal));
+            }
+        }
+    }
+    assert_eq!(
+        Literal::parse(Type::F32, "-0x18.p-3").unwrap().1,
+        (-3f32).to_bits().into()
+    );
+    assert!(Literal::parse(Type::F32, "0x1.000001p0").is_err());
+    assert!(Literal::parse(Type::F32, "0x1p128").is_err());
+}
+
+#[test]
+fn dominators_agree_with_their_definition() {
+    let mut state = 2;
+    let mut cfg = Cfg::default();
+    for count in (2..14).cycle().take(3000) {
+        let mut edge = |_| Edge {
+            block: Block(1 + (random(&mut state) % (count - 1)) as u32),
+            args: Span::default(),
+        };
+        let edges: Vec<Edge> = (0..2 * count).map(&mut edge).collect();
+        let exits = |block: Block| Span {
+            start: 2 * block.0,
+            end: 2 * block.0 + 2,
+        };
+        cfg.compute(count as usize, &edges, exits);
+        for &removed in cfg.order() {
+            let mut reached = vec![removed];
+            let mut pending = vec![Block(0)];
+            while let Some(block) = pending.pop() {
+                if !reached.contains(&block) {
+                    reached.push(block);
+                    pending.extend(edges[exits(block).range()].iter().map(|edge| edge.block));
+                }
+            }
+            for &block in cfg.order() {
+                assert_eq!(
+                    cfg.dominates(removed, block),
+                    block == removed || !reached.contains(&block)
+                );
+            }
+        }
+    }
+}
