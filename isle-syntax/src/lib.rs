@@ -1,1 +1,26 @@
-//! The syntax of ISLE.
+//! The syntax of ISLE: source files, their S-expressions, the definitions read from those, and
+//! diagnostics that point into them.
+//!
+//! Reading never stops at an error. It gives whatever could be read, and the errors beside it.
+
+pub mod ast;
+mod definitions;
+mod diagnostic;
+mod integer;
+pub mod parallel;
+mod reader;
+mod sexp;
+mod source;
+
+pub use codespan_reporting::term::termcolor;
+pub use definitions::{Definitions, read_definitions};
+pub use diagnostic::{Diagnostic, Fix, Label, Severity};
+pub use integer::Integer;
+pub use sexp::{Items, Kind, Sexp};
+pub use source::{File, FileId, Location, Sources, Span};
+
+/// How deep lists may nest, before or after macros are expanded.
+pub const MAX_DEPTH: usize = 256;
+
+/// The size of the largest source file, in bytes.
+pub const MAX_FILE_SIZE: usize = 256 << 20;

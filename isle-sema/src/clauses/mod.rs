@@ -1,0 +1,151 @@
+//! Rules as lists of tests on shared places.
+//!
+//! A *place* is a value that matching can name: an argument, a field of a place, the result of a
+//! call on places. Equal places of one term are one id, whichever rule names them. A *clause* is
+//! one way for a rule to match: its tests in the order written, and its right side over places.
+//!
+//! ```text
+//! (rule (f (Expr.Add (small n) x)) (g x n))
+//!
+//! p0 = argument 0     p1 = Expr.Add.0 of p0     p2 = small(p1)     p3 = output 0 of p2
+//! p4 = Expr.Add.1 of p0     p5 = g(p4, p3)
+//! clause: p0 is Expr.Add; p2 succeeds  =>  p5
+//! ```
+//!
+//! An `or` gives a clause for each alternative. So does a commutative term, in a rule that has few
+//! of them; in other rules it is a loop over both orders, [`Place::Orders`].
+
+use isle_syntax::Span;
+
+use crate::{ConstId, Literal, RuleId, Table, TermId, TypeId, VarId, define_ids};
+
+define_ids!(PlaceId);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    Arg(u32),
+    Literal(TypeId, Literal),
+    Const(ConstId),
+    /// Of an enum known to be that variant, or of a struct.
+    Field {
+        of: PlaceId,
+        variant: TermId,
+        index: u32,
+    },
+    /// A call of an extractor. It is no value itself; its `Output`s are.
+    Extract {
+        term: TermId,
+        input: PlaceId,
+    },
+    /// A call of a constructor, or a new variant or struct. If the term is `partial` or `multi`,
+    /// the value is `Output` 0 of this place. `instance` is 0 for a call that is shared with equal
+    /// ones, and counts those of a right side that run in order.
+    Call {
+        term: TermId,
+        args: Box<[PlaceId]>,
+        instance: u32,
+    },
+    /// Yields `(a, b)`, then `(b, a)`.
+    Orders {
+        a: PlaceId,
+        b: PlaceId,
+        instance: u32,
+    },
+    Output {
+        of: PlaceId,
+        index: u32,
+    },
+}
+
+impl Place {
+    /// The places that this one is computed from.
+    pub fn inputs(&self) -> impl Iterator<Item = PlaceId> + '_ {
+        let (first, second, rest) = match self {
+            Place::Arg(_) | Place::Literal(..) | Place::Const(_) => (None, None, &[][..]),
+            Place::Field { of, .. }
+            | Place::Output { of, .. }
+            | Place::Extract { input: of, .. } => (Some(*of), None, &[][..]),
+            Place::Orders { a, b, .. } => (Some(*a), Some(*b), &[][..]),
+            Place::Call { args, .. } => (None, None, &args[..]),
+        };
+        first.into_iter().chain(second).chain(rest.iter().copied())
+    }
+}
+
+/// How many results computing a place gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Yield {
+    One,
+    Optional,
+    Many,
+}
+
+#[derive(Clone, Debug)]
+pub struct PlaceInfo {
+    pub place: Place,
+    /// The type of the value. For a `Call` that of its result; for `Extract` and `Orders` that of
+    /// the input.
+    pub ty: TypeId,
+    pub yields: Yield,
+    /// It depends on an `Orders`, so a test on it says nothing certain about the arguments.
+    pub reordered: bool,
+}
+
+/// One of the values that a `match` tells apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Case {
+    Variant(TermId),
+    Literal(Literal),
+    Const(ConstId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Is(Case),
+    /// The other place has the lower id.
+    Equals(PlaceId),
+    /// The place's `Optional` result is there, or this is one of its `Many`.
+    Yields,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Step {
+    pub place: PlaceId,
+    pub condition: Condition,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub rule: RuleId,
+    /// In the order written, without repeats.
+    pub steps: Vec<Step>,
+    /// The `Is` steps on places that are not `reordered`, sorted by place. Two clauses with
+    /// different cases for one place match no common input.
+    pub facts: Vec<(PlaceId, Case)>,
+    /// The places of the left side's variables.
+    pub bindings: Vec<(VarId, PlaceId)>,
+    /// Places with lower ids than this may be the left side's; see `left_places`.
+    pub action: Action,
+}
+
+/// A right side.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Action {
+    /// The calls that run in order.
+    pub effects: Vec<PlaceId>,
+    pub result: PlaceId,
+    /// The `once` values that it moves.
+    pub consumed: Vec<PlaceId>,
+}
+
+/// The rules of one term.
+#[derive(Clone, Debug, Default)]
+pub struct Clauses {
+    pub places: Table<PlaceId, PlaceInfo>,
+    /// By rule in source order; those of one rule in the order they are tried.
+    pub clauses: Vec<Clause>,
+}
+
+/// Where two tests of one rule contradict each other.
+#[derive(Clone, Copy, Debug)]
+pub struct Conflict(pub Span, pub Span);

@@ -1,0 +1,60 @@
+//! The built-in integer types.
+
+use isle_syntax::Integer;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct IntType {
+    pub name: &'static str,
+    pub signed: bool,
+    /// `usize` and `isize` count as 64 bits wide.
+    pub bits: u32,
+}
+
+const fn int(name: &'static str, signed: bool, bits: u32) -> IntType {
+    IntType { name, signed, bits }
+}
+
+impl IntType {
+    pub const ALL: [IntType; 12] = [
+        int("u8", false, 8),
+        int("u16", false, 16),
+        int("u32", false, 32),
+        int("u64", false, 64),
+        int("u128", false, 128),
+        int("usize", false, 64),
+        int("i8", true, 8),
+        int("i16", true, 16),
+        int("i32", true, 32),
+        int("i64", true, 64),
+        int("i128", true, 128),
+        int("isize", true, 64),
+    ];
+
+    pub fn named(name: &str) -> Option<IntType> {
+        IntType::ALL.into_iter().find(|ty| ty.name == name)
+    }
+
+    pub fn mask(self) -> u128 {
+        u128::MAX >> (128 - self.bits)
+    }
+
+    /// The value of this type that has the given low bits.
+    pub fn wrap(self, bits: u128) -> Integer {
+        let unused = 128 - self.bits;
+        if self.signed {
+            Integer::from((bits << unused) as i128 >> unused)
+        } else {
+            Integer::from(bits & self.mask())
+        }
+    }
+
+    /// Whether a literal fits the width, as signed or as unsigned.
+    pub fn admits(self, literal: Integer) -> bool {
+        literal.magnitude
+            <= if literal.negative {
+                1 << (self.bits - 1)
+            } else {
+                self.mask()
+            }
+    }
+}
