@@ -1,0 +1,357 @@
+//! Seeded random programs as CLIF text, for differential tests.
+//!
+//! A program always ends, touches only its own stack slots, and has one right outcome: addresses
+//! never reach a result, and a NaN is made canonical before anything can see its bits. Everything
+//! that it computes is mixed into one running hash, which the entry function returns.
+
+mod control;
+mod floats;
+mod idioms;
+mod integers;
+mod memory;
+
+pub use idioms::idiom_programs;
+
+use crate::list;
+use fastrand::Rng;
+use std::fmt::{self, Display, Write};
+
+/// How many `i64` parameters an entry function takes.
+pub const ENTRY_PARAMS: usize = 4;
+
+/// Helper functions, then an entry function of type `(i64, i64, i64, i64) -> i64`.
+pub struct Program {
+    pub text: String,
+    pub entry: String,
+    pub inputs: Vec<[u64; ENTRY_PARAMS]>,
+}
+
+/// The program of this seed. Function names include the seed, so programs can share a module.
+pub fn program(seed: u64) -> Program {
+    let statements = Rng::with_seed(seed).usize(2..16);
+    program_of_size(seed, statements)
+}
+
+/// A program whose entry function has this many top-level statements, of about 40 instructions.
+pub fn program_of_size(seed: u64, statements: usize) -> Program {
+    let mut rng = Rng::with_seed(seed);
+    let mut text = String::new();
+    let mut callees = Vec::new();
+    for index in 0..rng.usize(0..3) {
+        let types = |rng: &mut Rng, most| {
+            (0..rng.usize(0..most))
+                .map(|_| ALL[rng.usize(..6)])
+                .collect::<Vec<_>>()
+        };
+        let (most_params, most_results) = if rng.u8(..3) == 0 { (28, 22) } else { (5, 2) };
+        let callee = Callee {
+            name: format!("p{seed}_{index}"),
+            params: types(&mut rng, most_params),
+            results: [vec![I64], types(&mut rng, most_results)].concat(),
+        };
+        text += &Body::function(rng.fork(), &callee, &callees, rng.usize(0..4));
+        callees.push(callee);
+    }
+    let entry = Callee::entry(format!("p{seed}"));
+    text += &Body::function(rng.fork(), &entry, &callees, statements);
+    Program {
+        text,
+        entry: entry.name,
+        inputs: inputs(&mut rng, 4),
+    }
+}
+
+fn inputs(rng: &mut Rng, count: usize) -> Vec<[u64; ENTRY_PARAMS]> {
+    (0..count)
+        .map(|_| std::array::from_fn(|_| integers::edge_value(rng)))
+        .collect()
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Ty {
+    bits: u32,
+    float: bool,
+}
+
+const I8: Ty = Ty {
+    bits: 8,
+    float: false,
+};
+const I16: Ty = Ty {
+    bits: 16,
+    float: false,
+};
+const I32: Ty = Ty {
+    bits: 32,
+    float: false,
+};
+const I64: Ty = Ty {
+    bits: 64,
+    float: false,
+};
+const F32: Ty = Ty {
+    bits: 32,
+    float: true,
+};
+const F64: Ty = Ty {
+    bits: 64,
+    float: true,
+};
+const INTS: [Ty; 6] = [I8, I16, I32, I32, I64, I64];
+const FLOATS: [Ty; 2] = [F32, F64];
+const ALL: [Ty; 6] = [I8, I16, I32, I64, F32, F64];
+
+impl Ty {
+    fn as_int(self) -> Ty {
+        Ty {
+            float: false,
+            ..self
+        }
+    }
+}
+
+impl Display for Ty {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", if self.float { 'f' } else { 'i' }, self.bits)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Val {
+    number: u32,
+    ty: Ty,
+    /// Float arithmetic made it, so if it is a NaN its sign and payload may differ by target.
+    loose_nan: bool,
+}
+
+impl Display for Val {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "v{}", self.number)
+    }
+}
+
+struct Callee {
+    name: String,
+    params: Vec<Ty>,
+    results: Vec<Ty>,
+}
+
+impl Callee {
+    fn entry(name: String) -> Self {
+        Self {
+            name,
+            params: vec![I64; ENTRY_PARAMS],
+            results: vec![I64],
+        }
+    }
+
+    fn signature(&self) -> String {
+        format!(
+            "({}) -> {} system_v",
+            list(&self.params),
+            list(&self.results)
+        )
+    }
+}
+
+/// One function as it is being written.
+struct Body<'a> {
+    rng: Rng,
+    text: String,
+    callees: &'a [Callee],
+    /// Values that dominate the current point and may be used again.
+    scope: Vec<Val>,
+    hash: Val,
+    values: u32,
+    blocks: u32,
+    /// Where the initialised part of the stack slot starts, if there is one.
+    window: Option<u32>,
+    /// Traps end a run early and hide the rest, so most functions have none.
+    may_trap: bool,
+}
+
+impl<'a> Body<'a> {
+    /// A function without memory or traps, up to the start of its entry block.
+    fn new(rng: Rng, own: &Callee, declarations: &str, callees: &'a [Callee]) -> Self {
+        let text = format!(
+            "function %{}{} {{\n{declarations}",
+            own.name,
+            own.signature()
+        );
+        let hash = Val {
+            number: 0,
+            ty: I64,
+            loose_nan: false,
+        };
+        let mut body = Body {
+            rng,
+            text,
+            callees,
+            scope: Vec::new(),
+            hash,
+            values: 0,
+            blocks: 1,
+            window: None,
+            may_trap: false,
+        };
+        body.scope = body.start_block(0, &own.params);
+        body
+    }
+
+    fn finish(mut self, results: &[Val]) -> String {
+        self.line(format_args!("return {}", list(results)));
+        self.text + "}\n\n"
+    }
+
+    fn function(mut rng: Rng, own: &Callee, callees: &'a [Callee], statements: usize) -> String {
+        let window = match rng.u8(..12) {
+            0 => rng.u32(..9000) * 8,
+            1 => rng.u32(..700) * 8,
+            _ => 0,
+        };
+        let mut text = format!("    ss0 = explicit_slot {}\n", window + memory::WINDOW);
+        for (index, callee) in callees.iter().enumerate() {
+            writeln!(text, "    sig{index} = {}", callee.signature()).unwrap();
+        }
+        for (index, callee) in callees.iter().enumerate() {
+            let colocated = if rng.bool() { "colocated " } else { "" };
+            writeln!(
+                text,
+                "    fn{index} = {colocated}%{} sig{index}",
+                callee.name
+            )
+            .unwrap();
+        }
+        let mut body = Body::new(rng, own, &text, callees);
+        body.window = Some(window);
+        body.may_trap = body.one_in(8);
+        body.hash = body.constant(I64, 0x9e37_79b9_7f4a_7c15);
+        for param in body.scope.clone() {
+            body.observe(param);
+        }
+        body.scope.push(body.hash);
+        body.fill_memory();
+        for _ in 0..statements {
+            body.statement(2);
+        }
+        // Values that stay alive to the end make the register pressure.
+        let kept = body.pick(&[0, 4, 50]);
+        for value in body.scope.clone().into_iter().take(kept) {
+            body.observe(value);
+        }
+        body.observe_memory();
+        let mut results = vec![body.hash];
+        results.extend(own.results[1..].iter().map(|&ty| body.exact(ty, 1)));
+        body.finish(&results)
+    }
+
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
+    fn one_in(&mut self, n: u32) -> bool {
+        self.rng.u32(..n) == 0
+    }
+
+    fn line(&mut self, text: fmt::Arguments) {
+        writeln!(self.text, "    {text}").unwrap();
+    }
+
+    fn fresh(&mut self, ty: Ty) -> Val {
+        self.values += 1;
+        Val {
+            number: self.values - 1,
+            ty,
+            loose_nan: false,
+        }
+    }
+
+    fn define(&mut self, ty: Ty, text: fmt::Arguments) -> Val {
+        let value = self.fresh(ty);
+        self.line(format_args!("{value} = {text}"));
+        value
+    }
+
+    /// An operation whose result has the type of its first operand.
+    fn op(&mut self, opcode: &str, operands: &[Val]) -> Val {
+        self.define(operands[0].ty, format_args!("{opcode} {}", list(operands)))
+    }
+
+    fn op_constant(&mut self, opcode: &str, x: Val, constant: u64) -> Val {
+        let constant = self.constant(x.ty, constant);
+        self.op(opcode, &[x, constant])
+    }
+
+    fn convert(&mut self, opcode: &str, ty: Ty, x: Val) -> Val {
+        self.define(ty, format_args!("{opcode}.{ty} {x}"))
+    }
+
+    fn expression(&mut self, ty: Ty, depth: u32) -> Val {
+        let value = match ty.float {
+            _ if depth == 0 || self.one_in(8) => return self.leaf(ty),
+            true => self.float(ty, depth - 1),
+            false => self.integer(ty, depth - 1),
+        };
+        // A second use of an inner value tests that folding it loses nothing.
+        if self.one_in(10) {
+            self.scope.push(value);
+        }
+        value
+    }
+
+    /// An expression all of whose bits are determined.
+    fn exact(&mut self, ty: Ty, depth: u32) -> Val {
+        let value = self.expression(ty, depth);
+        self.canonical(value)
+    }
+
+    fn leaf(&mut self, ty: Ty) -> Val {
+        match self.rng.u8(..10) {
+            0 | 1 => self.edge_constant(ty),
+            2 if self.window.is_some() => self.load(ty),
+            _ => self.variable(ty),
+        }
+    }
+
+    /// A value in scope. Narrowing a wide one leaves its upper bits dirty.
+    fn variable(&mut self, ty: Ty) -> Val {
+        let wanted = if self.one_in(3) { I64 } else { ty };
+        let found = self
+            .in_scope(wanted)
+            .or_else(|| self.in_scope(I64))
+            .unwrap_or(self.hash);
+        if found.ty == ty {
+            return found;
+        }
+        let narrow = self.resize(found, ty.as_int(), false);
+        if ty.float {
+            self.convert("bitcast", ty, narrow)
+        } else {
+            narrow
+        }
+    }
+
+    fn in_scope(&mut self, ty: Ty) -> Option<Val> {
+        let recent = self
+            .scope
+            .iter()
+            .rev()
+            .take(64)
+            .filter(|value| value.ty == ty);
+        let candidates: Vec<Val> = recent.copied().collect();
+        self.rng.choice(candidates)
+    }
+
+    /// Makes the function's result depend on every bit of `value`.
+    fn observe(&mut self, value: Val) {
+        let mut bits = self.canonical(value);
+        if bits.ty.float {
+            bits = self.convert("bitcast", bits.ty.as_int(), bits);
+        }
+        let signed = self.one_in(4);
+        let wide = self.resize(bits, I64, signed);
+        let rotated = self.op_constant("rotl", self.hash, 13);
+        let mix = self.pick(&["iadd", "bxor"]);
+        self.hash = self.op(mix, &[rotated, wide]);
+    }
+}

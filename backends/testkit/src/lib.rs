@@ -1,0 +1,41 @@
+//! Material for the backends' tests and benchmarks.
+
+pub mod generate;
+pub mod large;
+pub mod operations;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+/// The items, with commas between them.
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// The `.clif` files of a directory, in order.
+pub fn clif_files(directory: &Path) -> Vec<PathBuf> {
+    let entries =
+        fs::read_dir(directory).unwrap_or_else(|error| panic!("{}: {error}", directory.display()));
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "clif")
+    });
+    paths.sort();
+    paths
+}
+
+/// The Cranelift authors' execution tests, which are kept beside the repository.
+pub fn cranelift_suite() -> Option<Vec<PathBuf>> {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/clif/cranelift");
+    if !directory.is_dir() && env::var_os("ISLEC_REQUIRE_SHARED").is_none() {
+        eprintln!("skipped: {} is absent", directory.display());
+        return None;
+    }
+    Some(clif_files(&directory))
+}
