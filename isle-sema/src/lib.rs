@@ -13,3 +13,4 @@ pub use index::{Expectation, Index, Symbol};
 pub use int_type::IntType;
 pub use program::*;
 pub mod clauses;
+pub mod interpret;

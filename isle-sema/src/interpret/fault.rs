@@ -1,0 +1,93 @@
+//! What can end a run early, and the message for it.
+
+use isle_syntax::{Diagnostic, Span};
+
+use super::{Call, Heap, MAX_CALL_DEPTH, MAX_RESULTS, MAX_VALUES, Value};
+use crate::Program;
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub span: Option<Span>,
+    /// The innermost calls in progress, innermost first.
+    pub during: Vec<Call>,
+}
+
+#[derive(Clone, Debug)]
+pub enum FaultKind {
+    /// No rule of a total term matches the first call of `during`. Generated code panics.
+    NoRule,
+    /// The host has no answer for this call.
+    UnknownConstructor(Call),
+    UnknownExtractor(Call),
+    /// The library was given a constant whose value only the host knows.
+    UnknownOperand(Value),
+    OutOfFuel(u64),
+    TooDeep,
+    TooManyValues,
+    TooManyResults,
+}
+
+impl Fault {
+    pub(super) const CALLS_SHOWN: usize = 3;
+
+    pub(super) fn new(kind: FaultKind, span: Option<Span>) -> Fault {
+        Fault {
+            kind,
+            span,
+            during: Vec::new(),
+        }
+    }
+
+    pub fn diagnostic(&self, program: &Program, heap: &Heap) -> Diagnostic {
+        let text = |call: &Call| heap.brief_call(program, call.term, &call.args);
+        let limit = |message: String| Diagnostic::error("run-limit", message);
+        let needs_host = |message: String| Diagnostic::error("needs-host", message);
+        let mut during = self.during.iter();
+        let diagnostic = match &self.kind {
+            FaultKind::NoRule => {
+                let call = during.next().map(text).unwrap_or_default();
+                Diagnostic::error("no-rule", format!("no rule matches `{call}`"))
+                    .note("the term is not `partial`, so generated code would panic here")
+            }
+            FaultKind::UnknownConstructor(call) => {
+                let call = text(call);
+                needs_host(format!("only the host knows the result of `{call}`"))
+                    .note(format!("in a test, write `(stub {call} VALUE)`"))
+            }
+            FaultKind::UnknownExtractor(call) => {
+                let term = &program.terms[call.term];
+                let (name, input) = (&term.name, heap.brief(program, call.args[0]));
+                let outputs = " VALUE".repeat(term.params.len());
+                needs_host(format!(
+                    "only the host knows what the extractor `{name}` makes of `{input}`"
+                ))
+                .note(format!(
+                    "in a test, write `(stub ({name}{outputs}) {input})`"
+                ))
+            }
+            FaultKind::UnknownOperand(value) => needs_host(format!(
+                "only the host knows the value of `{}`",
+                heap.brief(program, *value)
+            )),
+            FaultKind::OutOfFuel(fuel) => {
+                limit(format!("stopped at the limit of {fuel} attempts to match"))
+                    .note("the rules may never finish; if they do, raise the limit with `--fuel`")
+            }
+            FaultKind::TooDeep => limit(format!(
+                "calls nest deeper than the limit of {MAX_CALL_DEPTH}"
+            ))
+            .note("the recursion may have no end; tail calls do not count towards the limit"),
+            FaultKind::TooManyValues => limit(format!(
+                "the rules built more than the limit of {MAX_VALUES} values"
+            )),
+            FaultKind::TooManyResults => limit(format!(
+                "a `multi` term gave more than the limit of {MAX_RESULTS} results"
+            )),
+        };
+        let located = self.span.into_iter().fold(diagnostic, Diagnostic::at);
+        during.fold(located, |diagnostic, call| {
+            diagnostic.note(format!("in the call `{}`", text(call)))
+        })
+    }
+}

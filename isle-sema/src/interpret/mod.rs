@@ -1,0 +1,105 @@
+//! The reference interpreter: the meaning of a program, with no cleverness in choosing a rule.
+//!
+//! It tries the rules of a term one at a time, best first, and knows nothing of clauses or tries.
+//! That makes it the check on generated code, and the engine of `islec eval` and `islec test`.
+//!
+//! - Patterns match left to right, then the guards. A failure goes back to the latest choice: an
+//!   `or`, a commutative term or a `multi` call.
+//! - On a right side, impure calls run as written. Pure ones run once, when first needed.
+//! - A tail call takes the place of its caller.
+
+mod attempt;
+mod explain;
+mod fault;
+mod frame;
+mod library;
+mod machine;
+mod testing;
+mod trace;
+mod value;
+
+use std::cmp::Reverse;
+
+use isle_syntax::Span;
+
+use crate::{ConstId, Program, RuleId, Table, TermId};
+
+pub use fault::{Fault, FaultKind};
+pub use library::apply_std;
+pub use machine::Machine;
+pub use testing::{Evaluation, Settings};
+pub use value::{Data, DataId, Heap, Value};
+
+/// How many rules and alternatives one run may try, unless told otherwise.
+pub const DEFAULT_FUEL: u64 = 50_000_000;
+
+/// How deep calls may nest. Tail calls do not count.
+pub const MAX_CALL_DEPTH: usize = 200_000;
+
+/// How many different variants and structs one run may build.
+pub const MAX_VALUES: usize = 5_000_000;
+
+/// How many results one call of a `multi` term may give.
+pub const MAX_RESULTS: usize = 1_000_000;
+
+/// The externs of a program. A call has one result, none if it fails, or any number if it is
+/// `multi`. `None` means that the host cannot say, which ends the run.
+pub trait Host {
+    fn construct(&mut self, heap: &mut Heap, term: TermId, args: &[Value]) -> Option<Vec<Value>>;
+
+    /// Each result holds one value for each of the term's parameters.
+    fn extract(&mut self, heap: &mut Heap, term: TermId, input: Value) -> Option<Vec<Vec<Value>>>;
+
+    fn constant(&mut self, _heap: &mut Heap, constant: ConstId) -> Value {
+        Value::Const(constant)
+    }
+}
+
+/// A call, and where it is written.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub term: TermId,
+    pub args: Vec<Value>,
+    pub span: Span,
+}
+
+/// The test that kept a left side from matching.
+#[derive(Clone, Debug)]
+pub struct Mismatch {
+    pub span: Span,
+    pub failure: Failure,
+}
+
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// The pattern does not match this value.
+    Pattern(Value),
+    /// A repeated variable has the first value, and meets the second.
+    Unequal(Value, Value),
+    /// A guard's call gave no result.
+    Call(Call),
+}
+
+/// A program that has no errors, ready to run.
+pub struct Interpreter<'p> {
+    program: &'p Program,
+    ranks: Table<RuleId, u32>,
+    /// Each term's rules, in the order they are tried.
+    order: Table<TermId, Vec<RuleId>>,
+}
+
+impl<'p> Interpreter<'p> {
+    /// Among rules of one priority, that of lower rank is tried first.
+    pub fn with_ranks(program: &'p Program, ranks: Table<RuleId, u32>) -> Interpreter<'p> {
+        let order = program.terms.map(|term| {
+            let mut rules = term.rules.clone();
+            rules.sort_by_key(|&rule| (Reverse(program.rules[rule].priority), ranks[rule]));
+            rules
+        });
+        Interpreter {
+            program,
+            ranks,
+            order,
+        }
+    }
+}
