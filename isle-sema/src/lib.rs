@@ -1,16 +1,24 @@
 //! The meaning of ISLE: names, types and effects, which rule fires, and a reference interpreter.
 //!
-//! This crate does no I/O and knows nothing of Rust.
+//! This crate does no I/O and knows nothing of Rust. Start at [`check`].
 
+mod analysis;
+mod check;
+mod checker;
+pub mod clauses;
 mod ids;
 mod index;
 mod int_type;
+pub mod interpret;
+pub mod lints;
 mod program;
 pub mod stdlib;
 
+pub use check::{Checked, Level, Matcher, Options, check, in_source_order};
+pub use checker::{
+    MAX_EXPRS_IN_RULE, MAX_PARAMS, MAX_PATTERNS, MAX_PATTERNS_IN_RULE, closest_name,
+};
 pub use ids::{Id, Table};
 pub use index::{Expectation, Index, Symbol};
 pub use int_type::IntType;
 pub use program::*;
-pub mod clauses;
-pub mod interpret;

@@ -143,8 +143,8 @@ pub enum Origin {
     /// An enum's variant, or a struct. It has no `constructor` or `extractor`, and serves as both.
     Variant(Variant),
     Std,
-    /// Made for a `match` in a rule of `owner`, or in a test. Its parameters are the value matched,
-    /// then the variables that the arms use. Earlier arms have higher priorities.
+    /// Made for a `match` in a rule of `owner`, or in a test. Its parameters are the variables that
+    /// the arms use, then the value matched. Earlier arms have higher priorities.
     Match {
         owner: Option<TermId>,
         must_be_exhaustive: bool,
@@ -193,6 +193,33 @@ pub struct Commutative {
 }
 
 impl Term {
+    pub(crate) fn new(
+        name: String,
+        span: Span,
+        params: Vec<Param>,
+        result: TypeId,
+        flags: Flags,
+        origin: Origin,
+    ) -> Term {
+        Term {
+            name,
+            span,
+            params,
+            result,
+            flags,
+            origin,
+            constructor: None,
+            extractor: None,
+            commutative: None,
+            rules: Vec::new(),
+            incomplete: false,
+        }
+    }
+
+    pub(crate) fn is_undefined(&self) -> bool {
+        self.constructor.is_none() && self.extractor.is_none() && self.variant().is_none()
+    }
+
     pub fn variant(&self) -> Option<&Variant> {
         match &self.origin {
             Origin::Variant(variant) => Some(variant),

@@ -15,7 +15,11 @@
 //! An `or` gives a clause for each alternative. So does a commutative term, in a rule that has few
 //! of them; in other rules it is a loop over both orders, [`Place::Orders`].
 
-use isle_syntax::Span;
+mod action;
+mod lower;
+
+pub use lower::MAX_ALTERNATIVES;
+pub(crate) use lower::lower_term;
 
 use crate::{ConstId, Literal, RuleId, Table, TermId, TypeId, VarId, define_ids};
 
@@ -124,13 +128,14 @@ pub struct Clause {
     pub facts: Vec<(PlaceId, Case)>,
     /// The places of the left side's variables.
     pub bindings: Vec<(VarId, PlaceId)>,
-    /// Places with lower ids than this may be the left side's; see `left_places`.
     pub action: Action,
 }
 
 /// A right side.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Action {
+    /// The places that the left side gives it, in order of first use.
+    pub inputs: Vec<PlaceId>,
     /// The calls that run in order.
     pub effects: Vec<PlaceId>,
     pub result: PlaceId,
@@ -145,7 +150,3 @@ pub struct Clauses {
     /// By rule in source order; those of one rule in the order they are tried.
     pub clauses: Vec<Clause>,
 }
-
-/// Where two tests of one rule contradict each other.
-#[derive(Clone, Copy, Debug)]
-pub struct Conflict(pub Span, pub Span);

@@ -1,0 +1,99 @@
+//! Runs all checks, in order.
+
+use isle_syntax::{Diagnostic, FileId, Sources, parallel};
+use rustc_hash::FxHashSet;
+
+use crate::clauses::{Clauses, lower_term};
+use crate::{Index, Program, Table, TermId, analysis, checker, lints};
+
+/// What becomes of a lint's findings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Level {
+    Allow,
+    Warn,
+    Deny,
+}
+
+#[derive(Clone, Debug, Default, Hash)]
+pub struct Options {
+    /// Levels by lint name; later entries win.
+    pub lints: Vec<(String, Level)>,
+    pub deny_warnings: bool,
+    /// Whether to fill in [`Checked::index`].
+    pub index: bool,
+    /// A file that holds one expression instead of definitions. It becomes a nameless test.
+    pub expression: Option<FileId>,
+}
+
+/// The rules of one term, ready to be matched.
+#[derive(Clone, Debug, Default)]
+pub struct Matcher {
+    pub clauses: Clauses,
+    /// One for each of the term's `rules`. Of the rules that match, one with the lowest rank fires.
+    pub ranks: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    pub program: Program,
+    /// Empty for terms without rules. Complete only if there is no error.
+    pub matchers: Table<TermId, Matcher>,
+    /// In source order.
+    pub diagnostics: Vec<Diagnostic>,
+    pub index: Index,
+}
+
+impl Checked {
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+}
+
+pub fn check(sources: &Sources, options: &Options) -> Checked {
+    parallel::with_deep_stack(|| {
+        let (program, mut diagnostics, index) = checker::check_types(sources, options);
+        let mut terms: Vec<TermId> = program
+            .terms
+            .ids()
+            .filter(|&term| !program.terms[term].rules.is_empty())
+            .collect();
+        // The largest first, so that no core is left waiting for it at the end.
+        terms.sort_by_key(|&term| std::cmp::Reverse(program.terms[term].rules.len()));
+        let mut matchers = program.terms.map(|_| Matcher::default());
+        for (&term, (matcher, found)) in terms
+            .iter()
+            .zip(parallel::map(&terms, |&term| check_term(&program, term)))
+        {
+            matchers[term] = matcher;
+            diagnostics.extend(found);
+        }
+        lints::whole_program(&program, &mut diagnostics);
+        lints::apply_levels(&program, options, &mut diagnostics);
+        Checked {
+            program,
+            matchers,
+            diagnostics: in_source_order(diagnostics),
+            index,
+        }
+    })
+}
+
+fn check_term(program: &Program, term: TermId) -> (Matcher, Vec<Diagnostic>) {
+    let mut diagnostics = Vec::new();
+    let clauses = lower_term(program, term, &mut diagnostics);
+    let sound = diagnostics.is_empty() && !program.terms[term].incomplete;
+    let ranks = if sound {
+        analysis::rank_rules(program, term, &clauses, &mut diagnostics)
+    } else {
+        Vec::new()
+    };
+    (Matcher { clauses, ranks }, diagnostics)
+}
+
+/// Sorts diagnostics, and drops the repeats that come of checking a macro at each use.
+pub fn in_source_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.sort_by_key(Diagnostic::span);
+    let mut seen = FxHashSet::default();
+    diagnostics.retain(|found| seen.insert((found.labels.clone(), found.message.clone())));
+    diagnostics
+}

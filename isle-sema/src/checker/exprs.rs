@@ -1,0 +1,276 @@
+//! Checks expressions, inserts conversions, and keeps effects where they are allowed.
+
+use isle_syntax::{Diagnostic, Items, Kind, Sexp, Span};
+
+use super::MAX_EXPRS_IN_RULE;
+use super::names::closest_name;
+use super::rules::{Body, Fixed, Visible, name_of};
+use crate::{Expr, ExprKind, Literal, TermId, TypeId};
+
+impl<'a> Body<'_, 'a> {
+    pub fn faulty_expr(&mut self, span: Span) -> Expr {
+        self.failed = true;
+        Expr {
+            kind: ExprKind::Literal(Literal::Bool(false)),
+            ty: TypeId::UNKNOWN,
+            span,
+        }
+    }
+
+    pub fn expr(&mut self, expr: Sexp<'a>, expected: Option<TypeId>) -> Expr {
+        let span = expr.span();
+        if self.exprs_left == 1 {
+            self.error(
+                "limit",
+                self.span,
+                format!("this has more expressions than the limit of {MAX_EXPRS_IN_RULE}"),
+            );
+        }
+        self.exprs_left = self.exprs_left.saturating_sub(1);
+        if self.exprs_left == 0 {
+            return self.faulty_expr(span);
+        }
+        if let Some(ty) = expected {
+            self.expect(span, ty, false);
+        }
+        if expr.kind() == Kind::Atom {
+            return self.atom_expr(expr, expected);
+        }
+        let Some((head, items)) = expr.call() else {
+            let message = if expr.kind() == Kind::Binding {
+                "`@` is for patterns, not expressions"
+            } else {
+                "expected a term's name after this `(`"
+            };
+            self.error("syntax", span, message);
+            return self.faulty_expr(span);
+        };
+        let name = name_of(head);
+        if name.text == "let" {
+            return self.let_expr(span, items, expected);
+        }
+        let term = self.checker.find_term(name);
+        match term {
+            Some(_) => {}
+            None if name.text == "match" => {
+                return self.match_expr(span, name.span, items, expected);
+            }
+            None if self.find_variable(0, name.text).is_some() => {
+                self.error(
+                    "unknown-name",
+                    name.span,
+                    format!(
+                        "`{}` is a variable, not a term: write it without parentheses",
+                        name.text
+                    ),
+                );
+            }
+            None => self.checker.unknown_term(name),
+        }
+        let term = term.filter(|&term| self.takes(term, span, items.clone().count()));
+        let check = |(position, arg): (usize, Sexp<'a>)| {
+            let ty = term.map_or(TypeId::UNKNOWN, |term| {
+                self.checker.program.terms[term].params[position].ty
+            });
+            self.expr(arg, Some(ty))
+        };
+        let args = items.enumerate().map(check).collect();
+        let Some(term) = term else {
+            return self.faulty_expr(span);
+        };
+        let call = self.call(term, span, args);
+        self.convert(call, name.text, expected)
+    }
+
+    fn atom_expr(&mut self, atom: Sexp<'a>, expected: Option<TypeId>) -> Expr {
+        let name = name_of(atom);
+        let span = name.span;
+        match self.fixed(atom, expected) {
+            Some((Fixed::Literal(literal), ty)) => {
+                return Expr {
+                    kind: ExprKind::Literal(literal),
+                    ty,
+                    span,
+                };
+            }
+            Some((Fixed::Const(constant), ty)) => {
+                return Expr {
+                    kind: ExprKind::Const(constant),
+                    ty,
+                    span,
+                };
+            }
+            Some((Fixed::Faulty, _)) => return self.faulty_expr(span),
+            None => {}
+        }
+        if let Some(var) = self.find_variable(0, name.text) {
+            self.mention_variable(span, var);
+            return self.convert(
+                Expr {
+                    kind: ExprKind::Var(var),
+                    ty: self.vars[var].ty,
+                    span,
+                },
+                name.text,
+                expected,
+            );
+        }
+        if !self.refuse_bare_variant(name) && self.patterns_left > 0 {
+            let in_sight = self
+                .visible
+                .iter()
+                .filter(|visible| visible.scope == 0)
+                .map(|visible| visible.name);
+            self.checker.unknown("variable", name, |checker| {
+                match checker.program.term_names.get(name.text) {
+                    Some(&term) if checker.program.terms[term].params.is_empty() => {
+                        Some(format!("({})", name.text))
+                    }
+                    _ => closest_name(name.text, in_sight),
+                }
+            });
+        }
+        self.faulty_expr(span)
+    }
+
+    fn convert(&mut self, expr: Expr, what: &str, expected: Option<TypeId>) -> Expr {
+        let (ty, span) = (expected.unwrap_or(expr.ty), expr.span);
+        if expr.ty != ty
+            && let Some(&converter) = self.checker.program.converters.get(&(expr.ty, ty))
+        {
+            if let Some(index) = &mut self.checker.index {
+                index.conversions.push((span, converter));
+            }
+            return self.call(converter, span, vec![expr]);
+        }
+        if self.agree(what, span, expr.ty, ty) {
+            expr
+        } else {
+            self.faulty_expr(span)
+        }
+    }
+
+    fn call(&mut self, id: TermId, span: Span, args: Vec<Expr>) -> Expr {
+        let term = &self.checker.program.terms[id];
+        let (name, ty) = (&term.name, term.result);
+        let owner = || {
+            self.owner
+                .map_or("", |owner| &self.checker.program.terms[owner].name)
+        };
+        let fault = if term.constructor.is_none() && term.variant().is_none() {
+            self.failed = true;
+            let reported = term.is_undefined() || term.incomplete;
+            (!reported).then(|| {
+                (
+                    "no-constructor",
+                    format!(
+                        "`{name}` has an extractor but no constructor, so only a pattern can use it"
+                    ),
+                )
+            })
+        } else if term.flags.multi && (!self.flags.multi || self.in_match_arm) {
+            Some(("multi", self.multi_misuse(id)))
+        } else if !term.flags.pure && self.in_guard {
+            Some((
+                "impure-call",
+                format!("a guard can only call pure terms, and `{name}` is not `pure`"),
+            ))
+        } else if !term.flags.pure && self.flags.pure {
+            Some((
+                "impure-call",
+                format!("`{}` is `pure`, but calls `{name}`, which is not", owner()),
+            ))
+        } else if term.flags.partial && !self.in_guard && !self.flags.partial {
+            let remedy = if self.flags.multi {
+                String::new()
+            } else {
+                format!(", or declare `{}` `partial`", owner())
+            };
+            Some((
+                "partial-call",
+                format!("`{name}` can fail: call it in an `if-let`{remedy}"),
+            ))
+        } else {
+            None
+        };
+        if let Some((code, message)) = fault {
+            self.fail(
+                Diagnostic::error(code, message)
+                    .at(span)
+                    .label(term.span, format!("`{name}` is declared here")),
+            );
+        }
+        Expr {
+            kind: ExprKind::Call(id, args),
+            ty,
+            span,
+        }
+    }
+
+    fn let_expr(&mut self, span: Span, items: Items<'a>, expected: Option<TypeId>) -> Expr {
+        let Some([list, body]) = items
+            .exactly()
+            .filter(|[list, _]| list.kind() == Kind::List)
+        else {
+            self.error(
+                "syntax",
+                span,
+                "expected `(let ((name Type value)...) body)`",
+            );
+            return self.faulty_expr(span);
+        };
+        let visible_before = self.visible.len();
+        let mut bindings = Vec::new();
+        for binding in list.items() {
+            let is_name = |item: &Sexp<'_>| {
+                item.atom().is_some_and(|text| {
+                    !text.starts_with(['$', '#']) && !matches!(text, "true" | "false")
+                }) && !item.is_number()
+            };
+            let (name, value) = match binding
+                .items()
+                .exactly()
+                .filter(|[name, ty, _]| is_name(name) && is_name(ty))
+            {
+                Some([name, ty, value]) => {
+                    let ty = self.checker.type_named(name_of(ty));
+                    (
+                        name,
+                        Expr {
+                            ty,
+                            ..self.expr(value, Some(ty))
+                        },
+                    )
+                }
+                None => {
+                    self.error(
+                        "syntax",
+                        binding.span(),
+                        "expected a binding, `(name Type value)`",
+                    );
+                    (
+                        binding.items().next().unwrap_or(binding),
+                        self.faulty_expr(span),
+                    )
+                }
+            };
+            let var = self.new_variable(name.text(), name.span(), value.ty, true);
+            if name.text() != "_" {
+                self.mention_variable(name.span(), var);
+                self.visible.push(Visible {
+                    scope: 0,
+                    name: name.text(),
+                    var,
+                });
+            }
+            bindings.push((var, value));
+        }
+        let body = self.expr(body, expected);
+        self.visible.truncate(visible_before);
+        Expr {
+            ty: body.ty,
+            kind: ExprKind::Let(bindings, Box::new(body)),
+            span,
+        }
+    }
+}

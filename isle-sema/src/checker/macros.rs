@@ -1,0 +1,136 @@
+//! Expands extractor macros while their uses are checked.
+//!
+//! An argument is checked where the body names its parameter, but in the scope of the caller. The
+//! body's own variables are in a scope that belongs to that one use.
+
+use isle_syntax::ast::Name;
+use isle_syntax::{Diagnostic, Sexp, Span};
+
+use super::Checker;
+use super::rules::Body;
+use crate::{Pattern, PatternKind, Symbol, TermId, TypeId, VarId};
+
+pub(super) struct Scope<'a, 's> {
+    pub id: u32,
+    expansion: Option<Expansion<'a, 's>>,
+}
+
+struct Expansion<'a, 's> {
+    term: TermId,
+    params: &'a [Name<'a>],
+    /// Parameters beyond these are variables of the macro's own scope.
+    args: &'s [Sexp<'a>],
+    caller: &'s Scope<'a, 's>,
+}
+
+impl Scope<'_, '_> {
+    pub const RULE: Self = Scope {
+        id: 0,
+        expansion: None,
+    };
+
+    fn is_within(&self, term: TermId) -> bool {
+        self.expansion
+            .as_ref()
+            .is_some_and(|expansion| expansion.term == term || expansion.caller.is_within(term))
+    }
+}
+
+impl<'a> Body<'_, 'a> {
+    /// If the atom is a parameter of the macro being expanded, the pattern that it stands for.
+    pub fn parameter(
+        &mut self,
+        atom: Sexp<'a>,
+        ty: TypeId,
+        scope: &Scope<'a, '_>,
+    ) -> Option<Pattern> {
+        let expansion = scope.expansion.as_ref()?;
+        let text = atom.text();
+        let position = expansion
+            .params
+            .iter()
+            .position(|param| param.text == text && text != "_")?;
+        let param = expansion.params[position];
+        for span in [param.span, atom.span()] {
+            self.checker.mention(
+                span,
+                Symbol::Var {
+                    binder: param.span,
+                    ty,
+                },
+            );
+        }
+        Some(match expansion.args.get(position) {
+            Some(&arg) => self.pattern(arg, ty, expansion.caller),
+            None => Pattern {
+                kind: self.variable(
+                    scope.id,
+                    Name {
+                        text,
+                        span: atom.span(),
+                    },
+                    ty,
+                ),
+                ty,
+                span: atom.span(),
+            },
+        })
+    }
+
+    /// The macro's body for these leading arguments, and the variables that the others are bound to.
+    pub fn expand(
+        &mut self,
+        term: TermId,
+        span: Span,
+        args: &[Sexp<'a>],
+        caller: &Scope<'a, '_>,
+    ) -> (PatternKind, Vec<Option<VarId>>) {
+        let definition = &self.checker.macros[&term];
+        definition.used.set(true);
+        let unfilled = &definition.params[args.len()..];
+        if caller.is_within(term) {
+            let message = format!(
+                "the macro `{}` uses itself, so it never finishes expanding",
+                self.checker.program.terms[term].name
+            );
+            self.fail(Diagnostic::error("recursive-macro", message).at(span));
+            self.patterns_left = 0;
+            return (PatternKind::Wildcard, vec![None; unfilled.len()]);
+        }
+        self.last_scope += 1;
+        let scope = Scope {
+            id: self.last_scope,
+            expansion: Some(Expansion {
+                term,
+                params: definition.params,
+                args,
+                caller,
+            }),
+        };
+        let body = self.pattern(
+            definition.pattern,
+            self.checker.program.terms[term].result,
+            &scope,
+        );
+        (
+            body.kind,
+            unfilled
+                .iter()
+                .map(|param| self.find_variable(scope.id, param.text))
+                .collect(),
+        )
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn check_unused_macros(&mut self) {
+        let mut macros: Vec<_> = self.macros.iter().collect();
+        macros.sort_by_key(|&(&term, _)| std::cmp::Reverse(term));
+        for (&term, definition) in macros {
+            if !definition.used.get() {
+                let span = definition.pattern.span();
+                Body::new(self, None, span).expand(term, span, &[], &Scope::RULE);
+            }
+        }
+    }
+}

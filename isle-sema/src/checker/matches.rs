@@ -1,0 +1,222 @@
+//! Turns a `match` into a call of a new term whose rules are the arms, so that no later pass needs
+//! to know of it.
+
+use isle_syntax::ast::Flags;
+use isle_syntax::{Items, Kind, Sexp, Span};
+
+use super::macros::Scope;
+use super::rules::Body;
+use crate::{
+    Constructor, Expr, ExprKind, Id, Origin, Param, Pattern, PatternKind, Program, Rule, Term,
+    TypeId, VarId,
+};
+
+struct Arm {
+    span: Span,
+    pattern: Pattern,
+    body: Expr,
+}
+
+impl Arm {
+    fn variables_used(&self, found: &mut Vec<VarId>) {
+        self.pattern.walk(&mut |pattern| {
+            if let PatternKind::Equal(var) = pattern.kind {
+                found.push(var);
+            }
+        });
+        self.body.walk(&mut |expr| {
+            if let ExprKind::Var(var) = expr.kind {
+                found.push(var);
+            }
+        });
+    }
+}
+
+/// Whether `expr` uses one of the chosen variables other than as a `ref` argument.
+fn moves(program: &Program, expr: &Expr, chosen: &impl Fn(VarId) -> bool) -> bool {
+    match &expr.kind {
+        ExprKind::Var(var) => chosen(*var),
+        ExprKind::Call(term, args) => {
+            args.iter()
+                .zip(&program.terms[*term].params)
+                .any(|(arg, param)| {
+                    !(param.borrowed && matches!(arg.kind, ExprKind::Var(_)))
+                        && moves(program, arg, chosen)
+                })
+        }
+        ExprKind::Let(bindings, body) => {
+            bindings
+                .iter()
+                .any(|(_, value)| moves(program, value, chosen))
+                || moves(program, body, chosen)
+        }
+        _ => false,
+    }
+}
+
+/// The variables that a pattern binds to its value, or to fields of it.
+fn parts_bound(pattern: &Pattern, found: &mut Vec<VarId>) {
+    match pattern.kind {
+        PatternKind::Bind(var) => found.push(var),
+        PatternKind::Extract(..) => {}
+        _ => pattern
+            .children()
+            .iter()
+            .for_each(|child| parts_bound(child, found)),
+    }
+}
+
+impl<'a> Body<'_, 'a> {
+    pub fn match_expr(
+        &mut self,
+        span: Span,
+        word: Span,
+        mut items: Items<'a>,
+        mut result: Option<TypeId>,
+    ) -> Expr {
+        let (Some(subject), Some(_)) = (items.next(), items.peek()) else {
+            self.error(
+                "syntax",
+                span,
+                "expected `(match value (pattern result)...)`",
+            );
+            return self.faulty_expr(span);
+        };
+        let subject = self.expr(subject, None);
+        let outer_vars = self.vars.len();
+        let outer = (
+            std::mem::replace(&mut self.in_match_arm, true),
+            self.has_choices,
+        );
+        let arms: Vec<Arm> = items
+            .filter_map(|arm| self.arm(arm, subject.ty, &mut result))
+            .collect();
+        (self.in_match_arm, self.has_choices) = outer;
+        let (false, Some(result)) = (self.failed, result) else {
+            return self.faulty_expr(span);
+        };
+
+        let mut captured = Vec::new();
+        arms.iter()
+            .for_each(|arm| arm.variables_used(&mut captured));
+        captured.retain(|var| var.index() < outer_vars);
+        captured.sort();
+        captured.dedup();
+        let term = self.match_term(word, subject.ty, &captured, &arms, result);
+        let program = &mut self.checker.program;
+        let term = program.terms.push(term);
+        for (position, arm) in arms.into_iter().enumerate() {
+            let pattern_span = arm.pattern.span;
+            let capture = |&var: &VarId| Pattern {
+                kind: PatternKind::Bind(var),
+                ty: self.vars[var].ty,
+                span: word,
+            };
+            let rule = program.rules.push(Rule {
+                term,
+                name: None,
+                span: arm.span,
+                pattern_span,
+                priority: -(position as i64),
+                priority_span: None,
+                vars: self.vars.clone(),
+                args: captured.iter().map(capture).chain([arm.pattern]).collect(),
+                guards: Vec::new(),
+                body: arm.body,
+                distinct_by: None,
+            });
+            program.terms[term].rules.push(rule);
+        }
+        let pass = |&var: &VarId| Expr {
+            kind: ExprKind::Var(var),
+            ty: self.vars[var].ty,
+            span,
+        };
+        Expr {
+            kind: ExprKind::Call(term, captured.iter().map(pass).chain([subject]).collect()),
+            ty: result,
+            span,
+        }
+    }
+
+    fn arm(&mut self, arm: Sexp<'a>, subject: TypeId, result: &mut Option<TypeId>) -> Option<Arm> {
+        let Some([pattern, body]) = arm.items().exactly().filter(|_| arm.kind() == Kind::List)
+        else {
+            self.error("syntax", arm.span(), "expected an arm, `(pattern result)`");
+            return None;
+        };
+        let visible_before = self.visible.len();
+        let pattern = self.pattern(pattern, subject, &Scope::RULE);
+        let body = self.expr(body, *result);
+        self.visible.truncate(visible_before);
+        result.get_or_insert(body.ty);
+        Some(Arm {
+            span: arm.span(),
+            pattern,
+            body,
+        })
+    }
+
+    fn match_term(
+        &self,
+        word: Span,
+        subject: TypeId,
+        captured: &[VarId],
+        arms: &[Arm],
+        result: TypeId,
+    ) -> Term {
+        let program = &self.checker.program;
+        let is_once = |var: VarId| program.types[self.vars[var].ty].once;
+        // A `once` value that no arm moves is only lent to the match.
+        let param = |ty: TypeId, vars: &[VarId]| {
+            let moved = || {
+                arms.iter().any(|arm| {
+                    moves(program, &arm.body, &|var| {
+                        is_once(var) && vars.contains(&var)
+                    })
+                })
+            };
+            Param {
+                ty,
+                borrowed: program.types[ty].once && !moved(),
+            }
+        };
+        let mut of_subject = Vec::new();
+        arms.iter()
+            .for_each(|arm| parts_bound(&arm.pattern, &mut of_subject));
+        let params = captured
+            .iter()
+            .map(|&var| param(self.vars[var].ty, &[var]))
+            .chain([param(subject, &of_subject)])
+            .collect();
+
+        let must_be_exhaustive = !self.flags.partial;
+        let mut flags = Flags {
+            pure: true,
+            partial: !must_be_exhaustive,
+            rec: true,
+            multi: false,
+        };
+        for arm in arms {
+            arm.body.walk(&mut |expr| {
+                if let ExprKind::Call(term, _) = expr.kind {
+                    flags.pure &= program.terms[term].flags.pure;
+                    flags.partial |= program.terms[term].flags.partial;
+                }
+            });
+        }
+        let mut term = Term::new(
+            "match".to_owned(),
+            word,
+            params,
+            result,
+            flags,
+            Origin::Match {
+                owner: self.owner,
+                must_be_exhaustive,
+            },
+        );
+        term.constructor = Some(Constructor::Rules);
+        term
+    }
+}

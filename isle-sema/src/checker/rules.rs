@@ -1,0 +1,445 @@
+//! Checks one rule: its head, guards and right side, and the variables that they share.
+
+use isle_syntax::ast::{self, Flags, Name};
+use isle_syntax::{Diagnostic, Integer, Items, Sexp, Span};
+
+use super::macros::Scope;
+use super::{Checker, MAX_EXPRS_IN_RULE, MAX_PATTERNS_IN_RULE, count};
+use crate::{
+    ConstId, Constructor, Expectation, Expr, ExprKind, Guard, Literal, Pattern, PatternKind, Rule,
+    Symbol, Table, TermId, TypeId, TypeKind, Var, VarId,
+};
+
+/// A variable in sight. Each use of a macro has a scope of its own; the rule's is 0.
+#[derive(Clone, Copy)]
+pub(super) struct Visible<'a> {
+    pub scope: u32,
+    pub name: &'a str,
+    pub var: VarId,
+}
+
+/// The state of checking one rule, test or macro.
+pub(super) struct Body<'c, 'a> {
+    pub checker: &'c mut Checker<'a>,
+    /// The term whose rule this is.
+    pub owner: Option<TermId>,
+    pub flags: Flags,
+    pub vars: Table<VarId, Var>,
+    pub visible: Vec<Visible<'a>>,
+    /// Variables that an earlier alternative of an enclosing `or` bound.
+    pub from_alternatives: Vec<Visible<'a>>,
+    pub last_scope: u32,
+    pub in_guard: bool,
+    pub in_comm: bool,
+    pub in_match_arm: bool,
+    pub has_choices: bool,
+    pub depth: usize,
+    pub patterns_left: usize,
+    pub exprs_left: usize,
+    /// Where a fault in the size of the whole is reported.
+    pub span: Span,
+    pub failed: bool,
+}
+
+/// An atom that is not a variable.
+pub(super) enum Fixed {
+    Literal(Literal),
+    Const(ConstId),
+    Faulty,
+}
+
+pub(super) fn name_of(atom: Sexp<'_>) -> Name<'_> {
+    Name {
+        text: atom.text(),
+        span: atom.span(),
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn is_keyword(&self, word: &str) -> bool {
+        !self.program.term_names.contains_key(word)
+    }
+
+    /// A rule's pattern may stand inside `(comm ...)` as a whole.
+    pub(super) fn without_comm(&self, pattern: Sexp<'a>) -> (Sexp<'a>, bool) {
+        match pattern.after("comm").and_then(Items::exactly) {
+            Some([inner]) if self.is_keyword("comm") => (inner, true),
+            _ => (pattern, false),
+        }
+    }
+
+    pub(super) fn check_rule(&mut self, rule: &ast::Rule<'a>, span: Span) {
+        let pattern_span = rule.pattern.span();
+        let (pattern, in_comm) = self.without_comm(rule.pattern);
+        let Some((head, items)) = pattern.call() else {
+            return self.error(
+                "syntax",
+                pattern_span,
+                "a rule's pattern starts with the term that it defines: `(term argument...)`"
+                    .to_owned(),
+            );
+        };
+        if let Some(name) = rule.name
+            && let first = *self.rule_names.entry(name.text).or_insert(name.span)
+            && first != name.span
+        {
+            let message = format!("two rules are named `{}`", name.text);
+            self.report(
+                Diagnostic::warning("duplicate-rule-name", message)
+                    .at(name.span)
+                    .label(first, "the first is here"),
+            );
+        }
+        let owner = self.declared_term(name_of(head));
+        let mut body = Body::new(self, owner, pattern_span);
+        if let Some(term) = owner {
+            body.check_head(term, head.span(), rule);
+        }
+        body.in_comm = in_comm;
+        let args = body.argument_patterns(owner, head.span(), items, &Scope::RULE);
+        body.in_comm = false;
+        let guards: Vec<Guard> = rule
+            .guards
+            .iter()
+            .filter_map(|&guard| body.guard(guard))
+            .collect();
+        let distinct_by = body.has_choices.then(|| body.distinguishing_variables());
+        let result = owner.map_or(TypeId::UNKNOWN, |term| {
+            body.checker.program.terms[term].result
+        });
+        let right = body.expr(rule.body, Some(result));
+        let Body { vars, failed, .. } = body;
+        let Some(term) = owner else { return };
+        if failed {
+            return self.program.terms[term].incomplete = true;
+        }
+        let id = self.program.rules.push(Rule {
+            term,
+            name: rule.name.map(|name| (name.text.to_owned(), name.span)),
+            span,
+            pattern_span,
+            priority: rule.priority.map_or(0, |(priority, _)| priority),
+            priority_span: rule.priority.map(|(_, span)| span),
+            vars,
+            args,
+            guards,
+            body: right,
+            distinct_by,
+        });
+        self.program.terms[term].rules.push(id);
+    }
+}
+
+impl<'c, 'a> Body<'c, 'a> {
+    /// Without an owner, anything may be called.
+    pub fn new(checker: &'c mut Checker<'a>, owner: Option<TermId>, span: Span) -> Self {
+        let anything = Flags {
+            multi: true,
+            partial: true,
+            ..Flags::default()
+        };
+        Body {
+            flags: owner.map_or(anything, |term| checker.program.terms[term].flags),
+            checker,
+            owner,
+            vars: Table::default(),
+            visible: Vec::new(),
+            from_alternatives: Vec::new(),
+            last_scope: 0,
+            in_guard: false,
+            in_comm: false,
+            in_match_arm: false,
+            has_choices: false,
+            depth: 0,
+            patterns_left: MAX_PATTERNS_IN_RULE,
+            exprs_left: MAX_EXPRS_IN_RULE,
+            span,
+            failed: false,
+        }
+    }
+
+    pub fn fail(&mut self, error: Diagnostic) {
+        self.failed = true;
+        // Once a limit is reached the rest goes unread, and its variables would seem unknown.
+        if self.patterns_left > 0 && self.exprs_left > 0 {
+            self.checker.report(error);
+        }
+    }
+
+    pub fn error(&mut self, code: &'static str, span: Span, message: impl Into<String>) {
+        self.fail(Diagnostic::error(code, message).at(span));
+    }
+
+    pub fn expect(&mut self, span: Span, ty: TypeId, in_pattern: bool) {
+        self.failed |= ty == TypeId::UNKNOWN;
+        if let Some(index) = &mut self.checker.index {
+            index.expectations.push(Expectation {
+                span,
+                ty,
+                in_pattern,
+            });
+        }
+    }
+
+    /// Whether two types agree; if not, says so.
+    pub fn agree(&mut self, what: &str, span: Span, found: TypeId, expected: TypeId) -> bool {
+        if found == TypeId::UNKNOWN || expected == TypeId::UNKNOWN {
+            self.failed = true;
+        } else if found != expected {
+            let message = format!(
+                "expected `{}`, but `{what}` has type `{}`",
+                self.checker.type_name(expected),
+                self.checker.type_name(found)
+            );
+            self.error("type-mismatch", span, message);
+        }
+        found == expected
+    }
+
+    /// Whether a term is given as many arguments as it takes; if not, says so.
+    pub fn takes(&mut self, term: TermId, span: Span, given: usize) -> bool {
+        let term = &self.checker.program.terms[term];
+        let right = term.params.len() == given;
+        if !right {
+            let message = format!(
+                "`{}` takes {}, but is given {given}",
+                term.name,
+                count(term.params.len(), "argument")
+            );
+            self.fail(
+                Diagnostic::error("argument-count", message)
+                    .at(span)
+                    .label(term.span, "declared here"),
+            );
+        }
+        right
+    }
+
+    pub fn find_variable(&self, scope: u32, name: &str) -> Option<VarId> {
+        self.visible
+            .iter()
+            .rev()
+            .find(|visible| visible.scope == scope && visible.name == name)
+            .map(|visible| visible.var)
+    }
+
+    pub fn new_variable(&mut self, name: &str, span: Span, ty: TypeId, written: bool) -> VarId {
+        self.vars.push(Var {
+            name: name.to_owned(),
+            ty,
+            span,
+            written,
+        })
+    }
+
+    pub fn mention_variable(&mut self, span: Span, var: VarId) {
+        let Var {
+            span: binder, ty, ..
+        } = self.vars[var];
+        self.checker.mention(span, Symbol::Var { binder, ty });
+    }
+
+    /// Reads a literal or a constant, and gives its type. None if the atom is a variable.
+    pub fn fixed(&mut self, atom: Sexp<'a>, expected: Option<TypeId>) -> Option<(Fixed, TypeId)> {
+        let (text, span) = (atom.text(), atom.span());
+        let (fixed, ty) = match text {
+            "true" | "#t" | "$true" => (Fixed::Literal(Literal::Bool(true)), TypeId::BOOL),
+            "false" | "#f" | "$false" => (Fixed::Literal(Literal::Bool(false)), TypeId::BOOL),
+            _ if atom.is_number() => match self.integer(text, span, expected) {
+                Some((value, ty)) => (Fixed::Literal(Literal::Int(value)), ty),
+                None => (Fixed::Faulty, TypeId::UNKNOWN),
+            },
+            _ if text.starts_with('$') => match self.checker.constant_named(name_of(atom)) {
+                Some(constant) => (
+                    Fixed::Const(constant),
+                    self.checker.program.constants[constant].ty,
+                ),
+                None => (Fixed::Faulty, TypeId::UNKNOWN),
+            },
+            // Such an atom would otherwise be a variable that matches anything.
+            _ if text.starts_with(['#', '"', '\''])
+                || text
+                    .strip_prefix('+')
+                    .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) =>
+            {
+                self.error("syntax", span, format!("`{text}` is neither a literal nor a name; literals look like `true`, `-5` and `0xff`"));
+                (Fixed::Faulty, TypeId::UNKNOWN)
+            }
+            _ => return None,
+        };
+        self.agree(text, span, ty, expected.unwrap_or(ty));
+        Some((fixed, ty))
+    }
+
+    fn integer(
+        &mut self,
+        text: &str,
+        span: Span,
+        expected: Option<TypeId>,
+    ) -> Option<(Integer, TypeId)> {
+        let value = Integer::parse(text)
+            .map_err(|fault| self.error("literal-range", span, format!("`{text}` {fault}")))
+            .ok()?;
+        let Some(id) = expected else {
+            self.error(
+                "type-mismatch",
+                span,
+                format!("nothing here says which type `{text}` has"),
+            );
+            return None;
+        };
+        let ty = &self.checker.program.types[id];
+        match (&ty.kind, ty.int_type()) {
+            (TypeKind::Unknown, _) => None,
+            (_, Some(int)) if !ty.once => {
+                if !int.admits(value) {
+                    let message = format!(
+                        "`{text}` does not fit in `{}`, as signed or as unsigned",
+                        ty.name
+                    );
+                    // Only the sign overflows here, and programs for cranelift-isle rely on that.
+                    if int.bits == 128 {
+                        let note = format!("it is read as {}", int.wrap(value.bits()));
+                        self.checker.report(
+                            Diagnostic::warning("literal-range", message)
+                                .at(span)
+                                .note(note),
+                        );
+                    } else {
+                        self.error("literal-range", span, message);
+                    }
+                }
+                Some((int.wrap(value.bits()), id))
+            }
+            (TypeKind::Primitive(_), _) if !ty.once && ty.region.is_none() => Some((value, id)),
+            _ => {
+                self.error(
+                    "type-mismatch",
+                    span,
+                    format!("expected `{}`, but `{text}` is an integer", ty.name),
+                );
+                None
+            }
+        }
+    }
+
+    fn check_head(&mut self, term: TermId, span: Span, rule: &ast::Rule<'a>) {
+        let term = &self.checker.program.terms[term];
+        if let Some(Constructor::Extern(function)) = &term.constructor {
+            let message = format!(
+                "`{}` has an extern constructor, so it cannot have rules",
+                term.name
+            );
+            self.fail(
+                Diagnostic::error("duplicate-definition", message)
+                    .at(span)
+                    .label(function.span, "the constructor is here"),
+            );
+        } else if let (true, Some((_, span))) = (term.flags.multi, rule.priority) {
+            let message = format!(
+                "`{}` is `multi`: all its matching rules fire, so they have no priority",
+                term.name
+            );
+            self.fail(Diagnostic::error("multi", message).at(span).fix(
+                "remove the priority",
+                span,
+                "",
+            ));
+        }
+    }
+
+    fn distinguishing_variables(&self) -> Vec<VarId> {
+        let written = self
+            .visible
+            .iter()
+            .filter(|visible| visible.scope == 0)
+            .map(|visible| visible.var);
+        written
+            .filter(|&var| !self.checker.program.types[self.vars[var].ty].once)
+            .collect()
+    }
+
+    fn guard(&mut self, guard: Sexp<'a>) -> Option<Guard> {
+        self.in_guard = true;
+        let span = guard.span();
+        let is = |value: bool| Pattern {
+            kind: PatternKind::Literal(Literal::Bool(value)),
+            ty: TypeId::BOOL,
+            span,
+        };
+        let operands = guard.call().map(|(head, items)| {
+            (
+                head.text(),
+                items.clone().exactly::<1>(),
+                items.exactly::<2>(),
+            )
+        });
+        let checked = match operands {
+            Some(("if-let", _, Some([pattern, expr]))) => {
+                let expr = self.expr(expr, None);
+                Some((self.pattern(pattern, expr.ty, &Scope::RULE), expr))
+            }
+            Some(("if", Some([expr]), _)) => {
+                let expr = self.expr(expr, None);
+                self.warn_if_infallible(&expr);
+                let anything = Pattern {
+                    kind: PatternKind::Wildcard,
+                    ty: expr.ty,
+                    span,
+                };
+                Some((
+                    if expr.ty == TypeId::BOOL {
+                        is(true)
+                    } else {
+                        anything
+                    },
+                    expr,
+                ))
+            }
+            // No call could stand here, so these need not yield to terms of the same name.
+            Some((word @ ("when" | "unless"), Some([expr]), _)) => {
+                Some((is(word == "when"), self.expr(expr, Some(TypeId::BOOL))))
+            }
+            _ => {
+                let error = Diagnostic::error(
+                    "syntax",
+                    "expected a guard: `(if-let PATTERN E)`, `(if E)`, `(when E)` or `(unless E)`",
+                );
+                self.fail(
+                    error
+                        .at(span)
+                        .note("a rule has one right side, which comes last"),
+                );
+                self.patterns_left = 0;
+                None
+            }
+        };
+        self.in_guard = false;
+        checked.map(|(pattern, expr)| Guard {
+            span,
+            pattern,
+            expr,
+        })
+    }
+
+    fn warn_if_infallible(&mut self, guard: &Expr) {
+        let mut can_fail = self.failed || guard.ty == TypeId::BOOL;
+        guard.walk(&mut |expr| {
+            if let ExprKind::Call(term, _) = expr.kind {
+                let flags = self.checker.program.terms[term].flags;
+                can_fail |= flags.partial || flags.multi;
+            }
+        });
+        if !can_fail {
+            let note = format!(
+                "it is a `{}`, not a `bool`, and calls nothing `partial`",
+                self.checker.type_name(guard.ty)
+            );
+            self.checker.report(
+                Diagnostic::warning("infallible-guard", "this guard cannot fail")
+                    .at(guard.span)
+                    .note(note),
+            );
+        }
+    }
+}
