@@ -7,6 +7,9 @@ use super::names::closest_name;
 use super::rules::{Body, Fixed, Visible, name_of};
 use crate::{Expr, ExprKind, Literal, TermId, TypeId};
 
+/// How many converters may depend on each other in one conversion.
+const MAX_CONVERSION_DEPTH: usize = 6;
+
 impl<'a> Body<'_, 'a> {
     pub fn faulty_expr(&mut self, span: Span) -> Expr {
         self.failed = true;
@@ -134,20 +137,32 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn convert(&mut self, expr: Expr, what: &str, expected: Option<TypeId>) -> Expr {
-        let (ty, span) = (expected.unwrap_or(expr.ty), expr.span);
-        if expr.ty != ty
-            && let Some(&converter) = self.checker.program.converters.get(&(expr.ty, ty))
-        {
-            if let Some(index) = &mut self.checker.index {
-                index.conversions.push((span, converter));
-            }
-            return self.call(converter, span, vec![expr]);
+        let (found, ty, span) = (expr.ty, expected.unwrap_or(expr.ty), expr.span);
+        let converted = self.convert_through(expr, ty, MAX_CONVERSION_DEPTH);
+        let reached = converted.as_ref().map_or(found, |expr| expr.ty);
+        match (self.agree(what, span, reached, ty), converted) {
+            (true, Some(expr)) => expr,
+            _ => self.faulty_expr(span),
         }
-        if self.agree(what, span, expr.ty, ty) {
-            expr
-        } else {
-            self.faulty_expr(span)
+    }
+
+    /// A converter's own argument and result may need converting in turn.
+    fn convert_through(&mut self, expr: Expr, ty: TypeId, depth: usize) -> Option<Expr> {
+        if expr.ty == ty {
+            return Some(expr);
         }
+        let (span, depth) = (expr.span, depth.checked_sub(1)?);
+        let converter = *self.checker.program.converters.get(&(expr.ty, ty))?;
+        if let Some(index) = &mut self.checker.index {
+            index.conversions.push((span, converter));
+        }
+        let arg = self.convert_through(
+            expr,
+            self.checker.program.terms[converter].params[0].ty,
+            depth,
+        )?;
+        let call = self.call(converter, span, vec![arg]);
+        self.convert_through(call, ty, depth)
     }
 
     fn call(&mut self, id: TermId, span: Span, args: Vec<Expr>) -> Expr {

@@ -4,7 +4,7 @@
 //! body's own variables are in a scope that belongs to that one use.
 
 use isle_syntax::ast::Name;
-use isle_syntax::{Diagnostic, Sexp, Span};
+use isle_syntax::{Diagnostic, Severity, Sexp, Span};
 
 use super::Checker;
 use super::rules::Body;
@@ -129,7 +129,18 @@ impl Checker<'_> {
         for (&term, definition) in macros {
             if !definition.used.get() {
                 let span = definition.pattern.span();
+                let first = self.diagnostics.len();
                 Body::new(self, None, span).expand(term, span, &[], &Scope::RULE);
+                // Released rule sets hold macros that only make sense in another set.
+                for fault in self.diagnostics[first..]
+                    .iter_mut()
+                    .filter(|fault| fault.code != "recursive-macro" && fault.code != "unknown-name")
+                {
+                    fault.severity = Severity::Warning;
+                    fault
+                        .notes
+                        .push("no rule uses this macro; any that did would be an error".to_owned());
+                }
             }
         }
     }

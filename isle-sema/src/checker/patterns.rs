@@ -313,7 +313,11 @@ impl<'a> Body<'_, 'a> {
         let (program, span) = (&self.checker.program, pattern.span());
         let own = program.terms[term].result;
         if own != ty {
-            let converter = program.converters.get(&(own, ty)).copied();
+            let converter = program
+                .converters
+                .get(&(own, ty))
+                .copied()
+                .filter(|&id| program.terms[id].result == ty);
             if let Some(converter) = converter.filter(|&id| {
                 program.terms[id].extractor.is_some() || program.terms[id].variant().is_some()
             }) {

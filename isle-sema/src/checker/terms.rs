@@ -376,7 +376,7 @@ impl<'a> Checker<'a> {
                 name.span,
                 first,
             );
-        } else if !matches!(term.params[..], [param] if (param.ty, term.result) == types) {
+        } else if term.params.len() != 1 {
             let message = format!(
                 "to convert, `{}` must take one `{}` and give a `{}`",
                 name.text, from.text, to.text

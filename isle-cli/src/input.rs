@@ -1,0 +1,67 @@
+//! The rule files and lint levels that most commands take.
+
+use std::path::PathBuf;
+
+use isle_sema::{Checked, Level, Options};
+use isle_syntax::Sources;
+
+use crate::Failed;
+use crate::report::{MessageFormat, report};
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// The files of one rule set
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// Silence a lint
+    #[arg(short = 'A', long, value_name = "LINT")]
+    allow: Vec<String>,
+    /// Make a lint a warning
+    #[arg(short = 'W', long, value_name = "LINT")]
+    warn: Vec<String>,
+    /// Make a lint an error
+    #[arg(short = 'D', long, value_name = "LINT")]
+    deny: Vec<String>,
+    /// Fail if there is any warning
+    #[arg(long)]
+    deny_warnings: bool,
+    /// How to print diagnostics
+    #[arg(long, value_enum, value_name = "FORMAT", default_value_t)]
+    pub message_format: MessageFormat,
+}
+
+impl Input {
+    pub fn sources(&self) -> Result<Sources, Failed> {
+        Sources::load(&self.files).map_err(|errors| {
+            report(&Sources::default(), &errors, self.message_format);
+            Failed
+        })
+    }
+
+    pub fn options(&self) -> Options {
+        let levels = [
+            (&self.allow, Level::Allow),
+            (&self.warn, Level::Warn),
+            (&self.deny, Level::Deny),
+        ];
+        let lints = levels
+            .into_iter()
+            .flat_map(|(names, level)| names.iter().map(move |name| (name.clone(), level)));
+        Options {
+            lints: lints.collect(),
+            deny_warnings: self.deny_warnings,
+            ..Options::default()
+        }
+    }
+
+    /// Checks the rules and prints the diagnostics.
+    pub fn check(&self, sources: &Sources, options: Options) -> Result<Checked, Failed> {
+        let checked = isle_sema::check(sources, &options);
+        report(sources, &checked.diagnostics, self.message_format);
+        if checked.has_errors() {
+            Err(Failed)
+        } else {
+            Ok(checked)
+        }
+    }
+}
