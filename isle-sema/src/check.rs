@@ -59,15 +59,15 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
             .collect();
         // The largest first, so that no core is left waiting for it at the end.
         terms.sort_by_key(|&term| std::cmp::Reverse(program.terms[term].rules.len()));
+        let checks_priorities = lints::is_enabled(&program, options, "needless-priority");
         let mut matchers = program.terms.map(|_| Matcher::default());
-        for (&term, (matcher, found)) in terms
-            .iter()
-            .zip(parallel::map(&terms, |&term| check_term(&program, term)))
-        {
+        for (&term, (matcher, found)) in terms.iter().zip(parallel::map(&terms, |&term| {
+            check_term(&program, term, checks_priorities)
+        })) {
             matchers[term] = matcher;
             diagnostics.extend(found);
         }
-        lints::whole_program(&program, &mut diagnostics);
+        lints::whole_program(&program, options, &mut diagnostics);
         lints::apply_levels(&program, options, &mut diagnostics);
         Checked {
             program,
@@ -78,11 +78,18 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
     })
 }
 
-fn check_term(program: &Program, term: TermId) -> (Matcher, Vec<Diagnostic>) {
+fn check_term(
+    program: &Program,
+    term: TermId,
+    checks_priorities: bool,
+) -> (Matcher, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
     let clauses = lower_term(program, term, &mut diagnostics);
     let sound = diagnostics.is_empty() && !program.terms[term].incomplete;
     let ranks = if sound {
+        if checks_priorities {
+            analysis::check_priorities(program, term, &clauses, &mut diagnostics);
+        }
         analysis::rank_rules(program, term, &clauses, &mut diagnostics)
     } else {
         Vec::new()

@@ -1,28 +1,96 @@
-//! Decides which rule beats which.
+//! Which rule fires: overlap, specificity, hidden rules and gaps.
+//!
+//! A rule stands for the set of inputs that it matches. One rule *beats* another if it has a higher
+//! priority, or the same priority and a strict subset of the other's inputs. Then
+//!
+//! - two rules *overlap* if neither beats the other, and some input matches both, but no rule that
+//!   beats both;
+//! - a rule is *hidden* if each of its inputs matches a rule that beats it;
+//! - a term has a *gap* if some input matches no rule.
+//!
+//! Without overlaps, one of the rules that match an input beats all the others, so it is enough to
+//! try rules in any order that respects "beats". All three are goals for one search, in `search`.
+//! It is exact on variants, structs, literals and equalities, and knows nothing of calls but that
+//! they are functions. Differently named constants count as different.
+
+mod budget;
+mod candidates;
+mod completion;
+mod domain;
+mod duplicates;
+mod matcher;
+mod priorities;
+mod queries;
+mod ranking;
+mod report;
+mod run;
+mod search;
+mod store;
+mod subsumption;
+mod witness;
+mod world;
 
 use isle_syntax::Diagnostic;
 
+use self::domain::{Domains, Host};
+pub use self::priorities::check_priorities;
+use self::queries::Queries;
+use self::report::Reporter;
+use self::search::Goal;
 use crate::clauses::Clauses;
-use crate::{Program, TermId};
+use crate::{Origin, Program, TermId};
 
-pub(crate) fn rank_rules(
+/// A position among the rules of one term.
+type RuleIndex = usize;
+
+/// Checks the rules of a term, and gives each a rank. Lower ranks must be tried first; rules of one
+/// rank may be tried in any order. The ranks mean nothing if an error is reported.
+pub fn rank_rules(
     program: &Program,
     term: TermId,
-    _: &Clauses,
-    _: &mut Vec<Diagnostic>,
+    clauses: &Clauses,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Vec<u32> {
-    let rules = &program.terms[term].rules;
-    let mut priorities: Vec<i64> = rules
+    let queries = Queries::new(program, term, clauses);
+    let mut reporter = Reporter::new(&queries.rules, diagnostics);
+    if program.terms[term].flags.multi {
+        duplicates::check(&queries, &mut reporter);
+        return vec![0; queries.rules.count()];
+    }
+    let ranks = ranking::rank(&queries, &mut reporter);
+    check_gaps(&queries, &mut reporter);
+    ranks
+}
+
+/// A total term is trusted unless its types prove a gap; a `match` must prove that it has none.
+fn check_gaps(queries: &Queries, reporter: &mut Reporter) {
+    let program = queries.rules.program;
+    let term = &program.terms[queries.rules.term];
+    let host = match term.origin {
+        Origin::Match {
+            must_be_exhaustive: true,
+            ..
+        } => Host::AsDeclared,
+        Origin::Declared if !term.flags.partial => Host::Obliging,
+        _ => return,
+    };
+    if queries
+        .clauses
+        .clauses
         .iter()
-        .map(|&rule| program.rules[rule].priority)
-        .collect();
-    priorities.sort();
-    rules
-        .iter()
-        .map(|&rule| {
-            (priorities.len()
-                - priorities.partition_point(|&other| other <= program.rules[rule].priority))
-                as u32
-        })
-        .collect()
+        .any(|clause| clause.steps.is_empty())
+    {
+        return;
+    }
+    let domains = Domains::new(program, host);
+    let rules: Vec<RuleIndex> = (0..queries.rules.count()).collect();
+    let goal = Goal {
+        all_of: &[],
+        none_of: &rules,
+    };
+    match queries.cover(goal, &domains, &queries.budget()) {
+        Ok(Some(_)) => {}
+        Ok(None) => reporter.gap(queries.example(goal, &domains)),
+        Err(_) => reporter.gaps_undecided(),
+    }
 }

@@ -1,9 +1,65 @@
-//! Named warnings, and their levels.
+//! Named warnings, which a file or the caller may allow or deny.
+//!
+//! Passes report every lint as a warning whose code is its name. [`apply_levels`] then drops it,
+//! keeps it or makes it an error.
+
+mod levels;
+mod recursion;
+mod unused;
 
 use isle_syntax::Diagnostic;
 
-use crate::{Options, Program};
+pub(crate) use self::levels::{apply_levels, is_enabled};
+use crate::{Level, Options, Program};
 
-pub(crate) fn whole_program(_: &Program, _: &mut Vec<Diagnostic>) {}
+#[derive(Clone, Copy, Debug)]
+pub struct Lint {
+    pub name: &'static str,
+    pub default: Level,
+    pub summary: &'static str,
+}
 
-pub(crate) fn apply_levels(_: &Program, _: &Options, _: &mut Vec<Diagnostic>) {}
+const fn lint(name: &'static str, default: Level, summary: &'static str) -> Lint {
+    Lint {
+        name,
+        default,
+        summary,
+    }
+}
+
+#[rustfmt::skip]
+pub const LINTS: [Lint; 10] = [
+    lint("hidden-rule", Level::Warn, "a rule that can never fire"),
+    lint("gap", Level::Warn, "an input that no rule of a total term matches"),
+    lint("missing-rec", Level::Warn, "a recursive term that is not declared `rec`"),
+    lint("infallible-guard", Level::Warn, "a guard that cannot fail"),
+    lint("duplicate-rule", Level::Warn, "a rule of a `multi` term that repeats another"),
+    lint("duplicate-rule-name", Level::Warn, "two rules with one name"),
+    lint("analysis-budget", Level::Warn, "a search for hidden rules or gaps that gave up"),
+    lint("unused-term", Level::Allow, "a term that nothing calls or matches"),
+    lint("unused-variable", Level::Allow, "a variable that is never used"),
+    lint("needless-priority", Level::Allow, "a priority that changes nothing"),
+];
+
+impl Lint {
+    pub fn named(name: &str) -> Option<&'static Lint> {
+        LINTS.iter().find(|lint| lint.name == name)
+    }
+}
+
+/// The lints that look beyond the left sides of one term.
+pub(crate) fn whole_program(
+    program: &Program,
+    options: &Options,
+    diagnostics: &mut Vec<Diagnostic>,
+) {
+    recursion::check(program, diagnostics);
+    // A rule that had an error is missing, and with it perhaps the only use of a term.
+    let is_complete = program.terms.values().all(|term| !term.incomplete);
+    if is_complete && is_enabled(program, options, "unused-term") {
+        unused::terms(program, diagnostics);
+    }
+    if is_enabled(program, options, "unused-variable") {
+        unused::variables(program, diagnostics);
+    }
+}

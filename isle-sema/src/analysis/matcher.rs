@@ -1,0 +1,222 @@
+//! The left side of one rule as a small backtracking program. Its length follows that of the rule,
+//! however many alternatives and operand orders that has.
+
+use std::ops::Range;
+
+use super::world::Callee;
+use crate::clauses::Case;
+use crate::{ConstId, Expr, ExprKind, Id, Pattern, PatternKind, Program, Rule, TypeId, VarId};
+
+/// The arguments, then the rule's variables, then whatever else it computes.
+pub type Register = usize;
+
+#[derive(Debug)]
+pub enum Op {
+    /// Puts the fields in the registers `fields`.
+    Is {
+        value: Register,
+        case: Case,
+        fields: Range<Register>,
+    },
+    Equal(Register, Register),
+    /// A constant of an enum, a struct or `bool`, which is bound to be one of the other cases.
+    IsAlias(Register, ConstId),
+    Copy {
+        from: Register,
+        to: Register,
+    },
+    Build {
+        case: Case,
+        fields: Box<[Register]>,
+        to: Register,
+    },
+    Call {
+        callee: Callee,
+        is_fallible: bool,
+        inputs: Box<[Register]>,
+        outputs: Range<Register>,
+    },
+    /// Goes on, and after a failure goes on from that op instead.
+    Fork(usize),
+    Jump(usize),
+    /// Goes on, and after a failure goes on again with the two exchanged.
+    Swap(Register, Register, Swaps),
+}
+
+/// A set of a rule's swaps, a bit each. The 64th and later ones share a bit.
+pub type Swaps = u64;
+
+#[derive(Debug)]
+pub struct Matcher {
+    pub ops: Vec<Op>,
+    arity: usize,
+    pub registers: usize,
+    swaps: u32,
+}
+
+impl Matcher {
+    pub fn new(program: &Program, rule: &Rule) -> Matcher {
+        let arity = rule.args.len();
+        let mut matcher = Matcher {
+            ops: Vec::new(),
+            arity,
+            registers: arity + rule.vars.len(),
+            swaps: 0,
+        };
+        matcher.patterns(program, &rule.args, 0);
+        for guard in &rule.guards {
+            let value = matcher.expr(program, &guard.expr);
+            matcher.pattern(program, &guard.pattern, value);
+        }
+        matcher
+    }
+
+    fn variable(&self, var: VarId) -> Register {
+        self.arity + var.index()
+    }
+
+    fn reserve(&mut self, count: usize) -> Range<Register> {
+        self.registers += count;
+        self.registers - count..self.registers
+    }
+
+    fn patterns(&mut self, program: &Program, patterns: &[Pattern], first: Register) {
+        for (offset, pattern) in patterns.iter().enumerate() {
+            self.pattern(program, pattern, first + offset);
+        }
+    }
+
+    fn case(&mut self, program: &Program, value: Register, case: Case, parts: &[Pattern]) {
+        let fields = self.reserve(parts.len());
+        let first = fields.start;
+        self.ops.push(Op::Is {
+            value,
+            case,
+            fields,
+        });
+        self.patterns(program, parts, first);
+    }
+
+    fn pattern(&mut self, program: &Program, pattern: &Pattern, value: Register) {
+        match &pattern.kind {
+            PatternKind::Wildcard => {}
+            &PatternKind::Bind(var) => self.ops.push(Op::Copy {
+                from: value,
+                to: self.variable(var),
+            }),
+            &PatternKind::Equal(var) => self.ops.push(Op::Equal(value, self.variable(var))),
+            &PatternKind::Literal(literal) => {
+                self.case(program, value, Case::Literal(literal), &[])
+            }
+            &PatternKind::Const(constant)
+                if program.types[pattern.ty].is_data() || pattern.ty == TypeId::BOOL =>
+            {
+                self.ops.push(Op::IsAlias(value, constant));
+            }
+            &PatternKind::Const(constant) => self.case(program, value, Case::Const(constant), &[]),
+            PatternKind::Variant(variant, parts) => {
+                self.case(program, value, Case::Variant(*variant), parts)
+            }
+            &PatternKind::Extract(term, ref parts) => {
+                let is_fallible = !program.terms[term].extractor_is_total();
+                let first = self.call(
+                    Callee::Extractor(term),
+                    is_fallible,
+                    [value].into(),
+                    parts.len(),
+                );
+                self.patterns(program, parts, first);
+            }
+            PatternKind::And(parts) => parts
+                .iter()
+                .for_each(|part| self.pattern(program, part, value)),
+            PatternKind::Or(alternatives) => self.alternatives(program, alternatives, value),
+            &PatternKind::Swap(a, b) => {
+                self.ops.push(Op::Swap(
+                    self.variable(a),
+                    self.variable(b),
+                    1 << self.swaps.min(63),
+                ));
+                self.swaps += 1;
+            }
+            PatternKind::On(var, inner) => self.pattern(program, inner, self.variable(*var)),
+        }
+    }
+
+    fn alternatives(&mut self, program: &Program, alternatives: &[Pattern], value: Register) {
+        let Some((last, others)) = alternatives.split_last() else {
+            return;
+        };
+        let mut jumps = Vec::new();
+        for alternative in others {
+            let fork = self.ops.len();
+            self.ops.push(Op::Fork(0));
+            self.pattern(program, alternative, value);
+            jumps.push(self.ops.len());
+            self.ops.push(Op::Jump(0));
+            self.ops[fork] = Op::Fork(self.ops.len());
+        }
+        self.pattern(program, last, value);
+        for jump in jumps {
+            self.ops[jump] = Op::Jump(self.ops.len());
+        }
+    }
+
+    fn build(&mut self, case: Case, fields: Box<[Register]>) -> Register {
+        let to = self.reserve(1).start;
+        self.ops.push(Op::Build { case, fields, to });
+        to
+    }
+
+    /// Gives the first output's register.
+    fn call(
+        &mut self,
+        callee: Callee,
+        is_fallible: bool,
+        inputs: Box<[Register]>,
+        outputs: usize,
+    ) -> Register {
+        let outputs = self.reserve(outputs);
+        let first = outputs.start;
+        self.ops.push(Op::Call {
+            callee,
+            is_fallible,
+            inputs,
+            outputs,
+        });
+        first
+    }
+
+    fn expr(&mut self, program: &Program, expr: &Expr) -> Register {
+        match &expr.kind {
+            &ExprKind::Literal(literal) => self.build(Case::Literal(literal), [].into()),
+            &ExprKind::Const(constant) => {
+                self.call(Callee::Constant(constant), false, [].into(), 1)
+            }
+            &ExprKind::Var(var) => self.variable(var),
+            &ExprKind::Call(term, ref args) => {
+                let inputs = args.iter().map(|arg| self.expr(program, arg)).collect();
+                if program.terms[term].variant().is_some() {
+                    return self.build(Case::Variant(term), inputs);
+                }
+                let flags = program.terms[term].flags;
+                self.call(
+                    Callee::Constructor(term),
+                    flags.partial || flags.multi,
+                    inputs,
+                    1,
+                )
+            }
+            ExprKind::Let(bindings, body) => {
+                for (var, value) in bindings {
+                    let from = self.expr(program, value);
+                    self.ops.push(Op::Copy {
+                        from,
+                        to: self.variable(*var),
+                    });
+                }
+                self.expr(program, body)
+            }
+        }
+    }
+}

@@ -1,0 +1,289 @@
+//! Runs a rule's matcher against a partly known input, in three-valued logic.
+
+use std::ops::Range;
+
+use super::domain::Host;
+use super::matcher::{Matcher, Op, Register, Swaps};
+use super::world::{Answer, Question, Shape, TRUE, Value, Values, World};
+use crate::clauses::Case;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Verdict {
+    Matches,
+    /// With the swaps that had a part in the failure. Trying another order of any other is futile.
+    Fails(Swaps),
+    Waits(Wait),
+}
+
+/// An undecided test on the first way through the rule that has not failed.
+#[derive(Clone, Copy, Debug)]
+pub struct Wait {
+    pub question: Question,
+    /// There is no other way, so the rule fails if the answer is no.
+    pub is_decisive: bool,
+    /// The answer can almost surely be no, without helping any other rule to match.
+    pub is_easily_denied: bool,
+    /// How many tests on that way were seen to be undecided.
+    pub undecided: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Content {
+    /// None for a field of a value whose case is undecided, and for whatever an obliging host
+    /// gives. Tests of it are skipped.
+    value: Option<Value>,
+    /// The swaps that decided which value this is.
+    swaps: Swaps,
+}
+
+/// Room for runs, kept to save allocations.
+#[derive(Default)]
+pub struct Runner {
+    registers: Vec<Content>,
+    operands: Vec<Value>,
+}
+
+impl Runner {
+    /// With `insist`, decisive tests are made to pass rather than waited for.
+    pub fn run(&mut self, matcher: &Matcher, world: &mut World, insist: bool) -> Verdict {
+        self.registers.clear();
+        self.registers.extend(world.args.iter().map(|arg| Content {
+            value: Some(arg),
+            swaps: 0,
+        }));
+        self.registers.resize(
+            matcher.registers,
+            Content {
+                value: None,
+                swaps: 0,
+            },
+        );
+        world.budget.spend(1 + matcher.registers / 32);
+        Run {
+            runner: self,
+            ops: &matcher.ops,
+            world,
+            insist,
+        }
+        .from(0, true)
+    }
+}
+
+struct Run<'r, 'w> {
+    runner: &'r mut Runner,
+    ops: &'r [Op],
+    world: &'r mut World<'w>,
+    insist: bool,
+}
+
+/// One stretch of a run, between choices.
+struct Way {
+    is_last: bool,
+    wait: Option<Wait>,
+}
+
+impl Run<'_, '_> {
+    /// `is_last` tells that every earlier way has failed, and no choice is left to go back to.
+    fn from(&mut self, mut next: usize, is_last: bool) -> Verdict {
+        let mut way = Way {
+            is_last,
+            wait: None,
+        };
+        let mut blamed = 0;
+        while let Some(op) = self.ops.get(next) {
+            next += 1;
+            if !self.world.budget.spend(1) {
+                return Verdict::Fails(0);
+            }
+            match *op {
+                Op::Jump(target) => next = target,
+                // Looking past an undecided test is only worth it while that is cheap.
+                Op::Fork(_) | Op::Swap(..) if way.wait.is_some() => break,
+                Op::Fork(other) => match self.from(next, false) {
+                    Verdict::Fails(swaps) => (blamed, next) = (blamed | swaps, other),
+                    verdict => return verdict,
+                },
+                Op::Swap(a, b, swap) => {
+                    return match self.both_orders([a, b], swap, next, is_last) {
+                        Verdict::Fails(swaps) => Verdict::Fails(blamed | swaps),
+                        verdict => verdict,
+                    };
+                }
+                _ => {
+                    if let Err(swaps) = self.step(op, &mut way) {
+                        return Verdict::Fails(blamed | swaps);
+                    }
+                }
+            }
+        }
+        way.wait.map_or(Verdict::Matches, Verdict::Waits)
+    }
+
+    fn both_orders(
+        &mut self,
+        pair: [Register; 2],
+        swap: Swaps,
+        next: usize,
+        is_last: bool,
+    ) -> Verdict {
+        let saved = pair.map(|register| self.runner.registers[register]);
+        let swaps = saved[0].swaps | saved[1].swaps | swap;
+        let [a, b] = saved.map(|content| Content { swaps, ..content });
+        self.put(pair, [a, b]);
+        let mut verdict = self.from(next, false);
+        if let Verdict::Fails(first) = verdict
+            && first & swap != 0
+        {
+            self.put(pair, [b, a]);
+            verdict = match self.from(next, is_last) {
+                Verdict::Fails(second) => Verdict::Fails(first | second),
+                verdict => verdict,
+            };
+        }
+        self.put(pair, saved);
+        verdict
+    }
+
+    fn put(&mut self, [a, b]: [Register; 2], contents: [Content; 2]) {
+        [self.runner.registers[a], self.runner.registers[b]] = contents;
+    }
+
+    fn fill(&mut self, registers: Range<Register>, values: Option<Values>, swaps: Swaps) {
+        let mut values = values.map(Values::iter);
+        for content in &mut self.runner.registers[registers] {
+            *content = Content {
+                value: values.as_mut().and_then(Iterator::next),
+                swaps,
+            };
+        }
+    }
+
+    /// Gathers the operands, and tells whether they are all there.
+    fn gather(&mut self, registers: &[Register]) -> (bool, Swaps) {
+        let Runner {
+            registers: contents,
+            operands,
+        } = &mut *self.runner;
+        operands.clear();
+        operands.extend(
+            registers
+                .iter()
+                .filter_map(|&register| contents[register].value),
+        );
+        let swaps = registers
+            .iter()
+            .fold(0, |swaps, &register| swaps | contents[register].swaps);
+        (operands.len() == registers.len(), swaps)
+    }
+
+    fn is_taken_on_trust(&self, case: Case) -> bool {
+        matches!(case, Case::Const(_)) && self.world.domains.host == Host::Obliging
+    }
+
+    fn step(&mut self, op: &Op, way: &mut Way) -> Result<(), Swaps> {
+        match *op {
+            Op::Is {
+                value,
+                case,
+                ref fields,
+            } => {
+                let Content { value, swaps } = self.runner.registers[value];
+                let mut found = None;
+                if let Some(value) = value.filter(|_| !self.is_taken_on_trust(case)) {
+                    self.test(way, false, |world| world.is(value, case))
+                        .ok_or(swaps)?;
+                    if let Shape::Known { fields, .. } = self.world.shape(value) {
+                        found = Some(fields);
+                    }
+                }
+                self.fill(fields.clone(), found, swaps);
+            }
+            Op::Equal(a, b) => {
+                let (a, b) = (self.runner.registers[a], self.runner.registers[b]);
+                if let (Some(left), Some(right)) = (a.value, b.value) {
+                    self.test(way, false, |world| world.equal(left, right))
+                        .ok_or(a.swaps | b.swaps)?;
+                }
+            }
+            Op::IsAlias(value, constant) => {
+                let Content { value, swaps } = self.runner.registers[value];
+                let passes = match (value, self.world.domains.host) {
+                    (None, _) | (_, Host::Obliging) => Some(()),
+                    (Some(value), Host::Unambiguous) => {
+                        self.test(way, false, |world| world.is(value, Case::Const(constant)))
+                    }
+                    (Some(value), Host::Arbitrary | Host::AsDeclared) => {
+                        let other = self.world.constant(constant);
+                        self.test(way, false, |world| world.equal(value, other))
+                    }
+                };
+                passes.ok_or(swaps)?;
+            }
+            Op::Copy { from, to } => self.runner.registers[to] = self.runner.registers[from],
+            Op::Build {
+                case,
+                ref fields,
+                to,
+            } => {
+                let (complete, swaps) = self.gather(fields);
+                let value = complete.then(|| self.world.build(case, &self.runner.operands));
+                self.runner.registers[to] = Content { value, swaps };
+            }
+            Op::Call {
+                callee,
+                is_fallible,
+                ref inputs,
+                ref outputs,
+            } => {
+                let (complete, swaps) = self.gather(inputs);
+                let mut found = None;
+                if complete && self.world.domains.host != Host::Obliging {
+                    let (succeeds, values) = self.world.call(callee, &self.runner.operands);
+                    if is_fallible {
+                        self.test(way, true, |world| world.is(succeeds, TRUE))
+                            .ok_or(swaps)?;
+                    }
+                    found = Some(values);
+                }
+                self.fill(outputs.clone(), found, swaps);
+            }
+            Op::Fork(_) | Op::Jump(_) | Op::Swap(..) => unreachable!("`from` handles control"),
+        }
+        Ok(())
+    }
+
+    /// None if the test fails.
+    fn test(
+        &mut self,
+        way: &mut Way,
+        is_success: bool,
+        ask: impl Fn(&World) -> Answer,
+    ) -> Option<()> {
+        let question = loop {
+            match ask(self.world) {
+                Answer::Yes => return Some(()),
+                Answer::No => return None,
+                Answer::Depends(question) if self.insist && way.is_last => {
+                    self.world.affirm(question).then_some(())?;
+                }
+                Answer::Depends(question) => break question,
+            }
+        };
+        let is_easily_denied = is_success
+            || matches!(question, Question::Is(_, Case::Const(_)))
+            || matches!(self.world.shape(question.subject()),
+                Shape::Unknown { ty, .. } if self.world.domains.is_wide(ty));
+        let fresh = Wait {
+            question,
+            is_decisive: way.is_last,
+            is_easily_denied,
+            undecided: 0,
+        };
+        let wait = way.wait.get_or_insert(fresh);
+        if is_easily_denied && !wait.is_easily_denied && !self.insist {
+            (wait.question, wait.is_easily_denied) = (question, true);
+        }
+        wait.undecided += 1;
+        Some(())
+    }
+}

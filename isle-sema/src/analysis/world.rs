@@ -1,0 +1,380 @@
+//! An input that is only partly known, and what the host has answered about it.
+//!
+//! A value is unknown but for some cases that it is not; or a case with values for its fields; or
+//! the same as another value. Calls are uninterpreted: all we know is that equal inputs give equal
+//! outputs. Knowledge only grows along a branch of the search, so a `Yes` or a `No` stays true.
+
+use std::rc::Rc;
+
+use super::budget::Budget;
+use super::domain::{Domains, field_types, written_out};
+use super::store::{CellId, Snapshot, Store};
+use crate::clauses::Case;
+use crate::{ConstId, Literal, TermId, TypeId};
+
+pub const TRUE: Case = Case::Literal(Literal::Bool(true));
+pub const FALSE: Case = Case::Literal(Literal::Bool(false));
+
+pub type Value = CellId;
+
+/// Values with consecutive ids.
+#[derive(Clone, Copy, Debug)]
+pub struct Values {
+    first: u32,
+    count: u32,
+}
+
+impl Values {
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Value> {
+        (self.first..self.first + self.count).map(CellId)
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Cell {
+    /// The cases are sorted.
+    Unknown(TypeId, Option<Rc<[Case]>>),
+    Known(Case, Values),
+    Same(Value),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shape<'a> {
+    Unknown { ty: TypeId, excluded: &'a [Case] },
+    Known { case: Case, fields: Values },
+}
+
+/// Something undecided about unknown values.
+#[derive(Clone, Copy, Debug)]
+pub enum Question {
+    Is(Value, Case),
+    Equal(Value, Value),
+}
+
+impl Question {
+    pub fn subject(self) -> Value {
+        let (Question::Is(value, _) | Question::Equal(value, _)) = self;
+        value
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Answer {
+    Yes,
+    No,
+    /// It depends on this, and perhaps on more.
+    Depends(Question),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callee {
+    Extractor(TermId),
+    Constructor(TermId),
+    /// A function of nothing: the host may give it any value.
+    Constant(ConstId),
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub callee: Callee,
+    pub inputs: Box<[Value]>,
+    /// A `bool`, which only a fallible callee's callers ask about.
+    pub succeeds: Value,
+    pub outputs: Values,
+}
+
+/// A list that shares its tail with its earlier versions.
+#[derive(Debug)]
+struct Link<T> {
+    item: T,
+    earlier: Option<Rc<Link<T>>>,
+}
+
+type List<T> = Option<Rc<Link<T>>>;
+
+fn newest_first<T>(list: &List<T>) -> impl Iterator<Item = &T> + Clone {
+    std::iter::successors(list.as_deref(), |link| link.earlier.as_deref()).map(|link| &link.item)
+}
+
+fn prepend<T>(list: &mut List<T>, item: T) {
+    let earlier = list.take();
+    *list = Some(Rc::new(Link { item, earlier }));
+}
+
+#[derive(Clone, Debug)]
+pub struct Moment {
+    cells: Snapshot,
+    calls: List<Call>,
+    unequal: List<[Value; 2]>,
+}
+
+pub struct World<'a> {
+    pub domains: &'a Domains<'a>,
+    pub budget: &'a Budget,
+    pub args: Values,
+    cells: Store<Cell>,
+    calls: List<Call>,
+    unequal: List<[Value; 2]>,
+}
+
+impl<'a> World<'a> {
+    /// A world where nothing is known of the arguments of `term`.
+    pub fn new(domains: &'a Domains<'a>, budget: &'a Budget, term: TermId) -> World<'a> {
+        let mut world = World {
+            domains,
+            budget,
+            args: Values { first: 0, count: 0 },
+            cells: Store::new(),
+            calls: None,
+            unequal: None,
+        };
+        let params = &domains.program.terms[term].params;
+        world.args = world.unknowns(params.iter().map(|param| param.ty));
+        world
+    }
+
+    pub fn capture(&mut self) -> Moment {
+        Moment {
+            cells: self.cells.capture(),
+            calls: self.calls.clone(),
+            unequal: self.unequal.clone(),
+        }
+    }
+
+    pub fn restore(&mut self, moment: &Moment) {
+        self.budget.spend(self.cells.restore(moment.cells));
+        self.calls.clone_from(&moment.calls);
+        self.unequal.clone_from(&moment.unequal);
+    }
+
+    /// The calls made so far, newest first.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> + Clone {
+        newest_first(&self.calls)
+    }
+
+    /// The pairs of values that are supposed to differ.
+    pub fn unequal(&self) -> impl Iterator<Item = [Value; 2]> {
+        newest_first(&self.unequal).copied()
+    }
+
+    /// The one value that stands for all those that were found to be the same.
+    pub fn root(&self, mut value: Value) -> Value {
+        while let Cell::Same(other) = self.cells.get(value) {
+            value = *other;
+        }
+        value
+    }
+
+    pub fn shape(&self, value: Value) -> Shape<'_> {
+        match self.cells.get(value) {
+            Cell::Unknown(ty, excluded) => Shape::Unknown {
+                ty: *ty,
+                excluded: excluded.as_deref().unwrap_or(&[]),
+            },
+            &Cell::Known(case, fields) => Shape::Known { case, fields },
+            &Cell::Same(other) => self.shape(self.root(other)),
+        }
+    }
+
+    fn add_all(&mut self, cells: impl ExactSizeIterator<Item = Cell>) -> Values {
+        self.budget.spend(cells.len());
+        let values = Values {
+            first: self.cells.next_id().0,
+            count: cells.len() as u32,
+        };
+        for cell in cells {
+            self.cells.add(cell);
+        }
+        values
+    }
+
+    fn unknowns(&mut self, types: impl ExactSizeIterator<Item = TypeId>) -> Values {
+        self.add_all(types.map(|ty| Cell::Unknown(ty, None)))
+    }
+
+    pub fn build(&mut self, case: Case, fields: &[Value]) -> Value {
+        let fields = self.add_all(fields.iter().copied().map(Cell::Same));
+        self.cells.add(Cell::Known(case, fields))
+    }
+
+    /// Whether the call succeeds, and its outputs: those of an earlier call, if that had inputs
+    /// that are known to be equal.
+    pub fn call(&mut self, callee: Callee, inputs: &[Value]) -> (Value, Values) {
+        let same = |call: &&Call| {
+            self.budget.spend(1);
+            call.callee == callee
+                && matches!(
+                    self.all_equal(call.inputs.iter().copied(), inputs.iter().copied()),
+                    Answer::Yes
+                )
+        };
+        if let Some(call) = self.calls().find(same) {
+            return (call.succeeds, call.outputs);
+        }
+        let program = self.domains.program;
+        let succeeds = self.cells.add(Cell::Unknown(TypeId::BOOL, None));
+        let outputs = match callee {
+            Callee::Extractor(term) => {
+                self.unknowns(program.terms[term].params.iter().map(|param| param.ty))
+            }
+            Callee::Constructor(term) => self.unknowns([program.terms[term].result].into_iter()),
+            Callee::Constant(constant) => {
+                self.unknowns([program.constants[constant].ty].into_iter())
+            }
+        };
+        prepend(
+            &mut self.calls,
+            Call {
+                callee,
+                inputs: inputs.into(),
+                succeeds,
+                outputs,
+            },
+        );
+        (succeeds, outputs)
+    }
+
+    pub fn constant(&mut self, constant: ConstId) -> Value {
+        CellId(self.call(Callee::Constant(constant), &[]).1.first)
+    }
+
+    pub fn is(&self, value: Value, wanted: Case) -> Answer {
+        match self.shape(value) {
+            Shape::Known { case, .. } if case == wanted => Answer::Yes,
+            Shape::Unknown { excluded, .. } if excluded.binary_search(&wanted).is_err() => {
+                Answer::Depends(Question::Is(self.root(value), wanted))
+            }
+            _ => Answer::No,
+        }
+    }
+
+    pub fn equal(&self, a: Value, b: Value) -> Answer {
+        let answer = self.equal_in_shape(a, b);
+        if let Answer::Depends(Question::Equal(a, b)) = answer {
+            let denied = self.unequal().any(|pair| {
+                self.budget.spend(1);
+                let pair = pair.map(|value| self.root(value));
+                pair == [a, b] || pair == [b, a]
+            });
+            if denied {
+                return Answer::No;
+            }
+        }
+        answer
+    }
+
+    /// Like `equal`, but without regard to which values are supposed to differ.
+    pub fn equal_in_shape(&self, a: Value, b: Value) -> Answer {
+        let (a, b) = (self.root(a), self.root(b));
+        if a == b {
+            return Answer::Yes;
+        }
+        if !self.budget.spend(1) {
+            return Answer::No;
+        }
+        match (self.shape(a), self.shape(b)) {
+            (Shape::Unknown { .. }, Shape::Unknown { .. }) => {
+                Answer::Depends(Question::Equal(a, b))
+            }
+            (Shape::Unknown { .. }, Shape::Known { .. }) if self.contains(b, a) => Answer::No,
+            (Shape::Unknown { .. }, Shape::Known { case, .. }) => self.is(a, case),
+            (Shape::Known { .. }, Shape::Unknown { .. }) => self.equal_in_shape(b, a),
+            (
+                Shape::Known { case, fields },
+                Shape::Known {
+                    case: other_case,
+                    fields: other_fields,
+                },
+            ) => {
+                if case == other_case {
+                    self.all_equal(fields.iter(), other_fields.iter())
+                } else {
+                    Answer::No
+                }
+            }
+        }
+    }
+
+    pub fn all_equal(
+        &self,
+        left: impl Iterator<Item = Value>,
+        right: impl Iterator<Item = Value>,
+    ) -> Answer {
+        let mut answer = Answer::Yes;
+        for (a, b) in left.zip(right) {
+            match (self.equal(a, b), answer) {
+                (Answer::No, _) => return Answer::No,
+                (depends, Answer::Yes) => answer = depends,
+                _ => {}
+            }
+        }
+        answer
+    }
+
+    /// Values are finite trees, so none equals a part of itself.
+    fn contains(&self, whole: Value, part: Value) -> bool {
+        match self.shape(whole) {
+            Shape::Unknown { .. } => self.root(whole) == part,
+            Shape::Known { fields, .. } => {
+                self.budget.spend(1) && fields.iter().any(|field| self.contains(field, part))
+            }
+        }
+    }
+
+    /// Supposes that the answer is yes. Like `deny` and `exclude`, it returns false if that leaves
+    /// some value with no case that it could be.
+    pub fn affirm(&mut self, question: Question) -> bool {
+        match question {
+            Question::Is(value, case) => {
+                let fields = self.unknowns(field_types(self.domains.program, case));
+                self.cells.set(value, Cell::Known(case, fields));
+                true
+            }
+            Question::Equal(a, b) => {
+                // Later values point to earlier ones, which keeps the chains short.
+                let (kept, merged) = (a.min(b), a.max(b));
+                let old = self.cells.get(merged).clone();
+                self.cells.set(merged, Cell::Same(kept));
+                match old {
+                    Cell::Unknown(_, Some(excluded)) => self.exclude(kept, &excluded),
+                    _ => true,
+                }
+            }
+        }
+    }
+
+    pub fn deny(&mut self, question: Question) -> bool {
+        match question {
+            Question::Is(value, case) => self.exclude(value, &[case]),
+            Question::Equal(a, b) => {
+                prepend(&mut self.unequal, [a, b]);
+                true
+            }
+        }
+    }
+
+    pub fn exclude(&mut self, value: Value, cases: &[Case]) -> bool {
+        let Shape::Unknown { ty, excluded } = self.shape(value) else {
+            unreachable!("questions are about unknown values");
+        };
+        let mut excluded = [excluded, cases].concat();
+        excluded.sort();
+        excluded.dedup();
+        self.budget.spend(excluded.len() / 4);
+        let some_left = self.domains.case_count(ty) != Some(written_out(&excluded));
+        self.cells
+            .set(value, Cell::Unknown(ty, Some(excluded.into())));
+        some_left
+    }
+
+    /// Supposes whatever it takes to make the two equal, and returns whether they can be.
+    pub fn unify(&mut self, a: Value, b: Value) -> bool {
+        loop {
+            match self.equal(a, b) {
+                Answer::Yes => return true,
+                Answer::Depends(question) if self.affirm(question) => {}
+                _ => return false,
+            }
+        }
+    }
+}
