@@ -9,7 +9,7 @@ use std::rc::Rc;
 use isle_syntax::Span;
 
 use super::Value;
-use crate::{Expr, ExprKind, Guard, Id, Pattern, Program, TermId, VarId};
+use crate::{Expr, ExprKind, Guard, Id, Pattern, PatternKind, Program, TermId, VarId};
 
 pub(super) type Slot = usize;
 
@@ -191,6 +191,17 @@ impl<'p> Attempt<'p> {
         let slot = self.plan(program, expr, &mut eager);
         self.goals.push(then(slot));
         self.goals.extend(eager.into_iter().rev().map(Goal::Force));
+    }
+
+    /// Arranges to match the fields of the variant in a slot.
+    pub fn match_fields(&mut self, patterns: &'p [Pattern], slot: Slot, values: &[Value]) {
+        self.progress += 1;
+        for (index, pattern) in patterns.iter().enumerate().rev() {
+            if !matches!(pattern.kind, PatternKind::Wildcard) {
+                let field = self.share(Source::Part(slot, index), Some(values[index]), pattern.span);
+                self.goals.push(Goal::Match(pattern, field));
+            }
+        }
     }
 
     /// Arranges to match patterns, left to right.

@@ -52,7 +52,7 @@ impl Machine<'_> {
             Origin::Match { .. } => {
                 format!(
                     "(match {} ...)",
-                    self.heap.brief(self.program, call.args[0])
+                    self.heap.brief(self.program, call.args[call.args.len() - 1])
                 )
             }
             _ => self.heap.brief_call(self.program, call.term, &call.args),

@@ -2,8 +2,8 @@
 
 use isle_syntax::{Diagnostic, Span};
 
-use super::{Call, Heap, MAX_CALL_DEPTH, MAX_RESULTS, MAX_VALUES, Value};
-use crate::Program;
+use super::{Call, Heap, MAX_CALL_DEPTH, MAX_RESULTS, MAX_VALUES};
+use crate::{ConstId, Constructor, Program};
 
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -20,8 +20,8 @@ pub enum FaultKind {
     /// The host has no answer for this call.
     UnknownConstructor(Call),
     UnknownExtractor(Call),
-    /// The library was given a constant whose value only the host knows.
-    UnknownOperand(Value),
+    /// A test or some arithmetic needs the value of this constant.
+    UnknownConstant(ConstId),
     OutOfFuel(u64),
     TooDeep,
     TooManyValues,
@@ -58,18 +58,19 @@ impl Fault {
             FaultKind::UnknownExtractor(call) => {
                 let term = &program.terms[call.term];
                 let (name, input) = (&term.name, heap.brief(program, call.args[0]));
+                let is_ambiguous = matches!(term.constructor, Some(Constructor::Extern(_)));
+                let which = if is_ambiguous { "extractor " } else { "" };
                 let outputs = " VALUE".repeat(term.params.len());
                 needs_host(format!(
                     "only the host knows what the extractor `{name}` makes of `{input}`"
                 ))
-                .note(format!(
-                    "in a test, write `(stub ({name}{outputs}) {input})`"
-                ))
+                .note(format!("in a test, write `(stub ({which}{name} {input}){outputs})`"))
             }
-            FaultKind::UnknownOperand(value) => needs_host(format!(
-                "only the host knows the value of `{}`",
-                heap.brief(program, *value)
-            )),
+            FaultKind::UnknownConstant(id) => {
+                let name = &program.constants[*id].name;
+                needs_host(format!("only the host knows the value of `{name}`"))
+                    .note(format!("in a test, write `(stub {name} VALUE)`"))
+            }
             FaultKind::OutOfFuel(fuel) => {
                 limit(format!("stopped at the limit of {fuel} attempts to match"))
                     .note("the rules may never finish; if they do, raise the limit with `--fuel`")

@@ -11,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attempt::{Attempt, Goal, Slot, Source};
 use super::{Call, Failure, Fault, FaultKind, MAX_RESULTS, Machine, Mismatch, Value};
-use crate::{Constructor, Expr, Pattern, PatternKind, RuleId, TermId};
+use crate::{ConstId, Constructor, Expr, Pattern, PatternKind, RuleId, TermId};
 
 pub(super) enum Pause {
     /// Wants the results of a term with rules.
@@ -155,7 +155,12 @@ impl<'p> Frame<'p> {
 
     fn pursue(&mut self, machine: &mut Machine<'p>, goal: Goal<'p>) -> ControlFlow<Pause> {
         match goal {
-            Goal::Match(pattern, slot) => self.match_pattern(machine, pattern, slot),
+            Goal::Match(pattern, slot) => {
+                if let Err(id) = self.match_pattern(machine, pattern, slot) {
+                    let fault = Fault::new(FaultKind::UnknownConstant(id), Some(pattern.span));
+                    return Break(Pause::Fault(fault));
+                }
+            }
             Goal::Alternatives([], _) => self.attempt.goals.clear(),
             Goal::Alternatives([first, rest @ ..], slot) => {
                 if !rest.is_empty() {
@@ -192,8 +197,10 @@ impl<'p> Frame<'p> {
         Continue(())
     }
 
-    fn match_pattern(&mut self, machine: &mut Machine<'p>, pattern: &'p Pattern, slot: Slot) {
-        let attempt = &mut self.attempt;
+    /// The error is a constant whose value would decide the match.
+    fn match_pattern(&mut self, machine: &mut Machine<'p>, pattern: &'p Pattern, slot: Slot) -> Result<(), ConstId> {
+        let (attempt, retry) = (&mut self.attempt, Goal::Match(pattern, slot));
+        let mut wanted = None;
         match &pattern.kind {
             PatternKind::Wildcard => {}
             PatternKind::Bind(var) => attempt.bind(*var, slot),
@@ -214,43 +221,28 @@ impl<'p> Frame<'p> {
                 attempt.match_all(outputs, |index| call + 1 + index);
                 attempt.goals.push(Goal::Force(call));
             }
-            PatternKind::Literal(literal) => self.compare(pattern, slot, Value::Literal(*literal)),
-            PatternKind::Const(id) => {
-                let constant = machine.host.constant(&mut machine.heap, *id);
-                self.compare(pattern, slot, constant);
-            }
-            PatternKind::Equal(var) => {
-                if let Some(other) = attempt.need(attempt.var(*var), &Goal::Match(pattern, slot)) {
-                    self.compare(pattern, slot, other);
-                }
-            }
-            PatternKind::Variant(variant, fields) => {
-                let Some(value) = attempt.need(slot, &Goal::Match(pattern, slot)) else {
-                    return;
-                };
-                let data = machine.heap.data(value);
-                let Some(data) = data.filter(|data| data.variant == *variant) else {
-                    return self.fail(pattern.span, Failure::Pattern(value));
-                };
-                attempt.progress += 1;
-                for (index, field) in fields.iter().enumerate().rev() {
-                    let source = Source::Part(slot, index);
-                    let part = attempt.share(source, Some(data.fields[index]), field.span);
-                    attempt.goals.push(Goal::Match(field, part));
-                }
+            PatternKind::Literal(literal) => wanted = Some(Value::Literal(*literal)),
+            PatternKind::Const(id) => wanted = Some(machine.host.constant(&mut machine.heap, *id)),
+            PatternKind::Equal(var) => wanted = attempt.need(attempt.var(*var), &retry),
+            PatternKind::Variant(variant, fields) => match attempt.need(slot, &retry) {
+                None => {}
+                Some(Value::Const(id)) => return Err(id),
+                Some(value) => match machine.heap.data(value) {
+                    Some(data) if data.variant == *variant => attempt.match_fields(fields, slot, &data.fields),
+                    _ => self.fail(pattern.span, Failure::Pattern(value)),
+                },
+            },
+        }
+        if let Some(wanted) = wanted
+            && let Some(found) = self.attempt.need(slot, &retry)
+        {
+            match pattern.kind {
+                _ if machine.heap.equal(wanted, found)? => self.attempt.progress += 1,
+                PatternKind::Equal(_) => self.fail(pattern.span, Failure::Unequal(wanted, found)),
+                _ => self.fail(pattern.span, Failure::Pattern(found)),
             }
         }
-    }
-
-    fn compare(&mut self, pattern: &'p Pattern, slot: Slot, wanted: Value) {
-        match self.attempt.need(slot, &Goal::Match(pattern, slot)) {
-            Some(found) if found == wanted => self.attempt.progress += 1,
-            Some(found) if matches!(pattern.kind, PatternKind::Equal(_)) => {
-                self.fail(pattern.span, Failure::Unequal(wanted, found));
-            }
-            Some(found) => self.fail(pattern.span, Failure::Pattern(found)),
-            None => {}
-        }
+        Ok(())
     }
 
     fn fire(&mut self, machine: &mut Machine<'p>) -> ControlFlow<Pause> {

@@ -188,7 +188,8 @@ impl Active<'_> {
 fn library(function: StdFunction, call: &Call) -> Result<Option<Value>, FaultKind> {
     let operands = call.args.iter().map(|arg| match arg {
         Value::Literal(literal) => Ok(*literal),
-        _ => Err(FaultKind::UnknownOperand(*arg)),
+        Value::Const(id) => Err(FaultKind::UnknownConstant(*id)),
+        Value::Data(_) => unreachable!("the library takes only numbers and booleans"),
     });
     let operands = operands.collect::<Result<Vec<_>, _>>()?;
     Ok(apply_std(function, &operands).map(Value::Literal))

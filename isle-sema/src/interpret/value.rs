@@ -22,7 +22,7 @@ const BRIEF_LENGTH: usize = 300;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     Literal(Literal),
-    /// A constant whose value only the host knows. It equals nothing but itself.
+    /// A constant whose value only the host knows.
     Const(ConstId),
     Data(DataId),
 }
@@ -45,6 +45,7 @@ pub struct Data {
     pub variant: TermId,
     pub fields: Rc<[Value]>,
     tree_nodes: u64,
+    holds_constant: bool,
 }
 
 /// The variants and structs made so far. Fields are always older than what holds them.
@@ -60,12 +61,14 @@ impl Heap {
             .iter()
             .filter_map(|&field| self.data(field))
             .fold(1u64, |sum, field| sum.saturating_add(field.tree_nodes));
+        let holds_constant = fields.iter().any(|&field| self.holds_constant(field));
         let entry = self.ids.entry((variant, fields.into()));
         Value::Data(*entry.or_insert_with_key(|(_, fields)| {
             self.data.push(Data {
                 variant,
                 fields: fields.clone(),
                 tree_nodes,
+                holds_constant,
             })
         }))
     }
@@ -75,6 +78,33 @@ impl Heap {
             Value::Data(id) => Some(&self.data[id]),
             _ => None,
         }
+    }
+
+    fn holds_constant(&self, value: Value) -> bool {
+        matches!(value, Value::Const(_)) || self.data(value).is_some_and(|data| data.holds_constant)
+    }
+
+    /// Whether two values are equal; or else the constant on whose value that depends. Constants
+    /// with different names are taken to differ.
+    pub(super) fn equal(&self, a: Value, b: Value) -> Result<bool, ConstId> {
+        if a == b || !self.holds_constant(a) && !self.holds_constant(b) {
+            return Ok(a == b);
+        }
+        let (mut pending, mut seen) = (vec![(a, b)], FxHashSet::default());
+        let mut verdict = Ok(true);
+        while let Some(pair) = pending.pop() {
+            match pair {
+                (a, b) if a == b || !seen.insert(pair) => {}
+                (Value::Const(_), Value::Const(_)) => return Ok(false),
+                (Value::Const(id), _) | (_, Value::Const(id)) => verdict = Err(id),
+                (Value::Data(a), Value::Data(b)) if self.data[a].variant == self.data[b].variant => {
+                    let [a, b] = [a, b].map(|id| self.data[id].fields.iter().copied());
+                    pending.extend(a.zip(b));
+                }
+                _ => return Ok(false),
+            }
+        }
+        verdict
     }
 
     pub(super) fn size(&self) -> usize {
