@@ -1,8 +1,10 @@
 //! The `islec` command.
 
 mod check;
+mod eval;
 mod input;
 mod report;
+mod test;
 
 use std::process::ExitCode;
 
@@ -26,6 +28,10 @@ struct Cli {
 enum Command {
     /// Reports errors and warnings, and writes no code
     Check(check::Args),
+    /// Runs the rules on an expression, and prints its value
+    Eval(eval::Args),
+    /// Runs the (test ...) forms
+    Test(test::Args),
 }
 
 /// The input was at fault or a check failed, and the user has been told.
@@ -35,6 +41,8 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = isle_syntax::parallel::with_deep_stack(|| match cli.command {
         Some(Command::Check(args)) => check::run(&args),
+        Some(Command::Eval(args)) => eval::run(&args),
+        Some(Command::Test(args)) => test::run(&args),
         None => Ok(()),
     });
     ExitCode::from(u8::from(outcome.is_err()))

@@ -397,6 +397,8 @@ pub struct Test {
     pub name: String,
     pub span: Span,
     pub vars: Table<VarId, Var>,
+    /// The values that it gives to constants.
+    pub constants: Vec<(ConstId, Expr)>,
     pub stubs: Vec<Stub>,
     pub expr: Expr,
     /// None for `(fails)`.

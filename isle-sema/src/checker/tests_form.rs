@@ -5,7 +5,7 @@ use isle_syntax::{FileId, Items, Sexp, Sources, Span, ast};
 use super::Checker;
 use super::macros::Scope;
 use super::rules::{Body, name_of};
-use crate::{Constructor, Extractor, Pattern, PatternKind, Stub, Test, TypeId};
+use crate::{ConstId, Constructor, Expr, Extractor, Pattern, PatternKind, Stub, Test, TypeId};
 
 impl<'a> Checker<'a> {
     fn is_fails(&self, item: Sexp<'_>) -> bool {
@@ -17,11 +17,15 @@ impl<'a> Checker<'a> {
     pub(super) fn check_test(&mut self, test: &ast::Test<'a>, span: Span) {
         let fails = self.is_fails(test.expected);
         let mut body = Body::new(self, None, test.name.span);
-        let stubs = test
-            .stubs
-            .iter()
-            .filter_map(|(span, items)| body.stub(*span, items.clone()))
-            .collect();
+        let (mut constants, mut stubs) = (Vec::new(), Vec::new());
+        for (span, items) in &test.stubs {
+            match items.clone().exactly() {
+                Some([name, value]) if name.text().starts_with('$') => {
+                    constants.extend(body.constant_stub(name, value));
+                }
+                _ => stubs.extend(body.stub(*span, items.clone())),
+            }
+        }
         let expr = body.expr(test.expr, None);
         let expected = (!fails).then(|| body.pattern(test.expected, expr.ty, &Scope::RULE));
         let Body {
@@ -37,6 +41,7 @@ impl<'a> Checker<'a> {
             name: test.name.text.to_owned(),
             span,
             vars,
+            constants,
             stubs,
             expr,
             expected,
@@ -92,6 +97,7 @@ impl<'a> Checker<'a> {
             name: String::new(),
             span,
             vars,
+            constants: Vec::new(),
             stubs: Vec::new(),
             expr,
             expected,
@@ -101,6 +107,14 @@ impl<'a> Checker<'a> {
 }
 
 impl<'a> Body<'_, 'a> {
+    /// `(stub $NAME value)`
+    fn constant_stub(&mut self, name: Sexp<'a>, value: Sexp<'a>) -> Option<(ConstId, Expr)> {
+        let id = self.checker.constant_named(name_of(name));
+        self.failed |= id.is_none();
+        let ty = self.checker.program.constants[id?].ty;
+        Some((id?, self.expr(value, Some(ty))))
+    }
+
     /// `(stub (f input...) output...)`. Where `f` has both kinds of extern, `(extractor f input)`
     /// picks the extractor.
     fn stub(&mut self, span: Span, mut items: Items<'a>) -> Option<Stub> {

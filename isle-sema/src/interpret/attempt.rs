@@ -198,7 +198,8 @@ impl<'p> Attempt<'p> {
         self.progress += 1;
         for (index, pattern) in patterns.iter().enumerate().rev() {
             if !matches!(pattern.kind, PatternKind::Wildcard) {
-                let field = self.share(Source::Part(slot, index), Some(values[index]), pattern.span);
+                let field =
+                    self.share(Source::Part(slot, index), Some(values[index]), pattern.span);
                 self.goals.push(Goal::Match(pattern, field));
             }
         }

@@ -16,7 +16,7 @@ use isle_syntax::{Sources, Span};
 
 use super::frame::{Frame, Task};
 use super::trace::{Trace, TracedCall};
-use super::{Failure, Machine, Mismatch, Value};
+use super::{Failure, Fault, Machine, Mismatch, Value};
 use crate::{Origin, RuleId};
 
 /// Deeper calls are indented no further.
@@ -29,13 +29,39 @@ const MAX_QUOTE: usize = 80;
 
 const MAX_RESULTS_SHOWN: usize = 20;
 
+/// How many rules about other variants are listed one by one.
+const MAX_OTHER_VARIANTS: usize = 4;
+
+enum Verdict {
+    Fired,
+    Failed(Mismatch),
+    /// It matches, but so does this better rule.
+    Beaten(RuleId),
+    Unknown(Fault),
+}
+
+impl Verdict {
+    /// The value, if the rule's very first test was that it is some other variant.
+    fn other_variant(&self) -> Option<Value> {
+        match self {
+            Verdict::Failed(Mismatch {
+                failure: Failure::Variant(value),
+                progress: 0,
+                ..
+            }) => Some(*value),
+            _ => None,
+        }
+    }
+}
+
 impl Machine<'_> {
     pub(super) fn explain(&mut self, sources: &Sources, trace: &Trace) -> String {
         let mut text = String::new();
         for traced in &trace.calls {
             let indent = "  ".repeat(traced.depth.min(MAX_INDENT));
             let _ = writeln!(text, "{indent}{}", self.heading(traced));
-            for line in self.verdicts(sources, traced) {
+            let verdicts = self.verdicts(traced);
+            for line in self.lines(sources, verdicts) {
                 let _ = writeln!(text, "{indent}  {line}");
             }
         }
@@ -46,13 +72,14 @@ impl Machine<'_> {
     }
 
     /// The call and its results.
-    pub(super) fn heading(&self, traced: &TracedCall) -> String {
+    fn heading(&self, traced: &TracedCall) -> String {
         let TracedCall { call, results, .. } = traced;
         let shown = match self.program.terms[call.term].origin {
             Origin::Match { .. } => {
                 format!(
                     "(match {} ...)",
-                    self.heap.brief(self.program, call.args[call.args.len() - 1])
+                    self.heap
+                        .brief(self.program, call.args[call.args.len() - 1])
                 )
             }
             _ => self.heap.brief_call(self.program, call.term, &call.args),
@@ -75,54 +102,75 @@ impl Machine<'_> {
         shown.join(", ")
     }
 
-    /// One line for each rule that fired, would have won had it matched, or matched and lost.
-    fn verdicts(&mut self, sources: &Sources, traced: &TracedCall) -> Vec<String> {
-        let (program, interpreter) = (self.program, self.interpreter);
-        let is_multi = program.terms[traced.call.term].flags.multi;
-        let winner = traced.fired.first().copied().filter(|_| !is_multi);
+    /// The rules that fired, would have won had they matched, or matched and lost.
+    fn verdicts(&mut self, traced: &TracedCall) -> Vec<(RuleId, Verdict)> {
+        let (program, interpreter, fuel) = (self.program, self.interpreter, self.fuel);
+        let term = &program.terms[traced.call.term];
+        let winner = traced.fired.first().copied().filter(|_| !term.flags.multi);
         let standing = |rule: RuleId| (program.rules[rule].priority, !interpreter.ranks[rule]);
-        let fuel = self.fuel;
-        let mut lines = Vec::new();
+        let mut verdicts = Vec::new();
         for only in interpreter.order[traced.call.term].chunks(1) {
-            let (rule, name) = (only[0], self.name_rule(sources, only[0]));
-            if traced.fired.contains(&rule) {
-                lines.push(format!("fired    {name}"));
-                continue;
-            }
+            let rule = only[0];
             let lost_to = winner.filter(|&winner| standing(rule) <= standing(winner));
-            if lost_to.is_some() || traced.results.is_none() {
+            if traced.fired.contains(&rule) {
+                verdicts.push((rule, Verdict::Fired));
+                continue;
+            } else if lost_to.is_some() && matches!(term.origin, Origin::Match { .. }) {
+                break;
+            } else if lost_to.is_some() || traced.results.is_none() {
                 self.fuel = fuel.min(PROBE_FUEL);
             }
             let outcome = self.probe(Frame::of_rules(Task::Probe, only, traced.call.args.clone()));
             self.fuel = fuel;
-            lines.push(match (outcome, lost_to) {
-                (Ok(None), Some(winner)) => {
-                    format!("beaten   {name}: {}", self.reason(rule, winner))
-                }
-                (Ok(Some(mismatch)), None) => {
+            let verdict = match (outcome, lost_to) {
+                (Ok(None), Some(winner)) => Verdict::Beaten(winner),
+                (Ok(Some(mismatch)), None) => Verdict::Failed(mismatch),
+                (Err(fault), _) => Verdict::Unknown(fault),
+                (Ok(_), _) => continue,
+            };
+            verdicts.push((rule, verdict));
+        }
+        verdicts
+    }
+
+    /// A line for each verdict; but just one for many rules that are about another variant.
+    fn lines(&self, sources: &Sources, mut verdicts: Vec<(RuleId, Verdict)>) -> Vec<String> {
+        let mut lines = Vec::new();
+        let subject = verdicts
+            .iter()
+            .find_map(|(_, verdict)| verdict.other_variant());
+        let is_off_topic = |verdict: &Verdict| verdict.other_variant() == subject;
+        let count = verdicts
+            .iter()
+            .filter(|(_, verdict)| is_off_topic(verdict))
+            .count();
+        if let Some(data) = subject.and_then(|value| self.heap.data(value))
+            && count > MAX_OTHER_VARIANTS
+        {
+            let variant = &self.program.terms[data.variant].name;
+            lines.push(format!("failed   {count} rules: the first test of each is for a variant other than {variant}"));
+            verdicts.retain(|(_, verdict)| !is_off_topic(verdict));
+        }
+        let priority = |rule: RuleId| self.program.rules[rule].priority;
+        for (rule, verdict) in verdicts {
+            let name = self.name_rule(sources, rule);
+            lines.push(match verdict {
+                Verdict::Fired => format!("fired    {name}"),
+                Verdict::Failed(mismatch) => {
                     format!("failed   {name}: {}", self.describe(sources, &mismatch))
                 }
-                (Ok(None), None) => format!("matches  {name}"),
-                (Ok(Some(_)), Some(_)) => continue,
-                (Err(fault), _) => {
-                    let reason = fault.diagnostic(program, &self.heap).message;
+                Verdict::Beaten(winner) if priority(rule) < priority(winner) => {
+                    let (low, high) = (priority(rule), priority(winner));
+                    format!("beaten   {name}: its priority {low} is below {high}")
+                }
+                Verdict::Beaten(_) => format!("beaten   {name}: it is less specific"),
+                Verdict::Unknown(fault) => {
+                    let reason = fault.diagnostic(self.program, &self.heap).message;
                     format!("unknown  {name}: {reason}")
                 }
             });
         }
         lines
-    }
-
-    fn reason(&self, loser: RuleId, winner: RuleId) -> String {
-        let [loser, winner] = [loser, winner].map(|rule| &self.program.rules[rule]);
-        if let Origin::Match { .. } = self.program.terms[loser.term].origin {
-            "it comes later".into()
-        } else if loser.priority < winner.priority {
-            let (low, high) = (loser.priority, winner.priority);
-            format!("its priority {low} is below {high}")
-        } else {
-            "it has the same priority, and is less specific".into()
-        }
     }
 
     /// Its name if it has one, and its place.
@@ -143,7 +191,9 @@ impl Machine<'_> {
         let test = quote(sources, mismatch.span);
         let show = |value: &Value| self.heap.brief(self.program, *value);
         match &mismatch.failure {
-            Failure::Pattern(found) => format!("`{test}` does not match {}", show(found)),
+            Failure::Pattern(found) | Failure::Variant(found) => {
+                format!("`{test}` does not match {}", show(found))
+            }
             Failure::Unequal(bound, found) => {
                 format!("`{test}` is {}, not {}", show(bound), show(found))
             }
@@ -156,7 +206,7 @@ impl Machine<'_> {
 }
 
 /// Source text on one line, cut short if it is long.
-pub(super) fn quote(sources: &Sources, span: Span) -> String {
+fn quote(sources: &Sources, span: Span) -> String {
     let words: Vec<_> = sources.text(span).split_whitespace().collect();
     let text = words.join(" ");
     match text.char_indices().nth(MAX_QUOTE) {

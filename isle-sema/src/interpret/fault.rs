@@ -64,7 +64,9 @@ impl Fault {
                 needs_host(format!(
                     "only the host knows what the extractor `{name}` makes of `{input}`"
                 ))
-                .note(format!("in a test, write `(stub ({which}{name} {input}){outputs})`"))
+                .note(format!(
+                    "in a test, write `(stub ({which}{name} {input}){outputs})`"
+                ))
             }
             FaultKind::UnknownConstant(id) => {
                 let name = &program.constants[*id].name;

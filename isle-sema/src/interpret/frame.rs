@@ -49,8 +49,8 @@ pub(super) struct Frame<'p> {
     waiting: Slot,
     pub matched: bool,
     pub fired: Vec<RuleId>,
-    /// The failure of the alternative that got furthest, and how far that was.
-    pub mismatch: Option<(usize, Mismatch)>,
+    /// The failure of the alternative that got furthest.
+    pub mismatch: Option<Mismatch>,
     pub results: Vec<Value>,
 }
 
@@ -139,9 +139,13 @@ impl<'p> Frame<'p> {
 
     fn fail(&mut self, span: Span, failure: Failure) {
         let progress = self.attempt.progress;
-        let is_further = |(best, _): &(usize, Mismatch)| progress > *best;
+        let is_further = |best: &Mismatch| progress > best.progress;
         if self.task == Task::Probe && self.mismatch.as_ref().is_none_or(is_further) {
-            self.mismatch = Some((progress, Mismatch { span, failure }));
+            self.mismatch = Some(Mismatch {
+                span,
+                failure,
+                progress,
+            });
         }
         self.attempt.goals.clear();
     }
@@ -198,7 +202,12 @@ impl<'p> Frame<'p> {
     }
 
     /// The error is a constant whose value would decide the match.
-    fn match_pattern(&mut self, machine: &mut Machine<'p>, pattern: &'p Pattern, slot: Slot) -> Result<(), ConstId> {
+    fn match_pattern(
+        &mut self,
+        machine: &mut Machine<'p>,
+        pattern: &'p Pattern,
+        slot: Slot,
+    ) -> Result<(), ConstId> {
         let (attempt, retry) = (&mut self.attempt, Goal::Match(pattern, slot));
         let mut wanted = None;
         match &pattern.kind {
@@ -228,8 +237,10 @@ impl<'p> Frame<'p> {
                 None => {}
                 Some(Value::Const(id)) => return Err(id),
                 Some(value) => match machine.heap.data(value) {
-                    Some(data) if data.variant == *variant => attempt.match_fields(fields, slot, &data.fields),
-                    _ => self.fail(pattern.span, Failure::Pattern(value)),
+                    Some(data) if data.variant == *variant => {
+                        attempt.match_fields(fields, slot, &data.fields)
+                    }
+                    _ => self.fail(pattern.span, Failure::Variant(value)),
                 },
             },
         }

@@ -70,8 +70,7 @@ impl<'p> Machine<'p> {
 
     pub(super) fn probe(&mut self, frame: Frame<'p>) -> Result<Option<Mismatch>, Fault> {
         let frame = self.run_frame(frame)?;
-        let mismatch = frame.mismatch.filter(|_| !frame.matched);
-        Ok(mismatch.map(|(_, mismatch)| mismatch))
+        Ok(frame.mismatch.filter(|_| !frame.matched))
     }
 
     fn run_frame(&mut self, frame: Frame<'p>) -> Result<Frame<'p>, Fault> {

@@ -14,6 +14,7 @@ mod fault;
 mod frame;
 mod library;
 mod machine;
+mod stubs;
 mod testing;
 mod trace;
 mod value;
@@ -22,7 +23,7 @@ use std::cmp::Reverse;
 
 use isle_syntax::Span;
 
-use crate::{ConstId, Program, RuleId, Table, TermId};
+use crate::{Checked, ConstId, Program, RuleId, Table, TermId};
 
 pub use fault::{Fault, FaultKind};
 pub use library::apply_std;
@@ -68,12 +69,16 @@ pub struct Call {
 pub struct Mismatch {
     pub span: Span,
     pub failure: Failure,
+    /// How many tests had passed.
+    pub progress: usize,
 }
 
 #[derive(Clone, Debug)]
 pub enum Failure {
     /// The pattern does not match this value.
     Pattern(Value),
+    /// The pattern is of another variant than this value.
+    Variant(Value),
     /// A repeated variable has the first value, and meets the second.
     Unequal(Value, Value),
     /// A guard's call gave no result.
@@ -89,6 +94,25 @@ pub struct Interpreter<'p> {
 }
 
 impl<'p> Interpreter<'p> {
+    pub fn new(checked: &'p Checked) -> Interpreter<'p> {
+        let mut ranks = checked.program.rules.map(|_| 0);
+        for (term, matcher) in checked
+            .program
+            .terms
+            .values()
+            .zip(checked.matchers.values())
+        {
+            for (&rule, &rank) in term.rules.iter().zip(&matcher.ranks) {
+                ranks[rule] = rank;
+            }
+        }
+        Interpreter::with_ranks(&checked.program, ranks)
+    }
+
+    pub fn ranks(&self) -> &Table<RuleId, u32> {
+        &self.ranks
+    }
+
     /// Among rules of one priority, that of lower rank is tried first.
     pub fn with_ranks(program: &'p Program, ranks: Table<RuleId, u32>) -> Interpreter<'p> {
         let order = program.terms.map(|term| {

@@ -1,11 +1,11 @@
 //! Runs `(test ...)` forms, and the expression of `islec eval`, with stubs for the host.
 
 use isle_syntax::{Diagnostic, Sources};
-use rustc_hash::FxHashMap;
 
+use super::stubs::Stubs;
 use super::trace::{Trace, Watch};
-use super::{DEFAULT_FUEL, Fault, Heap, Host, Interpreter, Machine, Value};
-use crate::{Expr, RuleId, Stub, TermId, Test};
+use super::{DEFAULT_FUEL, Fault, Interpreter, Machine, Value};
+use crate::{RuleId, Test};
 
 /// How many calls an explanation covers.
 const MAX_EXPLAINED_CALLS: usize = 500;
@@ -36,20 +36,6 @@ impl Default for Settings {
 pub struct Evaluation<T> {
     pub outcome: Result<T, Box<Diagnostic>>,
     pub explanation: String,
-}
-
-/// The results of each stubbed call, by term, whether it is the extractor, and inputs.
-#[derive(Default)]
-struct Stubs(FxHashMap<(TermId, bool, Vec<Value>), Vec<Vec<Value>>>);
-
-impl Host for Stubs {
-    fn construct(&mut self, _: &mut Heap, term: TermId, args: &[Value]) -> Option<Vec<Value>> {
-        Some(self.0.get(&(term, false, args.to_vec()))?.concat())
-    }
-
-    fn extract(&mut self, _: &mut Heap, term: TermId, input: Value) -> Option<Vec<Vec<Value>>> {
-        self.0.get(&(term, true, vec![input])).cloned()
-    }
 }
 
 type Failed = Box<Diagnostic>;
@@ -100,56 +86,22 @@ impl Interpreter<'_> {
         settings: Settings,
         run: impl FnOnce(&mut Machine<'m>) -> Evaluation<T>,
     ) -> Evaluation<T> {
-        let mut heap = Heap::default();
-        for stub in &test.stubs {
-            if let Err(diagnostic) = self.add_stub(stubs, &mut heap, test, stub, settings) {
-                return Evaluation {
-                    outcome: Err(diagnostic),
-                    explanation: String::new(),
-                };
+        match stubs.fill(self, test, settings.fuel) {
+            Ok(heap) => {
+                let mut machine = Machine::new(self, stubs, heap);
+                machine.fuel = settings.fuel;
+                run(&mut machine)
             }
+            Err(diagnostic) => Evaluation {
+                outcome: Err(diagnostic),
+                explanation: String::new(),
+            },
         }
-        let mut machine = Machine::new(self, stubs, heap);
-        machine.fuel = settings.fuel;
-        run(&mut machine)
-    }
-
-    /// A stub's own expressions may use the stubs before it.
-    fn add_stub(
-        &self,
-        stubs: &mut Stubs,
-        heap: &mut Heap,
-        test: &Test,
-        stub: &Stub,
-        settings: Settings,
-    ) -> Result<(), Failed> {
-        let bad_stub = |message| Diagnostic::error("bad-stub", message);
-        let mut machine = Machine::new(self, stubs, std::mem::take(heap));
-        machine.fuel = settings.fuel;
-        let mut values = |exprs: &[Expr]| -> Result<Vec<Value>, Failed> {
-            let one = |expr| match machine.evaluate(test.vars.len(), expr).as_deref() {
-                Ok(&[value]) => Ok(value),
-                Ok(_) => Err(bad_stub("this must give just one value")
-                    .at(expr.span)
-                    .into()),
-                Err(fault) => Err(machine.report(fault)),
-            };
-            exprs.iter().map(one).collect()
-        };
-        let key = (stub.term, stub.extractor, values(&stub.inputs)?);
-        let outputs = stub.outputs.as_deref().map(values).transpose()?;
-        *heap = machine.heap;
-        if stubs.0.contains_key(&key) && !self.program.terms[stub.term].flags.multi {
-            let diagnostic = bad_stub("an earlier stub stands in for the same call");
-            return Err(diagnostic.at(stub.span).into());
-        }
-        stubs.0.entry(key).or_default().extend(outputs);
-        Ok(())
     }
 }
 
 impl<'p> Machine<'p> {
-    fn report(&self, fault: &Fault) -> Failed {
+    pub(super) fn report(&self, fault: &Fault) -> Failed {
         Box::new(fault.diagnostic(self.program, &self.heap))
     }
 

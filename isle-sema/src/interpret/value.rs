@@ -97,7 +97,9 @@ impl Heap {
                 (a, b) if a == b || !seen.insert(pair) => {}
                 (Value::Const(_), Value::Const(_)) => return Ok(false),
                 (Value::Const(id), _) | (_, Value::Const(id)) => verdict = Err(id),
-                (Value::Data(a), Value::Data(b)) if self.data[a].variant == self.data[b].variant => {
+                (Value::Data(a), Value::Data(b))
+                    if self.data[a].variant == self.data[b].variant =>
+                {
                     let [a, b] = [a, b].map(|id| self.data[id].fields.iter().copied());
                     pending.extend(a.zip(b));
                 }

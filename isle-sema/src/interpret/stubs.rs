@@ -1,0 +1,81 @@
+//! The host of a test: it knows only what the test's stubs say.
+
+use isle_syntax::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+use super::{Heap, Host, Interpreter, Machine, Value};
+use crate::{ConstId, Expr, TermId, Test};
+
+#[derive(Default)]
+pub(super) struct Stubs {
+    /// The results of each call, by term, whether it is the extractor, and inputs.
+    calls: FxHashMap<(TermId, bool, Vec<Value>), Vec<Vec<Value>>>,
+    constants: FxHashMap<ConstId, Value>,
+}
+
+impl Host for Stubs {
+    fn construct(&mut self, _: &mut Heap, term: TermId, args: &[Value]) -> Option<Vec<Value>> {
+        Some(self.calls.get(&(term, false, args.to_vec()))?.concat())
+    }
+
+    fn extract(&mut self, _: &mut Heap, term: TermId, input: Value) -> Option<Vec<Vec<Value>>> {
+        self.calls.get(&(term, true, vec![input])).cloned()
+    }
+
+    fn constant(&mut self, _: &mut Heap, id: ConstId) -> Value {
+        *self.constants.get(&id).unwrap_or(&Value::Const(id))
+    }
+}
+
+fn bad_stub(message: &str, span: Span) -> Box<Diagnostic> {
+    Box::new(Diagnostic::error("bad-stub", message).at(span))
+}
+
+impl Stubs {
+    /// Evaluates a test's stubs, constants first; each may use those before it. Gives the heap
+    /// that their values are in.
+    pub fn fill(
+        &mut self,
+        interpreter: &Interpreter,
+        test: &Test,
+        fuel: u64,
+    ) -> Result<Heap, Box<Diagnostic>> {
+        let mut heap = Heap::default();
+        let mut values = |stubs: &mut Stubs, exprs: &[Expr]| {
+            let mut machine = Machine::new(interpreter, stubs, std::mem::take(&mut heap));
+            machine.fuel = fuel;
+            let one = |expr| match machine.evaluate(test.vars.len(), expr).as_deref() {
+                Ok(&[value]) => Ok(value),
+                Ok(_) => Err(bad_stub("in a stub, this must give one value", expr.span)),
+                Err(fault) => Err(machine.report(fault)),
+            };
+            let values: Result<Vec<Value>, _> = exprs.iter().map(one).collect();
+            heap = machine.heap;
+            values
+        };
+        for (id, expr) in &test.constants {
+            let value = values(self, std::slice::from_ref(expr))?[0];
+            if self.constants.insert(*id, value).is_some() {
+                return Err(bad_stub(
+                    "an earlier stub gives this constant a value",
+                    expr.span,
+                ));
+            }
+        }
+        for stub in &test.stubs {
+            let key = (stub.term, stub.extractor, values(self, &stub.inputs)?);
+            let outputs = stub.outputs.as_deref().map(|exprs| values(self, exprs));
+            if self.calls.contains_key(&key) && !interpreter.program.terms[stub.term].flags.multi {
+                return Err(bad_stub(
+                    "an earlier stub stands in for the same call",
+                    stub.span,
+                ));
+            }
+            self.calls
+                .entry(key)
+                .or_default()
+                .extend(outputs.transpose()?);
+        }
+        Ok(heap)
+    }
+}
