@@ -332,7 +332,7 @@ impl<'p> Frame<'p> {
     }
 
     fn call_rules(&mut self, slot: Slot, call: Call) -> ControlFlow<Pause> {
-        if !self.attempt.on_right_side
+        if !self.guard_calls.is_empty()
             && let Some(results) = self.guard_calls.get(&(call.term, call.args.clone()))
         {
             self.accept_values(slot, &results.clone());

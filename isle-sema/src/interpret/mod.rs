@@ -32,7 +32,7 @@ pub use testing::{Evaluation, Settings};
 pub use value::{Data, DataId, Heap, Value};
 
 /// How many rules and alternatives one run may try, unless told otherwise.
-pub const DEFAULT_FUEL: u64 = 50_000_000;
+pub const DEFAULT_FUEL: u64 = 20_000_000;
 
 /// How deep calls may nest. Tail calls do not count.
 pub const MAX_CALL_DEPTH: usize = 200_000;
