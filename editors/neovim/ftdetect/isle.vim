@@ -1,0 +1,1 @@
+autocmd BufRead,BufNewFile *.isle set filetype=isle
