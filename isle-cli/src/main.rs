@@ -2,13 +2,15 @@
 
 mod check;
 mod eval;
+mod fmt;
+mod format;
 mod input;
 mod report;
 mod test;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Compiles ISLE rules to Rust.
 #[derive(Parser)]
@@ -32,6 +34,10 @@ enum Command {
     Eval(eval::Args),
     /// Runs the (test ...) forms
     Test(test::Args),
+    /// Formats files in place
+    Fmt(fmt::Args),
+    /// Prints a script that completes islec's arguments in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The input was at fault or a check failed, and the user has been told.
@@ -43,7 +49,15 @@ fn main() -> ExitCode {
         Some(Command::Check(args)) => check::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Test(args)) => test::run(&args),
+        Some(Command::Fmt(args)) => fmt::run(&args),
+        Some(Command::Completions { shell }) => print_completions(shell),
         None => Ok(()),
     });
     ExitCode::from(u8::from(outcome.is_err()))
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<(), Failed> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "islec", &mut script);
+    report::print(&String::from_utf8_lossy(&script))
 }

@@ -1,0 +1,102 @@
+//! `islec fmt`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use isle_syntax::{Diagnostic, File, FileId, Sources, parallel};
+
+use crate::report::{MessageFormat, print, report};
+use crate::{Failed, format};
+
+const STANDARD_INPUT: &str = "-";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The files to format in place; `-` formats standard input to standard output
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Change nothing; print a diff, and fail if there is one
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(args: &Args) -> Result<(), Failed> {
+    let outcomes = parallel::map(&args.files, |path| {
+        let sources = read(path).map_err(|error| (Sources::default(), vec![*error]))?;
+        format_file(path, &sources, args.check).map_err(|errors| (sources, errors))
+    });
+    let mut passed = true;
+    for outcome in outcomes {
+        match outcome {
+            Ok(output) => {
+                print(&output)?;
+                passed &= !args.check || output.is_empty();
+            }
+            Err((sources, errors)) => {
+                report(&sources, &errors, MessageFormat::Human);
+                passed = false;
+            }
+        }
+    }
+    passed.then_some(()).ok_or(Failed)
+}
+
+fn read(path: &Path) -> Result<Sources, Box<Diagnostic>> {
+    let file = if path == Path::new(STANDARD_INPUT) {
+        let input = io::Read::take(io::stdin(), isle_syntax::MAX_FILE_SIZE as u64 + 1);
+        let text = io::read_to_string(input).map_err(|error| {
+            Diagnostic::error(
+                "unreadable-file",
+                format!("cannot read standard input: {error}"),
+            )
+        })?;
+        File::parse("<stdin>", text)
+    } else {
+        File::parse(path.display().to_string(), File::read_text(path)?)
+    };
+    Ok(Sources::from_iter([file.into()]))
+}
+
+/// Gives what is to be printed.
+fn format_file(path: &Path, sources: &Sources, check: bool) -> Result<String, Vec<Diagnostic>> {
+    let file = sources.file(FileId(0));
+    let formatted = format::format(sources, FileId(0))?;
+    if path == Path::new(STANDARD_INPUT) && !check {
+        return Ok(formatted);
+    }
+    if formatted == file.text() {
+        return Ok(String::new());
+    }
+    if check {
+        let diff = format::diff(file.text(), &formatted);
+        return Ok(diff
+            .unified_diff()
+            .header(file.name(), file.name())
+            .to_string());
+    }
+    replace(path, &formatted).map_err(|error| {
+        let message = format!("cannot write {}: {error}", file.name());
+        vec![Diagnostic::error("unwritable-file", message)]
+    })?;
+    Ok(String::new())
+}
+
+/// Writes beside the file and renames, so that a reader sees all of the old text or of the new.
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let target = path.canonicalize()?;
+    let metadata = target.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
+    draft.write_all(text.as_bytes())?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away; anyone else's draft stays their own.
+        fchown(draft.as_file(), Some(metadata.uid()), Some(metadata.gid())).ok();
+    }
+    draft.as_file().set_permissions(metadata.permissions())?;
+    draft.persist(target)?;
+    Ok(())
+}

@@ -1,0 +1,100 @@
+//! How each kind of list is broken across lines.
+
+use isle_syntax::{Kind, Sexp};
+
+/// What a list is to the list around it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Definition,
+    Call,
+    TestPart,
+    Parameters,
+    LetBindings,
+    LetBinding,
+}
+
+/// Where the first element after the header goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum First {
+    Below,
+    /// Beside the header if there is room. The others are indented.
+    Beside,
+    /// Beside the header if there is room, with the others under it.
+    Aligned,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// How many elements always share the first line.
+    pub header: usize,
+    pub first: First,
+    /// From the opening parenthesis.
+    pub indent: usize,
+    pub never_flat: bool,
+    parts: Role,
+    /// The position of the `LetBindings`, if any.
+    bindings: Option<usize>,
+}
+
+/// Cranelift's rules indent their parts as far as `(rule ` reaches.
+const DEFINITION_INDENT: usize = "(rule ".len();
+
+impl Shape {
+    fn new(header: usize, first: First, indent: usize, parts: Role) -> Shape {
+        Shape {
+            header,
+            first,
+            indent,
+            never_flat: false,
+            parts,
+            bindings: None,
+        }
+    }
+
+    pub fn of(list: Sexp<'_>, role: Role) -> Shape {
+        let head = list.call().map(|(head, _)| head.text());
+        let length = list.items().count();
+        let words = || {
+            list.items()
+                .take_while(|item| item.kind() == Kind::Atom)
+                .count()
+        };
+        let definition = |header, first, parts| Shape::new(header, first, DEFINITION_INDENT, parts);
+        match (role, head) {
+            (Role::Definition, Some("rule")) => Shape {
+                never_flat: length > words() + 2,
+                ..definition(words(), First::Beside, Role::Call)
+            },
+            (Role::Definition, Some("decl")) => {
+                definition(words(), First::Beside, Role::Parameters)
+            }
+            (Role::Definition, Some("type")) => Shape::new(length - 1, First::Below, 2, Role::Call),
+            (Role::Definition, Some("test")) => definition(2, First::Below, Role::TestPart),
+            (Role::Definition, Some("extern" | "convert" | "commutative")) => {
+                definition(length, First::Below, Role::Call)
+            }
+            (Role::LetBindings, _) => Shape {
+                never_flat: length > 1,
+                ..Shape::new(1, First::Below, 1, Role::LetBinding)
+            },
+            (Role::LetBinding, Some(_)) => {
+                Shape::new(length.max(2) - 1, First::Aligned, 2, Role::Call)
+            }
+            (Role::Parameters, _) | (_, None) => Shape::new(1, First::Below, 1, Role::Call),
+            (_, Some("let")) if length > 2 => Shape {
+                never_flat: true,
+                bindings: Some(1),
+                ..Shape::new(2, First::Below, 2, Role::Call)
+            },
+            (_, Some("match" | "switch" | "with")) => Shape::new(2, First::Below, 2, Role::Call),
+            _ => Shape::new(1, First::Aligned, 2, Role::Call),
+        }
+    }
+
+    pub fn role_of(&self, position: usize) -> Role {
+        match self.bindings == Some(position) {
+            true => Role::LetBindings,
+            false => self.parts,
+        }
+    }
+}

@@ -1,0 +1,65 @@
+use std::fs;
+
+use crate::folder::{Folder, ISLEC, run};
+
+const UNTIDY: &str = "(decl f (u8) u8)\r\n(rule (f x)\r\nx)\r\n";
+const TIDY: &str = "(decl f (u8) u8)\r\n(rule (f x)\r\n      x)\r\n";
+
+#[test]
+fn check_prints_a_diff_and_changes_nothing() {
+    let folder = Folder::with(&[("a.isle", UNTIDY), ("b.isle", TIDY)]);
+    let outcome = folder.islec(&["fmt", "--check", "a.isle", "b.isle"]);
+    assert_eq!(outcome.code, 1);
+    assert_eq!(
+        outcome.stdout,
+        "--- a.isle\n+++ a.isle\n@@ -1,3 +1,3 @@\n (decl f (u8) u8)\r\n (rule (f x)\r\n-x)\r\n+      x)\r\n"
+    );
+    assert_eq!(folder.read("a.isle"), UNTIDY);
+    assert_eq!(folder.output(&["fmt", "--check", "b.isle"]), "");
+}
+
+#[test]
+fn a_faulty_file_is_left_alone_and_the_others_are_formatted() {
+    let faulty = [("open.isle", "(rule  (f x)"), ("form.isle", "(decl  f)")];
+    let folder = Folder::with(&[faulty[0], faulty[1], ("a.isle", UNTIDY)]);
+    let complaint = folder.refusal(&["fmt", "open.isle", "absent.isle", "form.isle", "a.isle"]);
+    for place in ["open.isle:1:1", "absent.isle", "form.isle:1:9"] {
+        assert!(complaint.contains(place), "{complaint}");
+    }
+    for (name, text) in faulty {
+        assert_eq!(folder.read(name), text);
+    }
+    assert_eq!(folder.read("a.isle"), TIDY);
+}
+
+#[test]
+fn standard_input_is_formatted_to_standard_output() {
+    let folder = Folder::with(&[("a.isle", UNTIDY)]);
+    let input = fs::File::open(folder.path("a.isle")).unwrap();
+    assert_eq!(
+        run(folder.command(ISLEC, &["fmt", "-"]).stdin(input)).stdout,
+        TIDY
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_file_is_replaced_whole_through_a_link_and_keeps_its_mode() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+    let folder = Folder::with(&[("rules/a.isle", UNTIDY)]);
+    let path = folder.path("rules/a.isle");
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o750)).unwrap();
+    symlink("rules/a.isle", folder.path("link.isle")).unwrap();
+    let reader = fs::File::open(&path).unwrap();
+
+    folder.output(&["fmt", "link.isle"]);
+    assert_eq!(std::io::read_to_string(reader).unwrap(), UNTIDY);
+    assert_eq!(folder.read("rules/a.isle"), TIDY);
+    assert!(folder.path("link.isle").is_symlink());
+    assert_eq!(fs::read_dir(folder.path("rules")).unwrap().count(), 1);
+    let formatted = path.metadata().unwrap();
+    assert_eq!(formatted.mode() & 0o777, 0o750);
+
+    folder.output(&["fmt", "link.isle"]);
+    assert_eq!(path.metadata().unwrap().ino(), formatted.ino());
+}
