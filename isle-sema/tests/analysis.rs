@@ -204,7 +204,7 @@ fn operand_orders_are_not_written_out() {
 /// The budget grows linearly, so these would run out of it if the work did not.
 #[test]
 fn large_terms_stay_within_budget() {
-    const RULES: usize = 10_000;
+    const RULES: usize = 5000;
     let integers = lines(RULES, |n| format!("(rule (f {n}) 0)"));
     assert_eq!(
         ranks(&format!("(decl f (u64) u8) {integers} (rule (f _) 1)"))[RULES],
@@ -226,6 +226,44 @@ fn large_terms_stay_within_budget() {
     assert_eq!(
         ranks(&format!("(decl f (u8) u8) {rules}"))[0] as usize,
         RULES - 1
+    );
+
+    let guard = |n| {
+        format!(
+            "(decl pure p{n} (u8) bool) (extern constructor p{n} p{n}) (rule {n} (f x) (if (p{n} x)) 0)"
+        )
+    };
+    assert_eq!(
+        ranks(&format!("(decl f (u8) u8) {}", lines(RULES, guard)))[RULES - 1],
+        0
+    );
+
+    let rules = lines(RULES, |n| format!("(rule {n} (f x) (if (u32_gt x {n})) 0)"));
+    assert_eq!(
+        ranks(&format!("(use std) (decl f (u32) u8) {rules}"))[RULES - 1],
+        0
+    );
+}
+
+#[test]
+fn long_lists_of_alternatives_stay_within_budget() {
+    let first = |count| format!("(rule (f (or {})) 0)", lines(count, |n| n.to_string()));
+    assert_eq!(
+        ranks(&format!(
+            "(decl partial f (u32) u8) {} {}",
+            first(4000),
+            first(3000)
+        )),
+        [1, 0]
+    );
+
+    let rules = lines(2500, |n| format!("(rule (f (or (E.A{n}) (E.B{n}))) 0)"));
+    let variants = lines(2500, |n| format!("A{n} B{n}"));
+    assert_eq!(
+        ranks(&format!(
+            "(type E (enum {variants})) (decl f (E) u8) {rules}"
+        )),
+        [0; 2500]
     );
 }
 

@@ -4,78 +4,14 @@
 //! It is a trie with one path for each clause. The path lists the clause's facts, and a lookup
 //! leaves it at the first fact that contradicts its own.
 //!
-//! For finding the rules that may *cover* others, the path starts with the clause's needs: the
-//! fallible calls, and the cases of open-ended types, that it tests. An input is free to fail any
-//! such test that the covered rules do not mention, so a clause that needs one covers nothing.
+//! For finding the rules that may *cover* others, the path starts with the clause's needs.
 
 use rustc_hash::FxHashMap;
 
 use super::RuleIndex;
 use super::budget::Budget;
-use super::domain::Domains;
-use crate::clauses::{Case, Clause, Clauses, Condition, Place, PlaceId};
-use crate::{ExprKind, PatternKind, Rule, TermId};
-
-/// A type with no more cases than this is never open-ended: equalities can use them all up.
-const FEW_CASES: usize = 255;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Need {
-    Success(TermId),
-    Case(Case),
-}
-
-/// The needs of a clause, sorted.
-pub fn needs(clause: &Clause, clauses: &Clauses, domains: &Domains) -> Vec<Need> {
-    let needs = clause.steps.iter().filter_map(|step| {
-        let info = &clauses.places[step.place];
-        match (step.condition, &info.place) {
-            (Condition::Yields, &(Place::Extract { term, .. } | Place::Call { term, .. })) => {
-                Some(Need::Success(term))
-            }
-            (Condition::Is(case), _) => {
-                let is_open = matches!(case, Case::Const(_))
-                    || domains
-                        .case_count(info.ty)
-                        .is_none_or(|count| count > clauses.clauses.len().max(FEW_CASES));
-                is_open.then_some(Need::Case(case))
-            }
-            _ => None,
-        }
-    });
-    sorted(needs.collect())
-}
-
-/// Every need that the left side of one of the rules may meet, sorted.
-pub fn offers<'a>(rules: impl Iterator<Item = &'a Rule>) -> Vec<Need> {
-    let mut offers = Vec::new();
-    for rule in rules {
-        rule.walk_patterns(&mut |pattern| match pattern.kind {
-            PatternKind::Literal(literal) => offers.push(Need::Case(Case::Literal(literal))),
-            PatternKind::Const(constant) => offers.push(Need::Case(Case::Const(constant))),
-            PatternKind::Variant(variant, _) => offers.push(Need::Case(Case::Variant(variant))),
-            PatternKind::Extract(term, _) => offers.push(Need::Success(term)),
-            _ => {}
-        });
-        for guard in &rule.guards {
-            guard.expr.walk(&mut |expr| match expr.kind {
-                ExprKind::Literal(literal) => offers.push(Need::Case(Case::Literal(literal))),
-                ExprKind::Const(constant) => offers.push(Need::Case(Case::Const(constant))),
-                ExprKind::Call(term, _) => {
-                    offers.extend([Need::Success(term), Need::Case(Case::Variant(term))])
-                }
-                _ => {}
-            });
-        }
-    }
-    sorted(offers)
-}
-
-fn sorted<T: Ord>(mut items: Vec<T>) -> Vec<T> {
-    items.sort_unstable();
-    items.dedup();
-    items
-}
+use super::needs::{Need, sorted};
+use crate::clauses::{Case, Clause, PlaceId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Edge {

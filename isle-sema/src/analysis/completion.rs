@@ -22,7 +22,7 @@ pub fn equates_unequals(world: &World) -> bool {
         .any(|[a, b]| world.budget.spend(1) && matches!(world.equal_in_shape(a, b), Answer::Yes))
 }
 
-/// With `spell_out`, an input that owes nothing to the host is complete only when fully known.
+/// With `spell_out`, an input that owes nothing to the host also gets values that can be written.
 pub fn complete(world: &mut World, spell_out: bool) -> Completion {
     if !reconcile_calls(world) || equates_unequals(world) {
         return Completion::Contradictory;
@@ -38,7 +38,7 @@ pub fn complete(world: &mut World, spell_out: bool) -> Completion {
         .filter(is_scarce)
         .find_map(|value| smallest_case(world, value, u32::MAX));
     if question.is_none() && spell_out && witness::host_facts(world).is_empty() {
-        question = world.args.iter().find_map(|arg| first_unknown(world, arg));
+        question = next_to_spell_out(world);
     }
     question.map_or(Completion::Complete, Completion::Needs)
 }
@@ -107,10 +107,32 @@ fn smallest_case(world: &World, value: Value, largest: u32) -> Option<Question> 
     (size <= largest).then(|| Question::Is(world.root(value), case))
 }
 
-fn first_unknown(world: &World, value: Value) -> Option<Question> {
+/// Values that do not matter are filled in only if that gives a call that can be run as it stands.
+fn next_to_spell_out(world: &World) -> Option<Question> {
+    let mut unknowns = Vec::new();
+    world
+        .args
+        .iter()
+        .for_each(|arg| collect_unknowns(world, arg, &mut unknowns));
+    let choice = |&value: &Value| smallest_case(world, value, LARGEST_SHOWN);
+    let matters =
+        |&&value: &&Value| !matches!(world.shape(value), Shape::Unknown { excluded: [], .. });
+    unknowns
+        .iter()
+        .filter(matters)
+        .find_map(choice)
+        .or_else(|| {
+            let choices: Vec<Question> = unknowns.iter().map(choice).collect::<Option<_>>()?;
+            choices.first().copied()
+        })
+}
+
+fn collect_unknowns(world: &World, value: Value, found: &mut Vec<Value>) {
     match world.shape(value) {
-        _ if !world.budget.spend(1) => None,
-        Shape::Unknown { .. } => smallest_case(world, value, LARGEST_SHOWN),
-        Shape::Known { fields, .. } => fields.iter().find_map(|field| first_unknown(world, field)),
+        _ if !world.budget.spend(1) => {}
+        Shape::Unknown { .. } => found.push(value),
+        Shape::Known { fields, .. } => fields
+            .iter()
+            .for_each(|field| collect_unknowns(world, field, found)),
     }
 }

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use super::needs::sorted;
 use super::world::Callee;
 use crate::clauses::Case;
 use crate::{ConstId, Expr, ExprKind, Id, Pattern, PatternKind, Program, Rule, TypeId, VarId};
@@ -18,6 +19,8 @@ pub enum Op {
         case: Case,
         fields: Range<Register>,
     },
+    /// The cases are sorted.
+    IsOneOf(Register, Box<[Case]>),
     Equal(Register, Register),
     /// A constant of an enum, a struct or `bool`, which is bound to be one of the other cases.
     IsAlias(Register, ConstId),
@@ -52,6 +55,18 @@ pub struct Matcher {
     arity: usize,
     pub registers: usize,
     swaps: u32,
+}
+
+/// The case that a pattern tests for, if it does nothing else.
+fn plain_case(pattern: &Pattern) -> Option<Case> {
+    let is_wildcard = |part: &Pattern| matches!(part.kind, PatternKind::Wildcard);
+    match pattern.kind {
+        PatternKind::Literal(literal) => Some(Case::Literal(literal)),
+        PatternKind::Variant(variant, ref parts) if parts.iter().all(is_wildcard) => {
+            Some(Case::Variant(variant))
+        }
+        _ => None,
+    }
 }
 
 impl Matcher {
@@ -144,6 +159,9 @@ impl Matcher {
     }
 
     fn alternatives(&mut self, program: &Program, alternatives: &[Pattern], value: Register) {
+        if let Some(cases) = alternatives.iter().map(plain_case).collect() {
+            return self.ops.push(Op::IsOneOf(value, sorted(cases).into()));
+        }
         let Some((last, others)) = alternatives.split_last() else {
             return;
         };

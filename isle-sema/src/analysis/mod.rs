@@ -19,6 +19,7 @@ mod completion;
 mod domain;
 mod duplicates;
 mod matcher;
+mod needs;
 mod priorities;
 mod queries;
 mod ranking;

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::RuleIndex;
 use super::budget::{Budget, OutOfBudget};
-use super::candidates::{Candidates, needs, offers};
+use super::candidates::Candidates;
+use super::needs::{Needs, offers};
 use super::queries::{Queries, Relation};
 use super::report::Reporter;
 use super::search::Goal;
@@ -28,7 +29,7 @@ pub fn rank(queries: &Queries, reporter: &mut Reporter) -> Vec<u32> {
         hiding_budget: queries.budget(),
     };
     let mut ranks = vec![None; count];
-    let mut next_rank = 0;
+    let (mut next_rank, mut needs) = (0, None);
     let mut peers = order
         .chunk_by(|&a, &b| priority(a) == priority(b))
         .peekable();
@@ -42,7 +43,10 @@ pub fn rank(queries: &Queries, reporter: &mut Reporter) -> Vec<u32> {
             ranking.check_hidden(rule);
         }
         if peers.peek().is_some() {
-            ranking.add_to_higher(group);
+            ranking.add_to_higher(
+                group,
+                needs.get_or_insert_with(|| Needs::new(queries.clauses, &queries.domains)),
+            );
         }
     }
     ranks
@@ -65,15 +69,10 @@ struct Ranking<'a, 'r> {
 }
 
 impl Ranking<'_, '_> {
-    fn add_to_higher(&mut self, group: &[RuleIndex]) {
-        let queries = self.queries;
+    fn add_to_higher(&mut self, group: &[RuleIndex], needs: &Needs) {
         for &rule in group {
-            for clause in queries.clauses_of(rule) {
-                self.higher.insert(
-                    rule,
-                    &needs(clause, queries.clauses, &queries.domains),
-                    clause,
-                );
+            for clause in self.queries.clauses_of(rule) {
+                self.higher.insert(rule, &needs.of(clause), clause);
             }
         }
     }

@@ -8,17 +8,19 @@ use super::world::{Answer, Question, Shape, TRUE, Value, Values, World};
 use crate::clauses::Case;
 
 #[derive(Clone, Copy, Debug)]
-pub enum Verdict {
+pub enum Verdict<'m> {
     Matches,
     /// With the swaps that had a part in the failure. Trying another order of any other is futile.
     Fails(Swaps),
-    Waits(Wait),
+    Waits(Wait<'m>),
 }
 
 /// An undecided test on the first way through the rule that has not failed.
 #[derive(Clone, Copy, Debug)]
-pub struct Wait {
+pub struct Wait<'m> {
     pub question: Question,
+    /// If not empty, the question is about one of these cases, and any of them would do.
+    pub one_of: &'m [Case],
     /// There is no other way, so the rule fails if the answer is no.
     pub is_decisive: bool,
     /// The answer can almost surely be no, without helping any other rule to match.
@@ -45,7 +47,12 @@ pub struct Runner {
 
 impl Runner {
     /// With `insist`, decisive tests are made to pass rather than waited for.
-    pub fn run(&mut self, matcher: &Matcher, world: &mut World, insist: bool) -> Verdict {
+    pub fn run<'m>(
+        &mut self,
+        matcher: &'m Matcher,
+        world: &mut World,
+        insist: bool,
+    ) -> Verdict<'m> {
         self.registers.clear();
         self.registers.extend(world.args.iter().map(|arg| Content {
             value: Some(arg),
@@ -69,22 +76,30 @@ impl Runner {
     }
 }
 
-struct Run<'r, 'w> {
+struct Run<'m, 'r, 'w> {
     runner: &'r mut Runner,
-    ops: &'r [Op],
+    ops: &'m [Op],
     world: &'r mut World<'w>,
     insist: bool,
 }
 
-/// One stretch of a run, between choices.
-struct Way {
-    is_last: bool,
-    wait: Option<Wait>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Test<'m> {
+    Single,
+    /// Of whether a call succeeds.
+    Success,
+    OneOf(&'m [Case]),
 }
 
-impl Run<'_, '_> {
+/// One stretch of a run, between choices.
+struct Way<'m> {
+    is_last: bool,
+    wait: Option<Wait<'m>>,
+}
+
+impl<'m> Run<'m, '_, '_> {
     /// `is_last` tells that every earlier way has failed, and no choice is left to go back to.
-    fn from(&mut self, mut next: usize, is_last: bool) -> Verdict {
+    fn from(&mut self, mut next: usize, is_last: bool) -> Verdict<'m> {
         let mut way = Way {
             is_last,
             wait: None,
@@ -125,7 +140,7 @@ impl Run<'_, '_> {
         swap: Swaps,
         next: usize,
         is_last: bool,
-    ) -> Verdict {
+    ) -> Verdict<'m> {
         let saved = pair.map(|register| self.runner.registers[register]);
         let swaps = saved[0].swaps | saved[1].swaps | swap;
         let [a, b] = saved.map(|content| Content { swaps, ..content });
@@ -180,7 +195,7 @@ impl Run<'_, '_> {
         matches!(case, Case::Const(_)) && self.world.domains.host == Host::Obliging
     }
 
-    fn step(&mut self, op: &Op, way: &mut Way) -> Result<(), Swaps> {
+    fn step(&mut self, op: &'m Op, way: &mut Way<'m>) -> Result<(), Swaps> {
         match *op {
             Op::Is {
                 value,
@@ -190,7 +205,7 @@ impl Run<'_, '_> {
                 let Content { value, swaps } = self.runner.registers[value];
                 let mut found = None;
                 if let Some(value) = value.filter(|_| !self.is_taken_on_trust(case)) {
-                    self.test(way, false, |world| world.is(value, case))
+                    self.test(way, Test::Single, |world| world.is(value, case))
                         .ok_or(swaps)?;
                     if let Shape::Known { fields, .. } = self.world.shape(value) {
                         found = Some(fields);
@@ -198,10 +213,22 @@ impl Run<'_, '_> {
                 }
                 self.fill(fields.clone(), found, swaps);
             }
+            Op::IsOneOf(value, ref cases) => {
+                if let Content {
+                    value: Some(value),
+                    swaps,
+                } = self.runner.registers[value]
+                {
+                    self.test(way, Test::OneOf(cases), |world| {
+                        world.is_one_of(value, cases)
+                    })
+                    .ok_or(swaps)?;
+                }
+            }
             Op::Equal(a, b) => {
                 let (a, b) = (self.runner.registers[a], self.runner.registers[b]);
                 if let (Some(left), Some(right)) = (a.value, b.value) {
-                    self.test(way, false, |world| world.equal(left, right))
+                    self.test(way, Test::Single, |world| world.equal(left, right))
                         .ok_or(a.swaps | b.swaps)?;
                 }
             }
@@ -209,12 +236,12 @@ impl Run<'_, '_> {
                 let Content { value, swaps } = self.runner.registers[value];
                 let passes = match (value, self.world.domains.host) {
                     (None, _) | (_, Host::Obliging) => Some(()),
-                    (Some(value), Host::Unambiguous) => {
-                        self.test(way, false, |world| world.is(value, Case::Const(constant)))
-                    }
+                    (Some(value), Host::Unambiguous) => self.test(way, Test::Single, |world| {
+                        world.is(value, Case::Const(constant))
+                    }),
                     (Some(value), Host::Arbitrary | Host::AsDeclared) => {
                         let other = self.world.constant(constant);
-                        self.test(way, false, |world| world.equal(value, other))
+                        self.test(way, Test::Single, |world| world.equal(value, other))
                     }
                 };
                 passes.ok_or(swaps)?;
@@ -240,7 +267,7 @@ impl Run<'_, '_> {
                 if complete && self.world.domains.host != Host::Obliging {
                     let (succeeds, values) = self.world.call(callee, &self.runner.operands);
                     if is_fallible {
-                        self.test(way, true, |world| world.is(succeeds, TRUE))
+                        self.test(way, Test::Success, |world| world.is(succeeds, TRUE))
                             .ok_or(swaps)?;
                     }
                     found = Some(values);
@@ -255,33 +282,44 @@ impl Run<'_, '_> {
     /// None if the test fails.
     fn test(
         &mut self,
-        way: &mut Way,
-        is_success: bool,
+        way: &mut Way<'m>,
+        test: Test<'m>,
         ask: impl Fn(&World) -> Answer,
     ) -> Option<()> {
+        let one_of = if let Test::OneOf(cases) = test {
+            cases
+        } else {
+            &[]
+        };
+        // Nothing may be supposed after a wait, whose question must stay open.
+        let insist = self.insist && way.is_last && way.wait.is_none() && one_of.is_empty();
         let question = loop {
             match ask(self.world) {
                 Answer::Yes => return Some(()),
                 Answer::No => return None,
-                Answer::Depends(question) if self.insist && way.is_last => {
+                Answer::Depends(question) if insist => {
                     self.world.affirm(question).then_some(())?;
                 }
                 Answer::Depends(question) => break question,
             }
         };
-        let is_easily_denied = is_success
+        let is_easily_denied = test == Test::Success
             || matches!(question, Question::Is(_, Case::Const(_)))
             || matches!(self.world.shape(question.subject()),
                 Shape::Unknown { ty, .. } if self.world.domains.is_wide(ty));
         let fresh = Wait {
             question,
+            one_of,
             is_decisive: way.is_last,
             is_easily_denied,
             undecided: 0,
         };
         let wait = way.wait.get_or_insert(fresh);
         if is_easily_denied && !wait.is_easily_denied && !self.insist {
-            (wait.question, wait.is_easily_denied) = (question, true);
+            *wait = Wait {
+                undecided: wait.undecided,
+                ..fresh
+            };
         }
         wait.undecided += 1;
         Some(())

@@ -198,6 +198,27 @@ impl Search<'_, '_> {
         ]);
     }
 
+    fn try_to_pass(&mut self, wait: Wait, agenda: Agenda) {
+        if wait.one_of.is_empty() {
+            return self.try_yes_then_no(wait.question, agenda);
+        }
+        let value = wait.question.subject();
+        let passing = self
+            .world
+            .possible(value, wait.one_of)
+            .rev()
+            .map(|case| Supposition::Yes(Question::Is(value, case)));
+        let suppositions: Vec<_> = [Supposition::NoneOf(value, wait.one_of.into())]
+            .into_iter()
+            .chain(passing)
+            .collect();
+        self.branch(
+            suppositions
+                .into_iter()
+                .map(|supposition| (supposition, agenda.clone())),
+        );
+    }
+
     /// Returns whether the present world meets the goal. If that is still open, queues branches.
     fn explore(&mut self, mut agenda: Agenda, bound: u32) -> bool {
         while let Some(&rule) = self.all_of.get(agenda.matched) {
@@ -208,7 +229,7 @@ impl Search<'_, '_> {
                 Verdict::Matches => agenda.matched += 1,
                 Verdict::Fails(_) => return false,
                 Verdict::Waits(wait) => {
-                    self.try_yes_then_no(wait.question, agenda);
+                    self.try_to_pass(wait, agenda);
                     return false;
                 }
             }
@@ -265,8 +286,18 @@ impl Search<'_, '_> {
         for &(rule, wait) in waiting {
             match wait.question {
                 Question::Is(subject, case) if subject == value => {
-                    let own = by_case.entry(case).or_default();
-                    if wait.is_decisive { own } else { &mut shared }.push(rule);
+                    let cases = if wait.one_of.is_empty() {
+                        &[case]
+                    } else {
+                        wait.one_of
+                    };
+                    for case in self.world.possible(value, cases) {
+                        by_case
+                            .entry(case)
+                            .or_default()
+                            .extend(wait.is_decisive.then_some(rule));
+                    }
+                    shared.extend((!wait.is_decisive).then_some(rule));
                 }
                 _ => shared.push(rule),
             }

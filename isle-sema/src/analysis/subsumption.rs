@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 use super::budget::Budget;
 use crate::clauses::{Clause, Clauses, Condition, Place, PlaceId, Step};
 
+/// With more pairs of clauses than this, the search is likely to be quicker.
+const MAX_PAIRS: usize = 1 << 16;
+
 /// Whether each clause of `inner` makes all the tests of some clause of `outer`.
 pub fn repeats_tests(
     inner: &[Clause],
@@ -29,9 +32,10 @@ pub fn repeats_tests(
                     .any(|step| pairing.same_step(wanted, step))
         })
     };
-    inner
-        .iter()
-        .all(|inner| outer.iter().any(|outer| repeats(inner, outer)))
+    inner.len() * outer.len() <= MAX_PAIRS
+        && inner
+            .iter()
+            .all(|inner| outer.iter().any(|outer| repeats(inner, outer)))
 }
 
 /// Each rule has its own loops over operand orders. The outer rule is free to take, in each of

@@ -248,6 +248,26 @@ impl<'a> World<'a> {
         }
     }
 
+    /// Those of `cases` that an unknown value may be.
+    pub fn possible(&self, value: Value, cases: &[Case]) -> impl DoubleEndedIterator<Item = Case> {
+        let is_possible =
+            move |case: &Case| self.budget.spend(1) && !matches!(self.is(value, *case), Answer::No);
+        cases.iter().copied().filter(is_possible)
+    }
+
+    /// The cases are sorted.
+    pub fn is_one_of(&self, value: Value, cases: &[Case]) -> Answer {
+        match self.shape(value) {
+            Shape::Known { case, .. } => cases
+                .binary_search(&case)
+                .map_or(Answer::No, |_| Answer::Yes),
+            Shape::Unknown { .. } => self
+                .possible(value, cases)
+                .next()
+                .map_or(Answer::No, |case| self.is(value, case)),
+        }
+    }
+
     pub fn equal(&self, a: Value, b: Value) -> Answer {
         let answer = self.equal_in_shape(a, b);
         if let Answer::Depends(Question::Equal(a, b)) = answer {

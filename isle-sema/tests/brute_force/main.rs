@@ -198,7 +198,7 @@ impl Truth<'_> {
             let sizes = described
                 .iter()
                 .map(|&world| self.worlds[world].call.size());
-            assert_eq!(sizes.max(), least, "not a smallest: {diagnostic:#?}");
+            assert_eq!(sizes.min(), least, "not a smallest: {diagnostic:#?}");
         }
     }
 }
