@@ -4,6 +4,7 @@
 //! converters: two names for one value are one place, and a field's place leads to its parent's.
 
 use isle_syntax::{Diagnostic, Span};
+use rustc_hash::FxHashSet;
 
 use super::lower::Lowering;
 use super::{Action, Place, PlaceId, Yield};
@@ -11,7 +12,6 @@ use crate::{Expr, ExprKind, Id, Rule, TermId};
 
 #[derive(Default)]
 struct Progress {
-    inputs: Vec<PlaceId>,
     effects: Vec<PlaceId>,
     moves: Vec<(PlaceId, Span)>,
     /// The `once` values made since the last call that may repeat what follows it.
@@ -24,13 +24,22 @@ impl Lowering<'_> {
         let result = self.expr(&rule.body, &mut progress);
         self.use_value(result, rule.body.span, true, &mut progress);
         let consumed = progress.moves.iter().map(|&(place, _)| place).collect();
-        Action {
-            inputs: progress.inputs,
-            effects: progress.effects,
-            result,
-            consumed,
-        }
+        let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
+for &root in progress.effects.iter().chain([&result]) {
+    self.find_inputs(root, &mut seen, &mut inputs);
+}
+Action { inputs, effects: progress.effects, result, consumed }
+}
+
+fn find_inputs(&self, place: PlaceId, seen: &mut FxHashSet<PlaceId>, inputs: &mut Vec<PlaceId>) {
+    if !seen.insert(place) {
+        return;
     }
+    if self.is_on_left(place) {
+        return inputs.push(place);
+    }
+    self.places[place].place.inputs().for_each(|input| self.find_inputs(input, seen, inputs));
+}
 
     fn expr(&mut self, expr: &Expr, progress: &mut Progress) -> PlaceId {
         match &expr.kind {
@@ -109,17 +118,16 @@ impl Lowering<'_> {
     }
 
     fn use_value(&mut self, place: PlaceId, span: Span, moving: bool, progress: &mut Progress) {
-        if self.is_on_left(place) && !progress.inputs.contains(&place) {
-            progress.inputs.push(place);
-        }
+        
         let ty = &self.program.types[self.places[place].ty];
         if !ty.once {
             return;
         }
         let term = &self.program.terms[self.term];
+        // Moving one field takes its whole value apart, so only other moves of fields can follow.
         let overlaps = |&&(moved, _): &&(PlaceId, Span)| {
-            self.enclosing(place).any(|outer| outer == moved)
-                || self.enclosing(moved).any(|outer| outer == place)
+            let nested = self.enclosing(place).any(|outer| outer == moved) || self.enclosing(moved).any(|outer| outer == place);
+            nested || !moving && self.enclosing(place).last() == self.enclosing(moved).last()
         };
         let lent = self.enclosing(place).any(|outer| matches!(self.places[outer].place, Place::Arg(position) if term.params[position as usize].borrowed));
         let error = if let Some(&(_, first)) = progress.moves.iter().find(overlaps) {

@@ -21,7 +21,7 @@ mod lower;
 pub use lower::MAX_ALTERNATIVES;
 pub(crate) use lower::lower_term;
 
-use crate::{ConstId, Literal, RuleId, Table, TermId, TypeId, VarId, define_ids};
+use crate::{ConstId, Literal, Program, RuleId, Table, TermId, TypeId, VarId, define_ids};
 
 define_ids!(PlaceId);
 
@@ -93,6 +93,17 @@ pub struct PlaceInfo {
     pub yields: Yield,
     /// It depends on an `Orders`, so a test on it says nothing certain about the arguments.
     pub reordered: bool,
+}
+
+impl PlaceInfo {
+    /// Whether this is a call that gives a `once` value.
+    pub fn gives_once(&self, program: &Program) -> bool {
+        match self.place {
+            Place::Call { .. } => program.types[self.ty].once,
+            Place::Extract { term, .. } => program.terms[term].params.iter().any(|param| program.types[param.ty].once),
+            _ => false,
+        }
+    }
 }
 
 /// One of the values that a `match` tells apart.

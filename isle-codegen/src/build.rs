@@ -1,0 +1,212 @@
+//! The interface for build scripts.
+
+use std::path::{Path, PathBuf};
+use std::{env, fmt};
+
+use isle_syntax::{Diagnostic, File, Sources};
+
+use crate::cache::Entry;
+use crate::{Level, Options, write_if_changed};
+
+#[derive(Clone, Debug)]
+enum Input {
+    Path(PathBuf),
+    Text { name: String, text: String },
+}
+
+/// One rule set to compile.
+///
+/// ```no_run
+/// isle_codegen::Build::new()
+///     .files(["src/prelude.isle", "src/lower.isle"])
+///     .deny("gap")
+///     .compile("lower");
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    inputs: Vec<Input>,
+    checks: isle_sema::Options,
+    options: Options,
+    out_dir: Option<PathBuf>,
+}
+
+/// Generated Rust.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Output {
+    pub code: String,
+    /// Each with its source lines.
+    pub warnings: Vec<String>,
+}
+
+/// Why a build failed. Both `Display` and `Debug` show every diagnostic with its source lines.
+#[derive(Clone)]
+pub struct Error(String);
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.0.trim_end())
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "\n{self}")
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Error {
+    fn of(sources: &Sources, diagnostics: &[Diagnostic]) -> Error {
+        Error(diagnostics.iter().map(|diagnostic| diagnostic.render(sources)).collect())
+    }
+
+    fn unwritable(message: String) -> Error {
+        Error::of(&Sources::default(), &[Diagnostic::error("unwritable-file", message)])
+    }
+}
+
+impl Build {
+    pub fn new() -> Build {
+        Build::default()
+    }
+
+    /// Adds a rule file.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Build {
+        self.files([path])
+    }
+
+    pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Build {
+        self.inputs.extend(paths.into_iter().map(|path| Input::Path(path.as_ref().to_owned())));
+        self
+    }
+
+    /// Adds rules that the build script has made. Diagnostics call them `name`.
+    pub fn source(&mut self, name: impl Into<String>, text: impl Into<String>) -> &mut Build {
+        self.inputs.push(Input::Text { name: name.into(), text: text.into() });
+        self
+    }
+
+    /// Sets the level of a lint.
+    pub fn lint(&mut self, lint: &str, level: Level) -> &mut Build {
+        self.checks.lints.push((lint.to_owned(), level));
+        self
+    }
+
+    pub fn allow(&mut self, lint: &str) -> &mut Build {
+        self.lint(lint, Level::Allow)
+    }
+
+    pub fn warn(&mut self, lint: &str) -> &mut Build {
+        self.lint(lint, Level::Warn)
+    }
+
+    pub fn deny(&mut self, lint: &str) -> &mut Build {
+        self.lint(lint, Level::Deny)
+    }
+
+    /// Makes every warning an error.
+    pub fn deny_warnings(&mut self, deny: bool) -> &mut Build {
+        self.checks.deny_warnings = deny;
+        self
+    }
+
+    /// Has the generated code call `Context::rule_fired` before each right side.
+    pub fn trace(&mut self, trace: bool) -> &mut Build {
+        self.options.trace = trace;
+        self
+    }
+
+    /// Has the generated code call `log::debug!` before each right side.
+    pub fn logging(&mut self, logging: bool) -> &mut Build {
+        self.options.logging = logging;
+        self
+    }
+
+    /// Writes for rustc rather than for people. A large set is then quicker to generate, and much
+    /// quicker to rebuild after an edit.
+    pub fn compact(&mut self, compact: bool) -> &mut Build {
+        self.options.compact = compact;
+        self
+    }
+
+    /// Replaces all options of the generated code.
+    pub fn options(&mut self, options: Options) -> &mut Build {
+        self.options = options;
+        self
+    }
+
+    /// Where the output and the cache go, if not to cargo's `OUT_DIR`.
+    pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Build {
+        self.out_dir = Some(folder.as_ref().to_owned());
+        self
+    }
+
+    fn folder(&self) -> Option<PathBuf> {
+        self.out_dir.clone().or_else(|| env::var_os("OUT_DIR").map(PathBuf::from))
+    }
+
+    /// Writes `$OUT_DIR/NAME.rs`. If that fails, prints why and ends the build script.
+    pub fn compile(&self, name: &str) {
+        if let Err(error) = self.try_compile(name) {
+            eprintln!("{error}");
+            std::process::exit(1);
+        }
+    }
+
+    /// Writes `$OUT_DIR/NAME.rs` and gives its path. Tells cargo which files to watch, and of any
+    /// warnings. An output that is up to date is left as it is, and so is any after an error.
+    pub fn try_compile(&self, name: &str) -> Result<PathBuf, Error> {
+        let folder = self.folder().ok_or_else(|| Error::unwritable("OUT_DIR is not set: run this from a build script, or call `out_dir`".to_owned()))?;
+        for input in &self.inputs {
+            // Cargo would always find a file that this script has just written changed.
+            if let Input::Path(path) = input
+                && !path.starts_with(&folder)
+            {
+                println!("cargo:rerun-if-changed={}", path.display());
+            }
+        }
+        let output = self.generate()?;
+        for line in output.warnings.iter().flat_map(|warning| warning.trim_end().lines()) {
+            println!("cargo:warning={line}");
+        }
+        let path = folder.join(format!("{}.rs", name.strip_suffix(".rs").unwrap_or(name)));
+        write_if_changed(&path, output.code.as_bytes()).map_err(|error| Error::unwritable(format!("cannot write {}: {error}", path.display())))?;
+        Ok(path)
+    }
+
+    /// Gives the Rust, and prints nothing.
+    pub fn generate(&self) -> Result<Output, Error> {
+        let texts = self.read_inputs()?;
+        let folder = self.folder();
+        let mut options = self.options.clone();
+        options.path_aliases.extend(folder.iter().map(|folder| (folder.display().to_string(), "<OUT_DIR>".to_owned())));
+        let entry = folder.and_then(|folder| Entry::new(&folder, &format!("{:?} {options:?}", self.checks), &texts));
+        if let Some(output) = entry.as_ref().and_then(Entry::load) {
+            return Ok(output);
+        }
+        let sources = Sources::parse(&texts);
+        let checked = crate::check(&sources, &self.checks);
+        if checked.has_errors() {
+            return Err(Error::of(&sources, &checked.diagnostics));
+        }
+        let warnings = checked.diagnostics.iter().map(|warning| warning.render(&sources)).collect();
+        let output = Output { code: crate::generate(&sources, &checked, &options), warnings };
+        entry.into_iter().for_each(|entry| entry.store(&output));
+        Ok(output)
+    }
+
+    fn read_inputs(&self) -> Result<Vec<(String, String)>, Error> {
+        let (mut texts, mut errors) = (Vec::new(), Vec::new());
+        for input in &self.inputs {
+            match input {
+                Input::Text { name, text } => texts.push((name.clone(), text.clone())),
+                Input::Path(path) => match File::read_text(path) {
+                    Ok(text) => texts.push((path.display().to_string(), text)),
+                    Err(error) => errors.push(*error),
+                },
+            }
+        }
+        if errors.is_empty() { Ok(texts) } else { Err(Error::of(&Sources::default(), &errors)) }
+    }
+}

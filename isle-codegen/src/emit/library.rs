@@ -1,0 +1,44 @@
+//! Rust for the terms of `(use std)`, written where they are used.
+
+use isle_sema::stdlib::{StdFunction, StdOp};
+use proc_macro2::TokenStream;
+use quote::quote;
+
+use super::spelling::ident;
+
+pub(super) fn call(function: StdFunction, args: &[TokenStream]) -> TokenStream {
+    let (ty, a, b) = (ident(function.ty.name()), &args[0], args.get(1));
+    let is_power_of_two = || quote!((#a > 0 && #ty::count_ones(#a) == 1));
+    match function.op {
+        StdOp::And => quote!(#a & #b),
+        StdOp::Or => quote!(#a | #b),
+        StdOp::Xor => quote!(#a ^ #b),
+        StdOp::Not => quote!(!#a),
+        StdOp::Eq => quote!(#a == #b),
+        StdOp::Ne => quote!(#a != #b),
+        StdOp::Lt => quote!(#a < #b),
+        StdOp::Le => quote!(#a <= #b),
+        StdOp::Gt => quote!(#a > #b),
+        StdOp::Ge => quote!(#a >= #b),
+        StdOp::Min => quote!(core::cmp::min(#a, #b)),
+        StdOp::Max => quote!(core::cmp::max(#a, #b)),
+        StdOp::IsPowerOfTwo => is_power_of_two(),
+        StdOp::PowerOfTwo => {
+            let test = is_power_of_two();
+            quote!(#test.then_some(#ty::trailing_zeros(#a)))
+        }
+        StdOp::Nonzero => quote!((#a != 0).then_some(#a)),
+        StdOp::As(to) => {
+            let to = ident(to.name);
+            quote!(#a as #to)
+        }
+        StdOp::TryInto(to) | StdOp::Fits(to) => {
+            let to = ident(to.name);
+            quote!(<#to as core::convert::TryFrom<#ty>>::try_from(#a).ok())
+        }
+        method => {
+            let method = ident(method.name());
+            quote!(#ty::#method(#(#args),*))
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Writes Rust.
+//!
+//! In compact output each term is one line, and the helpers cut from large terms fill a fixed
+//! number of one-line modules. So an edit to a rule moves nothing but its own line's neighbours,
+//! and rustc reuses its work on everything else.
+
+mod action;
+mod announce;
+mod context;
+mod library;
+mod locals;
+mod matching;
+mod print;
+mod regions;
+mod spelling;
+mod term;
+mod types;
+
+use std::collections::BTreeSet;
+
+use isle_sema::clauses::Case;
+use isle_sema::{Checked, Constructor, Origin, Table, TermId, TypeId};
+use isle_syntax::{Sources, parallel};
+use proc_macro2::TokenStream;
+use quote::quote;
+use rustc_hash::FxHashMap;
+
+use crate::{Options, names, shape};
+use print::Item;
+use spelling::{Spelling, string};
+use term::{HELPER_MODULES, TermCode, emit_term};
+
+/// Rules decide the names in generated code, and which of its parts are used.
+fn allow_all() -> TokenStream {
+    quote!(#[allow(unused, unused_comparisons, nonstandard_style, irrefutable_let_patterns, missing_docs, unreachable_pub, clippy::all, clippy::pedantic)])
+}
+
+/// The same for functions, of which there are so many that it pays to leave it out if the host can.
+fn allow_lints(options: &Options) -> TokenStream {
+    if options.host_allows_lints { TokenStream::new() } else { allow_all() }
+}
+
+/// What the writers of all terms read.
+struct Shared<'a> {
+    sources: &'a Sources,
+    checked: &'a Checked,
+    options: &'a Options,
+    spelling: Spelling<'a>,
+    loop_owners: Table<TermId, Option<TermId>>,
+    match_names: FxHashMap<TermId, String>,
+    /// For strings, and for comments.
+    file_names: Vec<(String, String)>,
+}
+
+impl Shared<'_> {
+    fn function_name(&self, term: TermId) -> String {
+        self.match_names.get(&term).cloned().unwrap_or_else(|| names::constructor(self.spelling.program, term))
+    }
+}
+
+fn match_names(checked: &Checked) -> FxHashMap<TermId, String> {
+    let (terms, mut counts) = (&checked.program.terms, FxHashMap::default());
+    let name = |(id, term): (TermId, &isle_sema::Term)| {
+        let Origin::Match { owner: Some(owner), .. } = term.origin else { return None };
+        let count: &mut usize = counts.entry(owner).or_default();
+        *count += 1;
+        Some((id, format!("isle_match_{count}_in_{}", terms[owner].name)))
+    };
+    terms.iter().filter_map(name).collect()
+}
+
+enum Job {
+    Types,
+    Context,
+    Term(TermId),
+}
+
+pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> String {
+    let program = &checked.program;
+    let shown_names = sources.files().iter().map(|file| options.shown_name(file.name()));
+    let shared = Shared {
+        sources,
+        checked,
+        options,
+        spelling: Spelling::new(program),
+        loop_owners: shape::loop_owners(checked),
+        match_names: match_names(checked),
+        file_names: shown_names.map(|name| (name.clone(), announce::comment_text(&name))).collect(),
+    };
+    let is_built = |term: &isle_sema::Term| matches!(term.constructor, Some(Constructor::Rules)) && !matches!(term.origin, Origin::Match { owner: None, .. });
+    let terms = program.terms.iter().filter(|(_, term)| is_built(term)).map(|(id, _)| Job::Term(id));
+    let mut jobs: Vec<(usize, Job)> = [Job::Types, Job::Context].into_iter().chain(terms).enumerate().collect();
+    // The largest first, so that no core is left waiting for it at the end.
+    jobs.sort_by_key(|(_, job)| std::cmp::Reverse(if let Job::Term(term) = job { program.terms[*term].rules.len() } else { 100 }));
+    let mut written = parallel::map(&jobs, |(position, job)| (*position, run(&shared, job)));
+    written.sort_unstable_by_key(|&(position, _)| position);
+    assemble(&shared, written.into_iter().map(|(_, code)| code).collect())
+}
+
+fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
+    let spelling = &shared.spelling;
+    let items = match *job {
+        Job::Term(term) => return emit_term(shared, term),
+        Job::Types => {
+            let mut items = types::definitions(shared.checked, spelling);
+            if !spelling.program.regions.is_empty() {
+                items.extend(spelling.program.regions.ids().flat_map(|region| regions::arena(spelling, region)));
+                items.extend(regions::drivers(spelling));
+            }
+            items
+        }
+        Job::Context => {
+            let mut items = context::context_trait(spelling, shared.options);
+            if spelling.program.terms.values().any(|term| term.flags.multi && !term.rules.is_empty()) {
+                let allow = allow_all();
+                items.push(quote! {
+                    /// Adds a result of a `multi` term, and tells whether that was the last wanted.
+                    #allow fn isle_give<T>(returns: &mut (impl core::iter::Extend<T> + Length), result: T) -> bool {
+                        returns.extend(Some(result));
+                        Length::len(returns) >= MAX_ISLE_RETURNS
+                    }
+                });
+            }
+            items
+        }
+    };
+    TermCode { items: items.into_iter().map(|item| Item::plain(item).print(shared.options)).collect(), ..TermCode::default() }
+}
+
+fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
+    let has_regions = !shared.spelling.program.regions.is_empty();
+    let files = [
+        (include_str!("../support/iterators.rs"), true),
+        (include_str!("../support/distinct.rs"), checks_constants),
+        (include_str!("../support/arena.rs"), has_regions),
+    ];
+    let mut text = String::from("\nmod isle_support {");
+    for line in files.iter().filter(|(_, wanted)| *wanted).flat_map(|(file, _)| [""].into_iter().chain(file.lines())) {
+        text.extend(["\n", if line.is_empty() { "" } else { "    " }, line]);
+    }
+    let (allow, fuel) = (allow_all().to_string().replace(' ', "").replace(',', ", "), if has_regions { ", OutOfFuel" } else { "" });
+    format!("{allow}{text}\n}}\n#[allow(unused_imports, unreachable_pub)]\npub use self::isle_support::{{ContextIter, ContextIterWrapper, IntoContextIter, Length{fuel}}};\n")
+}
+
+fn assemble(shared: &Shared<'_>, codes: Vec<TermCode>) -> String {
+    let compact = shared.options.compact;
+    let mut out = String::from("// Generated by islec; do not edit. The index at the end gives the place of each rule.\n\n");
+    out.push_str("#[allow(unused_imports, clippy::wildcard_imports)]\nuse super::*;\n\n");
+    let distinct: BTreeSet<_> = codes.iter().flat_map(|code| &code.distinct).collect();
+    let support = support(shared, compact || !distinct.is_empty());
+    if compact {
+        out.push_str(&support);
+    }
+    let mut modules = vec![String::new(); HELPER_MODULES as usize];
+    for code in &codes {
+        code.items.iter().for_each(|item| out.extend([item, "\n"]));
+        for (module, helper) in &code.helpers {
+            if compact { modules[*module as usize].extend([helper, " "]) } else { out.extend([helper, "\n"]) }
+        }
+    }
+    if compact && modules.iter().any(|module| !module.is_empty()) {
+        let allow = allow_all().to_string();
+        for (number, helpers) in modules.iter().enumerate() {
+            out.extend([&allow, " mod isle_helpers_", &number.to_string(), " { use super::*; ", helpers, "}\n"]);
+        }
+    }
+    for (ty, cases) in widest_sets(distinct) {
+        out.extend([&Item::plain(assert_distinct(&shared.spelling, *ty, cases)).print(shared.options), "\n"]);
+    }
+    if !compact {
+        out.extend([&support, "\n"]);
+    }
+    out.extend(codes.iter().map(|code| code.index.as_str()));
+    out
+}
+
+/// Leaves out sets that one of the few largest contains.
+fn widest_sets(sets: BTreeSet<&(TypeId, Vec<Case>)>) -> Vec<&(TypeId, Vec<Case>)> {
+    let mut sets: Vec<_> = sets.into_iter().collect();
+    sets.sort_by_key(|(_, cases)| std::cmp::Reverse(cases.len()));
+    let mut kept: Vec<&(TypeId, Vec<Case>)> = Vec::new();
+    for set @ (ty, cases) in sets {
+        if !kept.iter().take(64).any(|(other, wider)| other == ty && cases.iter().all(|case| wider.binary_search(case).is_ok())) {
+            kept.push(set);
+        }
+    }
+    kept
+}
+
+/// Makes rustc fail if two cases of one `match` are equal, and name both.
+fn assert_distinct(spelling: &Spelling<'_>, ty: TypeId, cases: &[Case]) -> TokenStream {
+    let names = cases.iter().map(|&case| match case {
+        Case::Const(constant) => string(&spelling.program.constants[constant].name),
+        Case::Literal(literal) => string(&literal.to_string()),
+        Case::Variant(variant) => string(&spelling.program.terms[variant].name),
+    });
+    let values: Vec<_> = cases.iter().map(|&case| spelling.case(ty, case)).collect();
+    let (positions, past) = ((0..cases.len()).map(proc_macro2::Literal::usize_unsuffixed), proc_macro2::Literal::usize_unsuffixed(0));
+    let (allow, lifetimes, ty) = (allow_all(), spelling.lifetimes(&spelling.program.types[ty].lifetimes), spelling.ty(ty));
+    quote! {
+        #allow const _: () = {
+            const fn isle_first #lifetimes(result: &#ty) -> usize {
+                match *result { #(#values => #positions,)* _ => #past }
+            }
+            isle_support::assert_distinct(&[#(#names),*], &[#(isle_first(&#values)),*]);
+        };
+    }
+}

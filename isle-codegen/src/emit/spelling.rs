@@ -1,0 +1,258 @@
+//! Tokens for the types, names and literals of a program.
+
+use isle_sema::clauses::Case;
+use isle_sema::{ConstId, Extractor, Literal, Param, Program, RegionId, Table, Term, TermId, TypeId, TypeKind};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
+use rustc_hash::FxHashSet;
+
+use crate::names;
+
+pub(crate) fn ident(name: &str) -> Ident {
+    if names::is_keyword(name) { Ident::new_raw(name, Span::call_site()) } else { Ident::new(name, Span::call_site()) }
+}
+
+/// A name, path or type that validation has accepted.
+fn path(text: &str) -> TokenStream {
+    if names::is_identifier(text) {
+        return proc_macro2::TokenTree::from(ident(text)).into();
+    }
+    text.parse().expect("it was validated")
+}
+
+/// A string literal, in which quotes of both kinds are escaped.
+pub(crate) fn string(text: &str) -> proc_macro2::Literal {
+    format!("\"{}\"", text.escape_default()).parse().expect("it is escaped")
+}
+
+/// One item as it is, and any other number as a tuple.
+pub(crate) fn tuple(items: &[TokenStream]) -> TokenStream {
+    match items {
+        [only] => only.clone(),
+        _ => quote!((#(#items),*)),
+    }
+}
+
+pub(crate) struct Spelling<'a> {
+    pub program: &'a Program,
+    /// The name of the type parameter for the host's context.
+    context: String,
+    copy: Table<TypeId, bool>,
+    /// Names that would be read as constants or structs in a pattern.
+    pub values: FxHashSet<&'a str>,
+}
+
+impl<'a> Spelling<'a> {
+    pub fn new(program: &'a Program) -> Spelling<'a> {
+        let mut context = "C".to_owned();
+        while program.types.ids().any(|ty| names::type_name(program, ty) == context) {
+            context.push('x');
+        }
+        let fieldless = |ty: &isle_sema::Type| ty.variants().iter().all(|&variant| program.terms[variant].params.is_empty());
+        let mut copy = program.types.map(|ty| match ty.kind {
+            _ if ty.once => false,
+            _ if ty.region.is_some() => true,
+            TypeKind::Enum(_) | TypeKind::Struct(_) => !ty.external && fieldless(ty),
+            TypeKind::Primitive(_) => ty.int_type().is_some(),
+            _ => true,
+        });
+        // Matching goes on after a host's extractor is given a primitive, so that must be `Copy`.
+        for term in program.terms.values().filter(|term| matches!(term.extractor, Some(Extractor::Extern { .. }))) {
+            let ty = &program.types[term.result];
+            copy[term.result] |= !ty.is_data() && !ty.once;
+        }
+        let constants = program.constants.values().map(|constant| &constant.name[1..]);
+        let structs = program.types.values().filter(|ty| matches!(ty.kind, TypeKind::Struct(_))).map(|ty| ty.name.as_str());
+        Spelling { program, context, copy, values: constants.chain(structs).collect() }
+    }
+
+    pub fn context(&self) -> Ident {
+        ident(&self.context)
+    }
+
+    /// Whether the type is certainly `Copy`. Other primitives are moved, or cloned if they must be.
+    pub fn is_copy(&self, ty: TypeId) -> bool {
+        self.copy[ty]
+    }
+
+    /// Whether a value that is only looked at goes by reference.
+    pub fn is_lent(&self, ty: TypeId) -> bool {
+        let ty = &self.program.types[ty];
+        ty.once || ty.is_data() && ty.region.is_none()
+    }
+
+    pub fn param_is_lent(&self, param: Param) -> bool {
+        if self.program.types[param.ty].once { param.borrowed } else { self.is_lent(param.ty) }
+    }
+
+    pub fn lifetime(&self, region: RegionId) -> TokenStream {
+        format!("'{}", self.program.regions[region].name).parse().expect("it was validated")
+    }
+
+    /// `<'a, 'b>`, or nothing.
+    pub fn lifetimes(&self, regions: &[RegionId]) -> TokenStream {
+        let lifetimes = regions.iter().map(|&region| self.lifetime(region));
+        if regions.is_empty() { TokenStream::new() } else { quote!(<#(#lifetimes),*>) }
+    }
+
+    pub fn lifetimes_of(&self, types: impl IntoIterator<Item = TypeId>) -> Vec<RegionId> {
+        let mut regions: Vec<_> = types.into_iter().flat_map(|ty| self.program.types[ty].lifetimes.iter().copied()).collect();
+        regions.sort();
+        regions.dedup();
+        regions
+    }
+
+    /// Every region's lifetime with what it outlives, each followed by a comma.
+    pub fn region_bounds(&self) -> TokenStream {
+        let regions = &self.program.regions;
+        let bounded = regions.ids().map(|outer| {
+            let mut inner = regions.iter().filter(|(_, region)| region.within == Some(outer)).map(|(id, _)| self.lifetime(id)).peekable();
+            let lifetime = self.lifetime(outer);
+            if inner.peek().is_some() { quote!(#lifetime: #(#inner)+*) } else { lifetime }
+        });
+        quote!(#(#bounded,)*)
+    }
+
+    pub fn context_trait(&self) -> TokenStream {
+        let lifetimes = self.lifetimes(&self.program.regions.ids().collect::<Vec<_>>());
+        quote!(Context #lifetimes)
+    }
+
+    /// The generic parameters of every generated function, without the brackets.
+    pub fn generics(&self) -> TokenStream {
+        let (regions, context, bound) = (self.region_bounds(), self.context(), self.context_trait());
+        quote!(#regions #context: #bound)
+    }
+
+    pub fn ty(&self, id: TypeId) -> TokenStream {
+        let ty = &self.program.types[id];
+        let mut tokens = match &ty.kind {
+            TypeKind::Primitive(rust) => path(rust),
+            _ => path(&ty.name),
+        };
+        if !ty.lifetimes.is_empty() {
+            tokens.extend(self.lifetimes(&ty.lifetimes));
+        }
+        tokens
+    }
+
+    pub fn passed(&self, ty: TypeId, lent: bool) -> TokenStream {
+        let ty = self.ty(ty);
+        if lent { quote!(&#ty) } else { ty }
+    }
+
+    pub fn param(&self, param: Param) -> TokenStream {
+        self.passed(param.ty, self.param_is_lent(param))
+    }
+
+    /// What a term's extractor gives.
+    pub fn outputs(&self, term: &Term) -> TokenStream {
+        tuple(&term.params.iter().map(|param| self.ty(param.ty)).collect::<Vec<_>>())
+    }
+
+    /// What the constructor of a term that is not `multi` returns.
+    pub fn result(&self, term: &Term) -> TokenStream {
+        let ty = self.ty(term.result);
+        if term.flags.partial { quote!(Option<#ty>) } else { ty }
+    }
+
+    pub fn literal(&self, ty: TypeId, literal: Literal) -> TokenStream {
+        let Literal::Int(value) = literal else {
+            return if literal == Literal::Bool(true) { quote!(true) } else { quote!(false) };
+        };
+        let suffix = self.program.types[ty].int_type().map_or("", |int| int.name);
+        let digits = match value.magnitude {
+            small @ ..1000 => format!("{small}{suffix}"),
+            large => format!("{large:#x}{}{suffix}", if suffix.is_empty() { "" } else { "_" }),
+        };
+        let number: proc_macro2::Literal = digits.parse().expect("these are digits");
+        if value.negative { quote!(-#number) } else { quote!(#number) }
+    }
+
+    pub fn constant(&self, constant: ConstId) -> TokenStream {
+        path(&self.program.constants[constant].name[1..])
+    }
+
+    /// A case as a pattern that binds nothing.
+    pub fn case(&self, ty: TypeId, case: Case) -> TokenStream {
+        match case {
+            Case::Variant(variant) => self.variant_pattern(variant, &[]),
+            Case::Literal(literal) => self.literal(ty, literal),
+            Case::Const(constant) => self.constant(constant),
+        }
+    }
+
+    fn variant_path(&self, id: TermId) -> TokenStream {
+        let term = &self.program.terms[id];
+        let ty = &self.program.types[term.result];
+        let data = if ty.region.is_some() { ident(&names::data_name(self.program, term.result)) } else { ident(&ty.name) };
+        match term.variant().filter(|_| !self.program.is_struct(id)) {
+            Some(variant) => {
+                let name = ident(&variant.name);
+                quote!(#data::#name)
+            }
+            None => quote!(#data),
+        }
+    }
+
+    fn field_names(&self, variant: TermId) -> &[(String, isle_syntax::Span)] {
+        self.program.terms[variant].variant().map_or(&[], |variant| &variant.field_names)
+    }
+
+    pub fn field(&self, variant: TermId, index: u32) -> TokenStream {
+        match self.field_names(variant).get(index as usize) {
+            Some((name, _)) => path(name),
+            None => proc_macro2::TokenTree::from(proc_macro2::Literal::u32_unsuffixed(index)).into(),
+        }
+    }
+
+    /// `name: value`, or just `name` where the value is spelled the same.
+    fn field_entry(name: &str, value: &TokenStream) -> TokenStream {
+        let field = ident(name);
+        let mut tokens = value.clone().into_iter();
+        match (tokens.next(), tokens.next()) {
+            (Some(proc_macro2::TokenTree::Ident(only)), None) if only == field => quote!(#field),
+            _ => quote!(#field: #value),
+        }
+    }
+
+    /// A variant or struct with all its fields; for a type in a region, its data.
+    pub fn variant_value(&self, variant: TermId, fields: &[TokenStream]) -> TokenStream {
+        let (path, names) = (self.variant_path(variant), self.field_names(variant));
+        let entries = names.iter().zip(fields).map(|((name, _), value)| Self::field_entry(name, value));
+        match (fields.len(), names.len()) {
+            (0, _) => path,
+            (_, 0) => quote!(#path(#(#fields),*)),
+            _ => quote!(#path { #(#entries),* }),
+        }
+    }
+
+    /// A pattern for a variant or struct, with patterns for some fields in ascending order.
+    pub fn variant_pattern(&self, variant: TermId, fields: &[(u32, TokenStream)]) -> TokenStream {
+        let (path, names, count) = (self.variant_path(variant), self.field_names(variant), self.program.terms[variant].params.len());
+        if count == 0 {
+            return path;
+        }
+        if names.is_empty() {
+            let all = spread(fields, count);
+            return quote!(#path(#(#all),*));
+        }
+        let entries = fields.iter().map(|(index, pattern)| Self::field_entry(&names[*index as usize].0, pattern));
+        let entries = entries.chain((fields.len() < count).then(|| quote!(..)));
+        quote!(#path { #(#entries),* })
+    }
+
+    /// A value of the variant's type, which for a type in a region means interning it.
+    pub fn build(&self, variant: TermId, fields: &[TokenStream]) -> TokenStream {
+        let data = self.variant_value(variant, fields);
+        let Some(region) = self.program.types[self.program.terms[variant].result].region else { return data };
+        let (context, arena) = (self.context(), ident(&self.program.regions[region].name));
+        quote!(#context::#arena(ctx).intern(#data))
+    }
+}
+
+/// Patterns for all of `count` positions, with `_` in those not given.
+pub(crate) fn spread(given: &[(u32, TokenStream)], count: usize) -> Vec<TokenStream> {
+    let at = |position: usize| given.iter().find(|(index, _)| *index as usize == position).map_or_else(|| quote!(_), |(_, pattern)| pattern.clone());
+    (0..count).map(at).collect()
+}

@@ -1,0 +1,83 @@
+//! Compiles ISLE rules to Rust.
+//!
+//! In `build.rs`:
+//!
+//! ```no_run
+//! isle_codegen::Build::new().file("src/lower.isle").compile("lower");
+//! ```
+//!
+//! In the crate:
+//!
+//! ```text
+//! mod rules {
+//!     include!(concat!(env!("OUT_DIR"), "/lower.rs"));
+//! }
+//! ```
+//!
+//! [`check`] and [`generate`] are the two halves of that, without any I/O.
+
+mod build;
+mod cache;
+mod emit;
+mod fingerprint;
+#[doc(hidden)]
+pub mod names;
+mod output;
+mod shape;
+#[doc(hidden)]
+pub mod trie;
+mod validate;
+
+use isle_sema::Checked;
+use isle_syntax::{Sources, parallel};
+
+pub use build::{Build, Error, Output};
+pub use isle_sema::Level;
+pub use output::write_if_changed;
+
+/// What to generate.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Write for rustc rather than for people: quicker to generate, and to rebuild after an edit.
+    pub compact: bool,
+    /// Call `Context::rule_fired` before each right side.
+    pub trace: bool,
+    /// Call `log::debug!` before each right side.
+    pub logging: bool,
+    /// The host allows the lints that generated functions set off, so they need no attributes.
+    pub host_allows_lints: bool,
+    /// A term with more tests and calls than this is split into several functions.
+    pub split_size: usize,
+    /// Starts of file names, each with what to show in its place.
+    pub path_aliases: Vec<(String, String)>,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { compact: false, trace: false, logging: false, host_allows_lints: false, split_size: 128, path_aliases: Vec::new() }
+    }
+}
+
+impl Options {
+    fn shown_name(&self, name: &str) -> String {
+        let aliased = self.path_aliases.iter().find_map(|(start, alias)| Some(format!("{alias}{}", name.strip_prefix(start)?)));
+        aliased.unwrap_or_else(|| name.to_owned())
+    }
+}
+
+/// All of `isle_sema`'s checks, and those of the names that will appear in Rust.
+pub fn check(sources: &Sources, options: &isle_sema::Options) -> Checked {
+    let mut checked = isle_sema::check(sources, options);
+    let unusable_names = validate::validate(&checked.program);
+    if !unusable_names.is_empty() {
+        checked.diagnostics.extend(unusable_names);
+        checked.diagnostics = isle_sema::in_source_order(checked.diagnostics);
+    }
+    checked
+}
+
+/// The Rust for rules that [`check`] found no error in.
+pub fn generate(sources: &Sources, checked: &Checked, options: &Options) -> String {
+    assert!(!checked.has_errors(), "rules with errors have no code");
+    parallel::with_deep_stack(|| emit::emit(sources, checked, options))
+}

@@ -1,0 +1,75 @@
+//! How the names of a program are spelled in Rust.
+
+use isle_sema::{Program, RegionId, TermId, TypeId, TypeKind};
+
+const KEYWORDS: &[&str] = &[
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+];
+
+/// Words that cannot be names even with `r#`.
+const UNUSABLE: &[&str] = &["_", "Self", "crate", "self", "super"];
+
+pub fn is_keyword(name: &str) -> bool {
+    KEYWORDS.binary_search(&name).is_ok() || UNUSABLE.contains(&name)
+}
+
+/// Whether Rust takes this as a name, with `r#` if need be.
+pub fn is_identifier(name: &str) -> bool {
+    if !name.is_ascii() {
+        return !name.contains('#') && syn::parse_str::<syn::Ident>(name).is_ok_and(|ident| ident == name);
+    }
+    let bytes = name.as_bytes();
+    bytes.first().is_some_and(|first| !first.is_ascii_digit()) && bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') && !UNUSABLE.contains(&name)
+}
+
+/// A type, variant, field, extern function or constant: as written, with `r#` before a keyword.
+pub fn escaped(name: &str) -> String {
+    if KEYWORDS.binary_search(&name).is_ok() { format!("r#{name}") } else { name.to_owned() }
+}
+
+pub fn constructor(program: &Program, term: TermId) -> String {
+    format!("constructor_{}", program.terms[term].name)
+}
+
+/// The Rust type, without its lifetimes.
+pub fn type_name(program: &Program, ty: TypeId) -> String {
+    match &program.types[ty].kind {
+        TypeKind::Primitive(rust) => escaped(rust),
+        _ => escaped(&program.types[ty].name),
+    }
+}
+
+/// The enum or struct that has a type's variants and fields. In a region, values point to one.
+pub fn data_name(program: &Program, ty: TypeId) -> String {
+    match program.types[ty].region {
+        Some(_) => format!("{}Data", program.types[ty].name),
+        None => type_name(program, ty),
+    }
+}
+
+/// `ast` gives `AstArena`.
+pub fn arena(program: &Program, region: RegionId) -> String {
+    let capitalised = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
+    program.regions[region].name.split('_').map(capitalised).chain(["Arena".to_owned()]).collect()
+}
+
+/// A lower-case ASCII identifier that recalls `hint`.
+pub(crate) fn snake_case(hint: &str) -> String {
+    let mut name = String::with_capacity(hint.len() + 2);
+    let mut after_lower = false;
+    for byte in hint.bytes().take(40) {
+        let breaks = !byte.is_ascii_alphanumeric() || byte.is_ascii_uppercase() && after_lower;
+        if breaks && !name.is_empty() && !name.ends_with('_') {
+            name.push('_');
+        }
+        if byte.is_ascii_alphanumeric() {
+            name.push(byte.to_ascii_lowercase().into());
+        }
+        after_lower = byte.is_ascii_lowercase();
+    }
+    name.truncate(name.trim_end_matches('_').len());
+    if !name.starts_with(|first: char| first.is_ascii_lowercase()) {
+        name.insert(0, 'v');
+    }
+    name
+}
