@@ -56,7 +56,7 @@ impl Input {
 
     /// Checks the rules and prints the diagnostics.
     pub fn check(&self, sources: &Sources, options: Options) -> Result<Checked, Failed> {
-        let checked = isle_sema::check(sources, &options);
+        let checked = isle_codegen::check(sources, &options);
         report(sources, &checked.diagnostics, self.message_format);
         if checked.has_errors() {
             Err(Failed)

@@ -1,6 +1,7 @@
 //! The `islec` command.
 
 mod check;
+mod compile;
 mod eval;
 mod fmt;
 mod format;
@@ -24,6 +25,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
+    #[command(flatten)]
+    compile: compile::Args,
 }
 
 #[derive(Subcommand)]
@@ -51,7 +54,7 @@ fn main() -> ExitCode {
         Some(Command::Test(args)) => test::run(&args),
         Some(Command::Fmt(args)) => fmt::run(&args),
         Some(Command::Completions { shell }) => print_completions(shell),
-        None => Ok(()),
+        None => compile::run(&cli.compile),
     });
     ExitCode::from(u8::from(outcome.is_err()))
 }

@@ -58,11 +58,19 @@ impl std::error::Error for Error {}
 
 impl Error {
     fn of(sources: &Sources, diagnostics: &[Diagnostic]) -> Error {
-        Error(diagnostics.iter().map(|diagnostic| diagnostic.render(sources)).collect())
+        Error(
+            diagnostics
+                .iter()
+                .map(|diagnostic| diagnostic.render(sources))
+                .collect(),
+        )
     }
 
     fn unwritable(message: String) -> Error {
-        Error::of(&Sources::default(), &[Diagnostic::error("unwritable-file", message)])
+        Error::of(
+            &Sources::default(),
+            &[Diagnostic::error("unwritable-file", message)],
+        )
     }
 }
 
@@ -77,13 +85,20 @@ impl Build {
     }
 
     pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Build {
-        self.inputs.extend(paths.into_iter().map(|path| Input::Path(path.as_ref().to_owned())));
+        self.inputs.extend(
+            paths
+                .into_iter()
+                .map(|path| Input::Path(path.as_ref().to_owned())),
+        );
         self
     }
 
     /// Adds rules that the build script has made. Diagnostics call them `name`.
     pub fn source(&mut self, name: impl Into<String>, text: impl Into<String>) -> &mut Build {
-        self.inputs.push(Input::Text { name: name.into(), text: text.into() });
+        self.inputs.push(Input::Text {
+            name: name.into(),
+            text: text.into(),
+        });
         self
     }
 
@@ -143,7 +158,9 @@ impl Build {
     }
 
     fn folder(&self) -> Option<PathBuf> {
-        self.out_dir.clone().or_else(|| env::var_os("OUT_DIR").map(PathBuf::from))
+        self.out_dir
+            .clone()
+            .or_else(|| env::var_os("OUT_DIR").map(PathBuf::from))
     }
 
     /// Writes `$OUT_DIR/NAME.rs`. If that fails, prints why and ends the build script.
@@ -157,7 +174,11 @@ impl Build {
     /// Writes `$OUT_DIR/NAME.rs` and gives its path. Tells cargo which files to watch, and of any
     /// warnings. An output that is up to date is left as it is, and so is any after an error.
     pub fn try_compile(&self, name: &str) -> Result<PathBuf, Error> {
-        let folder = self.folder().ok_or_else(|| Error::unwritable("OUT_DIR is not set: run this from a build script, or call `out_dir`".to_owned()))?;
+        let folder = self.folder().ok_or_else(|| {
+            Error::unwritable(
+                "OUT_DIR is not set: run this from a build script, or call `out_dir`".to_owned(),
+            )
+        })?;
         for input in &self.inputs {
             // Cargo would always find a file that this script has just written changed.
             if let Input::Path(path) = input
@@ -167,11 +188,17 @@ impl Build {
             }
         }
         let output = self.generate()?;
-        for line in output.warnings.iter().flat_map(|warning| warning.trim_end().lines()) {
+        for line in output
+            .warnings
+            .iter()
+            .flat_map(|warning| warning.trim_end().lines())
+        {
             println!("cargo:warning={line}");
         }
         let path = folder.join(format!("{}.rs", name.strip_suffix(".rs").unwrap_or(name)));
-        write_if_changed(&path, output.code.as_bytes()).map_err(|error| Error::unwritable(format!("cannot write {}: {error}", path.display())))?;
+        write_if_changed(&path, output.code.as_bytes()).map_err(|error| {
+            Error::unwritable(format!("cannot write {}: {error}", path.display()))
+        })?;
         Ok(path)
     }
 
@@ -180,8 +207,14 @@ impl Build {
         let texts = self.read_inputs()?;
         let folder = self.folder();
         let mut options = self.options.clone();
-        options.path_aliases.extend(folder.iter().map(|folder| (folder.display().to_string(), "<OUT_DIR>".to_owned())));
-        let entry = folder.and_then(|folder| Entry::new(&folder, &format!("{:?} {options:?}", self.checks), &texts));
+        options.path_aliases.extend(
+            folder
+                .iter()
+                .map(|folder| (folder.display().to_string(), "<OUT_DIR>".to_owned())),
+        );
+        let entry = folder.and_then(|folder| {
+            Entry::new(&folder, &format!("{:?} {options:?}", self.checks), &texts)
+        });
         if let Some(output) = entry.as_ref().and_then(Entry::load) {
             return Ok(output);
         }
@@ -190,8 +223,15 @@ impl Build {
         if checked.has_errors() {
             return Err(Error::of(&sources, &checked.diagnostics));
         }
-        let warnings = checked.diagnostics.iter().map(|warning| warning.render(&sources)).collect();
-        let output = Output { code: crate::generate(&sources, &checked, &options), warnings };
+        let warnings = checked
+            .diagnostics
+            .iter()
+            .map(|warning| warning.render(&sources))
+            .collect();
+        let output = Output {
+            code: crate::generate(&sources, &checked, &options),
+            warnings,
+        };
         entry.into_iter().for_each(|entry| entry.store(&output));
         Ok(output)
     }
@@ -207,6 +247,10 @@ impl Build {
                 },
             }
         }
-        if errors.is_empty() { Ok(texts) } else { Err(Error::of(&Sources::default(), &errors)) }
+        if errors.is_empty() {
+            Ok(texts)
+        } else {
+            Err(Error::of(&Sources::default(), &errors))
+        }
     }
 }

@@ -37,10 +37,28 @@ impl Entry {
     pub fn new(folder: &Path, settings: &str, texts: &[(String, String)]) -> Option<Entry> {
         let program = fs::metadata(env::current_exe().ok()?).ok()?;
         let mut inputs = Vec::new();
-        push_field(&mut inputs, &format!("{} {} {:?} {} {settings}", env!("CARGO_PKG_VERSION"), program.len(), program.modified().ok()?, texts.len()));
-        texts.iter().flat_map(|(name, text)| [name, text]).for_each(|field| push_field(&mut inputs, field));
+        push_field(
+            &mut inputs,
+            &format!(
+                "{} {} {:?} {} {settings}",
+                env!("CARGO_PKG_VERSION"),
+                program.len(),
+                program.modified().ok()?,
+                texts.len()
+            ),
+        );
+        texts
+            .iter()
+            .flat_map(|(name, text)| [name, text])
+            .for_each(|field| push_field(&mut inputs, field));
         let names: Vec<&str> = texts.iter().map(|(name, _)| name.as_str()).collect();
-        Some(Entry { path: folder.join(format!("islec-{:016x}.cache", rustc_hash::FxBuildHasher.hash_one(names))), inputs })
+        Some(Entry {
+            path: folder.join(format!(
+                "islec-{:016x}.cache",
+                rustc_hash::FxBuildHasher.hash_one(names)
+            )),
+            inputs,
+        })
     }
 
     pub fn load(&self) -> Option<Output> {
@@ -48,12 +66,21 @@ impl Entry {
         let (sum, mut rest) = stored.strip_prefix(&self.inputs[..])?.split_first_chunk()?;
         (*sum == checksum(rest)).then_some(())?;
         let code = take_field(&mut rest)?;
-        Some(Output { code, warnings: std::iter::from_fn(|| take_field(&mut rest)).collect() })
+        Some(Output {
+            code,
+            warnings: std::iter::from_fn(|| take_field(&mut rest)).collect(),
+        })
     }
 
     pub fn store(self, output: &Output) {
         let mut payload = Vec::new();
-        [&output.code].into_iter().chain(&output.warnings).for_each(|field| push_field(&mut payload, field));
-        drop(fs::write(&self.path, [&self.inputs[..], &checksum(&payload), &payload].concat()));
+        [&output.code]
+            .into_iter()
+            .chain(&output.warnings)
+            .for_each(|field| push_field(&mut payload, field));
+        drop(fs::write(
+            &self.path,
+            [&self.inputs[..], &checksum(&payload), &payload].concat(),
+        ));
     }
 }

@@ -9,7 +9,9 @@ pub(crate) struct Fingerprint(pub u64);
 
 impl Fingerprint {
     pub fn number(self, number: u64) -> Fingerprint {
-        let mixed = (self.0 ^ number).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ number)
+            .wrapping_add(1)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15);
         Fingerprint(mixed ^ mixed >> 29)
     }
 
@@ -24,21 +26,23 @@ impl Fingerprint {
     }
 
     /// Takes in source text, but not its layout or line comments.
-pub fn words(self, text: &str) -> Fingerprint {
-    let (mut state, mut in_comment) = (self.0, false);
-    for &byte in text.as_bytes() {
-        in_comment = byte == b';' || in_comment && byte != b'\n' && byte != b'\r';
-        if !in_comment && byte > b' ' {
-            state = (state ^ byte as u64).wrapping_mul(0x100_0000_01b3);
+    pub fn words(self, text: &str) -> Fingerprint {
+        let (mut state, mut in_comment) = (self.0, false);
+        for &byte in text.as_bytes() {
+            in_comment = byte == b';' || in_comment && byte != b'\n' && byte != b'\r';
+            if !in_comment && byte > b' ' {
+                state = (state ^ byte as u64).wrapping_mul(0x100_0000_01b3);
+            }
         }
+        self.number(state)
     }
-    self.number(state)
-}
 
-fn literal(self, literal: Literal) -> Fingerprint {
+    fn literal(self, literal: Literal) -> Fingerprint {
         match literal {
             Literal::Bool(value) => self.number(value.into()),
-            Literal::Int(value) => self.number(value.bits() as u64).number((value.bits() >> 64) as u64),
+            Literal::Int(value) => self
+                .number(value.bits() as u64)
+                .number((value.bits() >> 64) as u64),
         }
     }
 
@@ -56,8 +60,12 @@ fn literal(self, literal: Literal) -> Fingerprint {
             Place::Arg(position) => self.number(0).number(position.into()),
             Place::Literal(_, literal) => self.number(1).literal(literal),
             Place::Const(constant) => self.case(program, Case::Const(constant)),
-            Place::Field { variant, index, .. } => self.text(&program.terms[variant].name).number(index.into()),
-            Place::Extract { term, .. } | Place::Call { term, .. } => self.text(&program.terms[term].name),
+            Place::Field { variant, index, .. } => {
+                self.text(&program.terms[variant].name).number(index.into())
+            }
+            Place::Extract { term, .. } | Place::Call { term, .. } => {
+                self.text(&program.terms[term].name)
+            }
             Place::Orders { .. } => self.number(2),
             Place::Output { index, .. } => self.number(3).number(index.into()),
         }

@@ -54,13 +54,23 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Options {
-        Options { compact: false, trace: false, logging: false, host_allows_lints: false, split_size: 128, path_aliases: Vec::new() }
+        Options {
+            compact: false,
+            trace: false,
+            logging: false,
+            host_allows_lints: false,
+            split_size: 128,
+            path_aliases: Vec::new(),
+        }
     }
 }
 
 impl Options {
     fn shown_name(&self, name: &str) -> String {
-        let aliased = self.path_aliases.iter().find_map(|(start, alias)| Some(format!("{alias}{}", name.strip_prefix(start)?)));
+        let aliased = self
+            .path_aliases
+            .iter()
+            .find_map(|(start, alias)| Some(format!("{alias}{}", name.strip_prefix(start)?)));
         aliased.unwrap_or_else(|| name.to_owned())
     }
 }

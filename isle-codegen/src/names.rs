@@ -3,7 +3,11 @@
 use isle_sema::{Program, RegionId, TermId, TypeId, TypeKind};
 
 const KEYWORDS: &[&str] = &[
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
+    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
+    "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return",
+    "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use",
+    "virtual", "where", "while", "yield",
 ];
 
 /// Words that cannot be names even with `r#`.
@@ -16,15 +20,24 @@ pub fn is_keyword(name: &str) -> bool {
 /// Whether Rust takes this as a name, with `r#` if need be.
 pub fn is_identifier(name: &str) -> bool {
     if !name.is_ascii() {
-        return !name.contains('#') && syn::parse_str::<syn::Ident>(name).is_ok_and(|ident| ident == name);
+        return !name.contains('#')
+            && syn::parse_str::<syn::Ident>(name).is_ok_and(|ident| ident == name);
     }
     let bytes = name.as_bytes();
-    bytes.first().is_some_and(|first| !first.is_ascii_digit()) && bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') && !UNUSABLE.contains(&name)
+    bytes.first().is_some_and(|first| !first.is_ascii_digit())
+        && bytes
+            .iter()
+            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !UNUSABLE.contains(&name)
 }
 
 /// A type, variant, field, extern function or constant: as written, with `r#` before a keyword.
 pub fn escaped(name: &str) -> String {
-    if KEYWORDS.binary_search(&name).is_ok() { format!("r#{name}") } else { name.to_owned() }
+    if KEYWORDS.binary_search(&name).is_ok() {
+        format!("r#{name}")
+    } else {
+        name.to_owned()
+    }
 }
 
 pub fn constructor(program: &Program, term: TermId) -> String {
@@ -49,8 +62,19 @@ pub fn data_name(program: &Program, ty: TypeId) -> String {
 
 /// `ast` gives `AstArena`.
 pub fn arena(program: &Program, region: RegionId) -> String {
-    let capitalised = |word: &str| word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect::<String>();
-    program.regions[region].name.split('_').map(capitalised).chain(["Arena".to_owned()]).collect()
+    let capitalised = |word: &str| {
+        word.chars()
+            .take(1)
+            .flat_map(char::to_uppercase)
+            .chain(word.chars().skip(1))
+            .collect::<String>()
+    };
+    program.regions[region]
+        .name
+        .split('_')
+        .map(capitalised)
+        .chain(["Arena".to_owned()])
+        .collect()
 }
 
 /// A lower-case ASCII identifier that recalls `hint`.

@@ -11,13 +11,22 @@ pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<()> {
     let existing = fs::metadata(&path).ok();
     match &existing {
         Some(metadata) if !metadata.is_file() => return fs::write(path, content),
-        Some(metadata) if metadata.len() == content.len() as u64 && fs::read(&path).is_ok_and(|old| old == content) => return Ok(()),
+        Some(metadata)
+            if metadata.len() == content.len() as u64
+                && fs::read(&path).is_ok_and(|old| old == content) =>
+        {
+            return Ok(());
+        }
         _ => {}
     }
     let mut draft = path.clone().into_os_string();
     draft.push(format!(".{}.tmp", std::process::id()));
     let written = fs::write(&draft, content)
-        .and_then(|()| existing.map_or(Ok(()), |metadata| fs::set_permissions(&draft, metadata.permissions())))
+        .and_then(|()| {
+            existing.map_or(Ok(()), |metadata| {
+                fs::set_permissions(&draft, metadata.permissions())
+            })
+        })
         .and_then(|()| fs::rename(&draft, &path));
     written.inspect_err(|_| drop(fs::remove_file(&draft)))
 }

@@ -7,7 +7,25 @@ use rustc_hash::FxHashMap;
 use crate::names;
 
 /// What generated code defines or relies on in its module.
-const RESERVED: &[&str] = &["ConstructorVec", "Context", "ContextIter", "ContextIterWrapper", "IntoContextIter", "Length", "MAX_ISLE_RETURNS", "None", "Option", "Some", "core", "ctx", "log", "result", "returns", "seen", "str"];
+const RESERVED: &[&str] = &[
+    "ConstructorVec",
+    "Context",
+    "ContextIter",
+    "ContextIterWrapper",
+    "IntoContextIter",
+    "Length",
+    "MAX_ISLE_RETURNS",
+    "None",
+    "Option",
+    "Some",
+    "core",
+    "ctx",
+    "log",
+    "result",
+    "returns",
+    "seen",
+    "str",
+];
 
 struct Validator<'a> {
     program: &'a Program,
@@ -15,15 +33,20 @@ struct Validator<'a> {
 }
 
 pub(crate) fn validate(program: &Program) -> Vec<Diagnostic> {
-    let mut validator = Validator { program, diagnostics: Vec::new() };
+    let mut validator = Validator {
+        program,
+        diagnostics: Vec::new(),
+    };
     validator.types();
     validator.terms();
     for constant in program.constants.values() {
         let path = &constant.name[1..];
         if RESERVED.contains(&path) && path.starts_with(char::is_lowercase) {
-let message = format!("the generated Rust already has something named `{path}`");
-validator.diagnostics.push(Diagnostic::error("rust-name", message).at(constant.span));
-} else if !names::is_identifier(path) && syn::parse_str::<syn::Path>(path).is_err() {
+            let message = format!("the generated Rust already has something named `{path}`");
+            validator
+                .diagnostics
+                .push(Diagnostic::error("rust-name", message).at(constant.span));
+        } else if !names::is_identifier(path) && syn::parse_str::<syn::Path>(path).is_err() {
             validator.not_a_name("constant", &constant.name, constant.span);
         }
     }
@@ -32,7 +55,10 @@ validator.diagnostics.push(Diagnostic::error("rust-name", message).at(constant.s
 
 impl Validator<'_> {
     fn not_a_name(&mut self, what: &str, name: &str, span: Span) {
-        let error = Diagnostic::error("rust-name", format!("the {what} `{name}` appears in Rust, so its name must be a Rust identifier"));
+        let error = Diagnostic::error(
+            "rust-name",
+            format!("the {what} `{name}` appears in Rust, so its name must be a Rust identifier"),
+        );
         self.diagnostics.push(error.at(span).note("use letters, digits and `_`; any keyword will do but `self`, `Self`, `super` and `crate`"));
     }
 
@@ -46,17 +72,36 @@ impl Validator<'_> {
 
     fn types(&mut self) {
         let program = self.program;
-        let mut taken: FxHashMap<String, Option<Span>> = RESERVED.iter().map(|&name| (name.to_owned(), None)).collect();
+        let mut taken: FxHashMap<String, Option<Span>> = RESERVED
+            .iter()
+            .map(|&name| (name.to_owned(), None))
+            .collect();
         let mut claim = |this: &mut Self, name: String, span: Span| {
-            let first = if name.starts_with("isle_") { Some(None) } else { taken.insert(name.clone(), Some(span)) };
+            let first = if name.starts_with("isle_") {
+                Some(None)
+            } else {
+                taken.insert(name.clone(), Some(span))
+            };
             let Some(first) = first else { return };
-            let error = Diagnostic::error("rust-name", format!("the generated Rust already has something named `{name}`")).at(span);
-            this.diagnostics.push(first.into_iter().fold(error, |error, first| error.label(first, "because of this")));
+            let error = Diagnostic::error(
+                "rust-name",
+                format!("the generated Rust already has something named `{name}`"),
+            )
+            .at(span);
+            this.diagnostics.push(
+                first
+                    .into_iter()
+                    .fold(error, |error, first| error.label(first, "because of this")),
+            );
         };
         for (id, region) in program.regions.iter() {
             if names::is_keyword(&region.name) {
-                let message = format!("the region `{}` becomes a lifetime, so its name cannot be a Rust keyword", region.name);
-                self.diagnostics.push(Diagnostic::error("rust-name", message).at(region.span));
+                let message = format!(
+                    "the region `{}` becomes a lifetime, so its name cannot be a Rust keyword",
+                    region.name
+                );
+                self.diagnostics
+                    .push(Diagnostic::error("rust-name", message).at(region.span));
             } else if self.identifier("region", &region.name, region.span) {
                 claim(self, names::arena(program, id), region.span);
             }
@@ -67,10 +112,18 @@ impl Validator<'_> {
         for (id, ty) in program.types.iter() {
             let Some(span) = ty.span else { continue };
             match &ty.kind {
-                TypeKind::Primitive(rust) if !names::is_identifier(rust) && syn::parse_str::<syn::Type>(rust).is_err() => {
-                    self.diagnostics.push(Diagnostic::error("rust-name", format!("`{rust}` is not a Rust type")).at(span));
+                TypeKind::Primitive(rust)
+                    if !names::is_identifier(rust)
+                        && syn::parse_str::<syn::Type>(rust).is_err() =>
+                {
+                    self.diagnostics.push(
+                        Diagnostic::error("rust-name", format!("`{rust}` is not a Rust type"))
+                            .at(span),
+                    );
                 }
-                TypeKind::Enum(_) | TypeKind::Struct(_) if self.identifier("type", &ty.name, span) => {
+                TypeKind::Enum(_) | TypeKind::Struct(_)
+                    if self.identifier("type", &ty.name, span) =>
+                {
                     claim(self, ty.name.clone(), span);
                     if ty.region.is_some() {
                         claim(self, names::data_name(program, id), span);
@@ -83,7 +136,8 @@ impl Validator<'_> {
 
     fn terms(&mut self) {
         let program = self.program;
-        let mut methods: FxHashMap<&str, (&ExternFunction, &Term, Option<bool>)> = FxHashMap::default();
+        let mut methods: FxHashMap<&str, (&ExternFunction, &Term, Option<bool>)> =
+            FxHashMap::default();
         for (id, term) in program.terms.iter() {
             match (&term.origin, &term.constructor) {
                 (Origin::Variant(variant), _) => {
@@ -94,24 +148,60 @@ impl Validator<'_> {
                         self.identifier("field", name, *span);
                     }
                 }
-                (Origin::Declared, Some(Constructor::Rules)) if !names::is_identifier(&names::constructor(program, id)) => {
+                (Origin::Declared, Some(Constructor::Rules))
+                    if !names::is_identifier(&names::constructor(program, id)) =>
+                {
                     self.not_a_name("term", &term.name, term.span);
                 }
                 _ => {}
             }
             let constructor = term.extern_constructor().map(|function| (function, None));
-            let extractor = term.extern_extractor().map(|function| (function, Some(term.extractor_is_total())));
+            let extractor = term
+                .extern_extractor()
+                .map(|function| (function, Some(term.extractor_is_total())));
             for (function, kind) in constructor.into_iter().chain(extractor) {
                 self.identifier("extern function", &function.name, function.span);
-                if let Some(region) = program.regions.values().find(|region| region.name == function.name) {
-                    let error = Diagnostic::error("rust-name", format!("`Context` already has a method `{}`", function.name));
-                    self.diagnostics.push(error.at(function.span).label(region.span, "it gives the arena of this region"));
+                if let Some(region) = program
+                    .regions
+                    .values()
+                    .find(|region| region.name == function.name)
+                {
+                    let error = Diagnostic::error(
+                        "rust-name",
+                        format!("`Context` already has a method `{}`", function.name),
+                    );
+                    self.diagnostics.push(
+                        error
+                            .at(function.span)
+                            .label(region.span, "it gives the arena of this region"),
+                    );
                 }
-                let (first, first_term, first_kind) = *methods.entry(&function.name).or_insert((function, term, kind));
-                let signature = |term: &Term, kind: Option<bool>| (term.result, term.flags.multi, kind, kind.is_none() && term.flags.partial);
-                if first_term.params != term.params || signature(first_term, first_kind) != signature(term, kind) {
-                    let error = Diagnostic::error("rust-name", format!("the extern function `{}` would have two signatures", function.name));
-                    self.diagnostics.push(error.at(function.span).label(first.span, "the other is here"));
+                let (first, first_term, first_kind) = *methods
+                    .entry(&function.name)
+                    .or_insert((function, term, kind));
+                let signature = |term: &Term, kind: Option<bool>| {
+                    (
+                        term.result,
+                        term.flags.multi,
+                        kind,
+                        kind.is_none() && term.flags.partial,
+                    )
+                };
+                if first_term.params != term.params
+                    || signature(first_term, first_kind) != signature(term, kind)
+                {
+                    let error = Diagnostic::error(
+                        "rust-name",
+                        format!(
+                            "the extern function `{}` would have two signatures",
+                            function.name
+                        ),
+                    );
+                    self.diagnostics.push(
+                        error
+                            .at(function.span)
+                            .label(first.span, "the other is here"),
+                    );
                 }
             }
         }

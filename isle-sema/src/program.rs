@@ -228,14 +228,22 @@ impl Term {
     }
 
     pub fn extern_constructor(&self) -> Option<&ExternFunction> {
-    if let Some(Constructor::Extern(function)) = &self.constructor { Some(function) } else { None }
-}
+        if let Some(Constructor::Extern(function)) = &self.constructor {
+            Some(function)
+        } else {
+            None
+        }
+    }
 
-pub fn extern_extractor(&self) -> Option<&ExternFunction> {
-    if let Some(Extractor::Extern { function, .. }) = &self.extractor { Some(function) } else { None }
-}
+    pub fn extern_extractor(&self) -> Option<&ExternFunction> {
+        if let Some(Extractor::Extern { function, .. }) = &self.extractor {
+            Some(function)
+        } else {
+            None
+        }
+    }
 
-/// Whether its extractor gives just one result for every input.
+    /// Whether its extractor gives just one result for every input.
     pub fn extractor_is_total(&self) -> bool {
         !self.flags.multi
             && matches!(

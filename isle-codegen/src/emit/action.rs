@@ -44,11 +44,17 @@ impl<'a> Emitter<'a> {
         let statements = self.unless_seen(clause, |this| {
             let mut statements = this.announce(clause);
             let action = &this.clauses.clauses[clause].action;
-            let shared = this.actions[clause].shared.filter(|_| matches!(this.ending(action), Ending::Value | Ending::Forward(_)));
+            let shared = this.actions[clause]
+                .shared
+                .filter(|_| matches!(this.ending(action), Ending::Value | Ending::Forward(_)));
             statements.extend(match shared {
                 Some((first, print)) => {
                     let function = this.action_function(first, print);
-                    let args: Vec<_> = action.inputs.iter().map(|&input| this.hand_over(input)).collect();
+                    let args: Vec<_> = action
+                        .inputs
+                        .iter()
+                        .map(|&input| this.hand_over(input))
+                        .collect();
                     this.finish(this.outcome(quote!(#function(ctx, #(#args),*))), tail)
                 }
                 None => this.action(action, tail),
@@ -60,10 +66,18 @@ impl<'a> Emitter<'a> {
     }
 
     fn hand_over(&mut self, input: PlaceId) -> TokenStream {
-        if self.shared.spelling.is_lent(self.clauses.places[input].ty) { self.value(input).borrowed() } else { self.give(input) }
+        if self.shared.spelling.is_lent(self.clauses.places[input].ty) {
+            self.value(input).borrowed()
+        } else {
+            self.give(input)
+        }
     }
 
-    fn action_function(&mut self, clause: usize, print: crate::fingerprint::Fingerprint) -> TokenStream {
+    fn action_function(
+        &mut self,
+        clause: usize,
+        print: crate::fingerprint::Fingerprint,
+    ) -> TokenStream {
         if let Some(function) = self.action_functions.get(&clause) {
             return function.clone();
         }
@@ -75,7 +89,14 @@ impl<'a> Emitter<'a> {
         }
         let (params, body) = (self.param_declarations(), self.action(action, true));
         self.frame = outer;
-        let function = self.add_helper("result", print, &params, self.shared.spelling.result(self.term), body, Vec::new());
+        let function = self.add_helper(
+            "result",
+            print,
+            &params,
+            self.shared.spelling.result(self.term),
+            body,
+            Vec::new(),
+        );
         self.action_functions.insert(clause, function.clone());
         function
     }
@@ -84,32 +105,55 @@ impl<'a> Emitter<'a> {
     fn finish(&self, outcome: TokenStream, tail: bool) -> TokenStream {
         let outcome = match self.frame.role {
             Role::Action => outcome,
-            _ if self.term.flags.multi => return self.stop_if(quote!(isle_give(returns, #outcome))),
+            _ if self.term.flags.multi => {
+                return self.stop_if(quote!(isle_give(returns, #outcome)));
+            }
             Role::Part => quote!(Some(#outcome)),
             Role::Root => outcome,
         };
-        if tail { outcome } else { quote!(return #outcome;) }
+        if tail {
+            outcome
+        } else {
+            quote!(return #outcome;)
+        }
     }
 
     fn ending(&self, action: &'a Action) -> Ending<'a> {
-        let Some((callee, args)) = shape::tail_call(self.clauses, action) else { return Ending::Value };
+        let Some((callee, args)) = shape::tail_call(self.clauses, action) else {
+            return Ending::Value;
+        };
         let call = match self.clauses.places[action.result].place {
             Place::Output { of, .. } => of,
             _ => action.result,
         };
         let called = &self.shared.spelling.program.terms[callee];
         match self.loop_owner() {
-            Some(owner) if shape::starts_next_turn(self.shared.checked, self.id, owner, callee, args) => Ending::NextTurn(call, owner, args),
-            Some(_) if matches!(called.origin, Origin::Match { .. }) && self.shared.loop_owners[callee].is_some() => Ending::ForwardTurn(call),
+            Some(owner)
+                if shape::starts_next_turn(self.shared.checked, self.id, owner, callee, args) =>
+            {
+                Ending::NextTurn(call, owner, args)
+            }
+            Some(_)
+                if matches!(called.origin, Origin::Match { .. })
+                    && self.shared.loop_owners[callee].is_some() =>
+            {
+                Ending::ForwardTurn(call)
+            }
             _ if called.flags.partial && self.term.flags.partial => Ending::Forward(call),
             _ => Ending::Value,
         }
     }
 
-    fn order_calls(&self, place: PlaceId, known: &mut FxHashSet<PlaceId>, calls: &mut Vec<PlaceId>) {
+    fn order_calls(
+        &self,
+        place: PlaceId,
+        known: &mut FxHashSet<PlaceId>,
+        calls: &mut Vec<PlaceId>,
+    ) {
         if known.insert(place) {
             let kind = &self.clauses.places[place].place;
-            kind.inputs().for_each(|input| self.order_calls(input, known, calls));
+            kind.inputs()
+                .for_each(|input| self.order_calls(input, known, calls));
             calls.extend(matches!(kind, Place::Call { .. }).then_some(place));
         }
     }
@@ -117,18 +161,51 @@ impl<'a> Emitter<'a> {
     fn action(&mut self, action: &'a Action, tail: bool) -> TokenStream {
         let mut known = action.inputs.iter().copied().collect();
         let mut calls = Vec::new();
-        action.effects.iter().chain([&action.result]).for_each(|&root| self.order_calls(root, &mut known, &mut calls));
+        action
+            .effects
+            .iter()
+            .chain([&action.result])
+            .for_each(|&root| self.order_calls(root, &mut known, &mut calls));
         // Another rule's test may have made one of these calls, but this rule does not rely on it.
-        let mut own: Vec<PlaceId> = known.into_iter().filter(|place| !action.inputs.contains(place)).collect();
-        own.retain(|&place| matches!(self.clauses.places[place].place, Place::Call { .. } | Place::Output { .. }));
+        let mut own: Vec<PlaceId> = known
+            .into_iter()
+            .filter(|place| !action.inputs.contains(place))
+            .collect();
+        own.retain(|&place| {
+            matches!(
+                self.clauses.places[place].place,
+                Place::Call { .. } | Place::Output { .. }
+            )
+        });
         let mut statements = TokenStream::new();
         let detached = self.detach_fields(action, &mut statements);
-        let hidden: Vec<_> = own.iter().map(|&place| (self.frame.locals.hide(Local::Value(place)), self.frame.locals.binders.remove(&place))).collect();
+        let hidden: Vec<_> = own
+            .iter()
+            .map(|&place| {
+                (
+                    self.frame.locals.hide(Local::Value(place)),
+                    self.frame.locals.binders.remove(&place),
+                )
+            })
+            .collect();
         let uses = shape::use_counts(self.clauses, action);
-        statements.extend(self.run(&mut Schedule { action, calls, uses, nesting: FxHashMap::default(), loop_start: 0, tail }, 0));
+        statements.extend(self.run(
+            &mut Schedule {
+                action,
+                calls,
+                uses,
+                nesting: FxHashMap::default(),
+                loop_start: 0,
+                tail,
+            },
+            0,
+        ));
         for (&place, (value, binder)) in own.iter().zip(hidden) {
             self.frame.locals.restore(Local::Value(place), value);
-            self.frame.locals.binders.extend(binder.map(|binder| (place, binder)));
+            self.frame
+                .locals
+                .binders
+                .extend(binder.map(|binder| (place, binder)));
         }
         for (place, value) in detached {
             self.frame.locals.restore(Local::Value(place), value);
@@ -152,12 +229,18 @@ impl<'a> Emitter<'a> {
                 Ending::ForwardTurn(call) if call == place => self.call(place, None),
                 Ending::NextTurn(call, owner, args) if call == place => {
                     let params = &self.shared.spelling.program.terms[owner].params;
-                    let carried = args.iter().zip(params).filter(|(_, param)| !param.borrowed).map(|(&arg, _)| self.give(arg));
+                    let carried = args
+                        .iter()
+                        .zip(params)
+                        .filter(|(_, param)| !param.borrowed)
+                        .map(|(&arg, _)| self.give(arg));
                     quote!(core::ops::ControlFlow::Continue((#(#carried,)*)))
                 }
                 _ if info.yields == Yield::Many => {
                     schedule.loop_start = position + 1;
-                    statements.extend(self.yields(place, Source::Call, |this| this.run(schedule, position + 1)));
+                    statements.extend(
+                        self.yields(place, Source::Call, |this| this.run(schedule, position + 1)),
+                    );
                     return statements;
                 }
                 _ => {
@@ -171,7 +254,11 @@ impl<'a> Emitter<'a> {
         let result = schedule.action.result;
         self.prepare_inputs(schedule, [result].into_iter(), &mut statements);
         let value = self.give(result);
-        let value = if self.term.flags.partial { quote!(Some(#value)) } else { value };
+        let value = if self.term.flags.partial {
+            quote!(Some(#value))
+        } else {
+            value
+        };
         statements.extend(self.finish(self.outcome(value), schedule.tail));
         statements
     }
@@ -181,24 +268,56 @@ impl<'a> Emitter<'a> {
         let (program, info) = (self.shared.spelling.program, &self.clauses.places[place]);
         let call = self.call(place, None);
         if info.yields == Yield::Optional {
-            let is_value = |other: &PlaceId| self.clauses.places[*other].place == Place::Output { of: place, index: 0 };
+            let is_value = |other: &PlaceId| {
+                self.clauses.places[*other].place
+                    == Place::Output {
+                        of: place,
+                        index: 0,
+                    }
+            };
             let value = schedule.uses.keys().find(|other| is_value(other)).copied();
-            let pattern = value.map_or(quote!(_), |value| self.declare(Local::Value(value), Hold::Owned).tokens);
-            if self.frame.role == Role::Action || self.frame.role == Role::Root && self.loop_owner().is_none() {
+            let pattern = value.map_or(quote!(_), |value| {
+                self.declare(Local::Value(value), Hold::Owned).tokens
+            });
+            if self.frame.role == Role::Action
+                || self.frame.role == Role::Root && self.loop_owner().is_none()
+            {
                 return quote!(let #pattern = #call?;);
             }
             let fail = self.finish(self.outcome(quote!(None)), false);
             return quote!(let Some(#pattern) = #call else { #fail };);
         }
-        let is_plain_variant = matches!(info.place, Place::Call { term, instance: 0, .. } if program.terms[term].variant().is_some()) && program.types[info.ty].region.is_none();
-        let nesting = 1 + info.place.inputs().filter_map(|input| schedule.nesting.get(&input)).max().unwrap_or(&0);
-        let loops_later = || self.term.flags.multi && schedule.calls[position..].iter().any(|&later| self.clauses.places[later].yields == Yield::Many);
+        let is_plain_variant = matches!(info.place, Place::Call { term, instance: 0, .. } if program.terms[term].variant().is_some())
+            && program.types[info.ty].region.is_none();
+        let nesting = 1 + info
+            .place
+            .inputs()
+            .filter_map(|input| schedule.nesting.get(&input))
+            .max()
+            .unwrap_or(&0);
+        let loops_later = || {
+            self.term.flags.multi
+                && schedule.calls[position..]
+                    .iter()
+                    .any(|&later| self.clauses.places[later].yields == Yield::Many)
+        };
         let is_result = place == schedule.action.result && position + 1 == schedule.calls.len();
         match schedule.uses[&place] {
             0 => quote!(let _ = #call;),
-            1 if is_result || is_plain_variant && nesting <= MAX_NESTED_VARIANTS && schedule.action.consumed.is_empty() && !loops_later() => {
+            1 if is_result
+                || is_plain_variant
+                    && nesting <= MAX_NESTED_VARIANTS
+                    && schedule.action.consumed.is_empty()
+                    && !loops_later() =>
+            {
                 schedule.nesting.insert(place, nesting);
-                self.frame.locals.alias(Local::Value(place), Value { tokens: call, hold: Hold::Temporary });
+                self.frame.locals.alias(
+                    Local::Value(place),
+                    Value {
+                        tokens: call,
+                        hold: Hold::Temporary,
+                    },
+                );
                 TokenStream::new()
             }
             _ => {
@@ -209,21 +328,40 @@ impl<'a> Emitter<'a> {
     }
 
     /// Lets values that are used just once be moved, and takes `once` fields out of their wholes.
-    fn prepare_inputs(&mut self, schedule: &Schedule<'a>, inputs: impl Iterator<Item = PlaceId>, statements: &mut TokenStream) {
+    fn prepare_inputs(
+        &mut self,
+        schedule: &Schedule<'a>,
+        inputs: impl Iterator<Item = PlaceId>,
+        statements: &mut TokenStream,
+    ) {
         for input in inputs {
             let info = &self.clauses.places[input];
-            if schedule.action.consumed.contains(&input) && matches!(info.place, Place::Field { .. }) {
-                if self.frame.locals.get(Local::Value(input)).is_none_or(|value| value.hold != Hold::Owned) {
+            if schedule.action.consumed.contains(&input)
+                && matches!(info.place, Place::Field { .. })
+            {
+                if self
+                    .frame
+                    .locals
+                    .get(Local::Value(input))
+                    .is_none_or(|value| value.hold != Hold::Owned)
+                {
                     statements.extend(self.take_apart(schedule.action, self.whole_of(input)));
                 }
                 continue;
             }
-            let call = if let Place::Output { of, .. } = info.place { of } else { input };
+            let call = if let Place::Output { of, .. } = info.place {
+                of
+            } else {
+                input
+            };
             let is_local = || match schedule.loop_start {
-0 => !schedule.action.inputs.contains(&input),
-start => schedule.calls[start - 1..].contains(&call),
-};
-            if self.shared.spelling.program.types[info.ty].is_data() && schedule.uses[&input] == 1 && is_local() {
+                0 => !schedule.action.inputs.contains(&input),
+                start => schedule.calls[start - 1..].contains(&call),
+            };
+            if self.shared.spelling.program.types[info.ty].is_data()
+                && schedule.uses[&input] == 1
+                && is_local()
+            {
                 self.frame.locals.allow_move(Local::Value(input));
             }
         }
@@ -238,11 +376,20 @@ start => schedule.calls[start - 1..].contains(&call),
 
     /// Copies out the plain fields of the values that will be moved. Hides the `once` fields that
     /// will be, so that they can be bound again as owners.
-    fn detach_fields(&mut self, action: &Action, statements: &mut TokenStream) -> Vec<(PlaceId, super::locals::Hidden)> {
+    fn detach_fields(
+        &mut self,
+        action: &Action,
+        statements: &mut TokenStream,
+    ) -> Vec<(PlaceId, super::locals::Hidden)> {
         let mut detached = Vec::new();
         for &input in action.inputs.iter().filter(|_| !action.consumed.is_empty()) {
             let (whole, ty) = (self.whole_of(input), self.clauses.places[input].ty);
-            if whole == input || !action.consumed.iter().any(|&moved| self.whole_of(moved) == whole) {
+            if whole == input
+                || !action
+                    .consumed
+                    .iter()
+                    .any(|&moved| self.whole_of(moved) == whole)
+            {
                 continue;
             }
             let local = Local::Value(input);
@@ -281,7 +428,10 @@ start => schedule.calls[start - 1..].contains(&call),
         }
         fields.sort_unstable();
         fields.dedup();
-        let patterns: Vec<_> = fields.iter().map(|&(index, field, _)| (index, self.moving_pattern(action, field))).collect();
+        let patterns: Vec<_> = fields
+            .iter()
+            .map(|&(index, field, _)| (index, self.moving_pattern(action, field)))
+            .collect();
         self.shared.spelling.variant_pattern(fields[0].2, &patterns)
     }
 }

@@ -16,36 +16,63 @@ const MAX_QUOTED: usize = 72;
 
 /// Text that is safe inside either kind of comment.
 pub(super) fn comment_text(text: &str) -> String {
-    let keep = |c: char| if c != '*' && (c.is_ascii_graphic() || c == ' ' || c.is_alphanumeric()) { c } else { '?' };
+    let keep = |c: char| {
+        if c != '*' && (c.is_ascii_graphic() || c == ' ' || c.is_alphanumeric()) {
+            c
+        } else {
+            '?'
+        }
+    };
     text.chars().map(keep).collect()
 }
 
 impl Emitter<'_> {
     /// The rule's tokens, without its layout and line comments.
     fn words(&self, span: isle_syntax::Span) -> impl Iterator<Item = &str> {
-        self.shared.sources.text(span).lines().flat_map(|line| line.split(';').next().unwrap_or_default().split_ascii_whitespace())
+        self.shared.sources.text(span).lines().flat_map(|line| {
+            line.split(';')
+                .next()
+                .unwrap_or_default()
+                .split_ascii_whitespace()
+        })
     }
 
     fn label(&self, rule: &Rule) -> String {
         match &rule.name {
             Some((name, _)) => comment_text(name),
             None => {
-                let left_side = [rule.pattern_span].into_iter().chain(rule.guards.iter().map(|guard| guard.span));
+                let left_side = [rule.pattern_span]
+                    .into_iter()
+                    .chain(rule.guards.iter().map(|guard| guard.span));
                 let start = Fingerprint::default().number(rule.priority as u64);
-                format!("#{}", left_side.fold(start, |print, span| print.words(self.shared.sources.text(span))).short())
+                format!(
+                    "#{}",
+                    left_side
+                        .fold(start, |print, span| print
+                            .words(self.shared.sources.text(span)))
+                        .short()
+                )
             }
         }
     }
 
     fn place_of(&self, rule: &Rule) -> (&str, usize) {
         let file = rule.span.file;
-        (&self.shared.file_names[file.0 as usize].0, self.shared.sources.file(file).line(rule.span.start))
+        (
+            &self.shared.file_names[file.0 as usize].0,
+            self.shared.sources.file(file).line(rule.span.start),
+        )
     }
 
     pub fn rule_index(&self) -> String {
         let entry = |&rule| {
             let rule: &Rule = &self.shared.spelling.program.rules[rule];
-            format!("// {} {}:{}\n", self.label(rule), self.shared.file_names[rule.span.file.0 as usize].1, self.place_of(rule).1)
+            format!(
+                "// {} {}:{}\n",
+                self.label(rule),
+                self.shared.file_names[rule.span.file.0 as usize].1,
+                self.place_of(rule).1
+            )
         };
         self.term.rules.iter().map(entry).collect()
     }
@@ -56,9 +83,21 @@ impl Emitter<'_> {
         let rule = &self.shared.spelling.program.rules[id];
         let mut note = format!("rule {}", self.label(rule));
         if !options.compact {
-            let pattern = self.words(rule.pattern_span).take(MAX_QUOTED).collect::<Vec<_>>().join(" ");
+            let pattern = self
+                .words(rule.pattern_span)
+                .take(MAX_QUOTED)
+                .collect::<Vec<_>>()
+                .join(" ");
             let shown: String = pattern.chars().take(MAX_QUOTED).collect();
-            note = format!("{note}: {}{}", comment_text(&shown), if shown.len() < pattern.len() { "..." } else { "" });
+            note = format!(
+                "{note}: {}{}",
+                comment_text(&shown),
+                if shown.len() < pattern.len() {
+                    "..."
+                } else {
+                    ""
+                }
+            );
         }
         self.frame.notes.push(note);
         let mut statements = note_marker();
@@ -71,8 +110,16 @@ impl Emitter<'_> {
             statements.extend(quote!(log::debug!("ISLE {} {}", #term, #place);));
         }
         if options.trace {
-            let name = rule.name.as_ref().map(|(name, _)| string(name)).map_or(quote!(None), |name| quote!(Some(#name)));
-            let (context, file, line) = (self.shared.spelling.context(), string(file), Literal::usize_unsuffixed(line));
+            let name = rule
+                .name
+                .as_ref()
+                .map(|(name, _)| string(name))
+                .map_or(quote!(None), |name| quote!(Some(#name)));
+            let (context, file, line) = (
+                self.shared.spelling.context(),
+                string(file),
+                Literal::usize_unsuffixed(line),
+            );
             statements.extend(quote!(#context::rule_fired(ctx, &RuleInfo { term: #term, name: #name, file: #file, line: #line });));
         }
         statements

@@ -9,8 +9,17 @@ use super::spelling::{Spelling, ident};
 use super::{allow_all, regions};
 use crate::Options;
 
-fn method(term: &Term, function: &ExternFunction, params: Vec<TokenStream>, value: TokenStream, optional: bool) -> TokenStream {
-    let (name, names) = (ident(&function.name), (0..params.len()).map(|position| ident(&format!("arg{position}"))));
+fn method(
+    term: &Term,
+    function: &ExternFunction,
+    params: Vec<TokenStream>,
+    value: TokenStream,
+    optional: bool,
+) -> TokenStream {
+    let (name, names) = (
+        ident(&function.name),
+        (0..params.len()).map(|position| ident(&format!("arg{position}"))),
+    );
     if term.flags.multi {
         let returns = ident(&format!("{}_returns", function.name));
         return quote! {
@@ -18,7 +27,11 @@ fn method(term: &Term, function: &ExternFunction, params: Vec<TokenStream>, valu
             fn #name(&mut self, #(#names: #params,)* returns: &mut Self::#returns);
         };
     }
-    let result = if optional { quote!(Option<#value>) } else { value };
+    let result = if optional {
+        quote!(Option<#value>)
+    } else {
+        value
+    };
     quote!(fn #name(&mut self #(, #names: #params)*) -> #result;)
 }
 
@@ -26,13 +39,35 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
     let program = spelling.program;
     let (mut methods, mut declared) = (Vec::new(), FxHashSet::default());
     for term in program.terms.values() {
-        if let Some(function) = term.extern_constructor().filter(|function| declared.insert(&function.name)) {
-            let params = term.params.iter().map(|&param| spelling.param(param)).collect();
-            methods.push(method(term, function, params, spelling.ty(term.result), term.flags.partial));
+        if let Some(function) = term
+            .extern_constructor()
+            .filter(|function| declared.insert(&function.name))
+        {
+            let params = term
+                .params
+                .iter()
+                .map(|&param| spelling.param(param))
+                .collect();
+            methods.push(method(
+                term,
+                function,
+                params,
+                spelling.ty(term.result),
+                term.flags.partial,
+            ));
         }
-        if let Some(function) = term.extern_extractor().filter(|function| declared.insert(&function.name)) {
+        if let Some(function) = term
+            .extern_extractor()
+            .filter(|function| declared.insert(&function.name))
+        {
             let input = spelling.passed(term.result, spelling.is_lent(term.result));
-            methods.push(method(term, function, vec![input], spelling.outputs(term), !term.extractor_is_total()));
+            methods.push(method(
+                term,
+                function,
+                vec![input],
+                spelling.outputs(term),
+                !term.extractor_is_total(),
+            ));
         }
     }
     let allow = allow_all();
@@ -49,8 +84,18 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
             pub struct RuleInfo { pub term: &'static str, pub name: Option<&'static str>, pub file: &'static str, pub line: u32 }
         });
     }
-    let with_arenas = program.regions.ids().filter(|&region| !regions::members(program, region).is_empty());
-    let (accessors, arenas): (Vec<_>, Vec<_>) = with_arenas.map(|region| (ident(&program.regions[region].name), regions::arena_reference(spelling, region))).unzip();
+    let with_arenas = program
+        .regions
+        .ids()
+        .filter(|&region| !regions::members(program, region).is_empty());
+    let (accessors, arenas): (Vec<_>, Vec<_>) = with_arenas
+        .map(|region| {
+            (
+                ident(&program.regions[region].name),
+                regions::arena_reference(spelling, region),
+            )
+        })
+        .unzip();
     let (bounds, applied) = (spelling.region_bounds(), spelling.context_trait());
     let generics = (!program.regions.is_empty()).then(|| quote!(<#bounds>));
     items.push(quote! {
@@ -63,7 +108,15 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
     // Rules that need nothing but their arenas can be given just those.
     if methods.is_empty() && !arenas.is_empty() {
         let positions = (0..arenas.len()).map(proc_macro2::Literal::usize_unsuffixed);
-        let parts: Vec<_> = positions.map(|position| if arenas.len() == 1 { quote!(*self) } else { quote!(self.#position) }).collect();
+        let parts: Vec<_> = positions
+            .map(|position| {
+                if arenas.len() == 1 {
+                    quote!(*self)
+                } else {
+                    quote!(self.#position)
+                }
+            })
+            .collect();
         let host = super::spelling::tuple(&arenas);
         items.push(quote!(#allow impl #generics #applied for #host { #(fn #accessors(&self) -> #arenas { #parts })* }));
     }

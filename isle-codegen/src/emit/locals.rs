@@ -32,23 +32,38 @@ pub(super) struct Value {
 
 impl Value {
     pub fn variable(name: &Ident, hold: Hold) -> Value {
-        Value { tokens: quote!(#name), hold }
+        Value {
+            tokens: quote!(#name),
+            hold,
+        }
     }
 
     pub fn borrowed(self) -> TokenStream {
         let tokens = self.tokens;
-        if self.hold == Hold::Reference { tokens } else { quote!(&#tokens) }
+        if self.hold == Hold::Reference {
+            tokens
+        } else {
+            quote!(&#tokens)
+        }
     }
 
     /// The value itself, which copies or moves it unless it is only compared.
     pub fn direct(self) -> TokenStream {
         let tokens = self.tokens;
-        if self.hold == Hold::Reference { quote!(*#tokens) } else { tokens }
+        if self.hold == Hold::Reference {
+            quote!(*#tokens)
+        } else {
+            tokens
+        }
     }
 
     pub fn cloned(self) -> TokenStream {
         let tokens = self.tokens;
-        if self.hold == Hold::Temporary { tokens } else { quote!(#tokens.clone()) }
+        if self.hold == Hold::Temporary {
+            tokens
+        } else {
+            quote!(#tokens.clone())
+        }
     }
 }
 
@@ -85,16 +100,31 @@ impl Locals {
 
     pub fn fresh_name(&mut self, hint: &str, avoid: &FxHashSet<&str>) -> String {
         let mut stem = names::snake_case(hint);
-        if stem.starts_with("constructor_") || stem.starts_with("isle_") || stem.starts_with("rewrite_") {
+        if stem.starts_with("constructor_")
+            || stem.starts_with("isle_")
+            || stem.starts_with("rewrite_")
+        {
             stem.insert_str(0, "the_");
         }
-        let is_free = |name: &str| !self.names.contains(name) && !avoid.contains(name) && !names::is_keyword(name) && !matches!(name, "ctx" | "result" | "returns" | "seen");
+        let is_free = |name: &str| {
+            !self.names.contains(name)
+                && !avoid.contains(name)
+                && !names::is_keyword(name)
+                && !matches!(name, "ctx" | "result" | "returns" | "seen")
+        };
         let name = if is_free(&stem) {
             stem
         } else {
             // Starting at the number of names in use skips the long runs of a large right side.
-            let first = if self.names.len() > 64 { self.names.len() } else { 2 };
-            (first..).map(|number| format!("{stem}_{number}")).find(|name| is_free(name)).expect("numbers do not run out")
+            let first = if self.names.len() > 64 {
+                self.names.len()
+            } else {
+                2
+            };
+            (first..)
+                .map(|number| format!("{stem}_{number}"))
+                .find(|name| is_free(name))
+                .expect("numbers do not run out")
         };
         self.names.insert(name.clone());
         name
@@ -104,7 +134,13 @@ impl Locals {
         self.names.remove(name);
     }
 
-    pub fn declare(&mut self, local: Local, hint: &str, hold: Hold, avoid: &FxHashSet<&str>) -> Value {
+    pub fn declare(
+        &mut self,
+        local: Local,
+        hint: &str,
+        hold: Hold,
+        avoid: &FxHashSet<&str>,
+    ) -> Value {
         let name = self.fresh_name(hint, avoid);
         let value = Value::variable(&ident(&name), hold);
         self.values.insert(local, (value.clone(), Some(name)));
@@ -118,7 +154,13 @@ impl Locals {
 
     /// Marks a variable that is about to be used for the only time.
     pub fn allow_move(&mut self, local: Local) {
-        if let Some((value @ Value { hold: Hold::Owned, .. }, _)) = self.values.get_mut(&local) {
+        if let Some((
+            value @ Value {
+                hold: Hold::Owned, ..
+            },
+            _,
+        )) = self.values.get_mut(&local)
+        {
             value.hold = Hold::Temporary;
         }
     }
@@ -141,13 +183,25 @@ impl Locals {
     }
 
     pub fn open(&mut self, place: PlaceId, hold: Hold) {
-        self.binders.insert(place, Binder { hold, bound: Vec::new() });
+        self.binders.insert(
+            place,
+            Binder {
+                hold,
+                bound: Vec::new(),
+            },
+        );
     }
 
     /// The variables that were bound to a place's parts, by position.
     pub fn close(&mut self, place: PlaceId) -> Vec<(u32, TokenStream)> {
-        let mut bound = self.binders.remove(&place).map_or(Vec::new(), |binder| binder.bound);
+        let mut bound = self
+            .binders
+            .remove(&place)
+            .map_or(Vec::new(), |binder| binder.bound);
         bound.sort_unstable();
-        bound.into_iter().filter_map(|(index, part)| Some((index, self.end(Local::Value(part))?.tokens))).collect()
+        bound
+            .into_iter()
+            .filter_map(|(index, part)| Some((index, self.end(Local::Value(part))?.tokens)))
+            .collect()
     }
 }

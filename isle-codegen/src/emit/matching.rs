@@ -15,7 +15,13 @@ use crate::shape::{Body, Source, Stmt};
 impl<'a> Emitter<'a> {
     /// `topic` and `path` tell of the tests that lead here, and name the parts that are cut off. In
     /// `tail` position nothing follows in this function.
-    pub fn block(&mut self, body: &[Stmt], topic: &str, path: Fingerprint, tail: bool) -> TokenStream {
+    pub fn block(
+        &mut self,
+        body: &[Stmt],
+        topic: &str,
+        path: Fingerprint,
+        tail: bool,
+    ) -> TokenStream {
         let mut statements = Vec::with_capacity(body.len());
         for (position, stmt) in body.iter().enumerate() {
             let tail = tail && position + 1 == body.len();
@@ -25,20 +31,43 @@ impl<'a> Emitter<'a> {
                     quote!(let mut #slot = None;)
                 }
                 Stmt::Compute { place, memo } => self.compute(*place, *memo),
-                Stmt::Switch { place, arms, exhaustive } => self.switch(*place, arms, *exhaustive, topic, path),
-                Stmt::Below { place, bound, lower, upper } => {
+                Stmt::Switch {
+                    place,
+                    arms,
+                    exhaustive,
+                } => self.switch(*place, arms, *exhaustive, topic, path),
+                Stmt::Below {
+                    place,
+                    bound,
+                    lower,
+                    upper,
+                } => {
                     let spelling = &self.shared.spelling;
-                    let (value, limit) = (self.value(*place).direct(), spelling.case(self.clauses.places[*place].ty, *bound));
+                    let (value, limit) = (
+                        self.value(*place).direct(),
+                        spelling.case(self.clauses.places[*place].ty, *bound),
+                    );
                     let path = path.case(spelling.program, *bound);
-                    let (lower, upper) = (self.block(lower, topic, path, false), self.block(upper, topic, path.number(1), false));
+                    let (lower, upper) = (
+                        self.block(lower, topic, path, false),
+                        self.block(upper, topic, path.number(1), false),
+                    );
                     quote!(if #value < #limit { #lower } else { #upper })
                 }
                 Stmt::Equal { a, b, body } => {
                     let path = self.extend_path(self.extend_path(path, *a), *b);
-                    let (a, b, body) = (self.value(*a).direct(), self.value(*b).direct(), self.block(body, topic, path, false));
+                    let (a, b, body) = (
+                        self.value(*a).direct(),
+                        self.value(*b).direct(),
+                        self.block(body, topic, path, false),
+                    );
                     quote!(if #a == #b { #body })
                 }
-                Stmt::Yields { place, source, body } => {
+                Stmt::Yields {
+                    place,
+                    source,
+                    body,
+                } => {
                     let path = self.extend_path(path, *place);
                     self.yields(*place, *source, |this| this.block(body, topic, path, false))
                 }
@@ -48,7 +77,9 @@ impl<'a> Emitter<'a> {
                     match (self.term.flags.multi, self.frame.role) {
                         (true, _) => self.stop_if(call),
                         (false, Role::Part) if tail => call,
-                        (false, Role::Part) => quote!(if let result @ Some(_) = #call { return result; }),
+                        (false, Role::Part) => {
+                            quote!(if let result @ Some(_) = #call { return result; })
+                        }
                         (false, _) => quote!(if let Some(result) = #call { return result; }),
                     }
                 }
@@ -73,19 +104,37 @@ impl<'a> Emitter<'a> {
 
     /// Leaves a `multi` term if its sink is `full`.
     pub fn stop_if(&self, full: TokenStream) -> TokenStream {
-        if self.frame.role == Role::Part { quote!(if #full { return true; }) } else { quote!(if #full { return; }) }
+        if self.frame.role == Role::Part {
+            quote!(if #full { return true; })
+        } else {
+            quote!(if #full { return; })
+        }
     }
 
     fn extend_path(&self, path: Fingerprint, place: PlaceId) -> Fingerprint {
         // Three levels of inputs tell places apart well enough; a clash only costs a longer search.
-        let levels = std::iter::successors(Some(place), |&place| self.clauses.places[place].place.inputs().next()).take(3);
-        levels.fold(path, |path, place| path.place(self.shared.spelling.program, &self.clauses.places[place].place))
+        let levels = std::iter::successors(Some(place), |&place| {
+            self.clauses.places[place].place.inputs().next()
+        })
+        .take(3);
+        levels.fold(path, |path, place| {
+            path.place(
+                self.shared.spelling.program,
+                &self.clauses.places[place].place,
+            )
+        })
     }
 
     fn opening_path(&self, path: Fingerprint, body: &[Stmt]) -> Fingerprint {
         match body.first() {
-            Some(Stmt::Switch { place, arms, .. }) if body.len() > 1 || arms.len() == 1 => self.extend_path(path, *place).case(self.shared.spelling.program, arms[0].0[0]),
-            Some(Stmt::Switch { place, .. } | Stmt::Equal { b: place, .. } | Stmt::Yields { place, .. }) => self.extend_path(path, *place),
+            Some(Stmt::Switch { place, arms, .. }) if body.len() > 1 || arms.len() == 1 => self
+                .extend_path(path, *place)
+                .case(self.shared.spelling.program, arms[0].0[0]),
+            Some(
+                Stmt::Switch { place, .. }
+                | Stmt::Equal { b: place, .. }
+                | Stmt::Yields { place, .. },
+            ) => self.extend_path(path, *place),
             Some(Stmt::Part(inner)) => self.opening_path(path.number(2), inner),
             _ => path,
         }
@@ -119,14 +168,23 @@ impl<'a> Emitter<'a> {
         }
         let slot = self.local(Local::Memo(place));
         let (name, filled) = (slot.tokens.clone(), slot.direct());
-        (quote!(match &#filled { Some(result) => result, None => &*#name.insert(#call) }), Hold::Reference)
+        (
+            quote!(match &#filled { Some(result) => result, None => &*#name.insert(#call) }),
+            Hold::Reference,
+        )
     }
 
     /// The arguments of a constructor, or the fields of a variant.
     pub fn arguments(&mut self, term: TermId, args: &[PlaceId]) -> Vec<TokenStream> {
         let spelling = &self.shared.spelling;
         let term = &spelling.program.terms[term];
-        let pass = |(&arg, &param)| if term.variant().is_none() && spelling.param_is_lent(param) { self.value(arg).borrowed() } else { self.give(arg) };
+        let pass = |(&arg, &param)| {
+            if term.variant().is_none() && spelling.param_is_lent(param) {
+                self.value(arg).borrowed()
+            } else {
+                self.give(arg)
+            }
+        };
         args.iter().zip(&term.params).map(pass).collect()
     }
 
@@ -140,7 +198,11 @@ impl<'a> Emitter<'a> {
         };
         let (function, mut args) = match &self.clauses.places[place].place {
             Place::Extract { term, input } => {
-                let input = if spelling.is_lent(terms[*term].result) { self.value(*input).borrowed() } else { self.give(*input) };
+                let input = if spelling.is_lent(terms[*term].result) {
+                    self.value(*input).borrowed()
+                } else {
+                    self.give(*input)
+                };
                 match &terms[*term].extractor {
                     Some(Extractor::Extern { function, .. }) => (host(&function.name), vec![input]),
                     Some(Extractor::Std(function)) => return library::call(*function, &[input]),
@@ -153,7 +215,11 @@ impl<'a> Emitter<'a> {
                     None => return spelling.build(*term, &args),
                     Some(Constructor::Std(function)) => return library::call(*function, &args),
                     Some(Constructor::Extern(function)) => (host(&function.name), args),
-                    Some(Constructor::Rules) => (Value::variable(&ident(&self.shared.function_name(*term)), Hold::Owned).tokens, args),
+                    Some(Constructor::Rules) => (
+                        Value::variable(&ident(&self.shared.function_name(*term)), Hold::Owned)
+                            .tokens,
+                        args,
+                    ),
                 }
             }
             _ => unreachable!("only calls are computed"),
@@ -163,7 +229,12 @@ impl<'a> Emitter<'a> {
     }
 
     /// Runs `body` for each result of a call.
-    pub fn yields(&mut self, place: PlaceId, source: Source, body: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+    pub fn yields(
+        &mut self,
+        place: PlaceId,
+        source: Source,
+        body: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> TokenStream {
         let (spelling, info) = (&self.shared.spelling, &self.clauses.places[place]);
         let with_outputs = |this: &mut Self, hold: Hold| {
             this.frame.locals.open(place, hold);
@@ -173,7 +244,11 @@ impl<'a> Emitter<'a> {
         if let Place::Orders { a, b, .. } = info.place {
             let (a, b, hold) = match spelling.is_copy(info.ty) {
                 true => (self.value(a).direct(), self.value(b).direct(), Hold::Owned),
-                false => (self.value(a).borrowed(), self.value(b).borrowed(), Hold::Reference),
+                false => (
+                    self.value(a).borrowed(),
+                    self.value(b).borrowed(),
+                    Hold::Reference,
+                ),
             };
             let (pattern, body) = with_outputs(self, hold);
             return quote!(for &#pattern in &[(#a, #b), (#b, #a)] { #body });
@@ -205,7 +280,10 @@ impl<'a> Emitter<'a> {
                 for #pattern in #items { #body }
             };
         };
-        let (context, returns) = (spelling.context(), ident(&format!("{}_returns", host_function.name)));
+        let (context, returns) = (
+            spelling.context(),
+            ident(&format!("{}_returns", host_function.name)),
+        );
         quote! {
             let mut #items = #context::#returns::default();
             #call;
@@ -214,7 +292,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn switch(&mut self, place: PlaceId, arms: &[(Vec<Case>, Body)], exhaustive: bool, topic: &str, path: Fingerprint) -> TokenStream {
+    fn switch(
+        &mut self,
+        place: PlaceId,
+        arms: &[(Vec<Case>, Body)],
+        exhaustive: bool,
+        topic: &str,
+        path: Fingerprint,
+    ) -> TokenStream {
         let spelling = &self.shared.spelling;
         let (program, ty) = (spelling.program, self.clauses.places[place].ty);
         let value = self.value(place);
@@ -230,10 +315,12 @@ impl<'a> Emitter<'a> {
         let mut written = Vec::with_capacity(arms.len());
         for (cases, body) in arms {
             let topic = match cases[0] {
-                Case::Variant(variant) => program.terms[variant].variant().map_or(topic, |variant| &variant.name),
+                Case::Variant(variant) => program.terms[variant]
+                    .variant()
+                    .map_or(topic, |variant| &variant.name),
                 _ => topic,
             };
-            
+
             self.frame.locals.open(place, Hold::Reference);
             let body = self.block(body, topic, path.case(program, cases[0]), false);
             let fields = self.frame.locals.close(place);
@@ -255,7 +342,9 @@ impl<'a> Emitter<'a> {
             };
         }
         self.require_constants(ty, arms);
-        let arms = written.iter().map(|(pattern, body)| quote!(#pattern => { #body }));
+        let arms = written
+            .iter()
+            .map(|(pattern, body)| quote!(#pattern => { #body }));
         let otherwise = (!exhaustive).then(|| quote!(_ => {}));
         quote!(match #subject { #(#arms)* #otherwise })
     }

@@ -37,7 +37,11 @@ fn allow_all() -> TokenStream {
 
 /// The same for functions, of which there are so many that it pays to leave it out if the host can.
 fn allow_lints(options: &Options) -> TokenStream {
-    if options.host_allows_lints { TokenStream::new() } else { allow_all() }
+    if options.host_allows_lints {
+        TokenStream::new()
+    } else {
+        allow_all()
+    }
 }
 
 /// What the writers of all terms read.
@@ -54,14 +58,22 @@ struct Shared<'a> {
 
 impl Shared<'_> {
     fn function_name(&self, term: TermId) -> String {
-        self.match_names.get(&term).cloned().unwrap_or_else(|| names::constructor(self.spelling.program, term))
+        self.match_names
+            .get(&term)
+            .cloned()
+            .unwrap_or_else(|| names::constructor(self.spelling.program, term))
     }
 }
 
 fn match_names(checked: &Checked) -> FxHashMap<TermId, String> {
     let (terms, mut counts) = (&checked.program.terms, FxHashMap::default());
     let name = |(id, term): (TermId, &isle_sema::Term)| {
-        let Origin::Match { owner: Some(owner), .. } = term.origin else { return None };
+        let Origin::Match {
+            owner: Some(owner), ..
+        } = term.origin
+        else {
+            return None;
+        };
         let count: &mut usize = counts.entry(owner).or_default();
         *count += 1;
         Some((id, format!("isle_match_{count}_in_{}", terms[owner].name)))
@@ -77,7 +89,10 @@ enum Job {
 
 pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> String {
     let program = &checked.program;
-    let shown_names = sources.files().iter().map(|file| options.shown_name(file.name()));
+    let shown_names = sources
+        .files()
+        .iter()
+        .map(|file| options.shown_name(file.name()));
     let shared = Shared {
         sources,
         checked,
@@ -85,13 +100,32 @@ pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> S
         spelling: Spelling::new(program),
         loop_owners: shape::loop_owners(checked),
         match_names: match_names(checked),
-        file_names: shown_names.map(|name| (name.clone(), announce::comment_text(&name))).collect(),
+        file_names: shown_names
+            .map(|name| (name.clone(), announce::comment_text(&name)))
+            .collect(),
     };
-    let is_built = |term: &isle_sema::Term| matches!(term.constructor, Some(Constructor::Rules)) && !matches!(term.origin, Origin::Match { owner: None, .. });
-    let terms = program.terms.iter().filter(|(_, term)| is_built(term)).map(|(id, _)| Job::Term(id));
-    let mut jobs: Vec<(usize, Job)> = [Job::Types, Job::Context].into_iter().chain(terms).enumerate().collect();
+    let is_built = |term: &isle_sema::Term| {
+        matches!(term.constructor, Some(Constructor::Rules))
+            && !matches!(term.origin, Origin::Match { owner: None, .. })
+    };
+    let terms = program
+        .terms
+        .iter()
+        .filter(|(_, term)| is_built(term))
+        .map(|(id, _)| Job::Term(id));
+    let mut jobs: Vec<(usize, Job)> = [Job::Types, Job::Context]
+        .into_iter()
+        .chain(terms)
+        .enumerate()
+        .collect();
     // The largest first, so that no core is left waiting for it at the end.
-    jobs.sort_by_key(|(_, job)| std::cmp::Reverse(if let Job::Term(term) = job { program.terms[*term].rules.len() } else { 100 }));
+    jobs.sort_by_key(|(_, job)| {
+        std::cmp::Reverse(if let Job::Term(term) = job {
+            program.terms[*term].rules.len()
+        } else {
+            100
+        })
+    });
     let mut written = parallel::map(&jobs, |(position, job)| (*position, run(&shared, job)));
     written.sort_unstable_by_key(|&(position, _)| position);
     assemble(&shared, written.into_iter().map(|(_, code)| code).collect())
@@ -104,14 +138,25 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
         Job::Types => {
             let mut items = types::definitions(shared.checked, spelling);
             if !spelling.program.regions.is_empty() {
-                items.extend(spelling.program.regions.ids().flat_map(|region| regions::arena(spelling, region)));
+                items.extend(
+                    spelling
+                        .program
+                        .regions
+                        .ids()
+                        .flat_map(|region| regions::arena(spelling, region)),
+                );
                 items.extend(regions::drivers(spelling));
             }
             items
         }
         Job::Context => {
             let mut items = context::context_trait(spelling, shared.options);
-            if spelling.program.terms.values().any(|term| term.flags.multi && !term.rules.is_empty()) {
+            if spelling
+                .program
+                .terms
+                .values()
+                .any(|term| term.flags.multi && !term.rules.is_empty())
+            {
                 let allow = allow_all();
                 items.push(quote! {
                     /// Adds a result of a `multi` term, and tells whether that was the last wanted.
@@ -124,7 +169,13 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
             items
         }
     };
-    TermCode { items: items.into_iter().map(|item| Item::plain(item).print(shared.options)).collect(), ..TermCode::default() }
+    TermCode {
+        items: items
+            .into_iter()
+            .map(|item| Item::plain(item).print(shared.options))
+            .collect(),
+        ..TermCode::default()
+    }
 }
 
 fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
@@ -135,16 +186,27 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
         (include_str!("../support/arena.rs"), has_regions),
     ];
     let mut text = String::from("\nmod isle_support {");
-    for line in files.iter().filter(|(_, wanted)| *wanted).flat_map(|(file, _)| [""].into_iter().chain(file.lines())) {
+    for line in files
+        .iter()
+        .filter(|(_, wanted)| *wanted)
+        .flat_map(|(file, _)| [""].into_iter().chain(file.lines()))
+    {
         text.extend(["\n", if line.is_empty() { "" } else { "    " }, line]);
     }
-    let (allow, fuel) = (allow_all().to_string().replace(' ', "").replace(',', ", "), if has_regions { ", OutOfFuel" } else { "" });
-    format!("{allow}{text}\n}}\n#[allow(unused_imports, unreachable_pub)]\npub use self::isle_support::{{ContextIter, ContextIterWrapper, IntoContextIter, Length{fuel}}};\n")
+    let (allow, fuel) = (
+        allow_all().to_string().replace(' ', "").replace(',', ", "),
+        if has_regions { ", OutOfFuel" } else { "" },
+    );
+    format!(
+        "{allow}{text}\n}}\n#[allow(unused_imports, unreachable_pub)]\npub use self::isle_support::{{ContextIter, ContextIterWrapper, IntoContextIter, Length{fuel}}};\n"
+    )
 }
 
 fn assemble(shared: &Shared<'_>, codes: Vec<TermCode>) -> String {
     let compact = shared.options.compact;
-    let mut out = String::from("// Generated by islec; do not edit. The index at the end gives the place of each rule.\n\n");
+    let mut out = String::from(
+        "// Generated by islec; do not edit. The index at the end gives the place of each rule.\n\n",
+    );
     out.push_str("#[allow(unused_imports, clippy::wildcard_imports)]\nuse super::*;\n\n");
     let distinct: BTreeSet<_> = codes.iter().flat_map(|code| &code.distinct).collect();
     let support = support(shared, compact || !distinct.is_empty());
@@ -155,17 +217,31 @@ fn assemble(shared: &Shared<'_>, codes: Vec<TermCode>) -> String {
     for code in &codes {
         code.items.iter().for_each(|item| out.extend([item, "\n"]));
         for (module, helper) in &code.helpers {
-            if compact { modules[*module as usize].extend([helper, " "]) } else { out.extend([helper, "\n"]) }
+            if compact {
+                modules[*module as usize].extend([helper, " "])
+            } else {
+                out.extend([helper, "\n"])
+            }
         }
     }
     if compact && modules.iter().any(|module| !module.is_empty()) {
         let allow = allow_all().to_string();
         for (number, helpers) in modules.iter().enumerate() {
-            out.extend([&allow, " mod isle_helpers_", &number.to_string(), " { use super::*; ", helpers, "}\n"]);
+            out.extend([
+                &allow,
+                " mod isle_helpers_",
+                &number.to_string(),
+                " { use super::*; ",
+                helpers,
+                "}\n",
+            ]);
         }
     }
     for (ty, cases) in widest_sets(distinct) {
-        out.extend([&Item::plain(assert_distinct(&shared.spelling, *ty, cases)).print(shared.options), "\n"]);
+        out.extend([
+            &Item::plain(assert_distinct(&shared.spelling, *ty, cases)).print(shared.options),
+            "\n",
+        ]);
     }
     if !compact {
         out.extend([&support, "\n"]);
@@ -180,7 +256,9 @@ fn widest_sets(sets: BTreeSet<&(TypeId, Vec<Case>)>) -> Vec<&(TypeId, Vec<Case>)
     sets.sort_by_key(|(_, cases)| std::cmp::Reverse(cases.len()));
     let mut kept: Vec<&(TypeId, Vec<Case>)> = Vec::new();
     for set @ (ty, cases) in sets {
-        if !kept.iter().take(64).any(|(other, wider)| other == ty && cases.iter().all(|case| wider.binary_search(case).is_ok())) {
+        if !kept.iter().take(64).any(|(other, wider)| {
+            other == ty && cases.iter().all(|case| wider.binary_search(case).is_ok())
+        }) {
             kept.push(set);
         }
     }
@@ -195,8 +273,15 @@ fn assert_distinct(spelling: &Spelling<'_>, ty: TypeId, cases: &[Case]) -> Token
         Case::Variant(variant) => string(&spelling.program.terms[variant].name),
     });
     let values: Vec<_> = cases.iter().map(|&case| spelling.case(ty, case)).collect();
-    let (positions, past) = ((0..cases.len()).map(proc_macro2::Literal::usize_unsuffixed), proc_macro2::Literal::usize_unsuffixed(0));
-    let (allow, lifetimes, ty) = (allow_all(), spelling.lifetimes(&spelling.program.types[ty].lifetimes), spelling.ty(ty));
+    let (positions, past) = (
+        (0..cases.len()).map(proc_macro2::Literal::usize_unsuffixed),
+        proc_macro2::Literal::usize_unsuffixed(0),
+    );
+    let (allow, lifetimes, ty) = (
+        allow_all(),
+        spelling.lifetimes(&spelling.program.types[ty].lifetimes),
+        spelling.ty(ty),
+    );
     quote! {
         #allow const _: () = {
             const fn isle_first #lifetimes(result: &#ty) -> usize {

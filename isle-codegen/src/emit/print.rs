@@ -19,7 +19,10 @@ pub(super) struct Item {
 
 impl Item {
     pub fn plain(tokens: TokenStream) -> Item {
-        Item { tokens, notes: Vec::new() }
+        Item {
+            tokens,
+            notes: Vec::new(),
+        }
     }
 
     /// Compact text is one line, without its end; other text has a blank line after it.
@@ -34,13 +37,23 @@ impl Item {
         while notes.peek().is_some()
             && let Some((before, after)) = rest.split_once('@')
         {
-            let marked = before.strip_suffix('\'').zip(after.strip_prefix("';").or_else(|| after.strip_prefix("' ;")));
-            let Some(((before, after), note)) = marked.and_then(|around| Some((around, notes.next()?))) else {
+            let marked = before.strip_suffix('\'').zip(
+                after
+                    .strip_prefix("';")
+                    .or_else(|| after.strip_prefix("' ;")),
+            );
+            let Some(((before, after), note)) =
+                marked.and_then(|around| Some((around, notes.next()?)))
+            else {
                 printed.extend([before, "@"]);
                 rest = after;
                 continue;
             };
-            printed.extend(if options.compact { [before, "/* ", note, " */"] } else { [before, "// ", note, ""] });
+            printed.extend(if options.compact {
+                [before, "/* ", note, " */"]
+            } else {
+                [before, "// ", note, ""]
+            });
             rest = after;
         }
         printed + rest

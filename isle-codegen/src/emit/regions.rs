@@ -11,7 +11,12 @@ use crate::names;
 
 /// The generated types of a region. One with only primitives needs no arena.
 pub(super) fn members(program: &Program, region: RegionId) -> Vec<TypeId> {
-    program.types.iter().filter(|(_, ty)| ty.region == Some(region) && ty.is_data()).map(|(id, _)| id).collect()
+    program
+        .types
+        .iter()
+        .filter(|(_, ty)| ty.region == Some(region) && ty.is_data())
+        .map(|(id, _)| id)
+        .collect()
 }
 
 pub(super) fn data_lifetimes(spelling: &Spelling<'_>, ty: TypeId) -> TokenStream {
@@ -19,13 +24,19 @@ pub(super) fn data_lifetimes(spelling: &Spelling<'_>, ty: TypeId) -> TokenStream
 }
 
 fn data_type(spelling: &Spelling<'_>, ty: TypeId) -> TokenStream {
-    let (name, lifetimes) = (ident(&names::data_name(spelling.program, ty)), data_lifetimes(spelling, ty));
+    let (name, lifetimes) = (
+        ident(&names::data_name(spelling.program, ty)),
+        data_lifetimes(spelling, ty),
+    );
     quote!(#name #lifetimes)
 }
 
 /// A reference to the arena of a region.
 pub(super) fn arena_reference(spelling: &Spelling<'_>, region: RegionId) -> TokenStream {
-    let (own, name) = (spelling.lifetime(region), ident(&names::arena(spelling.program, region)));
+    let (own, name) = (
+        spelling.lifetime(region),
+        ident(&names::arena(spelling.program, region)),
+    );
     let lifetimes = spelling.lifetimes(&spelling.lifetimes_of(members(spelling.program, region)));
     quote!(&#own #name #lifetimes)
 }
@@ -34,7 +45,10 @@ pub(super) fn arena_reference(spelling: &Spelling<'_>, region: RegionId) -> Toke
 pub(super) fn handle(spelling: &Spelling<'_>, id: TypeId, debug: bool) -> Vec<TokenStream> {
     let ty = &spelling.program.types[id];
     let (allow, handle, data) = (allow_all(), spelling.ty(id), data_type(spelling, id));
-    let (own, lifetimes) = (ty.region.map(|region| spelling.lifetime(region)), spelling.lifetimes(&ty.lifetimes));
+    let (own, lifetimes) = (
+        ty.region.map(|region| spelling.lifetime(region)),
+        spelling.lifetimes(&ty.lifetimes),
+    );
     let mut items = vec![
         quote!(#allow #[derive(Clone, Copy)] pub struct #handle(&#own isle_support::Node<#data>);),
         quote!(#allow impl #lifetimes #handle { pub fn data(self) -> &#own #data { &self.0.data } }),
@@ -61,9 +75,16 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
     if members.is_empty() {
         return Vec::new();
     }
-    let (allow, own, name) = (allow_all(), spelling.lifetime(region), ident(&names::arena(spelling.program, region)));
+    let (allow, own, name) = (
+        allow_all(),
+        spelling.lifetime(region),
+        ident(&names::arena(spelling.program, region)),
+    );
     let lifetimes = spelling.lifetimes(&spelling.lifetimes_of(members.iter().copied()));
-    let pools: Vec<_> = members.iter().map(|&ty| ident(&spelling.program.types[ty].name)).collect();
+    let pools: Vec<_> = members
+        .iter()
+        .map(|&ty| ident(&spelling.program.types[ty].name))
+        .collect();
     let data: Vec<_> = members.iter().map(|&ty| data_type(spelling, ty)).collect();
     let mut items = vec![
         quote! {
@@ -105,19 +126,40 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
 /// A driver for each type in a region that can contain itself.
 pub(super) fn drivers(spelling: &Spelling<'_>) -> Vec<TokenStream> {
     let program = spelling.program;
-    let fields = |ty: TypeId| field_types(program, ty).filter(|&held| !program.types[held].external);
+    let fields =
+        |ty: TypeId| field_types(program, ty).filter(|&held| !program.types[held].external);
     let mut holders: Table<TypeId, Vec<TypeId>> = program.types.map(|_| Vec::new());
-    program.types.ids().for_each(|holder| fields(holder).for_each(|held| holders[held].push(holder)));
+    program
+        .types
+        .ids()
+        .for_each(|holder| fields(holder).for_each(|held| holders[held].push(holder)));
     let (mut done, mut items) = (program.types.map(|_| false), Vec::new());
-    for root in program.types.ids().filter(|&ty| program.types[ty].region.is_some()) {
+    for root in program
+        .types
+        .ids()
+        .filter(|&ty| program.types[ty].region.is_some())
+    {
         if done[root] || holders[root].is_empty() {
             continue;
         }
-        let (below, above) = (reachable(program, fields(root).collect(), fields), reachable(program, vec![root], |ty| holders[ty].iter().copied()));
-        let cycle: Vec<TypeId> = program.types.ids().filter(|&ty| below[ty] && above[ty]).collect();
+        let (below, above) = (
+            reachable(program, fields(root).collect(), fields),
+            reachable(program, vec![root], |ty| holders[ty].iter().copied()),
+        );
+        let cycle: Vec<TypeId> = program
+            .types
+            .ids()
+            .filter(|&ty| below[ty] && above[ty])
+            .collect();
         cycle.iter().for_each(|&ty| done[ty] = true);
         if !cycle.is_empty() {
-            items.extend(Cycle { spelling, types: &cycle }.items());
+            items.extend(
+                Cycle {
+                    spelling,
+                    types: &cycle,
+                }
+                .items(),
+            );
         }
     }
     items
@@ -143,7 +185,11 @@ impl Cycle<'_> {
     }
 
     fn tree_type(&self) -> TokenStream {
-        let (tree, lifetimes) = (self.tree(), self.spelling.lifetimes(&self.spelling.program.types[self.types[0]].lifetimes));
+        let (tree, lifetimes) = (
+            self.tree(),
+            self.spelling
+                .lifetimes(&self.spelling.program.types[self.types[0]].lifetimes),
+        );
         quote!(#tree #lifetimes)
     }
 
@@ -160,30 +206,67 @@ impl Cycle<'_> {
     /// A function that rebuilds data with each child mapped.
     fn map_function(&self, ty: TypeId) -> TokenStream {
         let spelling = self.spelling;
-        let (allow, tree, tree_type, mapper) = (allow_all(), self.tree(), self.tree_type(), self.mapper(ty));
-        let data = if self.in_region(ty) { data_type(spelling, ty) } else { spelling.ty(ty) };
-        let arms = spelling.program.types[ty].variants().iter().map(|&variant| {
-            let params = &spelling.program.terms[variant].params;
-            let bound: Vec<(u32, TokenStream)> = (0..params.len() as u32).map(|index| (index, format!("isle_field_{index}").parse().expect("a name"))).collect();
-            let mapped: Vec<_> = params.iter().zip(&bound).map(|(param, (_, field))| {
-                let (name, mapper) = (|| ident(self.name(param.ty)), || self.mapper(param.ty));
-                match (self.types.contains(&param.ty).then(|| (name(), mapper())), self.in_region(param.ty)) {
-                    (Some((name, _)), true) => self.unwrapped(param.ty, quote!(map(#tree::#name(*#field)))),
-                    (Some((_, mapper)), false) => quote!(#mapper(#field, map)),
-                    (None, _) => quote!(#field.clone()),
-                }
-            }).collect();
-            let (pattern, value) = (spelling.variant_pattern(variant, &bound), spelling.variant_value(variant, &mapped));
-            quote!(#pattern => #value)
-        });
+        let (allow, tree, tree_type, mapper) =
+            (allow_all(), self.tree(), self.tree_type(), self.mapper(ty));
+        let data = if self.in_region(ty) {
+            data_type(spelling, ty)
+        } else {
+            spelling.ty(ty)
+        };
+        let arms = spelling.program.types[ty]
+            .variants()
+            .iter()
+            .map(|&variant| {
+                let params = &spelling.program.terms[variant].params;
+                let bound: Vec<(u32, TokenStream)> = (0..params.len() as u32)
+                    .map(|index| {
+                        (
+                            index,
+                            format!("isle_field_{index}").parse().expect("a name"),
+                        )
+                    })
+                    .collect();
+                let mapped: Vec<_> = params
+                    .iter()
+                    .zip(&bound)
+                    .map(|(param, (_, field))| {
+                        let (name, mapper) =
+                            (|| ident(self.name(param.ty)), || self.mapper(param.ty));
+                        match (
+                            self.types.contains(&param.ty).then(|| (name(), mapper())),
+                            self.in_region(param.ty),
+                        ) {
+                            (Some((name, _)), true) => {
+                                self.unwrapped(param.ty, quote!(map(#tree::#name(*#field))))
+                            }
+                            (Some((_, mapper)), false) => quote!(#mapper(#field, map)),
+                            (None, _) => quote!(#field.clone()),
+                        }
+                    })
+                    .collect();
+                let (pattern, value) = (
+                    spelling.variant_pattern(variant, &bound),
+                    spelling.variant_value(variant, &mapped),
+                );
+                quote!(#pattern => #value)
+            });
         let lifetimes = spelling.lifetimes(&spelling.program.types[ty].lifetimes);
         quote!(#allow #[inline] fn #mapper #lifetimes(data: &#data, map: &mut impl FnMut(#tree_type) -> #tree_type) -> #data { match data { #(#arms),* } })
     }
 
     fn driver(&self, ty: TypeId) -> TokenStream {
         let spelling = self.spelling;
-        let (allow, tree, name, handle) = (allow_all(), self.tree(), ident(self.name(ty)), spelling.ty(ty));
-        let (function, generics, context) = (ident(&format!("rewrite_{}", self.name(ty))), spelling.generics(), spelling.context());
+        let (allow, tree, name, handle) = (
+            allow_all(),
+            self.tree(),
+            ident(self.name(ty)),
+            spelling.ty(ty),
+        );
+        let (function, generics, context) = (
+            ident(&format!("rewrite_{}", self.name(ty))),
+            spelling.generics(),
+            spelling.context(),
+        );
         let result = self.unwrapped(ty, quote!(result));
         quote! {
             /// Rewrites each node with `step`, children first, until it fails or gives the node back.
@@ -205,11 +288,28 @@ impl Cycle<'_> {
 
     fn items(&self) -> Vec<TokenStream> {
         let spelling = self.spelling;
-        let nodes: Vec<TypeId> = self.types.iter().copied().filter(|&ty| self.in_region(ty)).collect();
-        let (allow, tree, tree_type, generics, context) = (allow_all(), self.tree(), self.tree_type(), spelling.generics(), spelling.context());
+        let nodes: Vec<TypeId> = self
+            .types
+            .iter()
+            .copied()
+            .filter(|&ty| self.in_region(ty))
+            .collect();
+        let (allow, tree, tree_type, generics, context) = (
+            allow_all(),
+            self.tree(),
+            self.tree_type(),
+            spelling.generics(),
+            spelling.context(),
+        );
         let names: Vec<_> = nodes.iter().map(|&ty| ident(self.name(ty))).collect();
-        let (handles, mappers) = (nodes.iter().map(|&ty| spelling.ty(ty)), nodes.iter().map(|&ty| self.mapper(ty)));
-        let arenas = nodes.iter().filter_map(|&ty| spelling.program.types[ty].region).map(|region| ident(&spelling.program.regions[region].name));
+        let (handles, mappers) = (
+            nodes.iter().map(|&ty| spelling.ty(ty)),
+            nodes.iter().map(|&ty| self.mapper(ty)),
+        );
+        let arenas = nodes
+            .iter()
+            .filter_map(|&ty| spelling.program.types[ty].region)
+            .map(|region| ident(&spelling.program.regions[region].name));
         let (count, offsets) = (nodes.len(), 0..nodes.len());
         let mut items = vec![
             quote!(#allow #[derive(Clone, Copy, PartialEq)] enum #tree_type { #(#names(#handles)),* }),

@@ -1,7 +1,9 @@
 //! Tokens for the types, names and literals of a program.
 
 use isle_sema::clauses::Case;
-use isle_sema::{ConstId, Extractor, Literal, Param, Program, RegionId, Table, Term, TermId, TypeId, TypeKind};
+use isle_sema::{
+    ConstId, Extractor, Literal, Param, Program, RegionId, Table, Term, TermId, TypeId, TypeKind,
+};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use rustc_hash::FxHashSet;
@@ -9,7 +11,11 @@ use rustc_hash::FxHashSet;
 use crate::names;
 
 pub(crate) fn ident(name: &str) -> Ident {
-    if names::is_keyword(name) { Ident::new_raw(name, Span::call_site()) } else { Ident::new(name, Span::call_site()) }
+    if names::is_keyword(name) {
+        Ident::new_raw(name, Span::call_site())
+    } else {
+        Ident::new(name, Span::call_site())
+    }
 }
 
 /// A name, path or type that validation has accepted.
@@ -22,7 +28,9 @@ fn path(text: &str) -> TokenStream {
 
 /// A string literal, in which quotes of both kinds are escaped.
 pub(crate) fn string(text: &str) -> proc_macro2::Literal {
-    format!("\"{}\"", text.escape_default()).parse().expect("it is escaped")
+    format!("\"{}\"", text.escape_default())
+        .parse()
+        .expect("it is escaped")
 }
 
 /// One item as it is, and any other number as a tuple.
@@ -45,10 +53,18 @@ pub(crate) struct Spelling<'a> {
 impl<'a> Spelling<'a> {
     pub fn new(program: &'a Program) -> Spelling<'a> {
         let mut context = "C".to_owned();
-        while program.types.ids().any(|ty| names::type_name(program, ty) == context) {
+        while program
+            .types
+            .ids()
+            .any(|ty| names::type_name(program, ty) == context)
+        {
             context.push('x');
         }
-        let fieldless = |ty: &isle_sema::Type| ty.variants().iter().all(|&variant| program.terms[variant].params.is_empty());
+        let fieldless = |ty: &isle_sema::Type| {
+            ty.variants()
+                .iter()
+                .all(|&variant| program.terms[variant].params.is_empty())
+        };
         let mut copy = program.types.map(|ty| match ty.kind {
             _ if ty.once => false,
             _ if ty.region.is_some() => true,
@@ -57,13 +73,29 @@ impl<'a> Spelling<'a> {
             _ => true,
         });
         // Matching goes on after a host's extractor is given a primitive, so that must be `Copy`.
-        for term in program.terms.values().filter(|term| matches!(term.extractor, Some(Extractor::Extern { .. }))) {
+        for term in program
+            .terms
+            .values()
+            .filter(|term| matches!(term.extractor, Some(Extractor::Extern { .. })))
+        {
             let ty = &program.types[term.result];
             copy[term.result] |= !ty.is_data() && !ty.once;
         }
-        let constants = program.constants.values().map(|constant| &constant.name[1..]);
-        let structs = program.types.values().filter(|ty| matches!(ty.kind, TypeKind::Struct(_))).map(|ty| ty.name.as_str());
-        Spelling { program, context, copy, values: constants.chain(structs).collect() }
+        let constants = program
+            .constants
+            .values()
+            .map(|constant| &constant.name[1..]);
+        let structs = program
+            .types
+            .values()
+            .filter(|ty| matches!(ty.kind, TypeKind::Struct(_)))
+            .map(|ty| ty.name.as_str());
+        Spelling {
+            program,
+            context,
+            copy,
+            values: constants.chain(structs).collect(),
+        }
     }
 
     pub fn context(&self) -> Ident {
@@ -82,21 +114,34 @@ impl<'a> Spelling<'a> {
     }
 
     pub fn param_is_lent(&self, param: Param) -> bool {
-        if self.program.types[param.ty].once { param.borrowed } else { self.is_lent(param.ty) }
+        if self.program.types[param.ty].once {
+            param.borrowed
+        } else {
+            self.is_lent(param.ty)
+        }
     }
 
     pub fn lifetime(&self, region: RegionId) -> TokenStream {
-        format!("'{}", self.program.regions[region].name).parse().expect("it was validated")
+        format!("'{}", self.program.regions[region].name)
+            .parse()
+            .expect("it was validated")
     }
 
     /// `<'a, 'b>`, or nothing.
     pub fn lifetimes(&self, regions: &[RegionId]) -> TokenStream {
         let lifetimes = regions.iter().map(|&region| self.lifetime(region));
-        if regions.is_empty() { TokenStream::new() } else { quote!(<#(#lifetimes),*>) }
+        if regions.is_empty() {
+            TokenStream::new()
+        } else {
+            quote!(<#(#lifetimes),*>)
+        }
     }
 
     pub fn lifetimes_of(&self, types: impl IntoIterator<Item = TypeId>) -> Vec<RegionId> {
-        let mut regions: Vec<_> = types.into_iter().flat_map(|ty| self.program.types[ty].lifetimes.iter().copied()).collect();
+        let mut regions: Vec<_> = types
+            .into_iter()
+            .flat_map(|ty| self.program.types[ty].lifetimes.iter().copied())
+            .collect();
         regions.sort();
         regions.dedup();
         regions
@@ -106,9 +151,17 @@ impl<'a> Spelling<'a> {
     pub fn region_bounds(&self) -> TokenStream {
         let regions = &self.program.regions;
         let bounded = regions.ids().map(|outer| {
-            let mut inner = regions.iter().filter(|(_, region)| region.within == Some(outer)).map(|(id, _)| self.lifetime(id)).peekable();
+            let mut inner = regions
+                .iter()
+                .filter(|(_, region)| region.within == Some(outer))
+                .map(|(id, _)| self.lifetime(id))
+                .peekable();
             let lifetime = self.lifetime(outer);
-            if inner.peek().is_some() { quote!(#lifetime: #(#inner)+*) } else { lifetime }
+            if inner.peek().is_some() {
+                quote!(#lifetime: #(#inner)+*)
+            } else {
+                lifetime
+            }
         });
         quote!(#(#bounded,)*)
     }
@@ -120,7 +173,8 @@ impl<'a> Spelling<'a> {
 
     /// The generic parameters of every generated function, without the brackets.
     pub fn generics(&self) -> TokenStream {
-        let (regions, context, bound) = (self.region_bounds(), self.context(), self.context_trait());
+        let (regions, context, bound) =
+            (self.region_bounds(), self.context(), self.context_trait());
         quote!(#regions #context: #bound)
     }
 
@@ -147,26 +201,47 @@ impl<'a> Spelling<'a> {
 
     /// What a term's extractor gives.
     pub fn outputs(&self, term: &Term) -> TokenStream {
-        tuple(&term.params.iter().map(|param| self.ty(param.ty)).collect::<Vec<_>>())
+        tuple(
+            &term
+                .params
+                .iter()
+                .map(|param| self.ty(param.ty))
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// What the constructor of a term that is not `multi` returns.
     pub fn result(&self, term: &Term) -> TokenStream {
         let ty = self.ty(term.result);
-        if term.flags.partial { quote!(Option<#ty>) } else { ty }
+        if term.flags.partial {
+            quote!(Option<#ty>)
+        } else {
+            ty
+        }
     }
 
     pub fn literal(&self, ty: TypeId, literal: Literal) -> TokenStream {
         let Literal::Int(value) = literal else {
-            return if literal == Literal::Bool(true) { quote!(true) } else { quote!(false) };
+            return if literal == Literal::Bool(true) {
+                quote!(true)
+            } else {
+                quote!(false)
+            };
         };
         let suffix = self.program.types[ty].int_type().map_or("", |int| int.name);
         let digits = match value.magnitude {
             small @ ..1000 => format!("{small}{suffix}"),
-            large => format!("{large:#x}{}{suffix}", if suffix.is_empty() { "" } else { "_" }),
+            large => format!(
+                "{large:#x}{}{suffix}",
+                if suffix.is_empty() { "" } else { "_" }
+            ),
         };
         let number: proc_macro2::Literal = digits.parse().expect("these are digits");
-        if value.negative { quote!(-#number) } else { quote!(#number) }
+        if value.negative {
+            quote!(-#number)
+        } else {
+            quote!(#number)
+        }
     }
 
     pub fn constant(&self, constant: ConstId) -> TokenStream {
@@ -185,7 +260,11 @@ impl<'a> Spelling<'a> {
     fn variant_path(&self, id: TermId) -> TokenStream {
         let term = &self.program.terms[id];
         let ty = &self.program.types[term.result];
-        let data = if ty.region.is_some() { ident(&names::data_name(self.program, term.result)) } else { ident(&ty.name) };
+        let data = if ty.region.is_some() {
+            ident(&names::data_name(self.program, term.result))
+        } else {
+            ident(&ty.name)
+        };
         match term.variant().filter(|_| !self.program.is_struct(id)) {
             Some(variant) => {
                 let name = ident(&variant.name);
@@ -196,13 +275,17 @@ impl<'a> Spelling<'a> {
     }
 
     fn field_names(&self, variant: TermId) -> &[(String, isle_syntax::Span)] {
-        self.program.terms[variant].variant().map_or(&[], |variant| &variant.field_names)
+        self.program.terms[variant]
+            .variant()
+            .map_or(&[], |variant| &variant.field_names)
     }
 
     pub fn field(&self, variant: TermId, index: u32) -> TokenStream {
         match self.field_names(variant).get(index as usize) {
             Some((name, _)) => path(name),
-            None => proc_macro2::TokenTree::from(proc_macro2::Literal::u32_unsuffixed(index)).into(),
+            None => {
+                proc_macro2::TokenTree::from(proc_macro2::Literal::u32_unsuffixed(index)).into()
+            }
         }
     }
 
@@ -219,7 +302,10 @@ impl<'a> Spelling<'a> {
     /// A variant or struct with all its fields; for a type in a region, its data.
     pub fn variant_value(&self, variant: TermId, fields: &[TokenStream]) -> TokenStream {
         let (path, names) = (self.variant_path(variant), self.field_names(variant));
-        let entries = names.iter().zip(fields).map(|((name, _), value)| Self::field_entry(name, value));
+        let entries = names
+            .iter()
+            .zip(fields)
+            .map(|((name, _), value)| Self::field_entry(name, value));
         match (fields.len(), names.len()) {
             (0, _) => path,
             (_, 0) => quote!(#path(#(#fields),*)),
@@ -229,7 +315,11 @@ impl<'a> Spelling<'a> {
 
     /// A pattern for a variant or struct, with patterns for some fields in ascending order.
     pub fn variant_pattern(&self, variant: TermId, fields: &[(u32, TokenStream)]) -> TokenStream {
-        let (path, names, count) = (self.variant_path(variant), self.field_names(variant), self.program.terms[variant].params.len());
+        let (path, names, count) = (
+            self.variant_path(variant),
+            self.field_names(variant),
+            self.program.terms[variant].params.len(),
+        );
         if count == 0 {
             return path;
         }
@@ -237,7 +327,9 @@ impl<'a> Spelling<'a> {
             let all = spread(fields, count);
             return quote!(#path(#(#all),*));
         }
-        let entries = fields.iter().map(|(index, pattern)| Self::field_entry(&names[*index as usize].0, pattern));
+        let entries = fields
+            .iter()
+            .map(|(index, pattern)| Self::field_entry(&names[*index as usize].0, pattern));
         let entries = entries.chain((fields.len() < count).then(|| quote!(..)));
         quote!(#path { #(#entries),* })
     }
@@ -245,7 +337,9 @@ impl<'a> Spelling<'a> {
     /// A value of the variant's type, which for a type in a region means interning it.
     pub fn build(&self, variant: TermId, fields: &[TokenStream]) -> TokenStream {
         let data = self.variant_value(variant, fields);
-        let Some(region) = self.program.types[self.program.terms[variant].result].region else { return data };
+        let Some(region) = self.program.types[self.program.terms[variant].result].region else {
+            return data;
+        };
         let (context, arena) = (self.context(), ident(&self.program.regions[region].name));
         quote!(#context::#arena(ctx).intern(#data))
     }
@@ -253,6 +347,11 @@ impl<'a> Spelling<'a> {
 
 /// Patterns for all of `count` positions, with `_` in those not given.
 pub(crate) fn spread(given: &[(u32, TokenStream)], count: usize) -> Vec<TokenStream> {
-    let at = |position: usize| given.iter().find(|(index, _)| *index as usize == position).map_or_else(|| quote!(_), |(_, pattern)| pattern.clone());
+    let at = |position: usize| {
+        given
+            .iter()
+            .find(|(index, _)| *index as usize == position)
+            .map_or_else(|| quote!(_), |(_, pattern)| pattern.clone())
+    };
     (0..count).map(at).collect()
 }

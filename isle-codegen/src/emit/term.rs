@@ -71,7 +71,14 @@ pub(super) fn emit_term(shared: &Shared<'_>, id: TermId) -> TermCode {
     let (program, matcher) = (shared.spelling.program, &shared.checked.matchers[id]);
     let actions = shape::shared_actions(program, &matcher.clauses);
     let sizes: Vec<usize> = actions.iter().map(|action| action.size).collect();
-    let body = shape::split(program, id, &matcher.clauses, &trie::build(program, id, matcher), &sizes, shared.options.split_size);
+    let body = shape::split(
+        program,
+        id,
+        &matcher.clauses,
+        &trie::build(program, id, matcher),
+        &sizes,
+        shared.options.split_size,
+    );
     let name = shared.function_name(id);
     let mut emitter = Emitter {
         shared,
@@ -81,7 +88,11 @@ pub(super) fn emit_term(shared: &Shared<'_>, id: TermId) -> TermCode {
         actions,
         frame: Frame::default(),
         code: TermCode::default(),
-        stem: format!("isle_{}", name.trim_start_matches("constructor_").trim_start_matches("isle_")),
+        stem: format!(
+            "isle_{}",
+            name.trim_start_matches("constructor_")
+                .trim_start_matches("isle_")
+        ),
         helper_names: FxHashSet::default(),
         action_functions: FxHashMap::default(),
     };
@@ -96,7 +107,13 @@ impl<'a> Emitter<'a> {
     }
 
     pub fn enter(&mut self, role: Role, body: &[Stmt]) -> Frame<'a> {
-        let outer = std::mem::replace(&mut self.frame, Frame { role, ..Frame::default() });
+        let outer = std::mem::replace(
+            &mut self.frame,
+            Frame {
+                role,
+                ..Frame::default()
+            },
+        );
         self.collect_hints(body);
         outer
     }
@@ -115,19 +132,36 @@ impl<'a> Emitter<'a> {
     fn variables(&self, clause: usize) -> impl Iterator<Item = (PlaceId, &'a str)> + use<'a> {
         let clause = &self.clauses.clauses[clause];
         let vars = &self.shared.spelling.program.rules[clause.rule].vars;
-        clause.bindings.iter().filter(|&&(var, _)| vars[var].written).map(|&(var, place)| (place, vars[var].name.as_str()))
+        clause
+            .bindings
+            .iter()
+            .filter(|&&(var, _)| vars[var].written)
+            .map(|&(var, place)| (place, vars[var].name.as_str()))
     }
 
     fn hint(&self, place: PlaceId) -> &'a str {
         let program = self.shared.spelling.program;
-        let in_clause = self.frame.clause.and_then(|clause| self.variables(clause).find(|&(named, _)| named == place));
-        if let Some(name) = in_clause.map(|(_, name)| name).or_else(|| self.frame.hints.get(&place).copied()) {
+        let in_clause = self
+            .frame
+            .clause
+            .and_then(|clause| self.variables(clause).find(|&(named, _)| named == place));
+        if let Some(name) = in_clause
+            .map(|(_, name)| name)
+            .or_else(|| self.frame.hints.get(&place).copied())
+        {
             return name;
         }
         let info = &self.clauses.places[place];
-        let field = |variant: TermId, index: u32| program.terms[variant].variant()?.field_names.get(index as usize);
+        let field = |variant: TermId, index: u32| {
+            program.terms[variant]
+                .variant()?
+                .field_names
+                .get(index as usize)
+        };
         match info.place {
-            Place::Field { variant, index, .. } if field(variant, index).is_some() => field(variant, index).map_or("", |(name, _)| name),
+            Place::Field { variant, index, .. } if field(variant, index).is_some() => {
+                field(variant, index).map_or("", |(name, _)| name)
+            }
             Place::Call { term, .. } | Place::Extract { term, .. } => &program.terms[term].name,
             _ if program.types[info.ty].span.is_none() => "value",
             _ => &program.types[info.ty].name,
@@ -137,8 +171,15 @@ impl<'a> Emitter<'a> {
     pub fn declare(&mut self, local: Local, hold: Hold) -> Value {
         let avoid = &self.shared.spelling.values;
         match local {
-            Local::Value(place) => self.frame.locals.declare(local, self.hint(place), hold, avoid),
-            Local::Memo(place) => self.frame.locals.declare(local, &format!("{}_memo", self.hint(place)), hold, avoid),
+            Local::Value(place) => self
+                .frame
+                .locals
+                .declare(local, self.hint(place), hold, avoid),
+            Local::Memo(place) => {
+                self.frame
+                    .locals
+                    .declare(local, &format!("{}_memo", self.hint(place)), hold, avoid)
+            }
             Local::Seen => {
                 let seen = Value::variable(&ident("seen"), hold);
                 self.frame.locals.alias(local, seen.clone());
@@ -149,18 +190,30 @@ impl<'a> Emitter<'a> {
 
     /// Whether a function that only looks at this local takes it by reference.
     fn is_lent(&self, local: Local) -> bool {
-        let Local::Value(place) = local else { return true };
+        let Local::Value(place) = local else {
+            return true;
+        };
         let info = &self.clauses.places[place];
         info.yields == Yield::Optional || self.shared.spelling.is_lent(info.ty)
     }
 
     pub fn declare_param(&mut self, local: Local) -> Value {
         self.frame.locals.params.push(local);
-        self.declare(local, if self.is_lent(local) { Hold::Reference } else { Hold::Owned })
+        self.declare(
+            local,
+            if self.is_lent(local) {
+                Hold::Reference
+            } else {
+                Hold::Owned
+            },
+        )
     }
 
     pub fn local(&mut self, local: Local) -> Value {
-        self.frame.locals.get(local).unwrap_or_else(|| self.declare_param(local))
+        self.frame
+            .locals
+            .get(local)
+            .unwrap_or_else(|| self.declare_param(local))
     }
 
     pub fn value(&mut self, place: PlaceId) -> Value {
@@ -169,12 +222,31 @@ impl<'a> Emitter<'a> {
         }
         let (spelling, info) = (&self.shared.spelling, &self.clauses.places[place]);
         match info.place {
-            Place::Literal(ty, literal) => return Value { tokens: spelling.literal(ty, literal), hold: Hold::Temporary },
-            Place::Const(constant) => return Value { tokens: spelling.constant(constant), hold: Hold::Temporary },
+            Place::Literal(ty, literal) => {
+                return Value {
+                    tokens: spelling.literal(ty, literal),
+                    hold: Hold::Temporary,
+                };
+            }
+            Place::Const(constant) => {
+                return Value {
+                    tokens: spelling.constant(constant),
+                    hold: Hold::Temporary,
+                };
+            }
             Place::Field { of, variant, index } if spelling.program.is_struct(variant) => {
                 let (whole, field) = (self.value(of).tokens, spelling.field(variant, index));
-                let in_region = spelling.program.types[self.clauses.places[of].ty].region.is_some();
-                return Value { tokens: if in_region { quote!(#whole.data().#field) } else { quote!(#whole.#field) }, hold: Hold::Projection };
+                let in_region = spelling.program.types[self.clauses.places[of].ty]
+                    .region
+                    .is_some();
+                return Value {
+                    tokens: if in_region {
+                        quote!(#whole.data().#field)
+                    } else {
+                        quote!(#whole.#field)
+                    },
+                    hold: Hold::Projection,
+                };
             }
             Place::Field { of, index, .. } | Place::Output { of, index } => {
                 if let Some(binder) = self.frame.locals.binders.get_mut(&of) {
@@ -191,7 +263,11 @@ impl<'a> Emitter<'a> {
     /// A value of its own, which leaves the place as it is.
     pub fn duplicate(&mut self, place: PlaceId) -> TokenStream {
         let value = self.value(place);
-        if self.shared.spelling.is_copy(self.clauses.places[place].ty) { value.direct() } else { value.cloned() }
+        if self.shared.spelling.is_copy(self.clauses.places[place].ty) {
+            value.direct()
+        } else {
+            value.cloned()
+        }
     }
 
     /// The place's value, to give away. A host's primitive is moved if it can be: one that is not
@@ -199,7 +275,11 @@ impl<'a> Emitter<'a> {
     pub fn give(&mut self, place: PlaceId) -> TokenStream {
         let value = self.value(place);
         let ty = &self.shared.spelling.program.types[self.clauses.places[place].ty];
-        if value.hold == Hold::Owned && (ty.once || !ty.is_data()) { value.tokens } else { self.duplicate(place) }
+        if value.hold == Hold::Owned && (ty.once || !ty.is_data()) {
+            value.tokens
+        } else {
+            self.duplicate(place)
+        }
     }
 
     /// The type of a call's result, before any test of it.
@@ -209,7 +289,11 @@ impl<'a> Emitter<'a> {
             Place::Extract { term, .. } => spelling.outputs(&spelling.program.terms[term]),
             _ => spelling.ty(info.ty),
         };
-        if info.yields == Yield::Optional { quote!(Option<#ty>) } else { ty }
+        if info.yields == Yield::Optional {
+            quote!(Option<#ty>)
+        } else {
+            ty
+        }
     }
 
     pub fn param_declarations(&self) -> Vec<TokenStream> {
@@ -226,7 +310,11 @@ impl<'a> Emitter<'a> {
                     quote!(mut #seen)
                 }
             };
-            if self.is_lent(local) { quote!(#name: &#ty) } else { quote!(#name: #ty) }
+            if self.is_lent(local) {
+                quote!(#name: &#ty)
+            } else {
+                quote!(#name: #ty)
+            }
         };
         self.frame.locals.params.iter().map(declaration).collect()
     }
@@ -238,36 +326,65 @@ impl<'a> Emitter<'a> {
             Local::Value(place) => self.duplicate(place),
             _ => {
                 let Value { tokens, hold } = self.local(local);
-                if hold == Hold::Owned { quote!(&mut #tokens) } else { tokens }
+                if hold == Hold::Owned {
+                    quote!(&mut #tokens)
+                } else {
+                    tokens
+                }
             }
         }
     }
 
     fn sink(&self) -> Option<TokenStream> {
         let ty = self.shared.spelling.ty(self.term.result);
-        self.term.flags.multi.then(|| quote!(returns: &mut (impl core::iter::Extend<#ty> + Length)))
+        self.term
+            .flags
+            .multi
+            .then(|| quote!(returns: &mut (impl core::iter::Extend<#ty> + Length)))
     }
 
     /// What the root function returns.
     fn outcome_type(&self) -> TokenStream {
         let spelling = &self.shared.spelling;
         let result = spelling.result(self.term);
-        let Some(owner) = self.loop_owner() else { return result };
-        let carried = spelling.program.terms[owner].params.iter().filter(|param| !param.borrowed).map(|param| spelling.ty(param.ty));
+        let Some(owner) = self.loop_owner() else {
+            return result;
+        };
+        let carried = spelling.program.terms[owner]
+            .params
+            .iter()
+            .filter(|param| !param.borrowed)
+            .map(|param| spelling.ty(param.ty));
         quote!(core::ops::ControlFlow<#result, (#(#carried,)*)>)
     }
 
     /// Adds a private function, and gives the path that calls it.
-    pub fn add_helper(&mut self, topic: &str, print: Fingerprint, params: &[TokenStream], result: TokenStream, body: TokenStream, notes: Vec<String>) -> TokenStream {
+    pub fn add_helper(
+        &mut self,
+        topic: &str,
+        print: Fingerprint,
+        params: &[TokenStream],
+        result: TokenStream,
+        body: TokenStream,
+        notes: Vec<String>,
+    ) -> TokenStream {
         let mut print = print.text(&self.stem);
         let name = loop {
-            let name = format!("{}_{}_{}", self.stem, names::snake_case(topic), print.short());
+            let name = format!(
+                "{}_{}_{}",
+                self.stem,
+                names::snake_case(topic),
+                print.short()
+            );
             if self.helper_names.insert(name.clone()) {
                 break ident(&name);
             }
             print = print.number(0);
         };
-        let (generics, context) = (self.shared.spelling.generics(), self.shared.spelling.context());
+        let (generics, context) = (
+            self.shared.spelling.generics(),
+            self.shared.spelling.context(),
+        );
         let module = print.0 % HELPER_MODULES;
         let (prefix, path) = if self.shared.options.compact {
             let module = ident(&format!("isle_helpers_{module}"));
@@ -276,7 +393,9 @@ impl<'a> Emitter<'a> {
             (allow_lints(self.shared.options), quote!(#name))
         };
         let tokens = quote!(#prefix fn #name<#generics>(ctx: &mut #context, #(#params),*) -> #result { #body });
-        self.code.helpers.push((module, Item { tokens, notes }.print(self.shared.options)));
+        self.code
+            .helpers
+            .push((module, Item { tokens, notes }.print(self.shared.options)));
         path
     }
 
@@ -291,15 +410,25 @@ impl<'a> Emitter<'a> {
         let mut params = self.param_declarations();
         params.extend(self.sink());
         let inner = std::mem::replace(&mut self.frame, outer);
-        let result = if multi { quote!(bool) } else { quote!(Option<#outcome>) };
+        let result = if multi {
+            quote!(bool)
+        } else {
+            quote!(Option<#outcome>)
+        };
         let function = self.add_helper(topic, path, &params, result, statements, inner.notes);
-        let mut args: Vec<_> = inner.locals.params.iter().map(|&local| self.argument(local)).collect();
+        let mut args: Vec<_> = inner
+            .locals
+            .params
+            .iter()
+            .map(|&local| self.argument(local))
+            .collect();
         args.extend(multi.then(|| quote!(returns)));
         quote!(#function(ctx, #(#args),*))
     }
 
     fn returns_always(&self, body: &[Stmt]) -> bool {
-        shape::always_fires(body) || self.frame.role == Role::Part && matches!(body.last(), Some(Stmt::Part(_)))
+        shape::always_fires(body)
+            || self.frame.role == Role::Part && matches!(body.last(), Some(Stmt::Part(_)))
     }
 
     fn root(&mut self, name: &str, body: &[Stmt]) {
@@ -307,8 +436,16 @@ impl<'a> Emitter<'a> {
         self.enter(Role::Root, body);
         let mut params = Vec::new();
         for (position, &param) in self.term.params.iter().enumerate() {
-            let hold = if spelling.param_is_lent(param) { Hold::Reference } else { Hold::Owned };
-            let (name, ty) = (self.declare(Local::Value(PlaceId::from_index(position)), hold).tokens, spelling.param(param));
+            let hold = if spelling.param_is_lent(param) {
+                Hold::Reference
+            } else {
+                Hold::Owned
+            };
+            let (name, ty) = (
+                self.declare(Local::Value(PlaceId::from_index(position)), hold)
+                    .tokens,
+                spelling.param(param),
+            );
             params.push(quote!(#name: #ty));
         }
         params.extend(self.sink());
@@ -316,19 +453,37 @@ impl<'a> Emitter<'a> {
         statements.extend(self.block(body, "rules", Fingerprint::default(), true));
         if !self.term.flags.multi && !shape::always_fires(body) {
             let name = string(&self.term.name);
-            statements.extend(if self.term.flags.partial { self.outcome(quote!(None)) } else { quote!(isle_support::no_rule(#name)) });
+            statements.extend(if self.term.flags.partial {
+                self.outcome(quote!(None))
+            } else {
+                quote!(isle_support::no_rule(#name))
+            });
         }
         let mut notes = std::mem::take(&mut self.frame.notes);
         let mut result = self.outcome_type();
         if self.loop_owner() == Some(self.id) {
-            let turn = self.add_helper("turn", Fingerprint::default(), &params, result, statements, std::mem::take(&mut notes));
+            let turn = self.add_helper(
+                "turn",
+                Fingerprint::default(),
+                &params,
+                result,
+                statements,
+                std::mem::take(&mut notes),
+            );
             (statements, result) = (self.turns(turn), spelling.result(self.term));
         }
         let result = (!self.term.flags.multi).then(|| quote!(-> #result));
         let visibility = matches!(self.term.origin, Origin::Declared).then(|| quote!(pub));
-        let (allow, name, generics, context) = (allow_lints(self.shared.options), ident(name), spelling.generics(), spelling.context());
+        let (allow, name, generics, context) = (
+            allow_lints(self.shared.options),
+            ident(name),
+            spelling.generics(),
+            spelling.context(),
+        );
         let tokens = quote!(#allow #visibility fn #name<#generics>(ctx: &mut #context, #(#params),*) #result { #statements });
-        self.code.items.push(Item { tokens, notes }.print(self.shared.options));
+        self.code
+            .items
+            .push(Item { tokens, notes }.print(self.shared.options));
     }
 
     /// The loop that stands in for a term's calls of itself. An argument that is passed by
@@ -341,7 +496,14 @@ impl<'a> Emitter<'a> {
             let place = PlaceId::from_index(position);
             let (arg, hint) = (self.value(place).tokens, self.hint(place));
             if !param.borrowed {
-                let mut fresh = |suffix: &str| ident(&self.frame.locals.fresh_name(&format!("{suffix}_{hint}"), &spelling.values));
+                let mut fresh = |suffix: &str| {
+                    ident(
+                        &self
+                            .frame
+                            .locals
+                            .fresh_name(&format!("{suffix}_{hint}"), &spelling.values),
+                    )
+                };
                 let next = fresh("next");
                 setup.extend(quote!(let mut #arg = #arg;));
                 if spelling.param_is_lent(param) {
@@ -368,19 +530,38 @@ impl<'a> Emitter<'a> {
 
     /// The term's result, as the root function returns it.
     pub fn outcome(&self, result: TokenStream) -> TokenStream {
-        if self.loop_owner().is_some() && self.frame.role != Role::Action { quote!(core::ops::ControlFlow::Break(#result)) } else { result }
+        if self.loop_owner().is_some() && self.frame.role != Role::Action {
+            quote!(core::ops::ControlFlow::Break(#result))
+        } else {
+            result
+        }
     }
 
     /// The variables whose values tell apart the results of each rule that can match in two ways.
     fn seen_variants(&self) -> impl Iterator<Item = (usize, Vec<TypeId>)> {
         let program = self.shared.spelling.program;
-        let rules = self.term.rules.iter().map(|&rule| &program.rules[rule]).enumerate();
-        rules.filter_map(|(position, rule)| Some((position, rule.distinct_by.as_ref()?.iter().map(|&var| rule.vars[var].ty).collect())))
+        let rules = self
+            .term
+            .rules
+            .iter()
+            .map(|&rule| &program.rules[rule])
+            .enumerate();
+        rules.filter_map(|(position, rule)| {
+            Some((
+                position,
+                rule.distinct_by
+                    .as_ref()?
+                    .iter()
+                    .map(|&var| rule.vars[var].ty)
+                    .collect(),
+            ))
+        })
     }
 
     fn seen_lifetimes(&self) -> TokenStream {
         let spelling = &self.shared.spelling;
-        spelling.lifetimes(&spelling.lifetimes_of(self.seen_variants().flat_map(|(_, types)| types)))
+        spelling
+            .lifetimes(&spelling.lifetimes_of(self.seen_variants().flat_map(|(_, types)| types)))
     }
 
     fn seen_type(&self) -> TokenStream {
@@ -393,26 +574,46 @@ impl<'a> Emitter<'a> {
             return TokenStream::new();
         }
         let variants = self.seen_variants().map(|(position, types)| {
-            let (name, types) = (ident(&format!("Rule{position}")), types.into_iter().map(|ty| self.shared.spelling.ty(ty)));
+            let (name, types) = (
+                ident(&format!("Rule{position}")),
+                types.into_iter().map(|ty| self.shared.spelling.ty(ty)),
+            );
             quote!(#name(#(#types),*))
         });
-        let (allow, name, lifetimes) = (super::allow_all(), ident(&format!("{}_seen", self.stem)), self.seen_lifetimes());
+        let (allow, name, lifetimes) = (
+            super::allow_all(),
+            ident(&format!("{}_seen", self.stem)),
+            self.seen_lifetimes(),
+        );
         let tokens = quote!(#allow #[derive(PartialEq)] enum #name #lifetimes { #(#variants),* });
-        self.code.items.push(Item::plain(tokens).print(self.shared.options));
+        self.code
+            .items
+            .push(Item::plain(tokens).print(self.shared.options));
         self.declare(Local::Seen, Hold::Owned);
         quote!(let mut seen = isle_support::Vec::new();)
     }
 
     /// Runs `statements` unless the clause's rule has fired with these bindings.
-    pub fn unless_seen(&mut self, clause: usize, statements: impl FnOnce(&mut Self) -> TokenStream) -> TokenStream {
+    pub fn unless_seen(
+        &mut self,
+        clause: usize,
+        statements: impl FnOnce(&mut Self) -> TokenStream,
+    ) -> TokenStream {
         let clause = &self.clauses.clauses[clause];
-        let Some(vars) = self.shared.spelling.program.rules[clause.rule].distinct_by.as_ref().filter(|_| self.term.flags.multi) else {
+        let Some(vars) = self.shared.spelling.program.rules[clause.rule]
+            .distinct_by
+            .as_ref()
+            .filter(|_| self.term.flags.multi)
+        else {
             return statements(self);
         };
         let places = clause.bindings.iter().filter(|(var, _)| vars.contains(var));
         let values: Vec<_> = places.map(|&(_, place)| self.duplicate(place)).collect();
         let position = self.term.rules.partition_point(|&rule| rule < clause.rule);
-        let (name, variant) = (ident(&format!("{}_seen", self.stem)), ident(&format!("Rule{position}")));
+        let (name, variant) = (
+            ident(&format!("{}_seen", self.stem)),
+            ident(&format!("Rule{position}")),
+        );
         let (seen, statements) = (self.local(Local::Seen).tokens, statements(self));
         quote! {
             let result = #name::#variant(#(#values),*);
@@ -426,5 +627,9 @@ impl<'a> Emitter<'a> {
 
 /// Patterns for the outputs of a call.
 pub(super) fn outputs_pattern(bound: &[(u32, TokenStream)], count: usize) -> TokenStream {
-    if bound.is_empty() { quote!(_) } else { tuple(&super::spelling::spread(bound, count)) }
+    if bound.is_empty() {
+        quote!(_)
+    } else {
+        tuple(&super::spelling::spread(bound, count))
+    }
 }

@@ -10,11 +10,18 @@ use super::{allow_all, regions};
 use crate::names;
 
 pub(super) fn field_types(program: &Program, ty: TypeId) -> impl Iterator<Item = TypeId> {
-    program.types[ty].variants().iter().flat_map(|&variant| program.terms[variant].params.iter().map(|field| field.ty))
+    program.types[ty]
+        .variants()
+        .iter()
+        .flat_map(|&variant| program.terms[variant].params.iter().map(|field| field.ty))
 }
 
 /// Marks the types that can be reached from `start`.
-pub(super) fn reachable<Next: IntoIterator<Item = TypeId>>(program: &Program, mut pending: Vec<TypeId>, next: impl Fn(TypeId) -> Next) -> Table<TypeId, bool> {
+pub(super) fn reachable<Next: IntoIterator<Item = TypeId>>(
+    program: &Program,
+    mut pending: Vec<TypeId>,
+    next: impl Fn(TypeId) -> Next,
+) -> Table<TypeId, bool> {
     let mut reached = program.types.map(|_| false);
     while let Some(ty) = pending.pop() {
         if !std::mem::replace(&mut reached[ty], true) {
@@ -29,11 +36,28 @@ fn compared(checked: &Checked) -> Vec<TypeId> {
     let program = &checked.program;
     let mut types = Vec::new();
     for matcher in checked.matchers.values() {
-        let steps = matcher.clauses.clauses.iter().flat_map(|clause| &clause.steps);
-        types.extend(steps.filter(|step| matches!(step.condition, Condition::Equals(_))).map(|step| matcher.clauses.places[step.place].ty));
+        let steps = matcher
+            .clauses
+            .clauses
+            .iter()
+            .flat_map(|clause| &clause.steps);
+        types.extend(
+            steps
+                .filter(|step| matches!(step.condition, Condition::Equals(_)))
+                .map(|step| matcher.clauses.places[step.place].ty),
+        );
     }
-    for rule in program.rules.values().filter(|rule| program.terms[rule.term].flags.multi) {
-        types.extend(rule.distinct_by.iter().flatten().map(|&var| rule.vars[var].ty));
+    for rule in program
+        .rules
+        .values()
+        .filter(|rule| program.terms[rule.term].flags.multi)
+    {
+        types.extend(
+            rule.distinct_by
+                .iter()
+                .flatten()
+                .map(|&var| rule.vars[var].ty),
+        );
     }
     types
 }
@@ -41,16 +65,35 @@ fn compared(checked: &Checked) -> Vec<TypeId> {
 pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<TokenStream> {
     let program = spelling.program;
     let mut holders: Table<TypeId, Vec<TypeId>> = program.types.map(|_| Vec::new());
-    for holder in program.types.ids().filter(|&ty| !program.types[ty].external) {
+    for holder in program
+        .types
+        .ids()
+        .filter(|&ty| !program.types[ty].external)
+    {
         field_types(program, holder).for_each(|held| holders[held].push(holder));
     }
-    let those = |wanted: fn(&isle_sema::Type) -> bool| program.types.iter().filter(|(_, ty)| wanted(ty)).map(|(id, _)| id).collect();
-    let hashed = reachable(program, those(|ty| ty.region.is_some()), |ty| field_types(program, ty));
+    let those = |wanted: fn(&isle_sema::Type) -> bool| {
+        program
+            .types
+            .iter()
+            .filter(|(_, ty)| wanted(ty))
+            .map(|(id, _)| id)
+            .collect()
+    };
+    let hashed = reachable(program, those(|ty| ty.region.is_some()), |ty| {
+        field_types(program, ty)
+    });
     let compared = reachable(program, compared(checked), |ty| field_types(program, ty));
-    let without_debug = reachable(program, those(|ty| ty.nodebug), |ty| holders[ty].iter().copied());
+    let without_debug = reachable(program, those(|ty| ty.nodebug), |ty| {
+        holders[ty].iter().copied()
+    });
 
     let mut items = Vec::new();
-    for (id, ty) in program.types.iter().filter(|(_, ty)| ty.is_data() && !ty.external) {
+    for (id, ty) in program
+        .types
+        .iter()
+        .filter(|(_, ty)| ty.is_data() && !ty.external)
+    {
         let fieldless = field_types(program, id).next().is_none();
         let derives = [
             ("Clone", !ty.once),
@@ -60,16 +103,34 @@ pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<Tok
             ("Eq", fieldless || hashed[id]),
             ("Hash", hashed[id]),
         ];
-        let derives = derives.into_iter().filter(|&(_, wanted)| wanted).map(|(name, _)| ident(name));
-        let (allow, name, lifetimes) = (allow_all(), ident(names::data_name(program, id).trim_start_matches("r#")), regions::data_lifetimes(spelling, id));
+        let derives = derives
+            .into_iter()
+            .filter(|&(_, wanted)| wanted)
+            .map(|(name, _)| ident(name));
+        let (allow, name, lifetimes) = (
+            allow_all(),
+            ident(names::data_name(program, id).trim_start_matches("r#")),
+            regions::data_lifetimes(spelling, id),
+        );
         let definition = match &ty.kind {
             TypeKind::Struct(term) => {
-                let (fields, end) = (fields(spelling, *term, quote!(pub)), program.terms[*term].variant().filter(|variant| variant.field_names.is_empty()).map(|_| quote!(;)));
+                let (fields, end) = (
+                    fields(spelling, *term, quote!(pub)),
+                    program.terms[*term]
+                        .variant()
+                        .filter(|variant| variant.field_names.is_empty())
+                        .map(|_| quote!(;)),
+                );
                 quote!(struct #name #lifetimes #fields #end)
             }
             _ => {
                 let variants = ty.variants().iter().map(|&term| {
-                    let (name, fields) = (program.terms[term].variant().map(|variant| ident(&variant.name)), fields(spelling, term, quote!()));
+                    let (name, fields) = (
+                        program.terms[term]
+                            .variant()
+                            .map(|variant| ident(&variant.name)),
+                        fields(spelling, term, quote!()),
+                    );
                     quote!(#name #fields)
                 });
                 quote!(enum #name #lifetimes { #(#variants),* })
@@ -86,7 +147,9 @@ pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<Tok
 fn fields(spelling: &Spelling<'_>, variant: TermId, visibility: TokenStream) -> TokenStream {
     let term = &spelling.program.terms[variant];
     let types = term.params.iter().map(|field| spelling.ty(field.ty));
-    let names = term.variant().map_or(&[][..], |variant| &variant.field_names);
+    let names = term
+        .variant()
+        .map_or(&[][..], |variant| &variant.field_names);
     match (term.params.len(), names.len()) {
         (0, _) => TokenStream::new(),
         (_, 0) => quote!((#(#visibility #types),*)),

@@ -16,10 +16,16 @@ pub(crate) fn use_counts(clauses: &Clauses, action: &Action) -> FxHashMap<PlaceI
             return *count += uses;
         }
         counts.insert(place, uses);
-        clauses.places[place].place.inputs().for_each(|input| reach(clauses, input, 1, counts));
+        clauses.places[place]
+            .place
+            .inputs()
+            .for_each(|input| reach(clauses, input, 1, counts));
     }
     let mut counts = action.inputs.iter().map(|&input| (input, 0)).collect();
-    action.effects.iter().for_each(|&effect| reach(clauses, effect, 0, &mut counts));
+    action
+        .effects
+        .iter()
+        .for_each(|&effect| reach(clauses, effect, 0, &mut counts));
     reach(clauses, action.result, 1, &mut counts);
     counts
 }
@@ -40,7 +46,12 @@ impl Outline {
         for (position, &input) in action.inputs.iter().enumerate() {
             outline.add(clauses, input, Place::Arg(position as u32));
         }
-        outline.roots = action.effects.iter().chain([&action.result]).map(|&root| outline.number(clauses, root)).collect();
+        outline.roots = action
+            .effects
+            .iter()
+            .chain([&action.result])
+            .map(|&root| outline.number(clauses, root))
+            .collect();
         outline
     }
 
@@ -60,7 +71,8 @@ impl Outline {
             Place::Call { args, .. } => {
                 self.calls += 1;
                 self.loops |= clauses.places[original].yields == Yield::Many;
-                args.iter_mut().for_each(|arg| *arg = self.number(clauses, *arg));
+                args.iter_mut()
+                    .for_each(|arg| *arg = self.number(clauses, *arg));
             }
             Place::Output { of, .. } => *of = self.number(clauses, *of),
             _ => {}
@@ -69,11 +81,20 @@ impl Outline {
     }
 
     fn fingerprint(&self, program: &Program) -> Fingerprint {
-        let places = self.places.iter().fold(Fingerprint::default(), |print, (place, ty)| {
-            let inputs = place.inputs().fold(print.place(program, place), |print, input| print.number(input.0.into()));
-            inputs.text(&program.types[*ty].name)
-        });
-        self.roots.iter().fold(places, |print, root| print.number(root.0.into()))
+        let places = self
+            .places
+            .iter()
+            .fold(Fingerprint::default(), |print, (place, ty)| {
+                let inputs = place
+                    .inputs()
+                    .fold(print.place(program, place), |print, input| {
+                        print.number(input.0.into())
+                    });
+                inputs.text(&program.types[*ty].name)
+            });
+        self.roots
+            .iter()
+            .fold(places, |print, root| print.number(root.0.into()))
     }
 }
 
@@ -90,18 +111,40 @@ pub(crate) struct ActionShape {
 /// Right sides that repeat become functions.
 pub(crate) fn shared_actions(program: &Program, clauses: &Clauses) -> Vec<ActionShape> {
     if let [_] = clauses.clauses[..] {
-        return vec![ActionShape { size: 1, shared: None }];
+        return vec![ActionShape {
+            size: 1,
+            shared: None,
+        }];
     }
-    let outlines: Vec<Outline> = clauses.clauses.iter().map(|clause| Outline::of(clauses, &clause.action)).collect();
+    let outlines: Vec<Outline> = clauses
+        .clauses
+        .iter()
+        .map(|clause| Outline::of(clauses, &clause.action))
+        .collect();
     let mut alike: FxHashMap<_, (usize, usize)> = FxHashMap::default();
-    for (index, outline) in outlines.iter().enumerate().filter(|(_, outline)| outline.calls >= MIN_SHARED_CALLS) {
-        alike.entry((&outline.places, &outline.roots)).or_insert((index, 0)).1 += 1;
+    for (index, outline) in outlines
+        .iter()
+        .enumerate()
+        .filter(|(_, outline)| outline.calls >= MIN_SHARED_CALLS)
+    {
+        alike
+            .entry((&outline.places, &outline.roots))
+            .or_insert((index, 0))
+            .1 += 1;
     }
     let shape = |(outline, clause): (&Outline, &isle_sema::clauses::Clause)| {
-        let movable = outline.calls >= MIN_SHARED_CALLS && !outline.loops && clause.action.consumed.is_empty();
+        let movable = outline.calls >= MIN_SHARED_CALLS
+            && !outline.loops
+            && clause.action.consumed.is_empty();
         match movable.then(|| alike[&(&outline.places, &outline.roots)]) {
-            Some((first, 2..)) => ActionShape { size: 1, shared: Some((first, outline.fingerprint(program))) },
-            _ => ActionShape { size: outline.calls.max(1), shared: None },
+            Some((first, 2..)) => ActionShape {
+                size: 1,
+                shared: Some((first, outline.fingerprint(program))),
+            },
+            _ => ActionShape {
+                size: outline.calls.max(1),
+                shared: None,
+            },
         }
     };
     outlines.iter().zip(&clauses.clauses).map(shape).collect()

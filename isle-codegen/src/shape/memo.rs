@@ -22,8 +22,18 @@ struct Finder<'a> {
     repeats: Repeats,
 }
 
-pub(super) fn find_repeats(program: &Program, places: &Table<PlaceId, PlaceInfo>, multi: bool, trie: &[Node]) -> Repeats {
-    let mut finder = Finder { program, places, multi, repeats: Repeats::default() };
+pub(super) fn find_repeats(
+    program: &Program,
+    places: &Table<PlaceId, PlaceInfo>,
+    multi: bool,
+    trie: &[Node],
+) -> Repeats {
+    let mut finder = Finder {
+        program,
+        places,
+        multi,
+        repeats: Repeats::default(),
+    };
     finder.block(trie);
     finder.repeats
 }
@@ -50,14 +60,20 @@ impl Finder<'_> {
 
     fn node(&mut self, node: &Node) -> Calls {
         let mut calls = Calls::default();
-        node.bodies().for_each(|body| merge(&mut calls, self.block(body)));
+        node.bodies()
+            .for_each(|body| merge(&mut calls, self.block(body)));
         match *node {
             // What depends on a loop's item is a different call in each turn.
             Node::Yields { place, .. } if self.places[place].yields == Yield::Many => {
                 let mut independent = FxHashSet::default();
                 calls.retain(|&call, _| !self.depends_on(call, place, &mut independent));
             }
-            Node::Compute(call) | Node::Yields { place: call, computed: false, .. } if self.is_worth_a_slot(call) => {
+            Node::Compute(call)
+            | Node::Yields {
+                place: call,
+                computed: false,
+                ..
+            } if self.is_worth_a_slot(call) => {
                 calls.insert(call, true);
             }
             _ => {}
@@ -65,12 +81,20 @@ impl Finder<'_> {
         calls
     }
 
-    fn depends_on(&self, place: PlaceId, source: PlaceId, independent: &mut FxHashSet<PlaceId>) -> bool {
+    fn depends_on(
+        &self,
+        place: PlaceId,
+        source: PlaceId,
+        independent: &mut FxHashSet<PlaceId>,
+    ) -> bool {
         // A place is always made after its inputs.
         if place <= source || independent.contains(&place) {
             return place == source;
         }
-        let depends = self.places[place].place.inputs().any(|input| self.depends_on(input, source, independent));
+        let depends = self.places[place]
+            .place
+            .inputs()
+            .any(|input| self.depends_on(input, source, independent));
         if !depends {
             independent.insert(place);
         }
@@ -79,8 +103,11 @@ impl Finder<'_> {
 
     fn is_worth_a_slot(&self, call: PlaceId) -> bool {
         let info = &self.places[call];
-        let (Place::Call { term, .. } | Place::Extract { term, .. }) = info.place else { return false };
-        matches!(self.program.terms[term].origin, Origin::Declared) && !info.gives_once(self.program)
+        let (Place::Call { term, .. } | Place::Extract { term, .. }) = info.place else {
+            return false;
+        };
+        matches!(self.program.terms[term].origin, Origin::Declared)
+            && !info.gives_once(self.program)
     }
 }
 

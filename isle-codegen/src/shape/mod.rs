@@ -17,12 +17,32 @@ pub(crate) type Body = Vec<Stmt>;
 pub(crate) enum Stmt {
     /// A slot for the result of a call that several branches below may want, one after another.
     Memo(PlaceId),
-    Compute { place: PlaceId, memo: bool },
-    Switch { place: PlaceId, arms: Vec<(Vec<Case>, Body)>, exhaustive: bool },
+    Compute {
+        place: PlaceId,
+        memo: bool,
+    },
+    Switch {
+        place: PlaceId,
+        arms: Vec<(Vec<Case>, Body)>,
+        exhaustive: bool,
+    },
     /// Picks between two halves of a very large switch on integers.
-    Below { place: PlaceId, bound: Case, lower: Body, upper: Body },
-    Equal { a: PlaceId, b: PlaceId, body: Body },
-    Yields { place: PlaceId, source: Source, body: Body },
+    Below {
+        place: PlaceId,
+        bound: Case,
+        lower: Body,
+        upper: Body,
+    },
+    Equal {
+        a: PlaceId,
+        b: PlaceId,
+        body: Body,
+    },
+    Yields {
+        place: PlaceId,
+        source: Source,
+        body: Body,
+    },
     Fire(usize),
     /// A function of its own.
     Part(Body),
@@ -53,7 +73,11 @@ impl Stmt {
 pub(crate) fn always_fires(body: &[Stmt]) -> bool {
     match body.last() {
         Some(Stmt::Fire(_)) => true,
-        Some(Stmt::Switch { arms, exhaustive: true, .. }) => arms.iter().all(|(_, body)| always_fires(body)),
+        Some(Stmt::Switch {
+            arms,
+            exhaustive: true,
+            ..
+        }) => arms.iter().all(|(_, body)| always_fires(body)),
         _ => false,
     }
 }

@@ -47,7 +47,11 @@ fn key(step: &Step) -> Key {
 }
 
 fn places_of(step: &Step) -> impl Iterator<Item = PlaceId> + use<> {
-    let other = if let Condition::Equals(other) = step.condition { Some(other) } else { None };
+    let other = if let Condition::Equals(other) = step.condition {
+        Some(other)
+    } else {
+        None
+    };
     other.into_iter().chain([step.place])
 }
 
@@ -92,28 +96,60 @@ pub fn build(program: &Program, term: TermId, matcher: &Matcher) -> Block {
         clauses,
         standings: standings(matcher, multi),
         multi,
-has_alternatives: clauses.len() > matcher.ranks.len(),
-needs: needs(program, places),
+        has_alternatives: clauses.len() > matcher.ranks.len(),
+        needs: needs(program, places),
         passed: places.map(|_| false),
         computed: places.map(|_| None),
     };
-    let mut candidates: Vec<_> = clauses.iter().enumerate().map(|(clause, Clause { steps, .. })| Candidate { clause, steps: steps.clone() }).collect();
+    let mut candidates: Vec<_> = clauses
+        .iter()
+        .enumerate()
+        .map(|(clause, Clause { steps, .. })| Candidate {
+            clause,
+            steps: steps.clone(),
+        })
+        .collect();
     candidates.sort_by_key(|candidate| builder.standings[candidate.clause].rank);
     builder.block(candidates)
 }
 
 fn standings(matcher: &Matcher, multi: bool) -> Vec<Standing> {
     let mut standings = Vec::new();
-    for (of_rule, &rank) in matcher.clauses.clauses.chunk_by(|a, b| a.rule == b.rule).zip(&matcher.ranks) {
-        let loops = |clause: &Clause| clause.steps.iter().any(|step| matcher.clauses.places[step.place].reordered);
+    for (of_rule, &rank) in matcher
+        .clauses
+        .clauses
+        .chunk_by(|a, b| a.rule == b.rule)
+        .zip(&matcher.ranks)
+    {
+        let loops = |clause: &Clause| {
+            clause
+                .steps
+                .iter()
+                .any(|step| matcher.clauses.places[step.place].reordered)
+        };
         let rigid_facts = (!multi && of_rule.len() > 1 && of_rule.iter().any(loops)).then(|| {
-            of_rule[0].facts.iter().copied().filter(|fact| of_rule.iter().all(|other| other.facts.contains(fact))).collect::<Vec<_>>()
+            of_rule[0]
+                .facts
+                .iter()
+                .copied()
+                .filter(|fact| of_rule.iter().all(|other| other.facts.contains(fact)))
+                .collect::<Vec<_>>()
         });
         let mut leaves = FxHashMap::default();
         for clause in of_rule {
             let own = standings.len();
-            let leaf = if of_rule.len() == 1 { own } else { *leaves.entry((&clause.action, multi.then_some(&clause.bindings))).or_insert(own) };
-            standings.push(Standing { rank, leaf, rigid_facts: rigid_facts.clone() });
+            let leaf = if of_rule.len() == 1 {
+                own
+            } else {
+                *leaves
+                    .entry((&clause.action, multi.then_some(&clause.bindings)))
+                    .or_insert(own)
+            };
+            standings.push(Standing {
+                rank,
+                leaf,
+                rigid_facts: rigid_facts.clone(),
+            });
         }
     }
     standings
@@ -128,7 +164,11 @@ fn needs(program: &Program, places: &Table<PlaceId, PlaceInfo>) -> Table<PlaceId
             // Only a right side has these, and no test waits for them.
             Place::Call { instance: 1.., .. } => Vec::new(),
             _ => {
-                let mut inherited: Vec<PlaceId> = info.place.inputs().flat_map(|input| needs[input].iter().copied()).collect();
+                let mut inherited: Vec<PlaceId> = info
+                    .place
+                    .inputs()
+                    .flat_map(|input| needs[input].iter().copied())
+                    .collect();
                 inherited.sort_unstable();
                 inherited.dedup();
                 inherited
@@ -150,7 +190,8 @@ struct Queue {
 
 impl Queue {
     fn iter(&self) -> impl Iterator<Item = &Candidate> {
-        std::iter::successors(Some(self.next[0]), |&slot| self.next.get(slot + 1).copied()).map_while(|slot| self.slots.get(slot)?.as_ref())
+        std::iter::successors(Some(self.next[0]), |&slot| self.next.get(slot + 1).copied())
+            .map_while(|slot| self.slots.get(slot)?.as_ref())
     }
 }
 
@@ -158,30 +199,52 @@ impl Builder<'_> {
     fn block(&mut self, mut candidates: Vec<Candidate>) -> Block {
         let mut demand = FxHashMap::default();
         if candidates.len() > 1 {
-            for step in candidates.iter().flat_map(|candidate| self.ready_steps(candidate)) {
+            for step in candidates
+                .iter()
+                .flat_map(|candidate| self.ready_steps(candidate))
+            {
                 *demand.entry(key(step)).or_insert(0) += 1;
             }
         }
         if self.multi && candidates.len() > 1 {
             // Any order will do, so the most shared tests go first.
             candidates.sort_by_cached_key(|candidate| {
-                let usable = self.ready_steps(candidate).filter(|step| Some(*step) == candidate.steps.first() || !self.calls(step));
+                let usable = self
+                    .ready_steps(candidate)
+                    .filter(|step| Some(*step) == candidate.steps.first() || !self.calls(step));
                 std::cmp::Reverse(usable.map(|step| demand[&key(step)]).max())
             });
         }
-        let mut queue = Queue { next: (0..=candidates.len()).collect(), slots: candidates.into_iter().map(Some).collect(), demand };
+        let mut queue = Queue {
+            next: (0..=candidates.len()).collect(),
+            slots: candidates.into_iter().map(Some).collect(),
+            demand,
+        };
         let mut block = Vec::new();
         while self.multi || !always_fires(&block) {
-            let Some(first) = queue.iter().next() else { break };
+            let Some(first) = queue.iter().next() else {
+                break;
+            };
             if first.steps.is_empty() {
                 let leaf = self.standings[first.clause].leaf;
-                self.clauses[leaf].action.inputs.iter().for_each(|&input| self.compute(input, &mut block));
+                self.clauses[leaf]
+                    .action
+                    .inputs
+                    .iter()
+                    .for_each(|&input| self.compute(input, &mut block));
                 // Such a rule compares the values of its variables with those it has fired for.
-let Clause { rule, bindings, .. } = &self.clauses[leaf];
-if let Some(vars) = self.program.rules[*rule].distinct_by.as_ref().filter(|_| self.multi) {
-    bindings.iter().filter(|(var, _)| vars.contains(var)).for_each(|&(_, place)| self.compute(place, &mut block));
-}
-block.push(Node::Fire(leaf));
+                let Clause { rule, bindings, .. } = &self.clauses[leaf];
+                if let Some(vars) = self.program.rules[*rule]
+                    .distinct_by
+                    .as_ref()
+                    .filter(|_| self.multi)
+                {
+                    bindings
+                        .iter()
+                        .filter(|(var, _)| vars.contains(var))
+                        .for_each(|&(_, place)| self.compute(place, &mut block));
+                }
+                block.push(Node::Fire(leaf));
                 queue.next[0] = queue.next[queue.next[0] + 1];
             } else {
                 let step = self.choose(first, &queue);
@@ -199,7 +262,9 @@ block.push(Node::Fire(leaf));
         while let Some(node) = nodes.next() {
             if let Node::Compute(call) = node
                 && self.computed[call].take() == Some(1)
-                && let Some(Node::Yields { place, computed, .. }) = nodes.peek_mut()
+                && let Some(Node::Yields {
+                    place, computed, ..
+                }) = nodes.peek_mut()
                 && *place == call
             {
                 *computed = false;
@@ -214,9 +279,14 @@ block.push(Node::Fire(leaf));
         let rigid = self.standings[candidate.clause].rigid_facts.is_some();
         let exists = |place: PlaceId| {
             // The order of these loops decides which binding is found first.
-            !matches!(self.places[place].place, Place::Orders { .. }) && self.needs[place].iter().all(|&need| self.passed[need])
+            !matches!(self.places[place].place, Place::Orders { .. })
+                && self.needs[place].iter().all(|&need| self.passed[need])
         };
-        let later = candidate.steps.iter().skip(1).filter(move |step| !rigid && places_of(step).all(exists));
+        let later = candidate
+            .steps
+            .iter()
+            .skip(1)
+            .filter(move |step| !rigid && places_of(step).all(exists));
         candidate.steps.first().into_iter().chain(later)
     }
 
@@ -226,8 +296,13 @@ block.push(Node::Fire(leaf));
             return;
         }
         let place_kind = &self.places[place].place;
-        place_kind.inputs().for_each(|input| self.missing_calls(input, missing));
-        if matches!(place_kind, Place::Call { .. } | Place::Extract { .. } | Place::Orders { .. }) {
+        place_kind
+            .inputs()
+            .for_each(|input| self.missing_calls(input, missing));
+        if matches!(
+            place_kind,
+            Place::Call { .. } | Place::Extract { .. } | Place::Orders { .. }
+        ) {
             missing.push(place);
         }
     }
@@ -263,15 +338,24 @@ block.push(Node::Fire(leaf));
             other.steps.first().is_some_and(|next| {
                 let its_calls = self.calls_for(next);
                 calls.iter().all(|call| its_calls.contains(call))
-            }) && queue.iter().take(position).all(|earlier| self.may_pass(other, earlier))
+            }) && queue
+                .iter()
+                .take(position)
+                .all(|earlier| self.may_pass(other, earlier))
         };
         calls.is_empty() || queue.iter().take(MAX_SPONSORS).enumerate().any(sponsors)
     }
 
     fn may_pass(&self, later: &Candidate, earlier: &Candidate) -> bool {
         let (a, b) = (earlier.clause, later.clause);
-        let unordered = self.standings[a].rank == self.standings[b].rank && self.clauses[a].rule != self.clauses[b].rule;
-        let facts = |clause: usize| self.standings[clause].rigid_facts.as_ref().unwrap_or(&self.clauses[clause].facts);
+        let unordered = self.standings[a].rank == self.standings[b].rank
+            && self.clauses[a].rule != self.clauses[b].rule;
+        let facts = |clause: usize| {
+            self.standings[clause]
+                .rigid_facts
+                .as_ref()
+                .unwrap_or(&self.clauses[clause].facts)
+        };
         self.multi || unordered || contradict(facts(a), facts(b))
     }
 
@@ -283,9 +367,16 @@ block.push(Node::Fire(leaf));
             let slot = queue.next[link];
             let waiting = |slot: usize| queue.slots[slot].as_ref().expect("linked slots are full");
             let candidate = waiting(slot);
-            let step = self.ready_steps(candidate).find(|step| key(step) == wanted).copied();
+            let step = self
+                .ready_steps(candidate)
+                .find(|step| key(step) == wanted)
+                .copied();
             unseen -= usize::from(step.is_some());
-            let Some(step) = step.filter(|_| behind.iter().all(|&earlier| self.may_pass(candidate, waiting(earlier)))) else {
+            let Some(step) = step.filter(|_| {
+                behind
+                    .iter()
+                    .all(|&earlier| self.may_pass(candidate, waiting(earlier)))
+            }) else {
                 behind.push(slot);
                 link = slot + 1;
                 continue;
@@ -293,7 +384,10 @@ block.push(Node::Fire(leaf));
             let mut candidate = queue.slots[slot].take().expect("linked slots are full");
             queue.next[link] = queue.next[slot + 1];
             for ready in self.ready_steps(&candidate) {
-                queue.demand.entry(key(ready)).and_modify(|demand| *demand -= 1);
+                queue
+                    .demand
+                    .entry(key(ready))
+                    .and_modify(|demand| *demand -= 1);
             }
             candidate.steps.retain(|other| *other != step);
             group.push((step, candidate));
@@ -304,7 +398,11 @@ block.push(Node::Fire(leaf));
     fn compute(&mut self, place: PlaceId, block: &mut Block) {
         let mut missing = Vec::new();
         self.missing_calls(place, &mut missing);
-        for call in missing.into_iter().filter(|&call| self.is_kept(call)).collect::<Vec<_>>() {
+        for call in missing
+            .into_iter()
+            .filter(|&call| self.is_kept(call))
+            .collect::<Vec<_>>()
+        {
             self.computed[call] = Some(0);
             block.push(Node::Compute(call));
         }
@@ -323,25 +421,51 @@ block.push(Node::Fire(leaf));
     fn test(&mut self, step: Step, mut group: Vec<(Step, Candidate)>, block: &mut Block) {
         places_of(&step).for_each(|place| self.compute(place, block));
         let place = step.place;
-        let candidates = |group: Vec<(Step, Candidate)>| group.into_iter().map(|(_, candidate)| candidate).collect();
+        let candidates = |group: Vec<(Step, Candidate)>| {
+            group.into_iter().map(|(_, candidate)| candidate).collect()
+        };
         if let Condition::Equals(other) = step.condition {
-            return block.push(Node::Equal { a: other, b: place, body: self.block(candidates(group)) });
+            return block.push(Node::Equal {
+                a: other,
+                b: place,
+                body: self.block(candidates(group)),
+            });
         }
         self.passed[place] = true;
         let node = if step.condition == Condition::Yields {
-            let computed = self.computed[place].as_mut().map(|asked| *asked += 1).is_some();
-            Node::Yields { place, computed, body: self.block(candidates(group)) }
+            let computed = self.computed[place]
+                .as_mut()
+                .map(|asked| *asked += 1)
+                .is_some();
+            Node::Yields {
+                place,
+                computed,
+                body: self.block(candidates(group)),
+            }
         } else {
-            let case = |step: &Step| if let Condition::Is(case) = step.condition { case } else { unreachable!("one key, one kind of test") };
+            let case = |step: &Step| {
+                if let Condition::Is(case) = step.condition {
+                    case
+                } else {
+                    unreachable!("one key, one kind of test")
+                }
+            };
             group.sort_by_key(|(step, _)| case(step));
             let mut arms = Vec::new();
             while let Some((last, _)) = group.last() {
                 let last = case(last);
                 let members = group.split_off(group.partition_point(|(step, _)| case(step) < last));
-                arms.push(Arm { cases: vec![last], body: self.block(candidates(members)) });
+                arms.push(Arm {
+                    cases: vec![last],
+                    body: self.block(candidates(members)),
+                });
             }
             arms.reverse();
-            Node::Switch { place, exhaustive: self.case_count(place) == Some(arms.len()), arms: self.merge_alike(arms) }
+            Node::Switch {
+                place,
+                exhaustive: self.case_count(place) == Some(arms.len()),
+                arms: self.merge_alike(arms),
+            }
         };
         self.passed[place] = false;
         block.push(node);
@@ -357,15 +481,17 @@ block.push(Node::Fire(leaf));
     }
 
     fn merge_alike(&self, arms: Vec<Arm>) -> Vec<Arm> {
-        
         if arms.len() < 2 || !self.has_alternatives {
             return arms;
         }
         let mut first_with = FxHashMap::default();
-        let targets: Vec<usize> = arms.iter().map(|arm| {
-            let fresh = first_with.len();
-            *first_with.entry(&arm.body).or_insert(fresh)
-        }).collect();
+        let targets: Vec<usize> = arms
+            .iter()
+            .map(|arm| {
+                let fresh = first_with.len();
+                *first_with.entry(&arm.body).or_insert(fresh)
+            })
+            .collect();
         let mut merged: Vec<Arm> = Vec::new();
         for (arm, target) in arms.into_iter().zip(targets) {
             match merged.get_mut(target) {
@@ -384,7 +510,10 @@ fn contradict(mut a: &[(PlaceId, Case)], mut b: &[(PlaceId, Case)]) -> bool {
         if place_a == place_b && case_a != case_b && !named {
             return true;
         }
-        (a, b) = (if place_a <= place_b { rest_a } else { a }, if place_b <= place_a { rest_b } else { b });
+        (a, b) = (
+            if place_a <= place_b { rest_a } else { a },
+            if place_b <= place_a { rest_b } else { b },
+        );
     }
     false
 }

@@ -62,7 +62,11 @@ impl Node {
 pub fn always_fires(block: &[Node]) -> bool {
     match block.last() {
         Some(Node::Fire(_)) => true,
-        Some(Node::Switch { arms, exhaustive: true, .. }) => arms.iter().all(|arm| always_fires(&arm.body)),
+        Some(Node::Switch {
+            arms,
+            exhaustive: true,
+            ..
+        }) => arms.iter().all(|arm| always_fires(&arm.body)),
         _ => false,
     }
 }

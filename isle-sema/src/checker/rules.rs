@@ -354,9 +354,11 @@ impl<'c, 'a> Body<'c, 'a> {
             .iter()
             .filter(|visible| visible.scope == 0)
             .map(|visible| visible.var);
-        let mut vars: Vec<VarId> = written.filter(|&var| !self.checker.program.types[self.vars[var].ty].once).collect();
-vars.sort();
-vars
+        let mut vars: Vec<VarId> = written
+            .filter(|&var| !self.checker.program.types[self.vars[var].ty].once)
+            .collect();
+        vars.sort();
+        vars
     }
 
     fn guard(&mut self, guard: Sexp<'a>) -> Option<Guard> {

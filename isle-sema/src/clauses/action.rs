@@ -25,21 +25,34 @@ impl Lowering<'_> {
         self.use_value(result, rule.body.span, true, &mut progress);
         let consumed = progress.moves.iter().map(|&(place, _)| place).collect();
         let (mut inputs, mut seen) = (Vec::new(), FxHashSet::default());
-for &root in progress.effects.iter().chain([&result]) {
-    self.find_inputs(root, &mut seen, &mut inputs);
-}
-Action { inputs, effects: progress.effects, result, consumed }
-}
+        for &root in progress.effects.iter().chain([&result]) {
+            self.find_inputs(root, &mut seen, &mut inputs);
+        }
+        Action {
+            inputs,
+            effects: progress.effects,
+            result,
+            consumed,
+        }
+    }
 
-fn find_inputs(&self, place: PlaceId, seen: &mut FxHashSet<PlaceId>, inputs: &mut Vec<PlaceId>) {
-    if !seen.insert(place) {
-        return;
+    fn find_inputs(
+        &self,
+        place: PlaceId,
+        seen: &mut FxHashSet<PlaceId>,
+        inputs: &mut Vec<PlaceId>,
+    ) {
+        if !seen.insert(place) {
+            return;
+        }
+        if self.is_on_left(place) {
+            return inputs.push(place);
+        }
+        self.places[place]
+            .place
+            .inputs()
+            .for_each(|input| self.find_inputs(input, seen, inputs));
     }
-    if self.is_on_left(place) {
-        return inputs.push(place);
-    }
-    self.places[place].place.inputs().for_each(|input| self.find_inputs(input, seen, inputs));
-}
 
     fn expr(&mut self, expr: &Expr, progress: &mut Progress) -> PlaceId {
         match &expr.kind {
@@ -118,7 +131,6 @@ fn find_inputs(&self, place: PlaceId, seen: &mut FxHashSet<PlaceId>, inputs: &mu
     }
 
     fn use_value(&mut self, place: PlaceId, span: Span, moving: bool, progress: &mut Progress) {
-        
         let ty = &self.program.types[self.places[place].ty];
         if !ty.once {
             return;
@@ -126,7 +138,8 @@ fn find_inputs(&self, place: PlaceId, seen: &mut FxHashSet<PlaceId>, inputs: &mu
         let term = &self.program.terms[self.term];
         // Moving one field takes its whole value apart, so only other moves of fields can follow.
         let overlaps = |&&(moved, _): &&(PlaceId, Span)| {
-            let nested = self.enclosing(place).any(|outer| outer == moved) || self.enclosing(moved).any(|outer| outer == place);
+            let nested = self.enclosing(place).any(|outer| outer == moved)
+                || self.enclosing(moved).any(|outer| outer == place);
             nested || !moving && self.enclosing(place).last() == self.enclosing(moved).last()
         };
         let lent = self.enclosing(place).any(|outer| matches!(self.places[outer].place, Place::Arg(position) if term.params[position as usize].borrowed));

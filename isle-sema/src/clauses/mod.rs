@@ -100,7 +100,10 @@ impl PlaceInfo {
     pub fn gives_once(&self, program: &Program) -> bool {
         match self.place {
             Place::Call { .. } => program.types[self.ty].once,
-            Place::Extract { term, .. } => program.terms[term].params.iter().any(|param| program.types[param.ty].once),
+            Place::Extract { term, .. } => program.terms[term]
+                .params
+                .iter()
+                .any(|param| program.types[param.ty].once),
             _ => false,
         }
     }
