@@ -1,0 +1,332 @@
+//! The code buffer. References to labels are kept out of the bytes until every size is known.
+//!
+//! All start at their shortest, and those that do not reach grow until none changes.
+
+use crate::{Branch, Code, CompileError, Frame, JumpTable, Label, LibCall, RelocKind, Relocation};
+use crate::{SymbolId, TrapSite};
+use isle_ir::{ExternalFunction, FuncRef, TrapCode};
+use rustc_hash::FxHashMap;
+
+/// After this many rounds of growth, the rest is settled at once by assuming the worst.
+const MAX_ROUNDS: usize = 10;
+const MAX_CODE_SIZE: u64 = 1 << 27;
+const FUNCTION_ALIGNMENT: u32 = 16;
+
+/// A place in the code: so many bytes and so many references from the start.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    bytes: u32,
+    references: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Binding {
+    Unbound,
+    Code(Position),
+    Pool(u32),
+    /// An empty block stands for the block that it jumps to, which is not empty.
+    Same(Label),
+}
+
+struct Reference<B> {
+    branch: B,
+    label: Label,
+    /// Where it goes among the bytes.
+    at: u32,
+    size: u8,
+}
+
+/// A line of a listing, other than an instruction.
+#[derive(Clone, Copy)]
+pub(crate) enum Note {
+    Block(Label),
+    Rule(&'static str),
+}
+
+/// Collects the code of one function.
+pub struct Emitter<B> {
+    pub frame: Frame,
+    /// The code so far, without the references to labels.
+    pub bytes: Vec<u8>,
+    /// The block that will be emitted after this one.
+    pub(crate) next_block: Option<Label>,
+    labels: Vec<Binding>,
+    references: Vec<Reference<B>>,
+    /// The total size of the references before each one.
+    growth: Vec<u32>,
+    pool: Vec<u8>,
+    pool_alignment: u32,
+    constants: FxHashMap<(u128, usize), Label>,
+    tables: Vec<(u32, JumpTable)>,
+    trap_labels: Vec<(TrapCode, Label)>,
+    traps: Vec<(Position, TrapCode)>,
+    relocations: Vec<(Position, RelocKind, SymbolId, i64)>,
+    notes: Vec<(Position, Note)>,
+}
+
+impl<B: Branch> Emitter<B> {
+    pub(crate) fn new() -> Self {
+        Self {
+            frame: Frame::default(),
+            bytes: Vec::new(),
+            next_block: None,
+            labels: Vec::new(),
+            references: Vec::new(),
+            growth: Vec::new(),
+            pool: Vec::new(),
+            pool_alignment: 1,
+            constants: FxHashMap::default(),
+            tables: Vec::new(),
+            trap_labels: Vec::new(),
+            traps: Vec::new(),
+            relocations: Vec::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    /// Starts a function whose blocks are the first `block_count` labels.
+    pub(crate) fn reset(&mut self, block_count: usize) {
+        self.bytes.clear();
+        self.labels.clear();
+        self.labels.resize(block_count, Binding::Unbound);
+        self.references.clear();
+        self.pool.clear();
+        self.pool_alignment = 1;
+        self.constants.clear();
+        self.tables.clear();
+        self.trap_labels.clear();
+        self.traps.clear();
+        self.relocations.clear();
+        self.notes.clear();
+    }
+
+    #[inline]
+    fn here(&self) -> Position {
+        Position { bytes: self.bytes.len() as u32, references: self.references.len() as u32 }
+    }
+
+    pub fn new_label(&mut self) -> Label {
+        self.labels.push(Binding::Unbound);
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    #[inline]
+    pub fn bind(&mut self, label: Label) {
+        self.labels[label.index()] = Binding::Code(self.here());
+    }
+
+    pub(crate) fn forward(&mut self, label: Label, to: Label) {
+        self.labels[label.index()] = Binding::Same(self.destination(to));
+    }
+
+    #[inline]
+    pub(crate) fn destination(&self, label: Label) -> Label {
+        match self.labels[label.index()] {
+            Binding::Same(other) => other,
+            _ => label,
+        }
+    }
+
+    /// Appends a branch, or any other reference to a label.
+    #[inline]
+    pub fn branch(&mut self, branch: B, label: Label) {
+        let (label, at) = (self.destination(label), self.bytes.len() as u32);
+        self.references.push(Reference { branch, label, at, size: branch.size(0) });
+    }
+
+    /// Ends a block with a jump, unless `label` comes next.
+    #[inline]
+    pub fn jump(&mut self, label: Label) {
+        if self.next_block != Some(self.destination(label)) {
+            self.branch(B::JUMP, label);
+        }
+    }
+
+    /// Ends a block with a conditional branch, falling through where it can.
+    #[inline]
+    pub fn two_way(&mut self, branch: B, taken: Label, not_taken: Label) {
+        if self.next_block == Some(self.destination(taken)) {
+            self.branch(branch.inverted(), not_taken);
+        } else {
+            self.branch(branch, taken);
+            self.jump(not_taken);
+        }
+    }
+
+    /// A label after the function's blocks that raises this trap.
+    pub fn trap_label(&mut self, code: TrapCode) -> Label {
+        if let Some(&(_, label)) = self.trap_labels.iter().find(|stub| stub.0 == code) {
+            return label;
+        }
+        let label = self.new_label();
+        self.trap_labels.push((code, label));
+        label
+    }
+
+    pub(crate) fn take_trap_label(&mut self) -> Option<(TrapCode, Label)> {
+        self.trap_labels.pop()
+    }
+
+    /// Records that a signal from the next instruction means this trap.
+    pub fn mark_trap(&mut self, code: TrapCode) {
+        self.traps.push((self.here(), code));
+    }
+
+    fn pool_label(&mut self, alignment: usize) -> Label {
+        self.pool_alignment = self.pool_alignment.max(alignment as u32);
+        self.pool.resize(self.pool.len().next_multiple_of(alignment), 0);
+        self.labels.push(Binding::Pool(self.pool.len() as u32));
+        Label(self.labels.len() as u32 - 1)
+    }
+
+    /// A constant of 1, 2, 4, 8 or 16 bytes after the code, aligned to its size.
+    pub fn constant(&mut self, bytes: &[u8]) -> Label {
+        let mut padded = [0; 16];
+        padded[..bytes.len()].copy_from_slice(bytes);
+        let key = (u128::from_le_bytes(padded), bytes.len());
+        if let Some(&label) = self.constants.get(&key) {
+            return label;
+        }
+        let label = self.pool_label(bytes.len());
+        self.pool.extend(bytes);
+        self.constants.insert(key, label);
+        label
+    }
+
+    /// A table after the code. Each entry is an `i32`: the distance from the table to a block.
+    pub fn jump_table(&mut self, table: JumpTable) -> Label {
+        let label = self.pool_label(4);
+        self.tables.push((self.pool.len() as u32, table));
+        self.pool.resize(self.pool.len() + 4 * table.0.len(), 0);
+        label
+    }
+
+    pub fn symbol(&self, function: FuncRef) -> SymbolId {
+        SymbolId(function.0)
+    }
+
+    /// Records a relocation at the next byte.
+    pub fn relocate(&mut self, kind: RelocKind, symbol: SymbolId, addend: i64) {
+        self.relocations.push((self.here(), kind, symbol, addend));
+    }
+
+    pub(crate) fn note(&mut self, note: Note) {
+        self.notes.push((self.here(), note));
+    }
+
+    /// The notes with their final offsets, once the function is finished.
+    pub(crate) fn notes(&self) -> impl Iterator<Item = (u32, Note)> {
+        self.notes.iter().map(|&(position, note)| (self.offset(position), note))
+    }
+
+    #[inline]
+    fn offset(&self, position: Position) -> u32 {
+        position.bytes + self.growth[position.references as usize]
+    }
+
+    fn pool_start(&self) -> u32 {
+        self.offset(self.here()).next_multiple_of(self.pool_alignment)
+    }
+
+    #[inline]
+    fn label_offset(&self, label: Label) -> i64 {
+        i64::from(match self.labels[self.destination(label).index()] {
+            Binding::Code(position) => self.offset(position),
+            Binding::Pool(offset) => self.pool_start() + offset,
+            _ => unreachable!("{label:?} is used but never bound"),
+        })
+    }
+
+    #[inline]
+    fn distance(&self, index: usize) -> i64 {
+        let reference = &self.references[index];
+        self.label_offset(reference.label) - i64::from(reference.at + self.growth[index])
+    }
+
+    fn sum_sizes(&mut self, size: impl Fn(&Reference<B>) -> u8) {
+        let mut total = 0;
+        self.growth.clear();
+        self.growth.push(0);
+        self.growth.extend(self.references.iter().map(|reference| {
+            total += u32::from(size(reference));
+            total
+        }));
+    }
+
+    /// Grows the references that do not reach, and gives whether there were any.
+    fn grow(&mut self, slack: i64) -> bool {
+        let mut grew = false;
+        for index in 0..self.references.len() {
+            let distance = self.distance(index);
+            let reference = &mut self.references[index];
+            let needed = reference.branch.size(distance + distance.signum() * slack);
+            grew |= needed > reference.size;
+            reference.size = reference.size.max(needed);
+        }
+        grew
+    }
+
+    fn relax(&mut self) {
+        for _ in 0..MAX_ROUNDS {
+            self.sum_sizes(|reference| reference.size);
+            if !self.grow(0) {
+                return;
+            }
+        }
+        self.sum_sizes(|reference| reference.branch.size(MAX_CODE_SIZE as i64));
+        self.grow(self.pool_alignment.into());
+        self.sum_sizes(|reference| reference.size);
+    }
+
+    pub(crate) fn finish(
+        &mut self,
+        table_entries: &[Label],
+        externals: &[ExternalFunction],
+        code: &mut Code,
+    ) -> Result<(), CompileError> {
+        if (self.bytes.len() + self.pool.len() + 16 * self.references.len()) as u64 >= MAX_CODE_SIZE {
+            return Err(CompileError::CodeTooLarge);
+        }
+        self.relax();
+        self.write_code(code);
+        self.write_pool(table_entries, code);
+        code.traps.clear();
+        code.traps.extend(self.traps.iter().map(|&(at, code)| TrapSite { offset: self.offset(at), code }));
+        code.relocations.clear();
+        code.relocations.extend(self.relocations.iter().map(|&(at, kind, symbol, addend)| {
+            let symbol = match externals.get(symbol.0 as usize) {
+                Some(external) => external.name.clone(),
+                None => LibCall::from_symbol(symbol).name().into(),
+            };
+            Relocation { offset: self.offset(at), kind, symbol, addend }
+        }));
+        Ok(())
+    }
+
+    fn write_code(&self, code: &mut Code) {
+        code.bytes.clear();
+        let mut copied = 0;
+        for (index, reference) in self.references.iter().enumerate() {
+            code.bytes.extend_from_slice(&self.bytes[copied..reference.at as usize]);
+            copied = reference.at as usize;
+            reference.branch.encode(reference.size, self.distance(index), &mut code.bytes);
+        }
+        code.bytes.extend_from_slice(&self.bytes[copied..]);
+        code.code_size = code.bytes.len() as u32;
+        code.alignment = FUNCTION_ALIGNMENT;
+        assert_eq!(code.code_size, self.offset(self.here()), "a branch is not of its stated size");
+    }
+
+    fn write_pool(&self, table_entries: &[Label], code: &mut Code) {
+        let pool_start = self.pool_start();
+        code.bytes.resize(pool_start as usize, B::PADDING);
+        code.bytes.extend_from_slice(&self.pool);
+        for &(offset, table) in &self.tables {
+            let start = pool_start + offset;
+            let fields = code.bytes[start as usize..].chunks_exact_mut(4);
+            for (field, &label) in fields.zip(&table_entries[table.0.range()]) {
+                field.copy_from_slice(&((self.label_offset(label) - i64::from(start)) as i32).to_le_bytes());
+            }
+        }
+    }
+}

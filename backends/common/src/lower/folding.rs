@@ -1,0 +1,108 @@
+//! Decides which values a rule may take into the root's instruction.
+
+use super::Lower;
+use crate::{Reg, Target};
+use isle_ir::{Block, Effect, Opcode, Type, Value};
+
+/// How many single-use values may lie between a folded load and the root.
+const MAX_FOLD_DEPTH: usize = 4;
+
+/// The right to perform one load as part of the root. It can be neither copied nor cloned.
+#[derive(Debug)]
+pub struct Load(Value);
+
+/// The address of a folded load.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub base: Value,
+    pub offset: i32,
+}
+
+impl<T: Target> Lower<'_, T> {
+    pub(super) fn count_uses(&mut self) {
+        let body = self.body;
+        for &block in self.flow.order() {
+            for inst in body[block].body.values() {
+                let count = |input: Value| {
+                    let state = &mut self.scratch.values[input.index()];
+                    state.uses = state.uses.saturating_add(1);
+                    state.user = inst;
+                };
+                let node = &body[inst];
+                match node.op.effect() {
+                    Effect::Writes | Effect::Ends => body.inputs(node).for_each(count),
+                    _ => node.operands().iter().copied().for_each(count),
+                }
+            }
+        }
+    }
+
+    #[inline]
+    pub fn has_single_use(&self, value: Value) -> bool {
+        self.scratch.values[value.index()].uses == 1 && self.body[self.block].body.range().contains(&value.index())
+    }
+
+    /// A guess: uses in other branches count as later ones.
+    #[inline]
+    pub fn is_needed_later(&self, value: Value) -> bool {
+        let precedes = |header: Block| value.0 < self.body[header].params.start;
+        self.is_wanted(value) || self.flow.header(self.block).is_some_and(precedes)
+    }
+
+    pub fn is_in_loop(&self) -> bool {
+        self.flow.depth(self.block) > 0
+    }
+
+    /// The overflow operation whose flag is `flag`, if the root follows it and alone uses the flag.
+    pub fn adjacent_owner(&self, flag: Value) -> Option<Value> {
+        let node = self.node(flag);
+        let adjacent = node.op == Opcode::Result && flag.offset(1) == self.root && self.has_single_use(flag);
+        adjacent.then(|| node.operand(0)).filter(|&owner| self.node(owner).op.has_value())
+    }
+
+    /// Defines a value before the root, which then needs no lowering of its own.
+    pub fn define_early(&mut self, value: Value, reg: Reg) {
+        self.define(value, reg);
+        self.scratch.values[value.index()].reg = None;
+    }
+
+    #[inline]
+    pub fn offer_load(&mut self, value: Value) -> Option<(Type, Load)> {
+        let node = self.node(value);
+        let foldable = node.op == Opcode::Load && self.serves_only_root(value) && self.is_quiet_after(value);
+        foldable.then_some((node.ty, Load(value)))
+    }
+
+    pub fn take_load(&mut self, load: Load) -> Address {
+        let state = &mut self.scratch.values[load.0.index()];
+        assert!(!state.folded && state.reg.is_none(), "a load is used twice");
+        state.folded = true;
+        let node = self.node(load.0);
+        Address { base: node.operand(0), offset: node.offset() }
+    }
+
+    /// A value in between that has two users could be folded into both, and the load with it.
+    fn serves_only_root(&self, mut value: Value) -> bool {
+        for _ in 0..MAX_FOLD_DEPTH {
+            if !self.has_single_use(value) || self.is_wanted(value) {
+                return false;
+            }
+            value = self.scratch.values[value.index()].user;
+            if value == self.root {
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Whether no store, call or trap lies between `load` and the root. The search goes on from
+    /// where the last one ended, so a block is scanned once.
+    fn is_quiet_after(&mut self, load: Value) -> bool {
+        self.quiet_from = self.quiet_from.min(self.root);
+        let is_quiet = |inst| matches!(self.body[Value(inst)].op.effect(), Effect::Pure | Effect::Reads);
+        while self.quiet_from > load && is_quiet(self.quiet_from.0 - 1) {
+            self.quiet_from.0 -= 1;
+        }
+        self.quiet_from <= load
+    }
+}

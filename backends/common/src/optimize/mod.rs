@@ -1,0 +1,150 @@
+//! The optimiser: one pass that rebuilds a function through the rules, and one that drops what is
+//! dead and sorts the rest into blocks.
+//!
+//! Each node is folded, numbered, simplified and given a block as it is made. A pure node goes to
+//! the outermost place before its loops where its operands are ready, and otherwise stays in source
+//! order. Constants and addresses go to the entry block; lowering makes them where it needs them.
+
+mod compact;
+mod context;
+mod numbering;
+mod params;
+mod reciprocal;
+mod rewrite;
+
+use crate::loops::Flow;
+use crate::trace::Tracer;
+use crate::{Options, Target};
+use isle_ir::{Block, Function, Node, Opcode, Type, Value};
+use rustc_hash::FxHashMap;
+
+/// Which operations the target has rules for, as a set of types for each opcode.
+pub(crate) struct Support([u8; Opcode::ALL.len()]);
+
+impl Support {
+    pub fn of(target: &impl Target) -> Self {
+        Self(std::array::from_fn(|index| {
+            let types = Type::ALL.iter().filter(|&&ty| target.supports(Opcode::ALL[index], ty));
+            types.map(|&ty| 1 << ty as u8).sum()
+        }))
+    }
+
+    #[inline]
+    pub fn has(&self, op: Opcode, ty: Type) -> bool {
+        self.0[op as usize] >> ty as u8 & 1 != 0
+    }
+}
+
+/// Nodes in the order of their making, each with the block that it belongs to.
+///
+/// `function` has the source's edges and lists, at the same positions. Its blocks have parameters,
+/// and a `body` that holds only the terminator.
+#[derive(Default)]
+struct Draft {
+    function: Function,
+    places: Vec<Block>,
+    /// Nodes that must run even if nothing uses them, terminators included.
+    effects: Vec<Value>,
+}
+
+impl Draft {
+    #[inline]
+    fn push(&mut self, node: Node, place: Block) -> Value {
+        self.places.push(place);
+        self.function.push(node)
+    }
+}
+
+/// The rewriter's tables, kept between functions.
+#[derive(Default)]
+struct Tables {
+    /// The draft value for each source value.
+    renamed: Vec<Value>,
+    numbers: FxHashMap<(u64, u64), Value>,
+    params: params::ConstantParams,
+    /// The version of memory at the end of each block.
+    memory_at_exit: Vec<u32>,
+    loop_writes: Vec<bool>,
+}
+
+#[derive(Default)]
+pub(crate) struct Optimizer {
+    draft: Draft,
+    tables: Tables,
+    compactor: compact::Compactor,
+}
+
+/// The state of the rewriting pass, and the context of the simplifier's rules.
+struct Rewriter<'a> {
+    source: &'a Function,
+    flow: &'a Flow,
+    support: &'a Support,
+    options: &'a Options,
+    tracer: &'a mut Tracer,
+    draft: &'a mut Draft,
+    tables: &'a mut Tables,
+    block: Block,
+    /// Changes at each store and call. Loads of one address from one version are equal.
+    memory: u32,
+    latest_memory: u32,
+    /// How many rules are building their right sides, and how many of them are expansions.
+    depth: u32,
+    expanding: u32,
+    folded_a_branch: bool,
+}
+
+impl Optimizer {
+    /// Gives the body of the optimised function, and updates `flow` to match. Block numbers stay;
+    /// unreachable blocks are left empty. Declarations remain in `source`.
+    pub fn run(
+        &mut self,
+        source: &Function,
+        flow: &mut Flow,
+        support: &Support,
+        options: &Options,
+        tracer: &mut Tracer,
+    ) -> &Function {
+        let mut rewriter = Rewriter {
+            source,
+            flow,
+            support,
+            options,
+            tracer,
+            draft: &mut self.draft,
+            tables: &mut self.tables,
+            block: Block(0),
+            memory: 1,
+            latest_memory: 1,
+            depth: 0,
+            expanding: 0,
+            folded_a_branch: false,
+        };
+        rewriter.rewrite_function();
+        if rewriter.folded_a_branch {
+            flow.compute(&self.draft.function);
+        }
+        self.compactor.run(&self.draft, flow)
+    }
+}
+
+/// Makes a whole function from an optimised body, without its unreachable blocks.
+pub(crate) fn standalone(source: &Function, body: &Function, flow: &Flow) -> Function {
+    let mut numbers = vec![Block(0); body.blocks.len()];
+    for (number, block) in flow.order().iter().enumerate() {
+        numbers[block.index()] = Block(number as u32);
+    }
+    let mut function = Function {
+        nodes: body.nodes.clone(),
+        blocks: flow.order().iter().map(|&block| body[block]).collect(),
+        edges: body.edges.clone(),
+        lists: body.lists.clone(),
+        ..source.clone()
+    };
+    for edge in &mut function.edges {
+        edge.block = numbers[edge.block.index()];
+    }
+    for param in function.nodes.iter_mut().filter(|node| node.op == Opcode::Param) {
+        *param = param.with_id(numbers[param.block().index()].0);
+    }
+    function
+}

@@ -1,0 +1,165 @@
+//! Makes one node: folds it, looks for an equal one, places it, and offers it to the rules.
+
+use super::Rewriter;
+use super::context::rules;
+use isle_ir::eval::{evaluate, widen};
+use isle_ir::{Block, Effect, Format, MemFlags, Node, Opcode, Type, Value};
+
+/// How deeply right sides may be simplified in turn. It bounds the work for one instruction.
+const MAX_DEPTH: u32 = 8;
+
+/// The version of memory that never changes.
+const READONLY_MEMORY: u32 = 0;
+
+fn load_key(op: Opcode, ty: Type, address: Value, offset: i32, memory: u32) -> (u64, u64) {
+    Node::new(op, ty, &[address, Value(memory)]).with_offset(offset).key()
+}
+
+impl Rewriter<'_> {
+    #[inline]
+    pub(super) fn node(&self, value: Value) -> &Node {
+        &self.draft.function[value]
+    }
+
+    #[inline]
+    pub(super) fn constant_bits(&self, value: Value) -> Option<u64> {
+        let node = self.node(value);
+        node.op.is_constant().then(|| node.bits())
+    }
+
+    #[inline]
+    fn is_ready_in(&self, value: Value, block: Block) -> bool {
+        let place = self.draft.places[value.index()];
+        place == block || self.flow.cfg.dominates(place, block)
+    }
+
+    #[inline]
+    fn find(&self, key: (u64, u64)) -> Option<Value> {
+        self.tables.numbers.get(&key).copied().filter(|&value| self.is_ready_in(value, self.block))
+    }
+
+    /// A value that equals `node`, which must not touch memory or control flow.
+    pub(super) fn make(&mut self, mut node: Node) -> Value {
+        if node.op.arity() == 0 {
+            return self.make_leaf(node);
+        }
+        if node.op == Opcode::Select {
+            node = self.with_simple_condition(node);
+        }
+        if let Some(constant) = self.fold(&node) {
+            return self.make_leaf(constant);
+        }
+        let key = self.canonicalize(&mut node);
+        if let Some(value) = self.find(key) {
+            return value;
+        }
+        let is_pure = node.op.effect() == Effect::Pure;
+        let ready = |_, block| node.operands().iter().all(|&operand| self.is_ready_in(operand, block));
+        let place = if is_pure { self.flow.hoist(self.block, ready) } else { self.block };
+        let made = self.draft.push(node, place);
+        if node.op.format() == Format::Overflow {
+            self.draft.push(Node::new(Opcode::Result, Type::I8, &[made]), place);
+        }
+        let value = self.apply_rules(made, &node).unwrap_or_else(|| {
+            if !is_pure {
+                self.draft.effects.push(made);
+            }
+            made
+        });
+        self.tables.numbers.insert(key, value);
+        value
+    }
+
+    #[inline]
+    pub(super) fn make_leaf(&mut self, node: Node) -> Value {
+        *self.tables.numbers.entry(node.key()).or_insert_with(|| self.draft.push(node, Block(0)))
+    }
+
+    /// Puts a commutative operation's constant on the right, and gives the key of either order.
+    #[inline]
+    fn canonicalize(&self, node: &mut Node) -> (u64, u64) {
+        if !node.op.is_commutative() {
+            return node.key();
+        }
+        if self.node(node.operand(0)).op.is_constant() {
+            node.operands_mut().swap(0, 1);
+        }
+        let mut sorted = *node;
+        if sorted.operand(0) > sorted.operand(1) {
+            sorted.operands_mut().swap(0, 1);
+        }
+        sorted.key()
+    }
+
+    #[inline]
+    fn fold(&self, node: &Node) -> Option<Node> {
+        let mut operands = [0; 3];
+        for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
+            *bits = self.constant_bits(operand)?;
+        }
+        if node.op.format() == Format::CondTrap {
+            return None;
+        }
+        let bits = evaluate(node, self.node(node.operand(0)).ty, operands).ok()?;
+        // Which NaN comes out is the hardware's choice.
+        let is_nan = node.ty.is_float() && widen(node.ty, bits).is_nan();
+        (!is_nan).then(|| Node::constant(node.ty, bits))
+    }
+
+    fn apply_rules(&mut self, value: Value, node: &Node) -> Option<Value> {
+        let mut result = None;
+        self.depth += 1;
+        if self.options.optimize && self.depth <= MAX_DEPTH {
+            result = rules::constructor_simplify(self, value);
+            if result.is_none() && self.options.swar && self.expanding == 0 {
+                result = self.recognize_idiom(value);
+            }
+        }
+        if result.is_none() && !self.support.has(node.op, node.ty) {
+            self.expanding += 1;
+            result = rules::constructor_expand(self, value);
+            self.expanding -= 1;
+        }
+        self.depth -= 1;
+        result
+    }
+
+    /// The place for rules that match on what a whole expression computes.
+    fn recognize_idiom(&mut self, _value: Value) -> Option<Value> {
+        None
+    }
+
+    /// Simplifies the first operand of a node that only asks whether it is zero.
+    pub(super) fn with_simple_condition(&mut self, mut node: Node) -> Node {
+        for _ in 0..if self.options.optimize { MAX_DEPTH } else { 0 } {
+            let Some(simpler) = rules::constructor_simplify_condition(self, node.operand(0)) else { break };
+            node.operands_mut()[0] = simpler;
+        }
+        if node.op != Opcode::Select {
+            node.ty = self.node(node.operand(0)).ty;
+        }
+        node
+    }
+
+    pub(super) fn make_load(&mut self, load: Node) -> Value {
+        let flags = load.flags();
+        let memory = if flags.contains(MemFlags::READONLY) { READONLY_MEMORY } else { self.memory };
+        let key = load_key(load.op, load.ty, load.operand(0), load.offset(), memory);
+        self.find(key).unwrap_or_else(|| {
+            let value = self.draft.push(load, self.block);
+            if !flags.contains(MemFlags::NOTRAP) {
+                self.draft.effects.push(value);
+            }
+            self.tables.numbers.insert(key, value);
+            value
+        })
+    }
+
+    /// Lets loads from the version of memory that `store` has just begun use the stored value.
+    pub(super) fn remember_store(&mut self, store: &Node) {
+        if store.op == Opcode::Store {
+            let key = load_key(Opcode::Load, store.ty, store.operand(1), store.offset(), self.memory);
+            self.tables.numbers.insert(key, store.operand(0));
+        }
+    }
+}

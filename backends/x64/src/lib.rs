@@ -1,0 +1,147 @@
+//! The x86-64 target. The rules in `isle/` choose the instructions; this crate's Rust gives their
+//! registers, their bytes and the System V frame.
+//!
+//! ```
+//! use isle_backend::{Compiler, Options};
+//! use isle_x64::{Features, X64};
+//!
+//! let module = isle_ir::parse("function %f(i32) -> i32 { block0(v0: i32): v1 = iadd v0, v0 return v1 }")?;
+//! let mut compiler = Compiler::new(X64::new(Features::baseline()), Options::default());
+//! // lea eax, [rdi+rdi]; ret
+//! assert_eq!(compiler.compile(&module.functions[0])?.bytes, [0x8d, 0x04, 0x3f, 0xc3]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod abi;
+mod context;
+mod encode;
+mod features;
+mod operands;
+
+pub use encode::X64Branch;
+pub use features::{Feature, Features};
+
+use context::rules::{self, MInst};
+use encode::Assembler;
+use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use isle_backend::{Abi, Callee, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, Target};
+use isle_ir::{Opcode, Type, Value};
+
+pub struct X64 {
+    features: Features,
+    encoder: iced_x86::Encoder,
+}
+
+impl X64 {
+    pub fn new(features: Features) -> Self {
+        Self { features, encoder: iced_x86::Encoder::new(64) }
+    }
+
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
+    #[inline]
+    fn assembler<'a>(&'a mut self, out: &'a mut Emitter<X64Branch>) -> Assembler<'a> {
+        Assembler { encoder: &mut self.encoder, out }
+    }
+}
+
+impl Target for X64 {
+    type Inst = MInst;
+    type Branch = X64Branch;
+
+    const ABI: Abi = abi::SYSTEM_V;
+
+    fn supports(&self, op: Opcode, ty: Type) -> bool {
+        use Opcode::*;
+        match op {
+            Bitrev | Cls | Bitselect | Fneg | Fabs | Fcopysign => false,
+            Umulhi | Smulhi => ty != Type::I8,
+            Popcnt => ty.bits() >= 32 && self.features.has(Feature::Popcnt),
+            Clmul | Clmulhi => ty == Type::I64 && self.features.has(Feature::Pclmulqdq),
+            Ceil | Floor | Trunc | Nearest => self.features.has(Feature::Sse41),
+            _ => true,
+        }
+    }
+
+    fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg {
+        rules::constructor_lower(cx, value)
+    }
+
+    fn lower_effect(cx: &mut Lower<'_, Self>, inst: Value) {
+        rules::constructor_lower_effect(cx, inst);
+    }
+
+    fn extend_to_64(cx: &mut Lower<'_, Self>, value: Value, signed: bool) -> Reg {
+        rules::constructor_extend_to_64(cx, value, signed)
+    }
+
+    #[inline]
+    fn visit_operands(inst: &mut MInst, visitor: &mut impl OperandVisitor) {
+        operands::visit(inst, visitor);
+    }
+
+    #[inline]
+    fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
+        operands::defined_bits(inst)
+    }
+
+    #[inline]
+    fn zero_extension(inst: &MInst) -> Option<(Reg, Reg, u32)> {
+        operands::zero_extension(inst)
+    }
+
+    fn frame_size(frame: &Frame) -> u32 {
+        abi::frame_size(frame)
+    }
+
+    fn prologue(&mut self, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).prologue();
+    }
+
+    fn epilogue(&mut self, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).epilogue();
+    }
+
+    fn encode(&mut self, inst: &MInst, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).instruction(inst);
+    }
+
+    fn copy(&mut self, to: PReg, from: PReg, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).copy(Reg::physical(to), Reg::physical(from));
+    }
+
+    fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).load_stack(Reg::physical(to), sp_offset);
+    }
+
+    fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).store_stack(sp_offset, Reg::physical(from));
+    }
+
+    fn call(&mut self, callee: Callee, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).call(callee);
+    }
+
+    fn trap(&mut self, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).trap();
+    }
+
+    fn disassemble(code: &[u8], offset: u32) -> (usize, String) {
+        let mut decoder = Decoder::with_ip(64, &code[offset as usize..], offset.into(), DecoderOptions::NONE);
+        let instruction = decoder.decode();
+        let mut formatter = IntelFormatter::new();
+        let options = formatter.options_mut();
+        options.set_space_after_operand_separator(true);
+        options.set_hex_prefix("0x");
+        options.set_hex_suffix("");
+        options.set_uppercase_hex(false);
+        options.set_branch_leading_zeros(false);
+        options.set_show_branch_size(false);
+        options.set_signed_immediate_operands(true);
+        let mut text = String::new();
+        formatter.format(&instruction, &mut text);
+        (instruction.len(), text)
+    }
+}
