@@ -1,7 +1,20 @@
 fn main() {
-    let topics = ["machine", "instructions", "operands", "arithmetic", "bits", "conditions", "memory", "floats"];
+    let topics = [
+        "machine",
+        "instructions",
+        "operands",
+        "arithmetic",
+        "bits",
+        "conditions",
+        "memory",
+        "floats",
+    ];
     isle_codegen::Build::new()
-        .files(["../ir/isle/ir.isle", "../common/isle/prelude.isle", "../common/isle/lower.isle"])
+        .files([
+            "../ir/isle/ir.isle",
+            "../common/isle/prelude.isle",
+            "../common/isle/lower.isle",
+        ])
         .files(topics.map(|topic| format!("isle/{topic}.isle")))
         .trace(true)
         .compile("lower");

@@ -45,26 +45,44 @@ pub(crate) struct Locations {
 impl Locations {
     #[inline]
     pub fn next(&mut self, ty: Type) -> Location {
-        let free = if ty.is_float() { &mut self.floats } else { &mut self.ints };
-        free.split_off_first().map(|&reg| Location::Register(reg)).unwrap_or_else(|| {
-            self.stack_size += WORD;
-            Location::Stack(self.stack_size - WORD)
-        })
+        let free = if ty.is_float() {
+            &mut self.floats
+        } else {
+            &mut self.ints
+        };
+        free.split_off_first()
+            .map(|&reg| Location::Register(reg))
+            .unwrap_or_else(|| {
+                self.stack_size += WORD;
+                Location::Stack(self.stack_size - WORD)
+            })
     }
 }
 
 impl Abi {
     pub(crate) fn args(&self) -> Locations {
-        Locations { ints: self.int_args, floats: self.float_args, stack_size: 0 }
+        Locations {
+            ints: self.int_args,
+            floats: self.float_args,
+            stack_size: 0,
+        }
     }
 
     pub(crate) fn results(&self, args_size: u32) -> Locations {
-        Locations { ints: self.int_results, floats: self.float_results, stack_size: args_size }
+        Locations {
+            ints: self.int_results,
+            floats: self.float_results,
+            stack_size: args_size,
+        }
     }
 
     pub(crate) fn machine_env(&self) -> MachineEnv {
         let by_class = |regs: PRegSet| {
-            std::array::from_fn(|class| regs.into_iter().filter(|reg| reg.class() as usize == class).collect())
+            std::array::from_fn(|class| {
+                regs.into_iter()
+                    .filter(|reg| reg.class() as usize == class)
+                    .collect()
+            })
         };
         MachineEnv {
             preferred_regs_by_class: by_class(self.caller_saved),
@@ -99,7 +117,12 @@ impl Frame {
         self.spills_start + slot.index() as u32 * WORD
     }
 
-    pub(crate) fn lay_out(&mut self, outgoing_size: u32, spills: usize, slots: &[SlotData]) -> Result<(), CompileError> {
+    pub(crate) fn lay_out(
+        &mut self,
+        outgoing_size: u32,
+        spills: usize,
+        slots: &[SlotData],
+    ) -> Result<(), CompileError> {
         self.spills_start = outgoing_size;
         self.slot_offsets.clear();
         let mut size = u64::from(outgoing_size) + spills as u64 * u64::from(WORD);

@@ -24,7 +24,13 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { optimize: true, swar: true, allocator: Allocator::default(), check_allocation: false, trace: false }
+        Self {
+            optimize: true,
+            swar: true,
+            allocator: Allocator::default(),
+            check_allocation: false,
+            trace: false,
+        }
     }
 }
 
@@ -40,8 +46,12 @@ pub enum CompileError {
 impl fmt::Display for CompileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::FrameTooLarge(size) => write!(f, "the stack frame has {size} bytes; the limit is 1 GiB"),
-            Self::CodeTooLarge => f.write_str("the function is too large; the limit is 128 MiB of code"),
+            Self::FrameTooLarge(size) => {
+                write!(f, "the stack frame has {size} bytes; the limit is 1 GiB")
+            }
+            Self::CodeTooLarge => {
+                f.write_str("the function is too large; the limit is 128 MiB of code")
+            }
             Self::Internal(message) => write!(f, "internal error: {message}"),
         }
     }
@@ -71,7 +81,10 @@ impl<T: Target> Compiler<T> {
             support: Support::of(&target),
             target,
             options,
-            tracer: Tracer { enabled: options.trace, ..Tracer::default() },
+            tracer: Tracer {
+                enabled: options.trace,
+                ..Tracer::default()
+            },
             flow: Flow::default(),
             optimizer: Optimizer::default(),
             lowering: lower::Scratch::default(),
@@ -88,23 +101,52 @@ impl<T: Target> Compiler<T> {
     }
 
     fn needs_rewriting(&self, function: &Function) -> bool {
-        self.options.optimize || function.nodes.iter().any(|node| !self.support.has(node.op, node.ty))
+        self.options.optimize
+            || function
+                .nodes
+                .iter()
+                .any(|node| !self.support.has(node.op, node.ty))
     }
 
     pub fn compile(&mut self, function: &Function) -> Result<&Code, CompileError> {
         self.flow.compute(function);
         let mut body = function;
         if self.needs_rewriting(function) {
-            body = self.optimizer.run(function, &mut self.flow, &self.support, &self.options, &mut self.tracer);
+            body = self.optimizer.run(
+                function,
+                &mut self.flow,
+                &self.support,
+                &self.options,
+                &mut self.tracer,
+            );
             if self.options.check_allocation {
-                isle_ir::verify(&standalone(function, body, &self.flow))
-                    .map_err(|error| CompileError::Internal(format!("the optimised function is invalid: {error}")))?;
+                isle_ir::verify(&standalone(function, body, &self.flow)).map_err(|error| {
+                    CompileError::Internal(format!("the optimised function is invalid: {error}"))
+                })?;
             }
         }
-        lower::lower(&self.target, (function, body), &self.flow, &mut self.tracer, &mut self.lowering, &mut self.machine);
+        lower::lower(
+            &self.target,
+            (function, body),
+            &self.flow,
+            &mut self.tracer,
+            &mut self.lowering,
+            &mut self.machine,
+        );
         let allocation = self.allocator.run(&self.machine.shape, &self.options)?;
-        encode(&mut self.target, &mut self.machine, allocation, &function.slots, &mut self.layout, &mut self.emitter)?;
-        self.emitter.finish(&self.machine.edge_labels, &function.externals, &mut self.code)?;
+        encode(
+            &mut self.target,
+            &mut self.machine,
+            allocation,
+            &function.slots,
+            &mut self.layout,
+            &mut self.emitter,
+        )?;
+        self.emitter.finish(
+            &self.machine.edge_labels,
+            &function.externals,
+            &mut self.code,
+        )?;
         Ok(&self.code)
     }
 
@@ -114,14 +156,24 @@ impl<T: Target> Compiler<T> {
             return function.clone();
         }
         self.flow.compute(function);
-        let body = self.optimizer.run(function, &mut self.flow, &self.support, &self.options, &mut self.tracer);
+        let body = self.optimizer.run(
+            function,
+            &mut self.flow,
+            &self.support,
+            &self.options,
+            &mut self.tracer,
+        );
         standalone(function, body, &self.flow)
     }
 
     /// Compiles and disassembles. With `trace`, each instruction names the rule that matched.
     pub fn listing(&mut self, function: &Function) -> Result<String, CompileError> {
         self.compile(function)?;
-        Ok(listing::listing::<T>(&function.name, &self.code, self.emitter.notes()))
+        Ok(listing::listing::<T>(
+            &function.name,
+            &self.code,
+            self.emitter.notes(),
+        ))
     }
 
     /// Every rule that has fired so far, if `trace` is set.

@@ -102,7 +102,10 @@ impl<B: Branch> Emitter<B> {
 
     #[inline]
     fn here(&self) -> Position {
-        Position { bytes: self.bytes.len() as u32, references: self.references.len() as u32 }
+        Position {
+            bytes: self.bytes.len() as u32,
+            references: self.references.len() as u32,
+        }
     }
 
     pub fn new_label(&mut self) -> Label {
@@ -131,7 +134,12 @@ impl<B: Branch> Emitter<B> {
     #[inline]
     pub fn branch(&mut self, branch: B, label: Label) {
         let (label, at) = (self.destination(label), self.bytes.len() as u32);
-        self.references.push(Reference { branch, label, at, size: branch.size(0) });
+        self.references.push(Reference {
+            branch,
+            label,
+            at,
+            size: branch.size(0),
+        });
     }
 
     /// Ends a block with a jump, unless `label` comes next.
@@ -174,7 +182,8 @@ impl<B: Branch> Emitter<B> {
 
     fn pool_label(&mut self, alignment: usize) -> Label {
         self.pool_alignment = self.pool_alignment.max(alignment as u32);
-        self.pool.resize(self.pool.len().next_multiple_of(alignment), 0);
+        self.pool
+            .resize(self.pool.len().next_multiple_of(alignment), 0);
         self.labels.push(Binding::Pool(self.pool.len() as u32));
         Label(self.labels.len() as u32 - 1)
     }
@@ -216,7 +225,9 @@ impl<B: Branch> Emitter<B> {
 
     /// The notes with their final offsets, once the function is finished.
     pub(crate) fn notes(&self) -> impl Iterator<Item = (u32, Note)> {
-        self.notes.iter().map(|&(position, note)| (self.offset(position), note))
+        self.notes
+            .iter()
+            .map(|&(position, note)| (self.offset(position), note))
     }
 
     #[inline]
@@ -225,7 +236,8 @@ impl<B: Branch> Emitter<B> {
     }
 
     fn pool_start(&self) -> u32 {
-        self.offset(self.here()).next_multiple_of(self.pool_alignment)
+        self.offset(self.here())
+            .next_multiple_of(self.pool_alignment)
     }
 
     #[inline]
@@ -284,22 +296,33 @@ impl<B: Branch> Emitter<B> {
         externals: &[ExternalFunction],
         code: &mut Code,
     ) -> Result<(), CompileError> {
-        if (self.bytes.len() + self.pool.len() + 16 * self.references.len()) as u64 >= MAX_CODE_SIZE {
+        if (self.bytes.len() + self.pool.len() + 16 * self.references.len()) as u64 >= MAX_CODE_SIZE
+        {
             return Err(CompileError::CodeTooLarge);
         }
         self.relax();
         self.write_code(code);
         self.write_pool(table_entries, code);
         code.traps.clear();
-        code.traps.extend(self.traps.iter().map(|&(at, code)| TrapSite { offset: self.offset(at), code }));
+        code.traps
+            .extend(self.traps.iter().map(|&(at, code)| TrapSite {
+                offset: self.offset(at),
+                code,
+            }));
         code.relocations.clear();
-        code.relocations.extend(self.relocations.iter().map(|&(at, kind, symbol, addend)| {
-            let symbol = match externals.get(symbol.0 as usize) {
-                Some(external) => external.name.clone(),
-                None => LibCall::from_symbol(symbol).name().into(),
-            };
-            Relocation { offset: self.offset(at), kind, symbol, addend }
-        }));
+        code.relocations
+            .extend(self.relocations.iter().map(|&(at, kind, symbol, addend)| {
+                let symbol = match externals.get(symbol.0 as usize) {
+                    Some(external) => external.name.clone(),
+                    None => LibCall::from_symbol(symbol).name().into(),
+                };
+                Relocation {
+                    offset: self.offset(at),
+                    kind,
+                    symbol,
+                    addend,
+                }
+            }));
         Ok(())
     }
 
@@ -307,14 +330,21 @@ impl<B: Branch> Emitter<B> {
         code.bytes.clear();
         let mut copied = 0;
         for (index, reference) in self.references.iter().enumerate() {
-            code.bytes.extend_from_slice(&self.bytes[copied..reference.at as usize]);
+            code.bytes
+                .extend_from_slice(&self.bytes[copied..reference.at as usize]);
             copied = reference.at as usize;
-            reference.branch.encode(reference.size, self.distance(index), &mut code.bytes);
+            reference
+                .branch
+                .encode(reference.size, self.distance(index), &mut code.bytes);
         }
         code.bytes.extend_from_slice(&self.bytes[copied..]);
         code.code_size = code.bytes.len() as u32;
         code.alignment = FUNCTION_ALIGNMENT;
-        assert_eq!(code.code_size, self.offset(self.here()), "a branch is not of its stated size");
+        assert_eq!(
+            code.code_size,
+            self.offset(self.here()),
+            "a branch is not of its stated size"
+        );
     }
 
     fn write_pool(&self, table_entries: &[Label], code: &mut Code) {
@@ -325,7 +355,9 @@ impl<B: Branch> Emitter<B> {
             let start = pool_start + offset;
             let fields = code.bytes[start as usize..].chunks_exact_mut(4);
             for (field, &label) in fields.zip(&table_entries[table.0.range()]) {
-                field.copy_from_slice(&((self.label_offset(label) - i64::from(start)) as i32).to_le_bytes());
+                field.copy_from_slice(
+                    &((self.label_offset(label) - i64::from(start)) as i32).to_le_bytes(),
+                );
             }
         }
     }

@@ -18,13 +18,21 @@ pub(crate) struct Layout {
 
 impl Layout {
     /// Blocks that only jump forwards or to a block with code are left out.
-    fn compute<T: Target>(&mut self, function: &MachineFunction<T::Inst>, allocation: &Output, out: &mut Emitter<T::Branch>) {
+    fn compute<T: Target>(
+        &mut self,
+        function: &MachineFunction<T::Inst>,
+        allocation: &Output,
+        out: &mut Emitter<T::Branch>,
+    ) {
         let shape = &function.shape;
         let mut next = 0;
         self.edits.clear();
         self.edits.extend(shape.blocks.iter().map(|block| {
             let start = next;
-            next += allocation.edits[start..].iter().take_while(|edit| edit.0.inst().0 < block.steps.end).count();
+            next += allocation.edits[start..]
+                .iter()
+                .take_while(|edit| edit.0.inst().0 < block.steps.end)
+                .count();
             Span::new(start, next)
         }));
         let only_jump = |index: usize| {
@@ -51,14 +59,23 @@ impl Layout {
 
     fn arrange<B: crate::Branch>(&mut self, shape: &Shape, out: &Emitter<B>) {
         let successors = |label: Label| {
-            shape.successors(&shape.blocks[label.index()]).iter().map(|block| out.destination(Label(block.0)))
+            shape
+                .successors(&shape.blocks[label.index()])
+                .iter()
+                .map(|block| out.destination(Label(block.0)))
         };
         // The moves on an edge that leaves a loop go after the loop, just before their target.
         self.order.sort_by_key(|&label| {
             let block = &shape.blocks[label.index()];
-            let leaves_loop = block.is_edge && shape.blocks[shape.predecessors(block)[0].index()].depth > block.depth;
-            let target = successors(label).next().filter(|target| leaves_loop && target.0 > label.0);
-            (block.cold, target.map_or(2 * label.0 + 1, |target| 2 * target.0))
+            let leaves_loop = block.is_edge
+                && shape.blocks[shape.predecessors(block)[0].index()].depth > block.depth;
+            let target = successors(label)
+                .next()
+                .filter(|target| leaves_loop && target.0 > label.0);
+            (
+                block.cold,
+                target.map_or(2 * label.0 + 1, |target| 2 * target.0),
+            )
         });
         self.positions.resize(shape.blocks.len(), 0);
         for (position, label) in self.order.iter().enumerate() {
@@ -69,11 +86,16 @@ impl Layout {
         // are turned, which keeps the work linear.
         let mut floor = 1;
         for end in 1..self.order.len() - 1 {
-            let mut targets = successors(self.order[end]).map(|target| self.positions[target.index()] as usize);
-            let Some(top) = targets.clone().filter(|&top| top <= end).min() else { continue };
+            let mut targets =
+                successors(self.order[end]).map(|target| self.positions[target.index()] as usize);
+            let Some(top) = targets.clone().filter(|&top| top <= end).min() else {
+                continue;
+            };
             if top >= floor && targets.nth(1).is_none() {
                 let after = self.order[end + 1];
-                let exits = |&label: &Label| successors(label).len() == 2 && successors(label).any(|next| next == after);
+                let exits = |&label: &Label| {
+                    successors(label).len() == 2 && successors(label).any(|next| next == after)
+                };
                 if let Some(test) = self.order[top..end].iter().rposition(exits) {
                     self.order[top..=end].rotate_left(test + 1);
                 }
@@ -88,20 +110,36 @@ struct Assign<'a>(std::slice::Iter<'a, Allocation>);
 
 #[inline]
 fn register(allocation: Option<&Allocation>) -> PReg {
-    allocation.and_then(|allocation| allocation.as_reg()).expect("every operand is given a register")
+    allocation
+        .and_then(|allocation| allocation.as_reg())
+        .expect("every operand is given a register")
 }
 
 impl OperandVisitor for Assign<'_> {
     #[inline]
-    fn virtual_operand(&mut self, reg: &mut Reg, _: OperandConstraint, _: OperandKind, _: OperandPos) {
+    fn virtual_operand(
+        &mut self,
+        reg: &mut Reg,
+        _: OperandConstraint,
+        _: OperandKind,
+        _: OperandPos,
+    ) {
         *reg = Reg::physical(register(self.0.next()));
     }
 }
 
 fn written_registers(shape: &Shape, allocation: &Output) -> PRegSet {
     let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
-    let used: PRegSet = allocation.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
-    shape.clobbers.iter().fold(used, |all, &clobbers| all | clobbers)
+    let used: PRegSet = allocation
+        .allocs
+        .iter()
+        .chain(moved)
+        .filter_map(|place| place.as_reg())
+        .collect();
+    shape
+        .clobbers
+        .iter()
+        .fold(used, |all, &clobbers| all | clobbers)
 }
 
 pub(crate) fn encode<T: Target>(
@@ -113,12 +151,18 @@ pub(crate) fn encode<T: Target>(
     out: &mut Emitter<T::Branch>,
 ) -> Result<(), CompileError> {
     out.reset(function.shape.blocks.len());
-    out.frame.lay_out(function.outgoing_size, allocation.num_spillslots, slots)?;
+    out.frame
+        .lay_out(function.outgoing_size, allocation.num_spillslots, slots)?;
     out.frame.saved = written_registers(&function.shape, allocation) & T::ABI.callee_saved;
     out.frame.has_calls = function.has_calls;
     layout.compute::<T>(function, allocation, out);
 
-    let mut encoder = Encoder { target, function, allocation, out };
+    let mut encoder = Encoder {
+        target,
+        function,
+        allocation,
+        out,
+    };
     encoder.target.prologue(encoder.out);
     for (position, &label) in layout.order.iter().enumerate() {
         encoder.out.next_block = layout.order.get(position + 1).copied();
@@ -165,7 +209,11 @@ impl<T: Target> Encoder<'_, T> {
 
     fn edit(&mut self, &Edit::Move { from, to }: &Edit) {
         self.note(Note::Rule(""));
-        let offset = |place: Allocation| self.out.frame.spill_offset(place.as_stack().expect("it is not a register"));
+        let offset = |place: Allocation| {
+            self.out
+                .frame
+                .spill_offset(place.as_stack().expect("it is not a register"))
+        };
         match (to.as_reg(), from.as_reg()) {
             (Some(to), Some(from)) => self.target.copy(to, from, self.out),
             (Some(to), None) => self.target.load_stack(to, offset(from), self.out),
@@ -178,7 +226,8 @@ impl<T: Target> Encoder<'_, T> {
     fn step(&mut self, index: usize) {
         let position = self.function.shape.steps[index].inst as usize;
         if let Some(rule) = self.function.rules.get(position) {
-            self.out.note(Note::Rule(rule));
+            let is_chosen = matches!(self.function.insts[position], Inst::Target(_));
+            self.out.note(Note::Rule(if is_chosen { rule } else { "" }));
         }
         let places = self.allocation.inst_allocs(regalloc2::Inst::new(index));
         let Self { target, out, .. } = self;
@@ -195,8 +244,12 @@ impl<T: Target> Encoder<'_, T> {
             Inst::Call(Some(symbol), _) => target.call(Callee::Symbol(*symbol), out),
             Inst::Call(None, _) => target.call(Callee::Register(register(places.first())), out),
             Inst::Return(_) => target.epilogue(out),
-            Inst::Load(_, word) => target.load_stack(register(places.first()), sp_offset(*word), out),
-            Inst::Store(_, word) => target.store_stack(sp_offset(*word), register(places.first()), out),
+            Inst::Load(_, word) => {
+                target.load_stack(register(places.first()), sp_offset(*word), out)
+            }
+            Inst::Store(_, word) => {
+                target.store_stack(sp_offset(*word), register(places.first()), out)
+            }
             Inst::Jump(label) => out.jump(*label),
         }
     }

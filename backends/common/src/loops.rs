@@ -34,7 +34,8 @@ pub(crate) struct Flow {
 impl Flow {
     pub fn compute(&mut self, function: &Function) {
         let exits = |block| function[function.terminator(block)].edges();
-        self.cfg.compute(function.blocks.len(), &function.edges, exits);
+        self.cfg
+            .compute(function.blocks.len(), &function.edges, exits);
         self.find_loops(function.blocks.len());
     }
 
@@ -76,7 +77,9 @@ impl Flow {
         const MAX_LOOPS_LEFT: usize = 16;
         let (mut best, mut current) = (block, block);
         for _ in 0..MAX_LOOPS_LEFT {
-            let Some(header) = self.header(current) else { break };
+            let Some(header) = self.header(current) else {
+                break;
+            };
             current = self.cfg.dominator(header);
             if !may_leave(header, current) {
                 break;
@@ -93,7 +96,9 @@ impl Flow {
         marks.clear();
         marks.resize(self.info.len(), false);
         for &block in self.order.iter().rev() {
-            let Some(header) = self.header(block) else { continue };
+            let Some(header) = self.header(block) else {
+                continue;
+            };
             marks[header.index()] = marks[header.index()] || has_property(block);
             if block == header {
                 marks[self.info[header.index()].parent.index()] |= marks[header.index()];
@@ -112,7 +117,12 @@ impl Flow {
         if self.pending.is_empty() {
             return;
         }
-        self.info[header.index()] = Info { header, shortcut: header, cursor: 1, ..Info::default() };
+        self.info[header.index()] = Info {
+            header,
+            shortcut: header,
+            cursor: 1,
+            ..Info::default()
+        };
         while let Some(mut block) = self.pending.pop() {
             if self.header(block).is_none() {
                 self.info[block.index()].header = header;
@@ -126,7 +136,8 @@ impl Flow {
                 self.info[block.index()].shortcut = header;
                 self.info[header.index()].cursor += self.info[block.index()].cursor;
             }
-            self.pending.extend(self.cfg.predecessors(block).iter().map(|edge| edge.0));
+            self.pending
+                .extend(self.cfg.predecessors(block).iter().map(|edge| edge.0));
         }
     }
 
@@ -142,7 +153,12 @@ impl Flow {
     /// Deals out positions in reverse postorder; a header reserves room for its whole loop.
     fn arrange(&mut self) {
         for &block in self.cfg.order() {
-            let Info { header, parent, cursor: size, .. } = self.info[block.index()];
+            let Info {
+                header,
+                parent,
+                cursor: size,
+                ..
+            } = self.info[block.index()];
             if header == block && block != OUTSIDE {
                 let Info { cursor, depth, .. } = self.info[parent.index()];
                 self.info[parent.index()].cursor += size;

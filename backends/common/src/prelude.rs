@@ -38,8 +38,19 @@ macro_rules! prelude_externs {
         #[inline]
         fn rule_fired(&mut self, rule: &'static rules::RuleInfo) {
             if self.tracer.enabled {
-                let rules::RuleInfo { file, line, term, name, .. } = *rule;
-                self.tracer.record($crate::FiredRule { file, line, term, name });
+                let rules::RuleInfo {
+                    file,
+                    line,
+                    term,
+                    name,
+                    ..
+                } = *rule;
+                self.tracer.record($crate::FiredRule {
+                    file,
+                    line,
+                    term,
+                    name,
+                });
             }
         }
 

@@ -14,7 +14,15 @@ const FLAG_BITS: u32 = 2;
 
 impl Reg {
     const fn new(number: u32, class: RegClass, flags: u32) -> Self {
-        Self(number << FLAG_BITS | flags | if matches!(class, RegClass::Int) { 0 } else { FLOAT })
+        Self(
+            number << FLAG_BITS
+                | flags
+                | if matches!(class, RegClass::Int) {
+                    0
+                } else {
+                    FLOAT
+                },
+        )
     }
 
     /// A physical register. Before allocation, only for those that are never allocated.
@@ -35,7 +43,11 @@ impl Reg {
 
     #[inline]
     pub const fn class(self) -> RegClass {
-        if self.0 & FLOAT == 0 { RegClass::Int } else { RegClass::Float }
+        if self.0 & FLOAT == 0 {
+            RegClass::Int
+        } else {
+            RegClass::Float
+        }
     }
 
     /// The hardware's number for a physical register.
@@ -54,13 +66,22 @@ impl Reg {
 impl fmt::Debug for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kind = if self.is_physical() { 'p' } else { 'r' };
-        write!(f, "{kind}{}{}", self.index(), if self.0 & FLOAT == 0 { 'i' } else { 'f' })
+        write!(
+            f,
+            "{kind}{}{}",
+            self.index(),
+            if self.0 & FLOAT == 0 { 'i' } else { 'f' }
+        )
     }
 }
 
 #[inline]
 pub(crate) fn class_of(ty: Type) -> RegClass {
-    if ty.is_float() { RegClass::Float } else { RegClass::Int }
+    if ty.is_float() {
+        RegClass::Float
+    } else {
+        RegClass::Int
+    }
 }
 
 /// A register whose value is zero-extended to 64 bits.
@@ -75,13 +96,25 @@ pub struct SextReg(pub Reg);
 /// An instruction reads early and writes late, unless it says otherwise.
 pub trait OperandVisitor {
     /// Called for virtual registers only.
-    fn virtual_operand(&mut self, reg: &mut Reg, constraint: OperandConstraint, kind: OperandKind, position: OperandPos);
+    fn virtual_operand(
+        &mut self,
+        reg: &mut Reg,
+        constraint: OperandConstraint,
+        kind: OperandKind,
+        position: OperandPos,
+    );
 
     /// The instruction destroys these registers, which must not include its fixed results.
     fn clobber(&mut self, _regs: PRegSet) {}
 
     #[inline(always)]
-    fn operand(&mut self, reg: &mut Reg, constraint: OperandConstraint, kind: OperandKind, position: OperandPos) {
+    fn operand(
+        &mut self,
+        reg: &mut Reg,
+        constraint: OperandConstraint,
+        kind: OperandKind,
+        position: OperandPos,
+    ) {
         if !reg.is_physical() {
             self.virtual_operand(reg, constraint, kind, position);
         }
@@ -89,39 +122,74 @@ pub trait OperandVisitor {
 
     #[inline(always)]
     fn read(&mut self, reg: &mut Reg) {
-        self.operand(reg, OperandConstraint::Reg, OperandKind::Use, OperandPos::Early);
+        self.operand(
+            reg,
+            OperandConstraint::Reg,
+            OperandKind::Use,
+            OperandPos::Early,
+        );
     }
 
     /// Read after results may have been written, so it shares a register with none.
     #[inline(always)]
     fn read_late(&mut self, reg: &mut Reg) {
-        self.operand(reg, OperandConstraint::Reg, OperandKind::Use, OperandPos::Late);
+        self.operand(
+            reg,
+            OperandConstraint::Reg,
+            OperandKind::Use,
+            OperandPos::Late,
+        );
     }
 
     #[inline(always)]
     fn read_fixed(&mut self, reg: &mut Reg, fixed: PReg) {
-        self.operand(reg, OperandConstraint::FixedReg(fixed), OperandKind::Use, OperandPos::Early);
+        self.operand(
+            reg,
+            OperandConstraint::FixedReg(fixed),
+            OperandKind::Use,
+            OperandPos::Early,
+        );
     }
 
     #[inline(always)]
     fn write(&mut self, reg: &mut Reg) {
-        self.operand(reg, OperandConstraint::Reg, OperandKind::Def, OperandPos::Late);
+        self.operand(
+            reg,
+            OperandConstraint::Reg,
+            OperandKind::Def,
+            OperandPos::Late,
+        );
     }
 
     /// Written before the inputs are done with, so it shares a register with none.
     #[inline(always)]
     fn write_early(&mut self, reg: &mut Reg) {
-        self.operand(reg, OperandConstraint::Reg, OperandKind::Def, OperandPos::Early);
+        self.operand(
+            reg,
+            OperandConstraint::Reg,
+            OperandKind::Def,
+            OperandPos::Early,
+        );
     }
 
     /// Written over the input at position `input` among the virtual operands.
     #[inline(always)]
     fn write_reusing(&mut self, reg: &mut Reg, input: usize) {
-        self.operand(reg, OperandConstraint::Reuse(input), OperandKind::Def, OperandPos::Late);
+        self.operand(
+            reg,
+            OperandConstraint::Reuse(input),
+            OperandKind::Def,
+            OperandPos::Late,
+        );
     }
 
     #[inline(always)]
     fn write_fixed(&mut self, reg: &mut Reg, fixed: PReg) {
-        self.operand(reg, OperandConstraint::FixedReg(fixed), OperandKind::Def, OperandPos::Late);
+        self.operand(
+            reg,
+            OperandConstraint::FixedReg(fixed),
+            OperandKind::Def,
+            OperandPos::Late,
+        );
     }
 }

@@ -15,14 +15,16 @@ pub struct FiredRule {
 pub struct Tracer {
     pub enabled: bool,
     pub(crate) fired: BTreeSet<FiredRule>,
-    /// The first rule to fire since this was last taken: the one that matched the root.
+    /// The rule that has matched a root since this was last taken.
     pub(crate) first: Option<&'static str>,
 }
 
 impl Tracer {
     #[cold]
     pub fn record(&mut self, rule: FiredRule) {
-        self.first.get_or_insert(rule.name.unwrap_or(rule.term));
+        if matches!(rule.term, "lower" | "lower_effect" | "extend_to_64") {
+            self.first.get_or_insert(rule.name.unwrap_or(rule.term));
+        }
         self.fired.insert(rule);
     }
 }

@@ -37,7 +37,16 @@ const CALLEE_SAVED: PRegSet = register_set(0b1111_0000_0010_1000, 0);
 
 pub const SYSTEM_V: Abi = Abi {
     int_args: &[gpr(7), gpr(6), RDX, RCX, gpr(8), gpr(9)],
-    float_args: &[xmm(0), xmm(1), xmm(2), xmm(3), xmm(4), xmm(5), xmm(6), xmm(7)],
+    float_args: &[
+        xmm(0),
+        xmm(1),
+        xmm(2),
+        xmm(3),
+        xmm(4),
+        xmm(5),
+        xmm(6),
+        xmm(7),
+    ],
     int_results: &[RAX, RDX],
     float_results: &[xmm(0), xmm(1)],
     caller_saved: CALLER_SAVED,
@@ -55,12 +64,18 @@ fn pushed_size(frame: &Frame) -> u32 {
 
 /// The locals, padded so that they start at a multiple of 16.
 pub fn locals_area(frame: &Frame) -> u32 {
-    if frame.has_calls || frame.locals_size > 0 { frame.locals_size + pushed_size(frame) % 16 } else { 0 }
+    if frame.has_calls || frame.locals_size > 0 {
+        frame.locals_size + pushed_size(frame) % 16
+    } else {
+        0
+    }
 }
 
 /// How far below rsp the locals start. A leaf with few of them leaves rsp where it is.
 pub fn red_zone_use(frame: &Frame) -> u32 {
-    Some(locals_area(frame)).filter(|&size| size <= RED_ZONE && !frame.has_calls).unwrap_or(0)
+    Some(locals_area(frame))
+        .filter(|&size| size <= RED_ZONE && !frame.has_calls)
+        .unwrap_or(0)
 }
 
 pub fn frame_size(frame: &Frame) -> u32 {

@@ -58,7 +58,11 @@ impl Features {
 
     /// Those of the CPU that runs this program.
     pub fn native() -> Self {
-        Feature::ALL.iter().copied().filter(|feature| feature.is_on_host()).fold(Self(0), Self::with)
+        Feature::ALL
+            .iter()
+            .copied()
+            .filter(|feature| feature.is_on_host())
+            .fold(Self(0), Self::with)
     }
 
     pub fn from_names(names: &[&str]) -> Result<Self, String> {
@@ -67,8 +71,12 @@ impl Features {
                 Some(&feature) => Ok(features.with(feature)),
                 None if matches!(name, "sse" | "sse2") => Ok(features),
                 None => {
-                    let known: Vec<&str> = Feature::ALL.iter().map(|feature| feature.name()).collect();
-                    Err(format!("unknown x86-64 feature `{name}`; the features are {}", known.join(", ")))
+                    let known: Vec<&str> =
+                        Feature::ALL.iter().map(|feature| feature.name()).collect();
+                    Err(format!(
+                        "unknown x86-64 feature `{name}`; the features are {}",
+                        known.join(", ")
+                    ))
                 }
             }
         })
@@ -76,7 +84,11 @@ impl Features {
 
     /// Adds a feature, and those that it implies.
     pub fn with(self, feature: Feature) -> Self {
-        feature.implied().iter().copied().fold(Self(self.0 | 1 << feature as u32), Self::with)
+        feature
+            .implied()
+            .iter()
+            .copied()
+            .fold(Self(self.0 | 1 << feature as u32), Self::with)
     }
 
     #[inline]
@@ -86,7 +98,9 @@ impl Features {
 
     /// The features of this set that the running CPU lacks.
     pub fn missing_on_host(self) -> Vec<&'static str> {
-        let missing = Feature::ALL.iter().filter(|&&feature| self.has(feature) && !feature.is_on_host());
+        let missing = Feature::ALL
+            .iter()
+            .filter(|&&feature| self.has(feature) && !feature.is_on_host());
         missing.map(|feature| feature.name()).collect()
     }
 }

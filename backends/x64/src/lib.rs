@@ -34,7 +34,10 @@ pub struct X64 {
 
 impl X64 {
     pub fn new(features: Features) -> Self {
-        Self { features, encoder: iced_x86::Encoder::new(64) }
+        Self {
+            features,
+            encoder: iced_x86::Encoder::new(64),
+        }
     }
 
     pub fn features(&self) -> Features {
@@ -43,7 +46,10 @@ impl X64 {
 
     #[inline]
     fn assembler<'a>(&'a mut self, out: &'a mut Emitter<X64Branch>) -> Assembler<'a> {
-        Assembler { encoder: &mut self.encoder, out }
+        Assembler {
+            encoder: &mut self.encoder,
+            out,
+        }
     }
 }
 
@@ -109,7 +115,8 @@ impl Target for X64 {
     }
 
     fn copy(&mut self, to: PReg, from: PReg, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).copy(Reg::physical(to), Reg::physical(from));
+        self.assembler(out)
+            .copy(Reg::physical(to), Reg::physical(from));
     }
 
     fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<X64Branch>) {
@@ -117,7 +124,8 @@ impl Target for X64 {
     }
 
     fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).store_stack(sp_offset, Reg::physical(from));
+        self.assembler(out)
+            .store_stack(sp_offset, Reg::physical(from));
     }
 
     fn call(&mut self, callee: Callee, out: &mut Emitter<X64Branch>) {
@@ -129,7 +137,12 @@ impl Target for X64 {
     }
 
     fn disassemble(code: &[u8], offset: u32) -> (usize, String) {
-        let mut decoder = Decoder::with_ip(64, &code[offset as usize..], offset.into(), DecoderOptions::NONE);
+        let mut decoder = Decoder::with_ip(
+            64,
+            &code[offset as usize..],
+            offset.into(),
+            DecoderOptions::NONE,
+        );
         let instruction = decoder.decode();
         let mut formatter = IntelFormatter::new();
         let options = formatter.options_mut();

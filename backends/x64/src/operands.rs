@@ -70,28 +70,55 @@ pub fn visit(inst: &mut MInst, v: &mut impl OperandVisitor) {
     match inst {
         Zero { dst } | Imm { dst, .. } | FuncAddr { dst, .. } | Set { dst, .. } => v.write(dst),
         CarryMask { dst, .. } | FloatZero { dst } => v.write(dst),
-        Extend { dst, src, .. } | Rorx { dst, src, .. } | Bits { dst, src, .. } | MulImm { dst, src, .. } => {
+        Extend { dst, src, .. }
+        | Rorx { dst, src, .. }
+        | Bits { dst, src, .. }
+        | MulImm { dst, src, .. } => {
             reads!(src => dst)
         }
         Lea { dst, address, .. } | FloatLoad { dst, address, .. } => reads!(address => dst),
-        Store { address, src, .. } | AluMem { address, rhs: src, .. } => reads!(address, src),
+        Store { address, src, .. }
+        | AluMem {
+            address, rhs: src, ..
+        } => reads!(address, src),
         FloatStore { address, src, .. } => reads!(address, src),
         Alu { dst, lhs, rhs, .. } => reads!(lhs, rhs => dst over first),
         Compare { lhs, rhs, .. } => reads!(lhs, rhs),
         BitTest { src, bit, .. } => reads!(src, bit),
         Unary { dst, src, .. } | FloatUnary { dst, src, .. } => reads!(src => dst over first),
-        Shift { dst, src, count, .. } => {
+        Shift {
+            dst, src, count, ..
+        } => {
             v.read(src);
             if let RegImm::Reg { reg } = count {
                 v.read_fixed(reg, RCX);
             }
             v.write_reusing(dst, 0);
         }
-        Vex { dst, reg: lhs, rm: rhs, .. } | Float { avx: true, dst, lhs, rhs, .. } => reads!(lhs, rhs => dst),
+        Vex {
+            dst,
+            reg: lhs,
+            rm: rhs,
+            ..
+        }
+        | Float {
+            avx: true,
+            dst,
+            lhs,
+            rhs,
+            ..
+        } => reads!(lhs, rhs => dst),
         Mul { dst, lhs, rhs, .. } | Cmov { dst, lhs, rhs, .. } | Float { dst, lhs, rhs, .. } => {
             reads!(lhs, rhs => dst over first)
         }
-        MulWide { size, low, high, lhs, rhs, .. } => {
+        MulWide {
+            size,
+            low,
+            high,
+            lhs,
+            rhs,
+            ..
+        } => {
             v.read_fixed(lhs, RAX);
             rhs.read_by(v);
             v.write_fixed(low, RAX);
@@ -103,7 +130,15 @@ pub fn visit(inst: &mut MInst, v: &mut impl OperandVisitor) {
             v.read_fixed(src, RAX);
             v.write_fixed(dst, RDX);
         }
-        Div { size, quotient, remainder, low, high, divisor, .. } => {
+        Div {
+            size,
+            quotient,
+            remainder,
+            low,
+            high,
+            divisor,
+            ..
+        } => {
             v.read(divisor);
             v.read_fixed(low, RAX);
             v.write_fixed(quotient, RAX);
@@ -114,12 +149,22 @@ pub fn visit(inst: &mut MInst, v: &mut impl OperandVisitor) {
         }
         ToFloatReg { dst, src, .. } | ToIntReg { dst, src, .. } => reads!(src => dst),
         IntToFloat { dst, src, .. } | FloatToInt { dst, src, .. } => reads!(src => dst),
-        Fma { dst, lhs, factor, addend, .. } => reads!(lhs, factor, addend => dst over first),
+        Fma {
+            dst,
+            lhs,
+            factor,
+            addend,
+            ..
+        } => reads!(lhs, factor, addend => dst over first),
         FloatCompare { lhs, rhs, .. } => reads!(lhs, rhs),
-        FloatMoveIf { dst, lhs, rhs, .. } | FloatExtreme { dst, lhs, rhs, .. } | Clmul { dst, lhs, rhs, .. } => {
+        FloatMoveIf { dst, lhs, rhs, .. }
+        | FloatExtreme { dst, lhs, rhs, .. }
+        | Clmul { dst, lhs, rhs, .. } => {
             reads!(lhs, rhs => dst over first)
         }
-        Switch { index, base, entry, .. } => {
+        Switch {
+            index, base, entry, ..
+        } => {
             v.read(index);
             v.write_early(base);
             v.write(entry);
@@ -136,14 +181,31 @@ pub fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
     match *inst {
         Zero { dst } => Some((dst, 0)),
         Imm { dst, bits } => Some((dst, 64 - bits.leading_zeros())),
-        Extend { signed: false, from, dst, .. } => Some((dst, from.bits())),
-        Bits { op: BitOp::Bsf | BitOp::Bsr, .. } => None,
-        Bits { op: BitOp::Tzcnt | BitOp::Lzcnt | BitOp::Popcnt, dst, .. } => Some((dst, 7)),
+        Extend {
+            signed: false,
+            from,
+            dst,
+            ..
+        } => Some((dst, from.bits())),
+        Bits {
+            op: BitOp::Bsf | BitOp::Bsr,
+            ..
+        } => None,
+        Bits {
+            op: BitOp::Tzcnt | BitOp::Lzcnt | BitOp::Popcnt,
+            dst,
+            ..
+        } => Some((dst, 7)),
         Extend { to: size, dst, .. }
         | Lea { size, dst, .. }
         | Alu { size, dst, .. }
         | Unary { size, dst, .. }
-        | Shift { size, dst, count: RegImm::Imm { imm: 1.. }, .. }
+        | Shift {
+            size,
+            dst,
+            count: RegImm::Imm { imm: 1.. },
+            ..
+        }
         | Rorx { size, dst, .. }
         | Bits { size, dst, .. }
         | Vex { size, dst, .. }
@@ -159,7 +221,13 @@ pub fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
 #[inline]
 pub fn zero_extension(inst: &MInst) -> Option<(Reg, Reg, u32)> {
     match *inst {
-        MInst::Extend { signed: false, from, dst, src: RegMem::Reg { reg }, .. } => Some((dst, reg, from.bits())),
+        MInst::Extend {
+            signed: false,
+            from,
+            dst,
+            src: RegMem::Reg { reg },
+            ..
+        } => Some((dst, reg, from.bits())),
         _ => None,
     }
 }

@@ -7,15 +7,31 @@ use std::{fs, path::Path};
 fn listing(topic: &str, features: Features) -> String {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/idioms/{topic}.clif"));
     let module = isle_ir::parse(&fs::read_to_string(path).unwrap()).unwrap();
-    let options = Options { trace: true, check_allocation: true, swar: false, ..Options::default() };
+    let options = Options {
+        trace: true,
+        check_allocation: true,
+        swar: false,
+        ..Options::default()
+    };
     let mut compiler = Compiler::new(X64::new(features), options);
-    let listings: Vec<String> = module.functions.iter().map(|function| compiler.listing(function).unwrap()).collect();
+    let listings: Vec<String> = module
+        .functions
+        .iter()
+        .map(|function| compiler.listing(function).unwrap())
+        .collect();
     listings.join("\n")
 }
 
 #[test]
 fn on_plain_x86_64() {
-    for topic in ["addresses", "control", "division", "features", "folding", "simplifier"] {
+    for topic in [
+        "addresses",
+        "control",
+        "division",
+        "features",
+        "folding",
+        "simplifier",
+    ] {
         insta::assert_snapshot!(topic, listing(topic, Features::baseline()));
     }
 }

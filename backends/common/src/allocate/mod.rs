@@ -32,7 +32,11 @@ fn internal(what: &str, error: impl std::fmt::Debug) -> CompileError {
 
 impl Allocators {
     pub fn new(abi: &Abi) -> Self {
-        Self { env: abi.machine_env(), backtracking: None, scan: scan::Scan::new(abi) }
+        Self {
+            env: abi.machine_env(),
+            backtracking: None,
+            scan: scan::Scan::new(abi),
+        }
     }
 
     pub fn run(&mut self, shape: &Shape, options: &Options) -> Result<&Output, CompileError> {
@@ -44,14 +48,21 @@ impl Allocators {
                     validate_ssa: options.check_allocation,
                     algorithm: Algorithm::Ion,
                 };
-                regalloc2::run_with_ctx(shape, &self.env, &settings, self.backtracking.get_or_insert_default())
-                    .map_err(|error| internal("register allocation failed", error))?
+                regalloc2::run_with_ctx(
+                    shape,
+                    &self.env,
+                    &settings,
+                    self.backtracking.get_or_insert_default(),
+                )
+                .map_err(|error| internal("register allocation failed", error))?
             }
         };
         if options.check_allocation {
             let mut checker = Checker::new(shape, &self.env);
             checker.prepare(output);
-            checker.run().map_err(|errors| internal("the register allocation is wrong", errors))?;
+            checker
+                .run()
+                .map_err(|errors| internal("the register allocation is wrong", errors))?;
         }
         Ok(output)
     }

@@ -56,7 +56,12 @@ impl Collector<'_> {
     }
 
     fn abi_operands(&mut self, operands: &[AbiOperand]) {
-        for &AbiOperand { mut reg, fixed, kind } in operands {
+        for &AbiOperand {
+            mut reg,
+            fixed,
+            kind,
+        } in operands
+        {
             match (fixed, kind) {
                 (None, _) => self.read(&mut reg),
                 (Some(fixed), OperandKind::Use) => self.read_fixed(&mut reg, fixed),
@@ -68,32 +73,46 @@ impl Collector<'_> {
     /// Notes what `inst` clears, and gives whether it has nothing left to do.
     #[inline]
     fn is_redundant<T: Target>(&mut self, inst: &T::Inst) -> bool {
-        if let Some((to, from, bits)) = T::zero_extension(inst).filter(|extension| !extension.1.is_physical()) {
+        if let Some((to, from, bits)) =
+            T::zero_extension(inst).filter(|extension| !extension.1.is_physical())
+        {
             let source = self.resolve(from);
             if u32::from(self.numbering.defined_bits[source]) <= bits {
                 self.aliases[to.index()] = from;
                 return true;
             }
         }
-        if let Some((reg, bits)) = T::defined_bits(inst).filter(|defined| !defined.0.is_physical()) {
+        if let Some((reg, bits)) = T::defined_bits(inst).filter(|defined| !defined.0.is_physical())
+        {
             self.numbering.defined_bits[reg.index()] = bits as u8;
         }
         false
     }
 
     #[inline]
-    fn add<T: Target>(&mut self, position: usize, inst: &mut Inst<T::Inst>, abi_operands: &[AbiOperand]) {
+    fn add<T: Target>(
+        &mut self,
+        position: usize,
+        inst: &mut Inst<T::Inst>,
+        abi_operands: &[AbiOperand],
+    ) {
         let start = self.shape.operands.len();
         match inst {
             Inst::Target(inst) if self.is_redundant::<T>(inst) => return,
             Inst::Target(inst) => T::visit_operands(inst, self),
-            Inst::Arguments(operands) | Inst::Return(operands) => self.abi_operands(&abi_operands[operands.range()]),
+            Inst::Arguments(operands) | Inst::Return(operands) => {
+                self.abi_operands(&abi_operands[operands.range()])
+            }
             Inst::Call(_, operands) => {
                 let operands = &abi_operands[operands.range()];
                 self.abi_operands(operands);
                 let mut clobbers = T::ABI.call_clobbers;
-                let results = operands.iter().filter(|operand| operand.kind == OperandKind::Def);
-                results.filter_map(|result| result.fixed).for_each(|reg| clobbers.remove(reg));
+                let results = operands
+                    .iter()
+                    .filter(|operand| operand.kind == OperandKind::Def);
+                results
+                    .filter_map(|result| result.fixed)
+                    .for_each(|reg| clobbers.remove(reg));
                 self.clobber(clobbers);
             }
             Inst::Load(reg, _) => self.write(reg),
@@ -111,7 +130,13 @@ impl Collector<'_> {
 
 impl OperandVisitor for Collector<'_> {
     #[inline]
-    fn virtual_operand(&mut self, reg: &mut Reg, constraint: OperandConstraint, kind: OperandKind, position: OperandPos) {
+    fn virtual_operand(
+        &mut self,
+        reg: &mut Reg,
+        constraint: OperandConstraint,
+        kind: OperandKind,
+        position: OperandPos,
+    ) {
         let operand = Operand::new(self.number(*reg), constraint, kind, position);
         self.shape.operands.push(operand);
     }
@@ -124,7 +149,9 @@ impl OperandVisitor for Collector<'_> {
 }
 
 pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineFunction<T::Inst>) {
-    let Scratch { aliases, numbering, .. } = scratch;
+    let Scratch {
+        aliases, numbering, ..
+    } = scratch;
     numbering.numbers.clear();
     numbering.numbers.resize(aliases.len(), UNNUMBERED);
     numbering.defined_bits.clear();
@@ -137,20 +164,36 @@ pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineF
     shape.clobbers.push(PRegSet::empty());
     shape.reg_count = 0;
 
-    let mut collector = Collector { aliases, numbering, shape, clobbers: 0 };
+    let mut collector = Collector {
+        aliases,
+        numbering,
+        shape,
+        clobbers: 0,
+    };
     for (index, lowered) in scratch.blocks.iter().enumerate() {
         let params = collector.block_values(&scratch.block_regs[lowered.params.range()]);
         let first_step = collector.shape.steps.len();
         for run in scratch.runs[lowered.runs.range()].iter().rev() {
             for position in run.range() {
-                collector.add::<T>(position, &mut function.insts[position], &scratch.abi_operands);
+                collector.add::<T>(
+                    position,
+                    &mut function.insts[position],
+                    &scratch.abi_operands,
+                );
             }
         }
         let args = collector.block_values(&scratch.block_regs[lowered.args.range()]);
         let Shape { blocks, steps, .. } = &mut *collector.shape;
         let block = &mut blocks[index];
-        (block.params, block.args, block.steps) = (params, args, Span::new(first_step, steps.len()));
-        let last = steps[first_step..].last_mut().expect("a terminator lowers to an instruction");
-        last.exit = if block.successors.is_empty() { Exit::Leave } else { Exit::Branch };
+        (block.params, block.args, block.steps) =
+            (params, args, Span::new(first_step, steps.len()));
+        let last = steps[first_step..]
+            .last_mut()
+            .expect("a terminator lowers to an instruction");
+        last.exit = if block.successors.is_empty() {
+            Exit::Leave
+        } else {
+            Exit::Branch
+        };
     }
 }

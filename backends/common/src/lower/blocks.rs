@@ -22,18 +22,28 @@ impl<T: Target> Lower<'_, T> {
         self.scratch.labels.resize(body.blocks.len(), Label(0));
         self.scratch.split_edges.clear();
         self.scratch.latest_split.clear();
-        self.scratch.latest_split.resize(body.blocks.len(), Label(0));
+        self.scratch
+            .latest_split
+            .resize(body.blocks.len(), Label(0));
         for &block in flow.order() {
-            self.scratch.labels[block.index()] = self.add_block(flow.depth(block), self.is_cold(block), None);
+            self.scratch.labels[block.index()] =
+                self.add_block(flow.depth(block), self.is_cold(block), None);
             let branch = self.node(body.terminator(block));
             if branch.op != Opcode::Jump {
-                branch.edges().range().for_each(|edge| self.split_if_needed(block, edge));
+                branch
+                    .edges()
+                    .range()
+                    .for_each(|edge| self.split_if_needed(block, edge));
             }
         }
-        flow.order().iter().for_each(|&block| self.link_successors(block));
+        flow.order()
+            .iter()
+            .for_each(|&block| self.link_successors(block));
         self.link_predecessors();
         self.scratch.blocks.clear();
-        self.scratch.blocks.resize(self.out.shape.blocks.len(), BlockState::default());
+        self.scratch
+            .blocks
+            .resize(self.out.shape.blocks.len(), BlockState::default());
     }
 
     fn is_cold(&self, block: Block) -> bool {
@@ -43,8 +53,15 @@ impl<T: Target> Lower<'_, T> {
 
     fn add_block(&mut self, depth: u32, cold: bool, edge: Option<usize>) -> Label {
         let is_edge = edge.is_some();
-        self.scratch.split_edges.push(edge.unwrap_or_default() as u32);
-        self.out.shape.blocks.push(MachineBlock { depth, cold, is_edge, ..MachineBlock::default() });
+        self.scratch
+            .split_edges
+            .push(edge.unwrap_or_default() as u32);
+        self.out.shape.blocks.push(MachineBlock {
+            depth,
+            cold,
+            is_edge,
+            ..MachineBlock::default()
+        });
         Label(self.out.shape.blocks.len() as u32 - 1)
     }
 
@@ -56,9 +73,15 @@ impl<T: Target> Lower<'_, T> {
         }
         let mut label = self.scratch.latest_split[edge.block.index()];
         let earlier = body.edges[self.scratch.split_edges[label.index()] as usize];
-        if label.0 <= self.scratch.labels[source.index()].0 || body.list(earlier.args) != body.list(edge.args) {
+        if label.0 <= self.scratch.labels[source.index()].0
+            || body.list(earlier.args) != body.list(edge.args)
+        {
             let depth = self.flow.depth(source).min(self.flow.depth(edge.block));
-            label = self.add_block(depth, self.is_cold(source) || self.is_cold(edge.block), Some(index));
+            label = self.add_block(
+                depth,
+                self.is_cold(source) || self.is_cold(edge.block),
+                Some(index),
+            );
             self.scratch.latest_split[edge.block.index()] = label;
         }
         self.out.edge_labels[index] = label;
@@ -72,14 +95,23 @@ impl<T: Target> Lower<'_, T> {
             let target = self.body.edges[index].block;
             if branch.op == Opcode::Jump || !self.is_join(target) {
                 self.out.edge_labels[index] = self.scratch.labels[target.index()];
-            } else if self.scratch.split_edges[self.out.edge_labels[index].index()] as usize != index {
+            } else if self.scratch.split_edges[self.out.edge_labels[index].index()] as usize
+                != index
+            {
                 continue;
             }
-            self.out.shape.neighbours.push(regalloc2::Block(self.out.edge_labels[index].0));
+            self.out
+                .shape
+                .neighbours
+                .push(regalloc2::Block(self.out.edge_labels[index].0));
         }
         let shape = &mut self.out.shape;
         shape.blocks[label.index()].successors = Span::new(start, shape.neighbours.len());
-        let splits = shape.blocks.iter_mut().zip(&self.scratch.split_edges).skip(label.index() + 1);
+        let splits = shape
+            .blocks
+            .iter_mut()
+            .zip(&self.scratch.split_edges)
+            .skip(label.index() + 1);
         for (split, &edge) in splits.take_while(|pair| pair.0.is_edge) {
             let target = self.scratch.labels[self.body.edges[edge as usize].block.index()];
             split.successors = Span::append(&mut shape.neighbours, [regalloc2::Block(target.0)]);
@@ -137,9 +169,12 @@ impl<T: Target> Lower<'_, T> {
                 let reg = self.private_reg_of(arg);
                 self.scratch.block_regs.push(reg);
             }
-            self.scratch.blocks[from.index()].args = Span::new(start, self.scratch.block_regs.len());
+            self.scratch.blocks[from.index()].args =
+                Span::new(start, self.scratch.block_regs.len());
         }
-        self.out.insts.push(Inst::Jump(self.scratch.labels[edge.block.index()]));
+        self.out
+            .insts
+            .push(Inst::Jump(self.scratch.labels[edge.block.index()]));
     }
 
     pub(super) fn lower_params(&mut self, label: Label) {
@@ -149,7 +184,8 @@ impl<T: Target> Lower<'_, T> {
                 let reg = self.reg_of(param);
                 self.scratch.block_regs.push(reg);
             }
-            self.scratch.blocks[label.index()].params = Span::new(start, self.scratch.block_regs.len());
+            self.scratch.blocks[label.index()].params =
+                Span::new(start, self.scratch.block_regs.len());
         }
     }
 }

@@ -48,7 +48,11 @@ impl<T: Target> Lower<'_, T> {
         };
         match locations.next(param.ty) {
             Location::Register(fixed) => {
-                self.scratch.pending_operands.push(AbiOperand { reg, fixed: Some(fixed), kind: OperandKind::Use });
+                self.scratch.pending_operands.push(AbiOperand {
+                    reg,
+                    fixed: Some(fixed),
+                    kind: OperandKind::Use,
+                });
             }
             Location::Stack(offset) => self.out.insts.push(Inst::Store(reg, area(offset))),
         }
@@ -56,27 +60,50 @@ impl<T: Target> Lower<'_, T> {
 
     /// Emits the instruction that `make` builds from the pending operands, and takes `values` from
     /// their locations after it.
-    fn receive(&mut self, values: Span, locations: &mut Locations, area: Area, make: impl FnOnce(Span) -> Inst<T::Inst>) {
+    fn receive(
+        &mut self,
+        values: Span,
+        locations: &mut Locations,
+        area: Area,
+        make: impl FnOnce(Span) -> Inst<T::Inst>,
+    ) {
         let position = self.out.insts.len();
         self.out.insts.push(Inst::Arguments(Span::default()));
         for value in values.values() {
-            match (locations.next(self.node(value).ty), self.scratch.values[value.index()].reg) {
+            match (
+                locations.next(self.node(value).ty),
+                self.scratch.values[value.index()].reg,
+            ) {
                 (_, None) => {}
                 (Location::Register(fixed), Some(reg)) => {
-                    self.scratch.pending_operands.push(AbiOperand { reg, fixed: Some(fixed), kind: OperandKind::Def });
+                    self.scratch.pending_operands.push(AbiOperand {
+                        reg,
+                        fixed: Some(fixed),
+                        kind: OperandKind::Def,
+                    });
                 }
-                (Location::Stack(offset), Some(reg)) => self.out.insts.push(Inst::Load(reg, area(offset))),
+                (Location::Stack(offset), Some(reg)) => {
+                    self.out.insts.push(Inst::Load(reg, area(offset)))
+                }
             }
         }
         self.out.insts[position] = make(self.take_operands());
     }
 
     fn take_operands(&mut self) -> Span {
-        Span::append(&mut self.scratch.abi_operands, self.scratch.pending_operands.drain(..))
+        Span::append(
+            &mut self.scratch.abi_operands,
+            self.scratch.pending_operands.drain(..),
+        )
     }
 
     pub(super) fn lower_arguments(&mut self) {
-        self.receive(self.body[Block(0)].params, &mut T::ABI.args(), StackWord::Incoming, Inst::Arguments);
+        self.receive(
+            self.body[Block(0)].params,
+            &mut T::ABI.args(),
+            StackWord::Incoming,
+            Inst::Arguments,
+        );
     }
 
     pub(super) fn lower_return(&mut self, node: &Node) {
@@ -100,7 +127,11 @@ impl<T: Target> Lower<'_, T> {
         let symbol = (node.op == Opcode::Call).then_some(SymbolId(node.func_ref().0));
         if symbol.is_none() {
             let reg = self.reg_of(values[0]);
-            self.scratch.pending_operands.push(AbiOperand { reg, fixed: None, kind: OperandKind::Use });
+            self.scratch.pending_operands.push(AbiOperand {
+                reg,
+                fixed: None,
+                kind: OperandKind::Use,
+            });
             values = &values[1..];
         }
         let mut args = T::ABI.args();
@@ -109,7 +140,12 @@ impl<T: Target> Lower<'_, T> {
         }
         let mut results = T::ABI.results(args.stack_size);
         let call = |operands| Inst::Call(symbol, operands);
-        self.receive(self.body.results(self.root), &mut results, StackWord::Outgoing, call);
+        self.receive(
+            self.body.results(self.root),
+            &mut results,
+            StackWord::Outgoing,
+            call,
+        );
         self.out.outgoing_size = self.out.outgoing_size.max(results.stack_size);
         self.out.has_calls = true;
     }
@@ -119,15 +155,26 @@ impl<T: Target> Lower<'_, T> {
         let node = self.node(value);
         let mut args = T::ABI.args();
         for &operand in node.operands() {
-            self.give(operand, self.node(operand).ty.into(), &mut args, StackWord::Outgoing);
+            self.give(
+                operand,
+                self.node(operand).ty.into(),
+                &mut args,
+                StackWord::Outgoing,
+            );
         }
         let reg = self.new_reg(class_of(node.ty));
         let Location::Register(fixed) = T::ABI.results(0).next(node.ty) else {
             unreachable!("the first result is in a register")
         };
-        self.scratch.pending_operands.push(AbiOperand { reg, fixed: Some(fixed), kind: OperandKind::Def });
+        self.scratch.pending_operands.push(AbiOperand {
+            reg,
+            fixed: Some(fixed),
+            kind: OperandKind::Def,
+        });
         let operands = self.take_operands();
-        self.out.insts.push(Inst::Call(Some(function.symbol()), operands));
+        self.out
+            .insts
+            .push(Inst::Call(Some(function.symbol()), operands));
         self.out.has_calls = true;
         reg
     }

@@ -43,8 +43,11 @@ impl Constants {
         self.hoisted.clear();
         if flow.has_cycles {
             self.hoisted.resize(body.blocks.len(), None);
-            let is_call = |inst: Value| matches!(body[inst].op, Opcode::Call | Opcode::CallIndirect);
-            flow.mark_loops(&mut self.loop_calls, |block| !body[block].cold && body[block].body.values().any(is_call));
+            let is_call =
+                |inst: Value| matches!(body[inst].op, Opcode::Call | Opcode::CallIndirect);
+            flow.mark_loops(&mut self.loop_calls, |block| {
+                !body[block].cold && body[block].body.values().any(is_call)
+            });
         }
     }
 }
@@ -53,7 +56,11 @@ impl<T: Target> Lower<'_, T> {
     /// Across a call, a hoisted constant would cost a saved register or a reload.
     fn constant_home(&self) -> Block {
         let has_no_calls = |header: Block, _| !self.scratch.constants.loop_calls[header.index()];
-        if self.body[self.block].cold { self.block } else { self.flow.hoist(self.block, has_no_calls) }
+        if self.body[self.block].cold {
+            self.block
+        } else {
+            self.flow.hoist(self.block, has_no_calls)
+        }
     }
 
     pub(super) fn shared_constant(&mut self, value: Value) -> Reg {
@@ -81,7 +88,14 @@ impl<T: Target> Lower<'_, T> {
         } else {
             constants.hoisted[home.index()].replace(index)
         };
-        constants.promises.push(Promise { value, reg, home, is_open: true, run: 0, previous });
+        constants.promises.push(Promise {
+            value,
+            reg,
+            home,
+            is_open: true,
+            run: 0,
+            previous,
+        });
         self.scratch.values[value.index()].constant = index + 1;
         index
     }
@@ -89,7 +103,11 @@ impl<T: Target> Lower<'_, T> {
     /// Like `reg_of`, but a constant is made on the spot. It suits a value that is about to be
     /// moved to a set place: making it there costs no more than the move.
     pub(super) fn private_reg_of(&mut self, value: Value) -> Reg {
-        if is_constant(self.node(value)) { T::lower(self, value) } else { self.reg_of(value) }
+        if is_constant(self.node(value)) {
+            T::lower(self, value)
+        } else {
+            self.reg_of(value)
+        }
     }
 
     /// Leaves room before the root that has just been lowered.
@@ -118,7 +136,9 @@ impl<T: Target> Lower<'_, T> {
         while let Some(index) = self.scratch.constants.local.pop() {
             let promise = &mut self.scratch.constants.promises[index as usize];
             promise.is_open = false;
-            let Promise { value, reg, run, .. } = *promise;
+            let Promise {
+                value, reg, run, ..
+            } = *promise;
             let made = T::lower(self, value);
             self.alias(reg, made);
             self.scratch.runs[run as usize] = self.take_run();

@@ -39,7 +39,8 @@ impl<T: Target> Lower<'_, T> {
 
     #[inline]
     pub fn has_single_use(&self, value: Value) -> bool {
-        self.scratch.values[value.index()].uses == 1 && self.body[self.block].body.range().contains(&value.index())
+        self.scratch.values[value.index()].uses == 1
+            && self.body[self.block].body.range().contains(&value.index())
     }
 
     /// A guess: uses in other branches count as later ones.
@@ -56,8 +57,11 @@ impl<T: Target> Lower<'_, T> {
     /// The overflow operation whose flag is `flag`, if the root follows it and alone uses the flag.
     pub fn adjacent_owner(&self, flag: Value) -> Option<Value> {
         let node = self.node(flag);
-        let adjacent = node.op == Opcode::Result && flag.offset(1) == self.root && self.has_single_use(flag);
-        adjacent.then(|| node.operand(0)).filter(|&owner| self.node(owner).op.has_value())
+        let adjacent =
+            node.op == Opcode::Result && flag.offset(1) == self.root && self.has_single_use(flag);
+        adjacent
+            .then(|| node.operand(0))
+            .filter(|&owner| self.node(owner).op.has_value())
     }
 
     /// Defines a value before the root, which then needs no lowering of its own.
@@ -69,7 +73,8 @@ impl<T: Target> Lower<'_, T> {
     #[inline]
     pub fn offer_load(&mut self, value: Value) -> Option<(Type, Load)> {
         let node = self.node(value);
-        let foldable = node.op == Opcode::Load && self.serves_only_root(value) && self.is_quiet_after(value);
+        let foldable =
+            node.op == Opcode::Load && self.serves_only_root(value) && self.is_quiet_after(value);
         foldable.then_some((node.ty, Load(value)))
     }
 
@@ -78,7 +83,10 @@ impl<T: Target> Lower<'_, T> {
         assert!(!state.folded && state.reg.is_none(), "a load is used twice");
         state.folded = true;
         let node = self.node(load.0);
-        Address { base: node.operand(0), offset: node.offset() }
+        Address {
+            base: node.operand(0),
+            offset: node.offset(),
+        }
     }
 
     /// A value in between that has two users could be folded into both, and the load with it.
@@ -99,7 +107,12 @@ impl<T: Target> Lower<'_, T> {
     /// where the last one ended, so a block is scanned once.
     fn is_quiet_after(&mut self, load: Value) -> bool {
         self.quiet_from = self.quiet_from.min(self.root);
-        let is_quiet = |inst| matches!(self.body[Value(inst)].op.effect(), Effect::Pure | Effect::Reads);
+        let is_quiet = |inst| {
+            matches!(
+                self.body[Value(inst)].op.effect(),
+                Effect::Pure | Effect::Reads
+            )
+        };
         while self.quiet_from > load && is_quiet(self.quiet_from.0 - 1) {
             self.quiet_from.0 -= 1;
         }

@@ -96,7 +96,19 @@ pub(crate) fn lower<T: Target>(
     out: &mut MachineFunction<T::Inst>,
 ) {
     let (block, root, quiet_from) = (Block(0), Value(0), Value(0));
-    let mut lower = Lower { target, tracer, source, body, flow, scratch, out, block, root, quiet_from, run_start: 0 };
+    let mut lower = Lower {
+        target,
+        tracer,
+        source,
+        body,
+        flow,
+        scratch,
+        out,
+        block,
+        root,
+        quiet_from,
+        run_start: 0,
+    };
     lower.reset();
     lower.plan_blocks();
     lower.count_uses();
@@ -152,7 +164,10 @@ impl<'a, T: Target> Lower<'a, T> {
 
     #[inline]
     fn alias(&mut self, promised: Reg, actual: Reg) {
-        assert!(promised.class() == actual.class() && !actual.is_physical(), "a rule gave the wrong kind of register");
+        assert!(
+            promised.class() == actual.class() && !actual.is_physical(),
+            "a rule gave the wrong kind of register"
+        );
         self.scratch.aliases[promised.index()] = actual;
     }
 
@@ -169,13 +184,18 @@ impl<'a, T: Target> Lower<'a, T> {
 
     pub fn table(&self) -> JumpTable {
         let edges = self.node(self.root).edges();
-        JumpTable(Span { start: edges.start + 1, ..edges })
+        JumpTable(Span {
+            start: edges.start + 1,
+            ..edges
+        })
     }
 
     fn reset(&mut self) {
         let Self { scratch, out, .. } = self;
         scratch.values.clear();
-        scratch.values.resize(self.body.nodes.len(), ValueState::default());
+        scratch
+            .values
+            .resize(self.body.nodes.len(), ValueState::default());
         scratch.aliases.clear();
         scratch.runs.clear();
         scratch.block_regs.clear();
@@ -193,7 +213,9 @@ impl<'a, T: Target> Lower<'a, T> {
     fn take_run(&mut self) -> Span {
         let end = self.out.insts.len();
         if self.tracer.enabled {
-            self.out.rules.resize(end, self.tracer.first.take().unwrap_or_default());
+            self.out
+                .rules
+                .resize(end, self.tracer.first.take().unwrap_or_default());
         }
         Span::new(std::mem::replace(&mut self.run_start, end), end)
     }
@@ -236,7 +258,9 @@ impl<'a, T: Target> Lower<'a, T> {
     fn must_lower(&self, inst: Value, node: &Node) -> bool {
         match node.op.effect() {
             Effect::Pure if node.op == Opcode::Result => false,
-            Effect::Pure => self.is_wanted(inst) || node.result_nodes() > 0 && self.is_wanted(inst.offset(1)),
+            Effect::Pure => {
+                self.is_wanted(inst) || node.result_nodes() > 0 && self.is_wanted(inst.offset(1))
+            }
             Effect::Reads => {
                 let may_fault = !node.flags().contains(MemFlags::NOTRAP);
                 self.is_wanted(inst) || may_fault && !self.scratch.values[inst.index()].folded
@@ -262,7 +286,9 @@ impl<'a, T: Target> Lower<'a, T> {
         let (root, node) = (self.root, self.node(self.root));
         match node.op {
             Opcode::Return => self.lower_return(node),
-            Opcode::Jump => self.lower_jump(node.edges().start, self.scratch.labels[self.block.index()]),
+            Opcode::Jump => {
+                self.lower_jump(node.edges().start, self.scratch.labels[self.block.index()])
+            }
             _ => T::lower_effect(self, root),
         }
     }

@@ -18,7 +18,9 @@ pub(super) struct Compactor {
 impl Compactor {
     pub fn run(&mut self, draft: &Draft, flow: &Flow) -> &Function {
         self.output.blocks.clear();
-        self.output.blocks.resize(draft.function.blocks.len(), BlockData::default());
+        self.output
+            .blocks
+            .resize(draft.function.blocks.len(), BlockData::default());
         self.mark_live(draft, flow);
         self.number(draft, flow);
         self.copy(&draft.function);
@@ -37,7 +39,10 @@ impl Compactor {
         let function = &draft.function;
         self.numbers.clear();
         self.numbers.resize(function.nodes.len(), DEAD);
-        function[Block(0)].params.values().for_each(|param| self.mark(param));
+        function[Block(0)]
+            .params
+            .values()
+            .for_each(|param| self.mark(param));
         for &effect in &draft.effects {
             if flow.cfg.is_reachable(draft.places[effect.index()]) {
                 self.mark(effect);
@@ -46,8 +51,13 @@ impl Compactor {
         while let Some(value) = self.pending.pop() {
             let (node, block) = (&function[value], draft.places[value.index()]);
             self.output.blocks[block.index()].body.end += 1;
-            node.operands().iter().for_each(|&operand| self.mark(operand));
-            function.list(node.list()).iter().for_each(|&arg| self.mark(arg));
+            node.operands()
+                .iter()
+                .for_each(|&operand| self.mark(operand));
+            function
+                .list(node.list())
+                .iter()
+                .for_each(|&arg| self.mark(arg));
             (1..=node.result_nodes()).for_each(|index| self.mark(value.offset(index)));
             if node.op == Opcode::Param {
                 self.output.blocks[block.index()].params.end += 1;
@@ -65,12 +75,20 @@ impl Compactor {
         for &block in flow.order() {
             let data = &mut self.output.blocks[block.index()];
             let size = data.body.end;
-            data.params = Span { start, end: start + data.params.end };
-            data.body = Span { start: data.params.end, end: start };
+            data.params = Span {
+                start,
+                end: start + data.params.end,
+            };
+            data.body = Span {
+                start: data.params.end,
+                end: start,
+            };
             data.cold = draft.function[block].cold;
             start += size;
         }
-        self.output.nodes.resize(start as usize, draft.function.nodes[0]);
+        self.output
+            .nodes
+            .resize(start as usize, draft.function.nodes[0]);
         let nodes = draft.function.nodes.iter().zip(&draft.places);
         for (number, (node, block)) in self.numbers.iter_mut().zip(nodes) {
             if *number != DEAD && node.op.effect() != Effect::Ends {
@@ -87,20 +105,38 @@ impl Compactor {
     }
 
     fn copy(&mut self, draft: &Function) {
-        let Self { output, numbers, .. } = self;
+        let Self {
+            output, numbers, ..
+        } = self;
         output.lists.clear();
         output.edges.clone_from(&draft.edges);
         let renumber = |value: &Value| numbers[value.index()];
-        for (mut node, &number) in draft.nodes.iter().copied().zip(&*numbers).filter(|pair| *pair.1 != DEAD) {
-            node.operands_mut().iter_mut().for_each(|operand| *operand = renumber(operand));
+        for (mut node, &number) in draft
+            .nodes
+            .iter()
+            .copied()
+            .zip(&*numbers)
+            .filter(|pair| *pair.1 != DEAD)
+        {
+            node.operands_mut()
+                .iter_mut()
+                .for_each(|operand| *operand = renumber(operand));
             if !node.list().is_empty() {
-                node = node.with_span(Span::append(&mut output.lists, draft.list(node.list()).iter().map(renumber)));
+                node = node.with_span(Span::append(
+                    &mut output.lists,
+                    draft.list(node.list()).iter().map(renumber),
+                ));
             } else if matches!(node.op, Opcode::Call | Opcode::Return) {
                 node = node.with_span(Span::default());
             }
             for edge in &mut output.edges[node.edges().range()] {
-                let passed = draft.list(edge.args).iter().zip(&numbers[draft[edge.block].params.range()]);
-                let live = passed.filter(|pair| *pair.1 != DEAD).map(|pair| renumber(pair.0));
+                let passed = draft
+                    .list(edge.args)
+                    .iter()
+                    .zip(&numbers[draft[edge.block].params.range()]);
+                let live = passed
+                    .filter(|pair| *pair.1 != DEAD)
+                    .map(|pair| renumber(pair.0));
                 edge.args = Span::append(&mut output.lists, live);
             }
             output.nodes[number.index()] = node;

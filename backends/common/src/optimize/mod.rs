@@ -24,7 +24,9 @@ pub(crate) struct Support([u8; Opcode::ALL.len()]);
 impl Support {
     pub fn of(target: &impl Target) -> Self {
         Self(std::array::from_fn(|index| {
-            let types = Type::ALL.iter().filter(|&&ty| target.supports(Opcode::ALL[index], ty));
+            let types = Type::ALL
+                .iter()
+                .filter(|&&ty| target.supports(Opcode::ALL[index], ty));
             types.map(|&ty| 1 << ty as u8).sum()
         }))
     }
@@ -143,7 +145,11 @@ pub(crate) fn standalone(source: &Function, body: &Function, flow: &Flow) -> Fun
     for edge in &mut function.edges {
         edge.block = numbers[edge.block.index()];
     }
-    for param in function.nodes.iter_mut().filter(|node| node.op == Opcode::Param) {
+    for param in function
+        .nodes
+        .iter_mut()
+        .filter(|node| node.op == Opcode::Param)
+    {
         *param = param.with_id(numbers[param.block().index()].0);
     }
     function

@@ -12,7 +12,9 @@ const MAX_DEPTH: u32 = 8;
 const READONLY_MEMORY: u32 = 0;
 
 fn load_key(op: Opcode, ty: Type, address: Value, offset: i32, memory: u32) -> (u64, u64) {
-    Node::new(op, ty, &[address, Value(memory)]).with_offset(offset).key()
+    Node::new(op, ty, &[address, Value(memory)])
+        .with_offset(offset)
+        .key()
 }
 
 impl Rewriter<'_> {
@@ -35,7 +37,11 @@ impl Rewriter<'_> {
 
     #[inline]
     fn find(&self, key: (u64, u64)) -> Option<Value> {
-        self.tables.numbers.get(&key).copied().filter(|&value| self.is_ready_in(value, self.block))
+        self.tables
+            .numbers
+            .get(&key)
+            .copied()
+            .filter(|&value| self.is_ready_in(value, self.block))
     }
 
     /// A value that equals `node`, which must not touch memory or control flow.
@@ -54,11 +60,20 @@ impl Rewriter<'_> {
             return value;
         }
         let is_pure = node.op.effect() == Effect::Pure;
-        let ready = |_, block| node.operands().iter().all(|&operand| self.is_ready_in(operand, block));
-        let place = if is_pure { self.flow.hoist(self.block, ready) } else { self.block };
+        let ready = |_, block| {
+            node.operands()
+                .iter()
+                .all(|&operand| self.is_ready_in(operand, block))
+        };
+        let place = if is_pure {
+            self.flow.hoist(self.block, ready)
+        } else {
+            self.block
+        };
         let made = self.draft.push(node, place);
         if node.op.format() == Format::Overflow {
-            self.draft.push(Node::new(Opcode::Result, Type::I8, &[made]), place);
+            self.draft
+                .push(Node::new(Opcode::Result, Type::I8, &[made]), place);
         }
         let value = self.apply_rules(made, &node).unwrap_or_else(|| {
             if !is_pure {
@@ -72,7 +87,11 @@ impl Rewriter<'_> {
 
     #[inline]
     pub(super) fn make_leaf(&mut self, node: Node) -> Value {
-        *self.tables.numbers.entry(node.key()).or_insert_with(|| self.draft.push(node, Block(0)))
+        *self
+            .tables
+            .numbers
+            .entry(node.key())
+            .or_insert_with(|| self.draft.push(node, Block(0)))
     }
 
     /// Puts a commutative operation's constant on the right, and gives the key of either order.
@@ -132,7 +151,9 @@ impl Rewriter<'_> {
     /// Simplifies the first operand of a node that only asks whether it is zero.
     pub(super) fn with_simple_condition(&mut self, mut node: Node) -> Node {
         for _ in 0..if self.options.optimize { MAX_DEPTH } else { 0 } {
-            let Some(simpler) = rules::constructor_simplify_condition(self, node.operand(0)) else { break };
+            let Some(simpler) = rules::constructor_simplify_condition(self, node.operand(0)) else {
+                break;
+            };
             node.operands_mut()[0] = simpler;
         }
         if node.op != Opcode::Select {
@@ -143,7 +164,11 @@ impl Rewriter<'_> {
 
     pub(super) fn make_load(&mut self, load: Node) -> Value {
         let flags = load.flags();
-        let memory = if flags.contains(MemFlags::READONLY) { READONLY_MEMORY } else { self.memory };
+        let memory = if flags.contains(MemFlags::READONLY) {
+            READONLY_MEMORY
+        } else {
+            self.memory
+        };
         let key = load_key(load.op, load.ty, load.operand(0), load.offset(), memory);
         self.find(key).unwrap_or_else(|| {
             let value = self.draft.push(load, self.block);
@@ -158,7 +183,13 @@ impl Rewriter<'_> {
     /// Lets loads from the version of memory that `store` has just begun use the stored value.
     pub(super) fn remember_store(&mut self, store: &Node) {
         if store.op == Opcode::Store {
-            let key = load_key(Opcode::Load, store.ty, store.operand(1), store.offset(), self.memory);
+            let key = load_key(
+                Opcode::Load,
+                store.ty,
+                store.operand(1),
+                store.offset(),
+                self.memory,
+            );
             self.tables.numbers.insert(key, store.operand(0));
         }
     }

@@ -28,7 +28,10 @@ impl ConstantParams {
     }
 
     pub fn only_value(&self, param: Value) -> Option<Value> {
-        self.0.get(param.index()).copied().filter(|&value| value != param)
+        self.0
+            .get(param.index())
+            .copied()
+            .filter(|&value| value != param)
     }
 
     /// Gives whether anything changed.
@@ -45,7 +48,11 @@ impl ConstantParams {
                 };
                 let mut values = cfg.predecessors(block).iter().filter_map(incoming);
                 let first = values.next().unwrap_or(UNSEEN);
-                let result = if values.all(|value| value == first) { first } else { param };
+                let result = if values.all(|value| value == first) {
+                    first
+                } else {
+                    param
+                };
                 changed |= std::mem::replace(&mut self.0[param.index()], result) != result;
             }
         }

@@ -3,9 +3,15 @@
 /// `x / d` is `x * multiplier >> (bits + shift)`. Only the multiplier's low 64 bits are kept.
 #[derive(Clone, Copy, Debug)]
 pub enum Reciprocal {
-    Fits { multiplier: u64, shift: u32 },
+    Fits {
+        multiplier: u64,
+        shift: u32,
+    },
     /// The multiplier has more bits than the dividend's magnitude.
-    Overflows { multiplier: u64, shift: u32 },
+    Overflows {
+        multiplier: u64,
+        shift: u32,
+    },
 }
 
 impl Reciprocal {

@@ -17,12 +17,22 @@ impl Rewriter<'_> {
             }
             self.tables.memory_at_exit[block.index()] = self.memory;
             let end = self.draft.function.nodes.len();
-            self.draft.function.blocks[block.index()] = BlockData { params, body: Span::new(end - 1, end), ..data };
+            self.draft.function.blocks[block.index()] = BlockData {
+                params,
+                body: Span::new(end - 1, end),
+                ..data
+            };
         }
     }
 
     fn reset(&mut self) {
-        let Self { source, flow, draft, tables, .. } = self;
+        let Self {
+            source,
+            flow,
+            draft,
+            tables,
+            ..
+        } = self;
         draft.places.clear();
         draft.effects.clear();
         draft.function.nodes.clear();
@@ -37,7 +47,9 @@ impl Rewriter<'_> {
         if flow.has_cycles {
             tables.params.compute(source, &flow.cfg);
             let writes = |inst: Value| source[inst].op.effect() == Effect::Writes;
-            flow.mark_loops(&mut tables.loop_writes, |block| source[block].body.values().any(writes));
+            flow.mark_loops(&mut tables.loop_writes, |block| {
+                source[block].body.values().any(writes)
+            });
         } else {
             tables.params.clear();
         }
@@ -62,9 +74,15 @@ impl Rewriter<'_> {
 
     fn only_argument(&self, index: usize) -> Option<Value> {
         let function = &self.draft.function;
-        let mut args = self.flow.cfg.predecessors(self.block).iter().map(|&(source, edge)| {
-            self.is_behind(source).then(|| function.list(function.edges[edge as usize].args)[index])
-        });
+        let mut args = self
+            .flow
+            .cfg
+            .predecessors(self.block)
+            .iter()
+            .map(|&(source, edge)| {
+                self.is_behind(source)
+                    .then(|| function.list(function.edges[edge as usize].args)[index])
+            });
         let first = args.next()??;
         args.all(|arg| arg == Some(first)).then_some(first)
     }
@@ -75,13 +93,25 @@ impl Rewriter<'_> {
     }
 
     fn memory_at_entry(&mut self) -> u32 {
-        let Self { flow, tables, block, .. } = &*self;
-        let changes_nothing = |source| flow.cfg.dominates(*block, source) && !tables.loop_writes[block.index()];
+        let Self {
+            flow,
+            tables,
+            block,
+            ..
+        } = &*self;
+        let changes_nothing =
+            |source| flow.cfg.dominates(*block, source) && !tables.loop_writes[block.index()];
         let sources = flow.cfg.predecessors(*block).iter().map(|edge| edge.0);
         let mut versions = sources
             .filter(|&source| !changes_nothing(source))
-            .map(|source| self.is_behind(source).then(|| tables.memory_at_exit[source.index()]));
-        let common = versions.next().flatten().filter(|&first| versions.all(|version| version == Some(first)));
+            .map(|source| {
+                self.is_behind(source)
+                    .then(|| tables.memory_at_exit[source.index()])
+            });
+        let common = versions
+            .next()
+            .flatten()
+            .filter(|&first| versions.all(|version| version == Some(first)));
         common.unwrap_or_else(|| self.new_memory())
     }
 
@@ -107,7 +137,9 @@ impl Rewriter<'_> {
             Format::Result => return,
             Format::Overflow => return self.rewrite_overflow(inst, node),
             Format::Call | Format::CallIndirect => return self.rewrite_call(inst, node),
-            Format::Jump | Format::Branch | Format::Return | Format::Trap => return self.rewrite_terminator(node),
+            Format::Jump | Format::Branch | Format::Return | Format::Trap => {
+                return self.rewrite_terminator(node);
+            }
             Format::Store(_) => {
                 self.push_effect(node);
                 self.memory = self.new_memory();
@@ -128,10 +160,15 @@ impl Rewriter<'_> {
 
     fn rewrite_overflow(&mut self, inst: Value, node: Node) {
         let result = self.make(node);
-        let constants = self.constant_bits(node.operand(0)).zip(self.constant_bits(node.operand(1)));
+        let constants = self
+            .constant_bits(node.operand(0))
+            .zip(self.constant_bits(node.operand(1)));
         self.tables.renamed[inst.index()] = result;
         self.tables.renamed[inst.index() + 1] = match constants {
-            Some((x, y)) => self.make(Node::constant(Type::I8, overflows(node.op, node.ty, x, y).into())),
+            Some((x, y)) => self.make(Node::constant(
+                Type::I8,
+                overflows(node.op, node.ty, x, y).into(),
+            )),
             None => result.offset(1),
         };
     }
@@ -171,6 +208,8 @@ impl Rewriter<'_> {
         let function = &self.draft.function;
         let (first, rest) = function.edges[branch.edges().range()].split_first()?;
         let same_args = |args| function.list(args) == function.list(first.args);
-        rest.iter().all(|edge| edge.block == first.block && same_args(edge.args)).then_some(0)
+        rest.iter()
+            .all(|edge| edge.block == first.block && same_args(edge.args))
+            .then_some(0)
     }
 }

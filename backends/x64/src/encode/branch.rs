@@ -63,16 +63,36 @@ impl Assembler<'_> {
                 let stub = self.out.trap_label(code);
                 self.out.branch(X64Branch::If(cc), stub);
             }
-            MInst::Branch { cc, taken, not_taken } => self.out.two_way(X64Branch::If(cc), taken, not_taken),
-            MInst::BranchEither { first, second, taken, not_taken } => {
+            MInst::Branch {
+                cc,
+                taken,
+                not_taken,
+            } => self.out.two_way(X64Branch::If(cc), taken, not_taken),
+            MInst::BranchEither {
+                first,
+                second,
+                taken,
+                not_taken,
+            } => {
                 self.out.branch(X64Branch::If(first), taken);
                 self.out.two_way(X64Branch::If(second), taken, not_taken);
             }
-            MInst::Switch { index, base, entry, table, default } => {
+            MInst::Switch {
+                index,
+                base,
+                entry,
+                table,
+                default,
+            } => {
                 self.out.branch(X64Branch::If(CC::Ae), default);
                 let table = self.out.jump_table(table);
                 self.emit(Code::Lea_r64_m, [whole(base), Arg::Relative(Some(table))]);
-                let slot = Arg::Mem { base: sized(Size::S64, base), index: sized(Size::S64, index), shift: 2, offset: 0 };
+                let slot = Arg::Mem {
+                    base: sized(Size::S64, base),
+                    index: sized(Size::S64, index),
+                    shift: 2,
+                    offset: 0,
+                };
                 self.emit(Code::Movsxd_r64_rm32, [whole(entry), slot]);
                 self.alu(AluOp::Add, Size::S64, whole(entry), whole(base));
                 self.emit(Code::Jmp_rm64, [whole(entry)]);
@@ -87,7 +107,9 @@ impl Assembler<'_> {
 
     pub fn call(&mut self, callee: Callee) {
         match callee {
-            Callee::Register(register) => self.emit(Code::Call_rm64, [whole(Reg::physical(register))]),
+            Callee::Register(register) => {
+                self.emit(Code::Call_rm64, [whole(Reg::physical(register))])
+            }
             Callee::Symbol(symbol) => {
                 self.out.bytes.push(0xe8);
                 self.linked_field(RelocKind::X64Call, symbol);

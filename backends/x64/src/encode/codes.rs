@@ -1,6 +1,8 @@
 //! iced's names for each operation at each size.
 
-use crate::context::rules::{AluOp, BitOp, CC, FloatOp, FloatUnaryOp, ShiftOp, Size, UnaryOp, VexOp};
+use crate::context::rules::{
+    AluOp, BitOp, CC, FloatOp, FloatUnaryOp, ShiftOp, Size, UnaryOp, VexOp,
+};
 use iced_x86::Code::{self, *};
 use pastey::paste;
 

@@ -35,7 +35,10 @@ impl Assembler<'_> {
     /// r11 carries no argument.
     fn probe_pages(&mut self, count: u32) {
         let counter = Arg::Reg(Register::R11D);
-        self.emit(Code::Mov_r32_imm32, [counter, full_imm(Size::S32, count as i32)]);
+        self.emit(
+            Code::Mov_r32_imm32,
+            [counter, full_imm(Size::S32, count as i32)],
+        );
         let again = self.out.new_label();
         self.out.bind(again);
         self.adjust_stack(AluOp::Sub, PAGE_SIZE);
@@ -55,17 +58,35 @@ impl Assembler<'_> {
     }
 
     pub fn copy(&mut self, to: Reg, from: Reg) {
-        let code = if to.class() == RegClass::Int { Code::Mov_r64_rm64 } else { Code::Movaps_xmm_xmmm128 };
+        let code = if to.class() == RegClass::Int {
+            Code::Mov_r64_rm64
+        } else {
+            Code::Movaps_xmm_xmmm128
+        };
         self.emit(code, [whole(to), whole(from)]);
     }
 
     pub fn load_stack(&mut self, to: Reg, offset: u32) {
-        let code = if to.class() == RegClass::Int { Code::Mov_r64_rm64 } else { Code::Movsd_xmm_xmmm64 };
-        self.emit(code, [whole(to), based(Register::RSP, self.stack_offset(offset))]);
+        let code = if to.class() == RegClass::Int {
+            Code::Mov_r64_rm64
+        } else {
+            Code::Movsd_xmm_xmmm64
+        };
+        self.emit(
+            code,
+            [whole(to), based(Register::RSP, self.stack_offset(offset))],
+        );
     }
 
     pub fn store_stack(&mut self, offset: u32, from: Reg) {
-        let code = if from.class() == RegClass::Int { Code::Mov_rm64_r64 } else { Code::Movsd_xmmm64_xmm };
-        self.emit(code, [based(Register::RSP, self.stack_offset(offset)), whole(from)]);
+        let code = if from.class() == RegClass::Int {
+            Code::Mov_rm64_r64
+        } else {
+            Code::Movsd_xmmm64_xmm
+        };
+        self.emit(
+            code,
+            [based(Register::RSP, self.stack_offset(offset)), whole(from)],
+        );
     }
 }

@@ -17,7 +17,12 @@ use isle_backend::{Emitter, Label, Reg, RegClass};
 #[derive(Clone, Copy)]
 enum Arg {
     Reg(Register),
-    Mem { base: Register, index: Register, shift: u8, offset: i32 },
+    Mem {
+        base: Register,
+        index: Register,
+        shift: u8,
+        offset: i32,
+    },
     /// Relative to rip, and last in its instruction. With no label, the linker fills it in.
     Relative(Option<Label>),
     Imm(OpKind, i64),
@@ -48,7 +53,12 @@ fn whole(register: Reg) -> Arg {
 }
 
 fn based(base: Register, offset: i32) -> Arg {
-    Arg::Mem { base, index: Register::None, shift: 0, offset }
+    Arg::Mem {
+        base,
+        index: Register::None,
+        shift: 0,
+        offset,
+    }
 }
 
 fn byte(imm: u8) -> Arg {
@@ -58,7 +68,10 @@ fn byte(imm: u8) -> Arg {
 /// An immediate as wide as the operation, or of 32 bits at most.
 fn full_imm(size: Size, imm: i32) -> Arg {
     use OpKind::*;
-    Arg::Imm([Immediate8, Immediate16, Immediate32, Immediate32to64][size as usize], imm.into())
+    Arg::Imm(
+        [Immediate8, Immediate16, Immediate32, Immediate32to64][size as usize],
+        imm.into(),
+    )
 }
 
 /// An immediate of one byte, whose sign the hardware extends.
@@ -82,14 +95,23 @@ impl Assembler<'_> {
         for (position, arg) in (0..).zip(args) {
             match arg {
                 Arg::Reg(register) => instruction.set_op_register(position, register),
-                Arg::Mem { base, index, shift, offset } => {
+                Arg::Mem {
+                    base,
+                    index,
+                    shift,
+                    offset,
+                } => {
                     instruction.set_op_kind(position, OpKind::Memory);
                     instruction.set_memory_base(base);
                     instruction.set_memory_index(index);
                     instruction.set_memory_index_scale(1 << shift);
                     instruction.set_memory_displacement64(i64::from(offset) as u64);
                     // 1 asks for the shortest displacement that fits.
-                    instruction.set_memory_displ_size(if base == Register::None { 8 } else { (offset != 0).into() });
+                    instruction.set_memory_displ_size(if base == Register::None {
+                        8
+                    } else {
+                        (offset != 0).into()
+                    });
                 }
                 Arg::Relative(target) => {
                     instruction.set_op_kind(position, OpKind::Memory);
@@ -130,18 +152,32 @@ impl Assembler<'_> {
     #[inline]
     fn memory(&mut self, address: &Amode) -> Arg {
         match *address {
-            Amode::Sum { ref base, ref index, offset } => {
+            Amode::Sum {
+                ref base,
+                ref index,
+                offset,
+            } => {
                 let (base, offset) = match *base {
                     Base::None => (Register::None, offset),
                     Base::Reg { reg } => (sized(Size::S64, reg), offset),
                     Base::Slot { slot } => {
                         let start = self.stack_offset(self.out.frame.slot_offset(slot));
-                        (Register::RSP, offset.checked_add(start).expect("the rules keep slot offsets near"))
+                        (
+                            Register::RSP,
+                            offset
+                                .checked_add(start)
+                                .expect("the rules keep slot offsets near"),
+                        )
                     }
                 };
                 match *index {
                     Index::None => based(base, offset),
-                    Index::Scaled { reg, shift } => Arg::Mem { base, index: sized(Size::S64, reg), shift, offset },
+                    Index::Scaled { reg, shift } => Arg::Mem {
+                        base,
+                        index: sized(Size::S64, reg),
+                        shift,
+                        offset,
+                    },
                 }
             }
             Amode::Pool { size, low, high } => {

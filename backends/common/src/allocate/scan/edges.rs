@@ -22,14 +22,22 @@ impl Scan {
     fn resolve_edge(&mut self, shape: &Shape, source: usize, target: usize) {
         self.release_all(Mask::MAX);
         for at in self.blocks[source].at_exit.range() {
-            let Resident { value, register, dirty } = self.residents[at];
+            let Resident {
+                value,
+                register,
+                dirty,
+            } = self.residents[at];
             self.occupy(register, value, dirty);
         }
         let target_start = shape.blocks[target].steps.start;
         let mut busy = self.registers.occupied;
         let mut unstored = self.registers.occupied & self.registers.dirty;
         for at in self.blocks[target].at_entry.range() {
-            let Resident { value, register, dirty } = self.residents[at];
+            let Resident {
+                value,
+                register,
+                dirty,
+            } = self.residents[at];
             let info = self.values[value as usize];
             busy |= bit(register);
             if !(info.is_param && info.start == target_start) {

@@ -17,7 +17,11 @@ impl Scan {
         let block = &shape.blocks[index];
         self.position = block.steps.start;
         self.weight = weight(block);
-        while self.cycles.pop_if(|cycle| cycle.steps.end <= block.steps.start).is_some() {}
+        while self
+            .cycles
+            .pop_if(|cycle| cycle.steps.end <= block.steps.start)
+            .is_some()
+        {}
         match shape.predecessors(block) {
             [] => {}
             [only] => self.inherit(only.index(), index),
@@ -28,7 +32,10 @@ impl Scan {
     pub(super) fn leave_block(&mut self, shape: &Shape, index: usize) {
         let block = &shape.blocks[index];
         for at in block.args.range() {
-            let (future, arg) = (self.block_value_futures[at], &mut self.values[shape.block_values[at].vreg()]);
+            let (future, arg) = (
+                self.block_value_futures[at],
+                &mut self.values[shape.block_values[at].vreg()],
+            );
             if future.next_use != self.position {
                 arg.next_use = future.next_use;
             }
@@ -40,7 +47,10 @@ impl Scan {
 
     #[inline]
     pub(super) fn is_live_in(&self, value: u32, block: usize) -> bool {
-        contains(self.live.live_in(block), self.values[value as usize].live_bit)
+        contains(
+            self.live.live_in(block),
+            self.values[value as usize].live_bit,
+        )
     }
 
     /// Starts `block` with the registers that `source` ended with.
@@ -55,7 +65,11 @@ impl Scan {
         }
         self.release_all(Mask::MAX);
         for at in self.blocks[source].at_exit.range() {
-            let Resident { value, register, dirty } = self.residents[at];
+            let Resident {
+                value,
+                register,
+                dirty,
+            } = self.residents[at];
             if self.is_live_in(value, block) {
                 self.occupy(register, value, dirty);
             }
@@ -64,13 +78,24 @@ impl Scan {
 
     fn enter_join(&mut self, shape: &Shape, index: usize) {
         let block = &shape.blocks[index];
-        let sources = shape.predecessors(block).iter().map(|source| source.index()).filter(|&source| source < index);
+        let sources = shape
+            .predecessors(block)
+            .iter()
+            .map(|source| source.index())
+            .filter(|&source| source < index);
         // An edge's own block vanishes if it needs no moves, and a jump with it.
         let rank = |&source: &usize| {
             let source = &shape.blocks[source];
-            (!source.cold, source.depth, source.is_edge && source.steps.len() == 1)
+            (
+                !source.cold,
+                source.depth,
+                source.is_edge && source.steps.len() == 1,
+            )
         };
-        let model = sources.clone().max_by_key(rank).expect("a block comes after one of its predecessors");
+        let model = sources
+            .clone()
+            .max_by_key(rank)
+            .expect("a block comes after one of its predecessors");
         self.inherit(model, index);
         for other in sources.filter(|&other| other != model) {
             self.agree_with(other, shape.blocks[other].cold && !block.cold);
@@ -79,7 +104,10 @@ impl Scan {
         if cycle_end == 0 {
             self.place_params(shape, index, model);
         } else {
-            let steps = Span { start: block.steps.start, end: shape.blocks[cycle_end].steps.end };
+            let steps = Span {
+                start: block.steps.start,
+                end: shape.blocks[cycle_end].steps.end,
+            };
             self.shed_idle_values(index, steps);
             let reserved = self.place_params(shape, index, model);
             self.settle_invariants(index, steps);
@@ -105,21 +133,34 @@ impl Scan {
     fn place_params(&mut self, shape: &Shape, index: usize, model: usize) -> Mask {
         let params = shape.blocks[index].params.range();
         let before = self.registers.occupied;
-        for (at, arg) in params.clone().zip(&shape.block_values[shape.blocks[model].args.range()]) {
+        for (at, arg) in params
+            .clone()
+            .zip(&shape.block_values[shape.blocks[model].args.range()])
+        {
             let param = shape.block_values[at].vreg() as u32;
             let residents = &self.residents[self.blocks[model].at_exit.range()];
-            let held = residents.iter().find(|resident| resident.value as usize == arg.vreg());
+            let held = residents
+                .iter()
+                .find(|resident| resident.value as usize == arg.vreg());
             let info = &self.values[param as usize];
             let free = self.free_registers(info.class);
             let needs_saving = self.faces_call(info) && free & self.callee_saved != 0;
-            let suitable = if needs_saving { free & self.callee_saved } else { free };
-            if let Some(held) = held.filter(|held| suitable & bit(held.register) != 0 && !self.block_value_futures[at].dies) {
+            let suitable = if needs_saving {
+                free & self.callee_saved
+            } else {
+                free
+            };
+            if let Some(held) = held.filter(|held| {
+                suitable & bit(held.register) != 0 && !self.block_value_futures[at].dies
+            }) {
                 self.define(held.register, param);
             }
         }
         for at in params {
             let param = shape.block_values[at].vreg() as u32;
-            if !self.block_value_futures[at].dies && self.values[param as usize].current == NO_REGISTER {
+            if !self.block_value_futures[at].dies
+                && self.values[param as usize].current == NO_REGISTER
+            {
                 self.place_param(param);
             }
             let info = &mut self.values[param as usize];
@@ -138,8 +179,14 @@ impl Scan {
     fn place_param(&mut self, param: u32) {
         let class = self.values[param as usize].class;
         if self.free_registers(class) == 0 {
-            let victim = self.furthest(class_mask(class)).map(|register| self.occupant(register));
-            let Some(victim) = victim.filter(|&victim| self.distance(victim) > self.distance(param)) else { return };
+            let victim = self
+                .furthest(class_mask(class))
+                .map(|register| self.occupant(register));
+            let Some(victim) =
+                victim.filter(|&victim| self.distance(victim) > self.distance(param))
+            else {
+                return;
+            };
             self.release(victim);
             let victim = &mut self.values[victim as usize];
             if victim.is_param && victim.start == self.position {
@@ -155,10 +202,13 @@ impl Scan {
         let is_idle = |scan: &Self, value: u32| scan.values[value as usize].next_use >= steps.end;
         for class in 0..2 {
             let all = self.allocatable(class);
-            let excess = |count: [u32; 2], room: Mask| count[usize::from(class)].saturating_sub(room.count_ones());
+            let excess = |count: [u32; 2], room: Mask| {
+                count[usize::from(class)].saturating_sub(room.count_ones())
+            };
             // One more, for a result that cannot share a register with any input.
             let anywhere = pressure.anywhere.map(|count| count + 1);
-            let excess = excess(anywhere, all).max(excess(pressure.across_calls, all & self.callee_saved));
+            let excess =
+                excess(anywhere, all).max(excess(pressure.across_calls, all & self.callee_saved));
             if excess == 0 {
                 continue;
             }
@@ -167,8 +217,13 @@ impl Scan {
                 info.class == class && info.current == NO_REGISTER && is_idle(self, value)
             };
             for _ in self.live.live_in_values(index).filter(in_memory).count()..excess as usize {
-                let idle = members(all & self.registers.occupied).filter(|&register| is_idle(self, self.occupant(register)));
-                let Some(victim) = self.furthest(idle.fold(0, |mask, register| mask | bit(register))) else { break };
+                let idle = members(all & self.registers.occupied)
+                    .filter(|&register| is_idle(self, self.occupant(register)));
+                let Some(victim) =
+                    self.furthest(idle.fold(0, |mask, register| mask | bit(register)))
+                else {
+                    break;
+                };
                 self.release_all(bit(victim));
             }
         }
@@ -176,7 +231,11 @@ impl Scan {
 
     /// Gives the values that a cycle uses but does not define registers that last through it.
     fn settle_invariants(&mut self, index: usize, steps: Span) {
-        let lasting = if self.blocks[index].pressure.has_call { self.callee_saved } else { Mask::MAX };
+        let lasting = if self.blocks[index].pressure.has_call {
+            self.callee_saved
+        } else {
+            Mask::MAX
+        };
         for register in members(self.registers.occupied & !lasting) {
             let value = self.occupant(register);
             if self.values[value as usize].start < steps.start {

@@ -32,7 +32,8 @@ pub(super) struct Liveness {
 
 #[inline]
 pub(super) fn contains(set: &[u64], bit: u32) -> bool {
-    set.get(bit as usize / 64).is_some_and(|word| word >> (bit % 64) & 1 != 0)
+    set.get(bit as usize / 64)
+        .is_some_and(|word| word >> (bit % 64) & 1 != 0)
 }
 
 /// Sets or clears a bit, and gives what it was.
@@ -46,7 +47,11 @@ pub(super) fn replace(set: &mut [u64], bit: u32, present: bool) -> bool {
 
 /// How many members of each class a set has.
 pub(super) fn count_by_class(set: &[u64]) -> [u32; 2] {
-    [0, 1].map(|class| set.iter().map(|word| (word >> class & 0x5555_5555_5555_5555).count_ones()).sum())
+    [0, 1].map(|class| {
+        set.iter()
+            .map(|word| (word >> class & 0x5555_5555_5555_5555).count_ones())
+            .sum()
+    })
 }
 
 impl Liveness {
@@ -63,7 +68,9 @@ impl Liveness {
 
     pub fn live_in_values(&self, block: usize) -> impl Iterator<Item = u32> {
         let words = self.live_in(block).iter().enumerate();
-        words.flat_map(move |(index, &word)| members(word).map(move |bit| self.owners[64 * index + usize::from(bit)]))
+        words.flat_map(move |(index, &word)| {
+            members(word).map(move |bit| self.owners[64 * index + usize::from(bit)])
+        })
     }
 
     /// Sets `current` to what is live at the end of `block`, its jump's arguments aside.
@@ -71,7 +78,9 @@ impl Liveness {
     pub fn start_at_exit(&mut self, shape: &Shape, block: usize) {
         for (index, word) in self.current.iter_mut().enumerate() {
             let successors = shape.successors(&shape.blocks[block]).iter();
-            *word = successors.fold(0, |all, next| all | self.live_in[next.index() * self.words + index]);
+            *word = successors.fold(0, |all, next| {
+                all | self.live_in[next.index() * self.words + index]
+            });
         }
     }
 
@@ -115,8 +124,16 @@ impl Scan {
         live.owners.resize(64 * live.words, 0);
         for &(block, value) in &live.far_uses {
             let value = &self.values[value as usize];
-            replace(&mut live.live_in[block as usize * live.words..], value.live_bit, true);
-            replace(&mut live.defined[value.block as usize * live.words..], value.live_bit, true);
+            replace(
+                &mut live.live_in[block as usize * live.words..],
+                value.live_bit,
+                true,
+            );
+            replace(
+                &mut live.defined[value.block as usize * live.words..],
+                value.live_bit,
+                true,
+            );
         }
         live.propagate(shape);
     }
@@ -128,7 +145,9 @@ impl Scan {
         later.clear();
         for (index, block) in shape.blocks.iter().enumerate().rev() {
             let sources = shape.predecessors(block).iter().map(|source| source.0);
-            let Some(mut end) = sources.max().filter(|&last| last as usize >= index) else { continue };
+            let Some(mut end) = sources.max().filter(|&last| last as usize >= index) else {
+                continue;
+            };
             while let Some(inner) = later.pop_if(|inner| *inner <= end) {
                 end = end.max(self.blocks[inner as usize].cycle_end);
             }
@@ -141,7 +160,12 @@ impl Scan {
     fn find_far_uses(&mut self, shape: &Shape) {
         self.live.far_uses.clear();
         for (index, block) in (0u32..).zip(&shape.blocks) {
-            while self.live.cycles.pop_if(|start| self.blocks[*start as usize].cycle_end < index).is_some() {}
+            while self
+                .live
+                .cycles
+                .pop_if(|start| self.blocks[*start as usize].cycle_end < index)
+                .is_some()
+            {}
             if self.blocks[index as usize].cycle_end != 0 {
                 self.live.cycles.push(index);
             }
@@ -149,7 +173,8 @@ impl Scan {
                 self.values[param.vreg()].block = index;
             }
             let steps = &shape.steps[block.steps.range()];
-            let operands = steps[0].operands.start as usize..steps[steps.len() - 1].operands.end as usize;
+            let operands =
+                steps[0].operands.start as usize..steps[steps.len() - 1].operands.end as usize;
             for operand in &shape.operands[operands] {
                 match operand.kind() {
                     OperandKind::Def => self.values[operand.vreg().vreg()].block = index,
@@ -178,7 +203,11 @@ impl Scan {
             value.end = value.end.max(shape.blocks[last as usize].steps.end - 1);
         }
         value.class = reg.class() as u8;
-        value.live_bit = if value.live_bit == NONE { last } else { value.live_bit.max(last) };
+        value.live_bit = if value.live_bit == NONE {
+            last
+        } else {
+            value.live_bit.max(last)
+        };
     }
 
     /// Values are numbered in the order of their definitions.
@@ -187,7 +216,11 @@ impl Scan {
         live.taken_bits.clear();
         live.free_bits.iter_mut().for_each(Vec::clear);
         let mut unused = [0, 1];
-        for value in self.values.iter_mut().filter(|value| value.live_bit != NONE) {
+        for value in self
+            .values
+            .iter_mut()
+            .filter(|value| value.live_bit != NONE)
+        {
             let class = usize::from(value.class);
             // Bits are recycled only once the first word is full.
             while unused[class] >= 64

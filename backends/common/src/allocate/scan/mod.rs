@@ -24,8 +24,8 @@ mod survey;
 use crate::Abi;
 use crate::machine::Shape;
 use isle_ir::Span;
-use registers::{Registers, Resident};
 use regalloc2::{Output, PReg, PRegSet, RegClass};
+use registers::{Registers, Resident};
 
 const NONE: u32 = u32::MAX;
 
@@ -43,7 +43,14 @@ fn number(reg: PReg) -> Number {
 
 #[inline]
 fn physical(number: Number) -> PReg {
-    PReg::new((number % CLASS_SIZE).into(), if number < CLASS_SIZE { RegClass::Int } else { RegClass::Float })
+    PReg::new(
+        (number % CLASS_SIZE).into(),
+        if number < CLASS_SIZE {
+            RegClass::Int
+        } else {
+            RegClass::Float
+        },
+    )
 }
 
 /// The set that holds just this register, or nothing for `NO_REGISTER`.
@@ -58,7 +65,8 @@ fn class_mask(class: u8) -> Mask {
 }
 
 fn mask_of(regs: PRegSet) -> Mask {
-    regs.into_iter().fold(0, |mask, reg| mask | bit(number(reg)))
+    regs.into_iter()
+        .fold(0, |mask, reg| mask | bit(number(reg)))
 }
 
 /// The positions of the set bits, lowest first.
@@ -181,7 +189,11 @@ pub(super) struct Scan {
 
 impl Scan {
     pub fn new(abi: &Abi) -> Self {
-        Self { caller_saved: mask_of(abi.caller_saved), callee_saved: mask_of(abi.callee_saved), ..Self::default() }
+        Self {
+            caller_saved: mask_of(abi.caller_saved),
+            callee_saved: mask_of(abi.callee_saved),
+            ..Self::default()
+        }
     }
 
     pub fn run(&mut self, shape: &Shape) -> &Output {
@@ -210,19 +222,28 @@ impl Scan {
         self.blocks.resize(shape.blocks.len(), BlockInfo::default());
         self.live.clear();
         self.futures.resize(shape.operands.len(), Future::default());
-        self.block_value_futures.resize(shape.block_values.len(), Future::default());
+        self.block_value_futures
+            .resize(shape.block_values.len(), Future::default());
         self.clobbers.clear();
         for (index, &regs) in shape.clobbers.iter().enumerate() {
             let repeats = index > 0 && shape.clobbers[index - 1] == regs;
-            self.clobbers.push(if repeats { self.clobbers[index - 1] } else { mask_of(regs) });
+            self.clobbers.push(if repeats {
+                self.clobbers[index - 1]
+            } else {
+                mask_of(regs)
+            });
         }
         self.calls.clear();
         self.cycles.clear();
         self.registers = Registers::default();
         self.residents.clear();
         self.spills.clear();
-        self.output.allocs.resize(shape.operands.len(), regalloc2::Allocation::none());
+        self.output
+            .allocs
+            .resize(shape.operands.len(), regalloc2::Allocation::none());
         self.output.inst_alloc_offsets.clear();
-        self.output.inst_alloc_offsets.extend(shape.steps.iter().map(|step| step.operands.start));
+        self.output
+            .inst_alloc_offsets
+            .extend(shape.steps.iter().map(|step| step.operands.start));
     }
 }

@@ -28,7 +28,14 @@ impl Moves {
     #[inline]
     pub fn add(&mut self, from: Place, to: Place, class: u8) {
         if from != to {
-            self.0.push(Move { from, to, class, writer: None, readers: 0, done: false });
+            self.0.push(Move {
+                from,
+                to,
+                class,
+                writer: None,
+                readers: 0,
+                done: false,
+            });
         }
     }
 }
@@ -48,7 +55,9 @@ impl Scan {
     fn order_moves(&mut self, moves: &mut [Move], busy: Mask) {
         moves.sort_unstable_by_key(|each| each.to);
         for index in 0..moves.len() {
-            moves[index].writer = moves.binary_search_by_key(&moves[index].from, |each| each.to).ok();
+            moves[index].writer = moves
+                .binary_search_by_key(&moves[index].from, |each| each.to)
+                .ok();
             if let Some(writer) = moves[index].writer {
                 moves[writer].readers += 1;
             }
@@ -58,7 +67,17 @@ impl Scan {
         }
         // Only cycles are left. One value of each steps aside.
         for index in 0..moves.len() {
-            let Move { from, to, class, writer: Some(writer), done: false, .. } = moves[index] else { continue };
+            let Move {
+                from,
+                to,
+                class,
+                writer: Some(writer),
+                done: false,
+                ..
+            } = moves[index]
+            else {
+                continue;
+            };
             let scratch = members(self.scratch_registers(class) & !busy).next();
             let aside = scratch.map_or_else(|| self.scratch_slot(0), Place::Register);
             let busy = busy | scratch.map_or(0, bit);
@@ -72,7 +91,15 @@ impl Scan {
 
     /// Performs a move if nothing still reads its destination, and then those that it held up.
     fn move_chain(&mut self, moves: &mut [Move], mut index: usize, busy: Mask) {
-        while let Move { from, to, class, writer, readers: 0, done: false } = moves[index] {
+        while let Move {
+            from,
+            to,
+            class,
+            writer,
+            readers: 0,
+            done: false,
+        } = moves[index]
+        {
             self.move_anywhere(from, to, class, busy);
             moves[index].done = true;
             let Some(writer) = writer else { break };

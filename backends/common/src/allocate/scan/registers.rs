@@ -22,14 +22,23 @@ pub(super) struct Registers {
 
 impl Default for Registers {
     fn default() -> Self {
-        Self { occupants: [NONE; 64], occupied: 0, dirty: 0, ever_used: 0 }
+        Self {
+            occupants: [NONE; 64],
+            occupied: 0,
+            dirty: 0,
+            ever_used: 0,
+        }
     }
 }
 
 /// Narrows `choices` to those in `wish`, if any are.
 #[inline]
 fn prefer(choices: Mask, wish: Mask) -> Mask {
-    if choices & wish != 0 { choices & wish } else { choices }
+    if choices & wish != 0 {
+        choices & wish
+    } else {
+        choices
+    }
 }
 
 impl Scan {
@@ -61,7 +70,10 @@ impl Scan {
     /// Forgets that `value` is in a register, and gives whether it was dirty there.
     #[inline]
     pub(super) fn release(&mut self, value: u32) -> bool {
-        let mask = bit(std::mem::replace(&mut self.values[value as usize].current, NO_REGISTER));
+        let mask = bit(std::mem::replace(
+            &mut self.values[value as usize].current,
+            NO_REGISTER,
+        ));
         self.registers.occupied &= !mask;
         self.registers.dirty & mask != 0
     }
@@ -82,7 +94,11 @@ impl Scan {
             self.live.owners[info.live_bit as usize] = value;
         }
         let group = info.group as usize;
-        if let Some(group) = self.values.get_mut(group).filter(|group| group.home == NO_REGISTER) {
+        if let Some(group) = self
+            .values
+            .get_mut(group)
+            .filter(|group| group.home == NO_REGISTER)
+        {
             group.home = register;
         }
     }
@@ -99,13 +115,20 @@ impl Scan {
 
     #[inline]
     pub(super) fn faces_call(&self, value: &ValueInfo) -> bool {
-        value.crosses_call && self.calls.last().is_some_and(|&call| call < value.end || value.group != NONE)
+        value.crosses_call
+            && self
+                .calls
+                .last()
+                .is_some_and(|&call| call < value.end || value.group != NONE)
     }
 
     /// The registers in which `value` would save a move.
     #[inline]
     pub(super) fn wishes(&self, value: &ValueInfo) -> (Mask, Mask) {
-        let home = self.values.get(value.group as usize).map_or(0, |group| bit(group.home));
+        let home = self
+            .values
+            .get(value.group as usize)
+            .map_or(0, |group| bit(group.home));
         (home, bit(value.hint))
     }
 
@@ -118,7 +141,9 @@ impl Scan {
             choices = prefer(choices, self.callee_saved);
         }
         let (home, hint) = self.wishes(value);
-        let wished = [home, hint, bit(value.first)].into_iter().find(|wish| wish & choices != 0);
+        let wished = [home, hint, bit(value.first)]
+            .into_iter()
+            .find(|wish| wish & choices != 0);
         let best = wished.unwrap_or_else(|| {
             let reserved = self.cycles.last().map_or(0, |cycle| cycle.reserved);
             let paid_for = prefer(choices, self.caller_saved | self.registers.ever_used);
@@ -147,7 +172,8 @@ impl Scan {
     }
 
     pub(super) fn furthest(&self, registers: Mask) -> Option<Number> {
-        members(registers & self.registers.occupied).max_by_key(|&register| self.distance(self.occupant(register)))
+        members(registers & self.registers.occupied)
+            .max_by_key(|&register| self.distance(self.occupant(register)))
     }
 
     /// Takes the occupant out of `register`, storing it first if need be.
@@ -164,7 +190,9 @@ impl Scan {
         let allowed = self.allocatable(self.values[value as usize].class) & !forbidden;
         match allowed & !self.registers.occupied {
             0 => {
-                let victim = self.furthest(allowed).expect("an instruction needs fewer registers than there are");
+                let victim = self
+                    .furthest(allowed)
+                    .expect("an instruction needs fewer registers than there are");
                 self.evict(victim);
                 victim
             }

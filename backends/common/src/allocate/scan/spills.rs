@@ -54,7 +54,12 @@ impl Spills {
     }
 
     fn new_slot(&mut self, start: u32, end: u32) -> u32 {
-        self.slots.push(Slot { start, end, busy_until: end, packed: 0 });
+        self.slots.push(Slot {
+            start,
+            end,
+            busy_until: end,
+            packed: 0,
+        });
         self.slots.len() as u32 - 1
     }
 
@@ -62,7 +67,8 @@ impl Spills {
     fn pack(&mut self) -> usize {
         self.order.clear();
         self.order.extend(0..self.slots.len() as u32);
-        self.order.sort_unstable_by_key(|&slot| (self.slots[slot as usize].start, slot));
+        self.order
+            .sort_unstable_by_key(|&slot| (self.slots[slot as usize].start, slot));
         self.in_use.clear();
         self.free.clear();
         for &slot in &self.order {
@@ -73,7 +79,10 @@ impl Spills {
                 self.in_use.pop();
                 self.free.push(Reverse(place));
             }
-            slot.packed = self.free.pop().map_or(self.in_use.len() as u32, |place| place.0);
+            slot.packed = self
+                .free
+                .pop()
+                .map_or(self.in_use.len() as u32, |place| place.0);
             self.in_use.push(Reverse((slot.end, slot.packed)));
         }
         self.in_use.len() + self.free.len()
@@ -84,7 +93,9 @@ impl Scan {
     pub(super) fn slot_of(&mut self, value: u32) -> Place {
         if self.values[value as usize].slot == NONE {
             let info = self.values[value as usize];
-            let slot = self.shared_slot(value).unwrap_or_else(|| self.spills.new_slot(info.start, info.end));
+            let slot = self
+                .shared_slot(value)
+                .unwrap_or_else(|| self.spills.new_slot(info.start, info.end));
             self.values[value as usize].slot = slot;
         }
         Place::Slot(self.values[value as usize].slot)
@@ -94,8 +105,16 @@ impl Scan {
     /// that parameter's slot, once its earlier users are dead. Then the jump has nothing to move.
     fn shared_slot(&mut self, value: u32) -> Option<u32> {
         let info = self.values[value as usize];
-        let param = *self.values.get(info.group as usize).filter(|_| !info.is_param)?;
-        let cycle = self.cycles.iter().rev().take(3).find(|cycle| cycle.steps.start == param.start)?;
+        let param = *self
+            .values
+            .get(info.group as usize)
+            .filter(|_| !info.is_param)?;
+        let cycle = self
+            .cycles
+            .iter()
+            .rev()
+            .take(3)
+            .find(|cycle| cycle.steps.start == param.start)?;
         if param.first != NO_REGISTER || info.start < param.start || info.end >= cycle.steps.end {
             return None;
         }
@@ -137,7 +156,13 @@ impl Scan {
     #[inline]
     fn push_edit(&mut self, from: Place, to: Place, stored: u32) {
         let point = ProgPoint::before(Inst(self.position));
-        self.spills.edits.push(Pending { point, from, to, stored, is_first: false });
+        self.spills.edits.push(Pending {
+            point,
+            from,
+            to,
+            stored,
+            is_first: false,
+        });
     }
 
     /// Adds a move before the current step.
@@ -153,7 +178,12 @@ impl Scan {
     }
 
     fn hoist_stores(&mut self, shape: &Shape) {
-        let Spills { stores, hoisted, edits, .. } = &mut self.spills;
+        let Spills {
+            stores,
+            hoisted,
+            edits,
+            ..
+        } = &mut self.spills;
         stores.sort_unstable_by_key(|store| store.0);
         hoisted.clear();
         for same in stores.chunk_by(|a, b| a.0 == b.0) {
@@ -167,7 +197,11 @@ impl Scan {
         edits.extend(hoisted.iter().map(|&value| {
             let value = &self.values[value as usize];
             Pending {
-                point: if value.is_param { ProgPoint::before } else { ProgPoint::after }(Inst(value.start)),
+                point: if value.is_param {
+                    ProgPoint::before
+                } else {
+                    ProgPoint::after
+                }(Inst(value.start)),
                 from: Place::Register(value.first),
                 to: Place::Slot(value.slot),
                 stored: NONE,
@@ -186,10 +220,20 @@ impl Scan {
         edits.sort_by_key(|edit| (edit.point, !edit.is_first));
         let allocation = |place| match place {
             Place::Register(register) => Allocation::reg(physical(register)),
-            Place::Slot(slot) => Allocation::stack(SpillSlot::new(slots[slot as usize].packed as usize)),
+            Place::Slot(slot) => {
+                Allocation::stack(SpillSlot::new(slots[slot as usize].packed as usize))
+            }
         };
         self.output.edits.clear();
-        let moves = edits.iter().map(|edit| (edit.point, Edit::Move { from: allocation(edit.from), to: allocation(edit.to) }));
+        let moves = edits.iter().map(|edit| {
+            (
+                edit.point,
+                Edit::Move {
+                    from: allocation(edit.from),
+                    to: allocation(edit.to),
+                },
+            )
+        });
         self.output.edits.extend(moves);
     }
 }

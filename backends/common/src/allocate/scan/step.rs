@@ -43,20 +43,30 @@ impl Scan {
         let first = step.operands.start as usize;
         let operands = &shape.operands[step.operands.range()];
         let mut claims = Claims::default();
-        if step.clobbers != 0 || operands.iter().any(|operand| fixed_register(operand).is_some()) {
+        if step.clobbers != 0
+            || operands
+                .iter()
+                .any(|operand| fixed_register(operand).is_some())
+        {
             self.calls.pop_if(|call| *call == self.position);
             claims = self.clear_the_way(first, operands, self.clobbers[step.clobbers as usize]);
         }
         let destroyed = claims.late;
         let dying = self.place_inputs(first, operands, &mut claims);
 
-        let results = (first..).zip(operands).filter(|pair| pair.1.kind() == OperandKind::Def);
+        let results = (first..)
+            .zip(operands)
+            .filter(|pair| pair.1.kind() == OperandKind::Def);
         let mut late_results = false;
         for (at, operand) in results.clone() {
             let register = match (operand.constraint(), operand.pos()) {
-                (OperandConstraint::Reuse(input), _) => self.place_reusing(value_of(operand), first + input, dying, claims),
+                (OperandConstraint::Reuse(input), _) => {
+                    self.place_reusing(value_of(operand), first + input, dying, claims)
+                }
                 (OperandConstraint::FixedReg(fixed), _) => number(fixed),
-                (_, OperandPos::Early) => self.obtain(value_of(operand), claims.early | claims.late, 0),
+                (_, OperandPos::Early) => {
+                    self.obtain(value_of(operand), claims.early | claims.late, 0)
+                }
                 (_, OperandPos::Late) => {
                     late_results = true;
                     self.output.allocs[at] = Allocation::none();
@@ -83,7 +93,9 @@ impl Scan {
     /// Brings the unconstrained inputs into registers. Gives the registers whose values die here.
     #[inline]
     fn place_inputs(&mut self, first: usize, operands: &[Operand], claims: &mut Claims) -> Mask {
-        let inputs = (first..).zip(operands).filter(|pair| pair.1.kind() == OperandKind::Use);
+        let inputs = (first..)
+            .zip(operands)
+            .filter(|pair| pair.1.kind() == OperandKind::Use);
         for (_, operand) in inputs.clone() {
             claims.early |= bit(self.values[value_of(operand) as usize].current);
         }
@@ -97,7 +109,11 @@ impl Scan {
                     claims.early |= bit(register);
                 }
                 self.assign(at, register);
-                claims.late |= if operand.pos() == OperandPos::Late { bit(register) } else { 0 };
+                claims.late |= if operand.pos() == OperandPos::Late {
+                    bit(register)
+                } else {
+                    0
+                };
             }
             let (future, info) = (self.futures[at], &mut self.values[value as usize]);
             // Of two uses in one instruction, the first knows what comes after it.
@@ -111,8 +127,14 @@ impl Scan {
     }
 
     fn reload(&mut self, value: u32, operands: &[Operand], claims: Claims) -> Number {
-        let is_late_input = |operand: &Operand| value_of(operand) == value && operand.pos() == OperandPos::Late;
-        let forbidden = claims.early | if operands.iter().any(is_late_input) { claims.late } else { 0 };
+        let is_late_input =
+            |operand: &Operand| value_of(operand) == value && operand.pos() == OperandPos::Late;
+        let forbidden = claims.early
+            | if operands.iter().any(is_late_input) {
+                claims.late
+            } else {
+                0
+            };
         let register = self.obtain(value, forbidden, 0);
         let slot = self.slot_of(value);
         self.emit_move(slot, Place::Register(register));
@@ -134,12 +156,18 @@ impl Scan {
         let (home, hint) = self.wishes(info);
         let free = self.free_registers(info.class) & !forbidden;
         let may_take = claims.late & bit(source) == 0;
-        if may_take && free == 0 && self.furthest(self.allocatable(info.class) & !forbidden | bit(source)) == Some(source) {
+        if may_take
+            && free == 0
+            && self.furthest(self.allocatable(info.class) & !forbidden | bit(source))
+                == Some(source)
+        {
             self.evict(source);
             return source;
         }
-        let is_wanted_here = if home == 0 { hint } else { home } == bit(source) && !self.faces_call(info);
-        let input_moves = may_take && is_wanted_here && self.values[survivor as usize].hint != source;
+        let is_wanted_here =
+            if home == 0 { hint } else { home } == bit(source) && !self.faces_call(info);
+        let input_moves =
+            may_take && is_wanted_here && self.values[survivor as usize].hint != source;
         let copy = self.obtain(if input_moves { survivor } else { result }, forbidden, 0);
         self.emit_move(Place::Register(source), Place::Register(copy));
         if input_moves {
@@ -154,7 +182,10 @@ impl Scan {
     /// Moves the inputs with fixed registers into them, and everything that is still needed out of
     /// the registers that the instruction takes or destroys. All these moves happen at once.
     fn clear_the_way(&mut self, first: usize, operands: &[Operand], clobbers: Mask) -> Claims {
-        let mut claims = Claims { early: 0, late: clobbers };
+        let mut claims = Claims {
+            early: 0,
+            late: clobbers,
+        };
         // Registers whose values die here, are read without constraint, and are overwritten early.
         let (mut dying, mut still_read, mut read_late, mut overwritten) = (0, 0, 0, 0);
         let mut filled = 0;
@@ -162,10 +193,18 @@ impl Scan {
             let value = value_of(operand);
             let current = self.values[value as usize].current;
             let is_input = operand.kind() == OperandKind::Use;
-            dying |= if is_input && self.futures[at].dies { bit(current) } else { 0 };
+            dying |= if is_input && self.futures[at].dies {
+                bit(current)
+            } else {
+                0
+            };
             let Some(fixed) = fixed_register(operand) else {
                 still_read |= bit(current);
-                read_late |= if operand.pos() == OperandPos::Late { bit(current) } else { 0 };
+                read_late |= if operand.pos() == OperandPos::Late {
+                    bit(current)
+                } else {
+                    0
+                };
                 continue;
             };
             self.assign(at, fixed);
@@ -173,10 +212,18 @@ impl Scan {
                 claims.early |= bit(fixed);
                 overwritten |= if current == fixed { 0 } else { bit(fixed) };
             }
-            claims.late |= if is_input && operand.pos() == OperandPos::Early { 0 } else { bit(fixed) };
+            claims.late |= if is_input && operand.pos() == OperandPos::Early {
+                0
+            } else {
+                bit(fixed)
+            };
             if is_input && current != fixed && filled & bit(fixed) == 0 {
                 let from = self.place_of(value);
-                self.moves.add(from, Place::Register(fixed), self.values[value as usize].class);
+                self.moves.add(
+                    from,
+                    Place::Register(fixed),
+                    self.values[value as usize].class,
+                );
                 filled |= bit(fixed);
             }
         }
@@ -184,16 +231,24 @@ impl Scan {
         self.release_all(dying & !still_read);
         let spared = dying & !read_late;
         let mut displaced = self.registers.occupied & (overwritten | claims.late & !spared);
-        while let Some(register) = members(displaced).min_by_key(|&register| self.distance(self.occupant(register))) {
+        while let Some(register) =
+            members(displaced).min_by_key(|&register| self.distance(self.occupant(register)))
+        {
             let value = self.occupant(register);
             let class = self.values[value as usize].class;
-            let unsafe_registers = claims.early | if spared & bit(register) != 0 { 0 } else { claims.late };
+            let unsafe_registers = claims.early
+                | if spared & bit(register) != 0 {
+                    0
+                } else {
+                    claims.late
+                };
             displaced &= !bit(register);
             match self.free_registers(class) & !unsafe_registers {
                 0 => self.evict(register),
                 free => {
                     let refuge = self.choose(value, free, 0);
-                    self.moves.add(Place::Register(register), Place::Register(refuge), class);
+                    self.moves
+                        .add(Place::Register(register), Place::Register(refuge), class);
                     let dirty = self.release(value);
                     self.occupy(refuge, value, dirty);
                 }

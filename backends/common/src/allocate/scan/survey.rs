@@ -50,7 +50,10 @@ impl Scan {
         for (index, block) in shape.blocks.iter().enumerate().rev() {
             self.live.start_at_exit(shape, index);
             walk.live_count = count_by_class(&self.live.current);
-            walk.pressure = Pressure { anywhere: walk.live_count, ..Pressure::default() };
+            walk.pressure = Pressure {
+                anywhere: walk.live_count,
+                ..Pressure::default()
+            };
             walk.is_cold = block.cold;
             self.survey_jump(shape, index, &mut walk);
             for position in (block.steps.start..block.steps.end).rev() {
@@ -58,9 +61,14 @@ impl Scan {
             }
             for at in block.params.range() {
                 let param = shape.block_values[at];
-                self.block_value_futures[at] = self.survey_definition(param, block.steps.start, true, &mut walk);
+                self.block_value_futures[at] =
+                    self.survey_definition(param, block.steps.start, true, &mut walk);
             }
-            self.blocks[index].pressure = if block.cold { Pressure::default() } else { walk.pressure };
+            self.blocks[index].pressure = if block.cold {
+                Pressure::default()
+            } else {
+                walk.pressure
+            };
             self.sum_cycle_pressure(index);
         }
     }
@@ -77,8 +85,14 @@ impl Scan {
 
     fn survey_jump(&mut self, shape: &Shape, index: usize, walk: &mut Walk) {
         let block = &shape.blocks[index];
-        let Some(target) = shape.successors(block).first() else { return };
-        for (at, param) in block.args.range().zip(&shape.block_values[shape.blocks[target.index()].params.range()]) {
+        let Some(target) = shape.successors(block).first() else {
+            return;
+        };
+        for (at, param) in block
+            .args
+            .range()
+            .zip(&shape.block_values[shape.blocks[target.index()].params.range()])
+        {
             let arg = shape.block_values[at];
             let future = self.survey_use(arg, block.steps.end - 1, walk);
             self.block_value_futures[at] = future;
@@ -98,8 +112,16 @@ impl Scan {
         if heir_is_surveyed {
             let heir = self.values[heir];
             let value = &mut self.values[value];
-            value.group = if value.group == NONE { heir.group } else { value.group };
-            value.hint = if heir.hint == NO_REGISTER { value.hint } else { heir.hint };
+            value.group = if value.group == NONE {
+                heir.group
+            } else {
+                value.group
+            };
+            value.hint = if heir.hint == NO_REGISTER {
+                value.hint
+            } else {
+                heir.hint
+            };
             value.avoid |= heir.avoid;
             value.crosses_call |= heir.crosses_call;
         }
@@ -117,11 +139,20 @@ impl Scan {
         let class = reg.class() as usize % 2;
         walk.live_count[class] += u32::from(!was_live);
         walk.pressure.anywhere[class] = walk.pressure.anywhere[class].max(walk.live_count[class]);
-        Future { next_use, dies: !was_live }
+        Future {
+            next_use,
+            dies: !was_live,
+        }
     }
 
     #[inline]
-    fn survey_definition(&mut self, reg: VReg, position: u32, is_param: bool, walk: &mut Walk) -> Future {
+    fn survey_definition(
+        &mut self,
+        reg: VReg,
+        position: u32,
+        is_param: bool,
+        walk: &mut Walk,
+    ) -> Future {
         let value = &mut self.values[reg.vreg()];
         let is_live = value.next_use != NONE;
         value.class = reg.class() as u8;
@@ -136,7 +167,8 @@ impl Scan {
             }
         };
         if walk.nearest_claim < value.end {
-            let contested = members(walk.claimed).filter(|&register| walk.claims[usize::from(register)] < value.end);
+            let contested = members(walk.claimed)
+                .filter(|&register| walk.claims[usize::from(register)] < value.end);
             value.avoid |= contested.fold(0, |mask, register| mask | bit(register));
         }
         if value.hint != NO_REGISTER {
@@ -146,7 +178,10 @@ impl Scan {
             value.group = reg.vreg() as u32;
         }
         walk.live_count[usize::from(value.class) % 2] -= u32::from(is_live);
-        Future { next_use: value.next_use, dies: !is_live }
+        Future {
+            next_use: value.next_use,
+            dies: !is_live,
+        }
     }
 
     #[inline]
@@ -154,18 +189,26 @@ impl Scan {
         let first = step.operands.start as usize;
         let operands = &shape.operands[step.operands.range()];
         let mut reuse = None;
-        for (at, operand) in (first..).zip(operands).filter(|pair| pair.1.kind() == OperandKind::Def) {
+        for (at, operand) in (first..)
+            .zip(operands)
+            .filter(|pair| pair.1.kind() == OperandKind::Def)
+        {
             self.futures[at] = self.survey_definition(operand.vreg(), position, false, walk);
             match operand.constraint() {
                 OperandConstraint::Reuse(input) => reuse = Some((input, operand.vreg())),
-                OperandConstraint::FixedReg(fixed) if step.clobbers == 0 => walk.claim(number(fixed), position),
+                OperandConstraint::FixedReg(fixed) if step.clobbers == 0 => {
+                    walk.claim(number(fixed), position)
+                }
                 _ => {}
             }
         }
         if step.clobbers != 0 {
             self.survey_clobbers(self.clobbers[step.clobbers as usize], position, walk);
         }
-        for (at, operand) in (first..).zip(operands).filter(|pair| pair.1.kind() == OperandKind::Use) {
+        for (at, operand) in (first..)
+            .zip(operands)
+            .filter(|pair| pair.1.kind() == OperandKind::Use)
+        {
             self.futures[at] = self.survey_use(operand.vreg(), position, walk);
             if let OperandConstraint::FixedReg(fixed) = operand.constraint() {
                 self.values[operand.vreg().vreg()].hint = number(fixed);
@@ -185,8 +228,16 @@ impl Scan {
             members(clobbers).for_each(|register| walk.claim(register, position));
         } else if !walk.is_cold {
             self.calls.push(position);
-            self.live.crossing.iter_mut().zip(&self.live.current).for_each(|(crossing, live)| *crossing |= live);
-            walk.pressure.include(&Pressure { across_calls: walk.live_count, has_call: true, ..walk.pressure });
+            self.live
+                .crossing
+                .iter_mut()
+                .zip(&self.live.current)
+                .for_each(|(crossing, live)| *crossing |= live);
+            walk.pressure.include(&Pressure {
+                across_calls: walk.live_count,
+                has_call: true,
+                ..walk.pressure
+            });
         }
     }
 }
