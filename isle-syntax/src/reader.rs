@@ -104,7 +104,10 @@ impl<'a> Reader<'a> {
                     }
                 }
                 Rule::close => (start..end).for_each(|at| self.close_list(at)),
-                Rule::atom => self.atom(start, end, ascii),
+                Rule::atom => {
+if self.trust_layout { self.follow_layout(start); }
+self.atom(start, end, ascii);
+}
                 Rule::at => self.at_sign(start),
                 Rule::line_comment | Rule::block_comment => self.tree.comments.push(span(start, end)),
                 Rule::unclosed_comment => self.tree.errors.push(
@@ -157,7 +160,7 @@ impl<'a> Reader<'a> {
                 self.suspect = Some(opener);
             }
         }
-        if column == 0 {
+        if column == 0 && self.text.as_bytes()[start as usize] == b'(' {
             self.end_form();
             self.form_start = start;
         }

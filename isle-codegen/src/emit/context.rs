@@ -5,8 +5,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::FxHashSet;
 
+use super::regions;
 use super::spelling::{Spelling, ident};
-use super::{allow_all, regions};
 use crate::Options;
 
 fn method(
@@ -70,7 +70,6 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
             ));
         }
     }
-    let allow = allow_all();
     let mut items = Vec::new();
     if options.trace {
         methods.push(quote! {
@@ -79,7 +78,6 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
         });
         items.push(quote! {
             /// A rule, and where it is written.
-            #allow
             #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
             pub struct RuleInfo { pub term: &'static str, pub name: Option<&'static str>, pub file: &'static str, pub line: u32 }
         });
@@ -100,7 +98,7 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
     let generics = (!program.regions.is_empty()).then(|| quote!(<#bounds>));
     items.push(quote! {
         /// What the rules need of their host.
-        #allow pub trait Context #generics {
+        pub trait Context #generics {
             #(fn #accessors(&self) -> #arenas;)*
             #(#methods)*
         }
@@ -118,7 +116,7 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
             })
             .collect();
         let host = super::spelling::tuple(&arenas);
-        items.push(quote!(#allow impl #generics #applied for #host { #(fn #accessors(&self) -> #arenas { #parts })* }));
+        items.push(quote!(impl #generics #applied for #host { #(fn #accessors(&self) -> #arenas { #parts })* }));
     }
     items
 }

@@ -12,7 +12,17 @@ use super::term::{Emitter, Role, outputs_pattern};
 use crate::fingerprint::Fingerprint;
 use crate::shape::{Body, Source, Stmt};
 
-impl<'a> Emitter<'a> {
+/// Whether a test is one comparison, which binds nothing.
+fn is_condition(stmt: &Stmt) -> bool {
+    match stmt {
+        Stmt::Switch { arms, .. } => {
+            matches!(&arms[..], [(cases, _)] if matches!(cases[..], [Case::Literal(_) | Case::Const(_)]))
+        }
+        other => matches!(other, Stmt::Equal { .. }),
+    }
+}
+
+impl Emitter<'_> {
     /// `topic` and `path` tell of the tests that lead here, and name the parts that are cut off. In
     /// `tail` position nothing follows in this function.
     pub fn block(
@@ -31,6 +41,8 @@ impl<'a> Emitter<'a> {
                     quote!(let mut #slot = None;)
                 }
                 Stmt::Compute { place, memo } => self.compute(*place, *memo),
+                Stmt::Equal { .. } => self.conditions(stmt, topic, path),
+                Stmt::Switch { .. } if is_condition(stmt) => self.conditions(stmt, topic, path),
                 Stmt::Switch {
                     place,
                     arms,
@@ -53,15 +65,6 @@ impl<'a> Emitter<'a> {
                         self.block(upper, topic, path.number(1), false),
                     );
                     quote!(if #value < #limit { #lower } else { #upper })
-                }
-                Stmt::Equal { a, b, body } => {
-                    let path = self.extend_path(self.extend_path(path, *a), *b);
-                    let (a, b, body) = (
-                        self.value(*a).direct(),
-                        self.value(*b).direct(),
-                        self.block(body, topic, path, false),
-                    );
-                    quote!(if #a == #b { #body })
                 }
                 Stmt::Yields {
                     place,
@@ -100,6 +103,41 @@ impl<'a> Emitter<'a> {
             }
         }
         statements.into_iter().collect()
+    }
+
+    /// One `if` for a comparison and those that directly follow inside it.
+    fn conditions(&mut self, mut stmt: &Stmt, topic: &str, mut path: Fingerprint) -> TokenStream {
+        let spelling = &self.shared.spelling;
+        let mut conditions = Vec::new();
+        loop {
+            let body = match stmt {
+                Stmt::Equal { a, b, body } => {
+                    path = self.extend_path(self.extend_path(path, *a), *b);
+                    let (a, b) = (self.value(*a).direct(), self.value(*b).direct());
+                    conditions.push(quote!(#a == #b));
+                    body
+                }
+                Stmt::Switch { place, arms, .. } => {
+                    let (value, case) = (self.value(*place).direct(), arms[0].0[0]);
+                    path = self.extend_path(path, *place).case(spelling.program, case);
+                    let wanted = spelling.case(self.clauses.places[*place].ty, case);
+                    conditions.push(match case {
+                        Case::Literal(Literal::Bool(true)) => value,
+                        Case::Literal(Literal::Bool(false)) => quote!(!#value),
+                        _ => quote!(#value == #wanted),
+                    });
+                    &arms[0].1
+                }
+                _ => unreachable!("not a condition"),
+            };
+            match &body[..] {
+                [inner] if is_condition(inner) => stmt = inner,
+                _ => {
+                    let body = self.block(body, topic, path, false);
+                    return quote!(if #(#conditions)&&* { #body });
+                }
+            }
+        }
     }
 
     /// Leaves a `multi` term if its sink is `full`.
@@ -330,18 +368,10 @@ impl<'a> Emitter<'a> {
             });
             written.push((quote!(#(#patterns)|*), body));
         }
-        if let ([(cases, _)], [(pattern, body)], false) = (arms, &written[..], exhaustive) {
-            return match cases[..] {
-                [Case::Literal(Literal::Bool(true))] => quote!(if #subject { #body }),
-                [Case::Literal(Literal::Bool(false))] => quote!(if !#subject { #body }),
-                [Case::Literal(_) | Case::Const(_)] => quote!(if #subject == #pattern { #body }),
-                _ => {
-                    self.require_constants(ty, arms);
-                    quote!(if let #pattern = #subject { #body })
-                }
-            };
-        }
         self.require_constants(ty, arms);
+        if let ([(pattern, body)], false) = (&written[..], exhaustive) {
+            return quote!(if let #pattern = #subject { #body });
+        }
         let arms = written
             .iter()
             .map(|(pattern, body)| quote!(#pattern => { #body }));

@@ -26,23 +26,9 @@ use quote::quote;
 use rustc_hash::FxHashMap;
 
 use crate::{Options, names, shape};
-use print::Item;
+use print::{ALLOW_LINTS, Item};
 use spelling::{Spelling, string};
 use term::{HELPER_MODULES, TermCode, emit_term};
-
-/// Rules decide the names in generated code, and which of its parts are used.
-fn allow_all() -> TokenStream {
-    quote!(#[allow(unused, unused_comparisons, nonstandard_style, irrefutable_let_patterns, missing_docs, unreachable_pub, clippy::all, clippy::pedantic)])
-}
-
-/// The same for functions, of which there are so many that it pays to leave it out if the host can.
-fn allow_lints(options: &Options) -> TokenStream {
-    if options.host_allows_lints {
-        TokenStream::new()
-    } else {
-        allow_all()
-    }
-}
 
 /// What the writers of all terms read.
 struct Shared<'a> {
@@ -157,10 +143,9 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
                 .values()
                 .any(|term| term.flags.multi && !term.rules.is_empty())
             {
-                let allow = allow_all();
                 items.push(quote! {
                     /// Adds a result of a `multi` term, and tells whether that was the last wanted.
-                    #allow fn isle_give<T>(returns: &mut (impl core::iter::Extend<T> + Length), result: T) -> bool {
+                    fn isle_give<T>(returns: &mut (impl core::iter::Extend<T> + Length), result: T) -> bool {
                         returns.extend(Some(result));
                         Length::len(returns) >= MAX_ISLE_RETURNS
                     }
@@ -185,20 +170,24 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
         (include_str!("../support/distinct.rs"), checks_constants),
         (include_str!("../support/arena.rs"), has_regions),
     ];
-    let mut text = String::from("\nmod isle_support {");
+    // This is the same in every output and nobody needs to read it, so each item gets one line.
+    let mut text = String::from("\nmod isle_support {\n");
     for line in files
         .iter()
         .filter(|(_, wanted)| *wanted)
-        .flat_map(|(file, _)| [""].into_iter().chain(file.lines()))
+        .flat_map(|(file, _)| file.lines())
     {
-        text.extend(["\n", if line.is_empty() { "" } else { "    " }, line]);
+        let (code, ends_item) = (
+            line.trim_start(),
+            !line.starts_with([' ', '#']) && !line.ends_with('{'),
+        );
+        if !code.is_empty() && (!code.starts_with("//") || ends_item) {
+            text.extend([code, if ends_item { "\n" } else { " " }]);
+        }
     }
-    let (allow, fuel) = (
-        allow_all().to_string().replace(' ', "").replace(',', ", "),
-        if has_regions { ", OutOfFuel" } else { "" },
-    );
+    let fuel = if has_regions { ", OutOfFuel" } else { "" };
     format!(
-        "{allow}{text}\n}}\n#[allow(unused_imports, unreachable_pub)]\npub use self::isle_support::{{ContextIter, ContextIterWrapper, IntoContextIter, Length{fuel}}};\n"
+        "{ALLOW_LINTS}{text}}}\n#[allow(unused_imports, unreachable_pub)]\npub use self::isle_support::{{ContextIter, ContextIterWrapper, IntoContextIter, Length{fuel}}};\n"
     )
 }
 
@@ -225,10 +214,9 @@ fn assemble(shared: &Shared<'_>, codes: Vec<TermCode>) -> String {
         }
     }
     if compact && modules.iter().any(|module| !module.is_empty()) {
-        let allow = allow_all().to_string();
         for (number, helpers) in modules.iter().enumerate() {
             out.extend([
-                &allow,
+                ALLOW_LINTS,
                 " mod isle_helpers_",
                 &number.to_string(),
                 " { use super::*; ",
@@ -277,13 +265,12 @@ fn assert_distinct(spelling: &Spelling<'_>, ty: TypeId, cases: &[Case]) -> Token
         (0..cases.len()).map(proc_macro2::Literal::usize_unsuffixed),
         proc_macro2::Literal::usize_unsuffixed(0),
     );
-    let (allow, lifetimes, ty) = (
-        allow_all(),
+    let (lifetimes, ty) = (
         spelling.lifetimes(&spelling.program.types[ty].lifetimes),
         spelling.ty(ty),
     );
     quote! {
-        #allow const _: () = {
+        const _: () = {
             const fn isle_first #lifetimes(result: &#ty) -> usize {
                 match *result { #(#values => #positions,)* _ => #past }
             }

@@ -11,10 +11,15 @@ pub(super) fn note_marker() -> TokenStream {
     quote!('@';)
 }
 
+/// The rules decide the names in generated code, and which of its parts are used.
+pub(super) const ALLOW_LINTS: &str = "#[allow(unused, unused_comparisons, nonstandard_style, irrefutable_let_patterns, missing_docs, unreachable_pub, clippy::all, clippy::pedantic)]";
+
 pub(super) struct Item {
     pub tokens: TokenStream,
     /// The text of each marked comment, in order.
     pub notes: Vec<String>,
+    /// Something around it allows its lints already.
+    pub covered: bool,
 }
 
 impl Item {
@@ -22,6 +27,7 @@ impl Item {
         Item {
             tokens,
             notes: Vec::new(),
+            covered: false,
         }
     }
 
@@ -32,7 +38,11 @@ impl Item {
         } else {
             prettyplease::unparse(&syn::parse2(self.tokens).expect("generated items are Rust"))
         };
-        let mut printed = String::with_capacity(text.len() + 32 * self.notes.len());
+        let mut printed =
+            String::with_capacity(text.len() + 32 * self.notes.len() + ALLOW_LINTS.len() + 1);
+        if !self.covered {
+            printed.extend([ALLOW_LINTS, if options.compact { " " } else { "\n" }]);
+        }
         let (mut rest, mut notes) = (text.as_str(), self.notes.iter().peekable());
         while notes.peek().is_some()
             && let Some((before, after)) = rest.split_once('@')

@@ -4,7 +4,6 @@ use isle_sema::{Program, RegionId, Table, TypeId};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::allow_all;
 use super::spelling::{Spelling, ident};
 use super::types::{field_types, reachable};
 use crate::names;
@@ -44,25 +43,25 @@ pub(super) fn arena_reference(spelling: &Spelling<'_>, region: RegionId) -> Toke
 /// The `Copy` type whose values point to interned data, and compare by address.
 pub(super) fn handle(spelling: &Spelling<'_>, id: TypeId, debug: bool) -> Vec<TokenStream> {
     let ty = &spelling.program.types[id];
-    let (allow, handle, data) = (allow_all(), spelling.ty(id), data_type(spelling, id));
+    let (handle, data) = (spelling.ty(id), data_type(spelling, id));
     let (own, lifetimes) = (
         ty.region.map(|region| spelling.lifetime(region)),
         spelling.lifetimes(&ty.lifetimes),
     );
     let mut items = vec![
-        quote!(#allow #[derive(Clone, Copy)] pub struct #handle(&#own isle_support::Node<#data>);),
-        quote!(#allow impl #lifetimes #handle { pub fn data(self) -> &#own #data { &self.0.data } }),
-        quote!(#allow impl #lifetimes core::cmp::PartialEq for #handle { fn eq(&self, other: &Self) -> bool { core::ptr::eq(self.0, other.0) } }),
-        quote!(#allow impl #lifetimes core::cmp::Eq for #handle {}),
+        quote!(#[derive(Clone, Copy)] pub struct #handle(&#own isle_support::Node<#data>);),
+        quote!(impl #lifetimes #handle { pub fn data(self) -> &#own #data { &self.0.data } }),
+        quote!(impl #lifetimes core::cmp::PartialEq for #handle { fn eq(&self, other: &Self) -> bool { core::ptr::eq(self.0, other.0) } }),
+        quote!(impl #lifetimes core::cmp::Eq for #handle {}),
         quote! {
-            #allow impl #lifetimes core::hash::Hash for #handle {
+            impl #lifetimes core::hash::Hash for #handle {
                 fn hash<IsleHasher: core::hash::Hasher>(&self, state: &mut IsleHasher) { state.write_u32(self.0.index); }
             }
         },
     ];
     items.extend(debug.then(|| {
         quote! {
-            #allow impl #lifetimes core::fmt::Debug for #handle {
+            impl #lifetimes core::fmt::Debug for #handle {
                 fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result { core::fmt::Debug::fmt(self.data(), out) }
             }
         }
@@ -75,8 +74,7 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
     if members.is_empty() {
         return Vec::new();
     }
-    let (allow, own, name) = (
-        allow_all(),
+    let (own, name) = (
         spelling.lifetime(region),
         ident(&names::arena(spelling.program, region)),
     );
@@ -89,10 +87,10 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
     let mut items = vec![
         quote! {
             /// Owns the values of a region. Values from two arenas never compare equal.
-            #allow pub struct #name #lifetimes { #(#pools: isle_support::Pool<#own, #data>),* }
+            pub struct #name #lifetimes { #(#pools: isle_support::Pool<#own, #data>),* }
         },
         quote! {
-            #allow impl #lifetimes #name #lifetimes {
+            impl #lifetimes #name #lifetimes {
                 pub fn new() -> Self { #name { #(#pools: isle_support::Pool::new()),* } }
 
                 /// The one value in this arena that has this data.
@@ -108,12 +106,12 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
                 pub fn len(&self) -> usize { #(self.#pools.len())+* }
             }
         },
-        quote!(#allow impl #lifetimes core::default::Default for #name #lifetimes { fn default() -> Self { Self::new() } }),
+        quote!(impl #lifetimes core::default::Default for #name #lifetimes { fn default() -> Self { Self::new() } }),
     ];
     for ((&ty, pool), data) in members.iter().zip(&pools).zip(&data) {
         let handle = spelling.ty(ty);
         items.push(quote! {
-            #allow impl #lifetimes isle_support::Intern<#data> for &#own #name #lifetimes {
+            impl #lifetimes isle_support::Intern<#data> for &#own #name #lifetimes {
                 type Value = #handle;
                 #[inline]
                 fn add(self, data: #data) -> #handle { #pool(self.#pool.intern(data)) }
@@ -206,8 +204,7 @@ impl Cycle<'_> {
     /// A function that rebuilds data with each child mapped.
     fn map_function(&self, ty: TypeId) -> TokenStream {
         let spelling = self.spelling;
-        let (allow, tree, tree_type, mapper) =
-            (allow_all(), self.tree(), self.tree_type(), self.mapper(ty));
+        let (tree, tree_type, mapper) = (self.tree(), self.tree_type(), self.mapper(ty));
         let data = if self.in_region(ty) {
             data_type(spelling, ty)
         } else {
@@ -251,17 +248,12 @@ impl Cycle<'_> {
                 quote!(#pattern => #value)
             });
         let lifetimes = spelling.lifetimes(&spelling.program.types[ty].lifetimes);
-        quote!(#allow #[inline] fn #mapper #lifetimes(data: &#data, map: &mut impl FnMut(#tree_type) -> #tree_type) -> #data { match data { #(#arms),* } })
+        quote!(#[inline] fn #mapper #lifetimes(data: &#data, map: &mut impl FnMut(#tree_type) -> #tree_type) -> #data { match data { #(#arms),* } })
     }
 
     fn driver(&self, ty: TypeId) -> TokenStream {
         let spelling = self.spelling;
-        let (allow, tree, name, handle) = (
-            allow_all(),
-            self.tree(),
-            ident(self.name(ty)),
-            spelling.ty(ty),
-        );
+        let (tree, name, handle) = (self.tree(), ident(self.name(ty)), spelling.ty(ty));
         let (function, generics, context) = (
             ident(&format!("rewrite_{}", self.name(ty))),
             spelling.generics(),
@@ -271,7 +263,7 @@ impl Cycle<'_> {
         quote! {
             /// Rewrites each node with `step`, children first, until it fails or gives the node back.
             /// A shared node is rewritten once. Each change costs one unit of `fuel`.
-            #allow pub fn #function<#generics, IsleStep: core::convert::Into<Option<#handle>>>(
+            pub fn #function<#generics, IsleStep: core::convert::Into<Option<#handle>>>(
                 ctx: &mut #context,
                 root: #handle,
                 fuel: usize,
@@ -294,8 +286,7 @@ impl Cycle<'_> {
             .copied()
             .filter(|&ty| self.in_region(ty))
             .collect();
-        let (allow, tree, tree_type, generics, context) = (
-            allow_all(),
+        let (tree, tree_type, generics, context) = (
             self.tree(),
             self.tree_type(),
             spelling.generics(),
@@ -312,9 +303,9 @@ impl Cycle<'_> {
             .map(|region| ident(&spelling.program.regions[region].name));
         let (count, offsets) = (nodes.len(), 0..nodes.len());
         let mut items = vec![
-            quote!(#allow #[derive(Clone, Copy, PartialEq)] enum #tree_type { #(#names(#handles)),* }),
+            quote!(#[derive(Clone, Copy, PartialEq)] enum #tree_type { #(#names(#handles)),* }),
             quote! {
-                #allow impl<#generics> isle_support::Tree<#context> for #tree_type {
+                impl<#generics> isle_support::Tree<#context> for #tree_type {
                     #[inline]
                     fn key(self) -> usize {
                         match self { #(#tree::#names(node) => node.0.index as usize * #count + #offsets),* }

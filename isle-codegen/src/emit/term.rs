@@ -6,10 +6,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Shared;
 use super::locals::{Hold, Local, Locals, Value};
 use super::print::Item;
 use super::spelling::{ident, string, tuple};
-use super::{Shared, allow_lints};
 use crate::fingerprint::Fingerprint;
 use crate::shape::{self, ActionShape, Stmt};
 use crate::{names, trie};
@@ -388,14 +388,21 @@ impl<'a> Emitter<'a> {
         let module = print.0 % HELPER_MODULES;
         let (prefix, path) = if self.shared.options.compact {
             let module = ident(&format!("isle_helpers_{module}"));
-            (quote!(pub(super)), quote!(#module::#name))
+            (Some(quote!(pub(super))), quote!(#module::#name))
         } else {
-            (allow_lints(self.shared.options), quote!(#name))
+            (None, quote!(#name))
         };
         let tokens = quote!(#prefix fn #name<#generics>(ctx: &mut #context, #(#params),*) -> #result { #body });
-        self.code
-            .helpers
-            .push((module, Item { tokens, notes }.print(self.shared.options)));
+        let covered = self.shared.options.compact || self.shared.options.host_allows_lints;
+        self.code.helpers.push((
+            module,
+            Item {
+                tokens,
+                notes,
+                covered,
+            }
+            .print(self.shared.options),
+        ));
         path
     }
 
@@ -474,16 +481,17 @@ impl<'a> Emitter<'a> {
         }
         let result = (!self.term.flags.multi).then(|| quote!(-> #result));
         let visibility = matches!(self.term.origin, Origin::Declared).then(|| quote!(pub));
-        let (allow, name, generics, context) = (
-            allow_lints(self.shared.options),
-            ident(name),
-            spelling.generics(),
-            spelling.context(),
+        let (name, generics, context) = (ident(name), spelling.generics(), spelling.context());
+        let tokens = quote!(#visibility fn #name<#generics>(ctx: &mut #context, #(#params),*) #result { #statements });
+        let covered = self.shared.options.host_allows_lints;
+        self.code.items.push(
+            Item {
+                tokens,
+                notes,
+                covered,
+            }
+            .print(self.shared.options),
         );
-        let tokens = quote!(#allow #visibility fn #name<#generics>(ctx: &mut #context, #(#params),*) #result { #statements });
-        self.code
-            .items
-            .push(Item { tokens, notes }.print(self.shared.options));
     }
 
     /// The loop that stands in for a term's calls of itself. An argument that is passed by
@@ -580,12 +588,8 @@ impl<'a> Emitter<'a> {
             );
             quote!(#name(#(#types),*))
         });
-        let (allow, name, lifetimes) = (
-            super::allow_all(),
-            ident(&format!("{}_seen", self.stem)),
-            self.seen_lifetimes(),
-        );
-        let tokens = quote!(#allow #[derive(PartialEq)] enum #name #lifetimes { #(#variants),* });
+        let (name, lifetimes) = (ident(&format!("{}_seen", self.stem)), self.seen_lifetimes());
+        let tokens = quote!(#[derive(PartialEq)] enum #name #lifetimes { #(#variants),* });
         self.code
             .items
             .push(Item::plain(tokens).print(self.shared.options));

@@ -5,8 +5,8 @@ use isle_sema::{Checked, Program, Table, TermId, TypeId, TypeKind};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::regions;
 use super::spelling::{Spelling, ident};
-use super::{allow_all, regions};
 use crate::names;
 
 pub(super) fn field_types(program: &Program, ty: TypeId) -> impl Iterator<Item = TypeId> {
@@ -107,8 +107,7 @@ pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<Tok
             .into_iter()
             .filter(|&(_, wanted)| wanted)
             .map(|(name, _)| ident(name));
-        let (allow, name, lifetimes) = (
-            allow_all(),
+        let (name, lifetimes) = (
             ident(names::data_name(program, id).trim_start_matches("r#")),
             regions::data_lifetimes(spelling, id),
         );
@@ -136,7 +135,7 @@ pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<Tok
                 quote!(enum #name #lifetimes { #(#variants),* })
             }
         };
-        items.push(quote!(#allow #[derive(#(#derives),*)] pub #definition));
+        items.push(quote!(#[derive(#(#derives),*)] pub #definition));
         if ty.region.is_some() {
             items.extend(regions::handle(spelling, id, !without_debug[id]));
         }

@@ -131,6 +131,9 @@ impl Checker<'_> {
                 let span = definition.pattern.span();
                 let first = self.diagnostics.len();
                 Body::new(self, None, span).expand(term, span, &[], &Scope::RULE);
+                let found = self.diagnostics.split_off(first);
+                self.diagnostics
+                    .extend(found.into_iter().filter(|fault| fault.code != "limit"));
                 // Released rule sets hold macros that only make sense in another set.
                 for fault in self.diagnostics[first..]
                     .iter_mut()

@@ -45,6 +45,8 @@ struct Checker<'a> {
     rule_names: FxHashMap<&'a str, Span>,
     /// Names that an unreadable form may have been meant to define.
     doubtful_names: FxHashSet<&'a str>,
+    /// Some form may have been meant as a rule for a term that now seems to have none.
+    lost_rules: bool,
     std_span: Option<Span>,
     patterns_left: usize,
     /// Each search for a similar name reads all names, so only the first few errors get one.
@@ -109,6 +111,7 @@ pub(crate) fn check_types(
             .flat_map(|file| &file.unreadable)
             .flat_map(|&form| defined_names(form))
             .collect(),
+        lost_rules: files.iter().any(|file| !file.errors.is_empty()),
         std_span: None,
         patterns_left: MAX_PATTERNS,
         suggestions_left: 100,
@@ -154,7 +157,9 @@ pub(crate) fn check_types(
         checker.check_lone_expression(sources, file);
     }
     checker.check_unused_macros();
-    checker.check_terms_are_defined();
+    if !checker.lost_rules {
+        checker.check_terms_are_defined();
+    }
 
     let mut diagnostics: Vec<Diagnostic> = files
         .iter()

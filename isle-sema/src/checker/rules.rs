@@ -72,6 +72,7 @@ impl<'a> Checker<'a> {
         let pattern_span = rule.pattern.span();
         let (pattern, in_comm) = self.without_comm(rule.pattern);
         let Some((head, items)) = pattern.call() else {
+            self.lost_rules = true;
             return self.error(
                 "syntax",
                 pattern_span,
@@ -91,6 +92,7 @@ impl<'a> Checker<'a> {
             );
         }
         let owner = self.declared_term(name_of(head));
+        self.lost_rules |= owner.is_none();
         let mut body = Body::new(self, owner, pattern_span);
         if let Some(term) = owner {
             body.check_head(term, head.span(), rule);

@@ -16,6 +16,7 @@ struct Progress {
     moves: Vec<(PlaceId, Span)>,
     /// The `once` values made since the last call that may repeat what follows it.
     fresh: Vec<PlaceId>,
+    reported: Vec<PlaceId>,
 }
 
 impl Lowering<'_> {
@@ -132,7 +133,7 @@ impl Lowering<'_> {
 
     fn use_value(&mut self, place: PlaceId, span: Span, moving: bool, progress: &mut Progress) {
         let ty = &self.program.types[self.places[place].ty];
-        if !ty.once {
+        if !ty.once || progress.reported.contains(&place) {
             return;
         }
         let term = &self.program.terms[self.term];
@@ -178,6 +179,7 @@ impl Lowering<'_> {
         } else {
             return progress.moves.push((place, span));
         };
+        progress.reported.push(place);
         self.diagnostics.push(error);
     }
 

@@ -1,0 +1,195 @@
+//! What islec adds to ISLE.
+
+use crate::host::{errors, prints, rust_for};
+
+const TREE: &str = "(region ast) (type E (region ast) (enum (Var (n u8)) (Xor (a E) (b E)) (Shl (a E) (by u8)))) (commutative E.Xor 0 1)";
+const LOAD: &str = "(type Load once (primitive Load)) (type Reg (primitive u8))
+(decl sink (Load) Reg) (extern constructor sink sink) (convert Load Reg sink)
+(decl pure width ((ref Load)) u8) (extern constructor width width)
+(decl add (Reg Reg) Reg) (extern constructor add add)\n";
+
+/// `x ^= x << 1; x ^= x << 2; ...` as a pattern on `x`.
+fn ladder(steps: u32) -> String {
+    let step = |inner: String, step: u32| {
+        let (name, by) = (
+            if step == 0 {
+                "x".to_owned()
+            } else {
+                format!("x{step}")
+            },
+            1u32 << (step % 8),
+        );
+        format!("(E.Xor {name} @ {inner} (E.Shl {name} {by}))")
+    };
+    format!(
+        "{TREE} (decl partial prefix_xor (E) E) (rule (prefix_xor (comm {})) x)",
+        (0..steps).fold("_".to_owned(), step)
+    )
+}
+
+#[test]
+fn one_small_rule_matches_the_ladder_in_all_orders() {
+    assert!(rust_for(&ladder(6)).len() < 20_000);
+    let host = "use g::EData::*; fn main() {
+        let arena = g::AstArena::new();
+        let x = arena.intern(Var { n: 0 });
+        let build = |orders: u32, last: u8| (0..6).fold(x, |a, step| {
+            let b = arena.intern(Shl { a, by: if step == 5 { last } else { 1 << step } });
+            arena.intern(if orders >> step & 1 == 0 { Xor { a, b } } else { Xor { a: b, b: a } })
+        });
+        let matches = |last| (0..64).filter(|&orders| g::constructor_prefix_xor(&mut &arena, build(orders, last)) == Some(x)).count();
+        println!(\"{} {} {}\", matches(32), matches(31), size_of::<Option<g::E>>() == size_of::<usize>());
+    }";
+    assert_eq!(prints(&ladder(6), host), "64 0 true");
+}
+
+#[test]
+fn code_grows_with_the_pattern_and_not_with_its_orders() {
+    let tokens = |steps| rust_for(&ladder(steps)).split_whitespace().count();
+    assert!(tokens(16) - tokens(8) < 3 * (tokens(8) - tokens(4)));
+}
+
+#[test]
+fn alternatives_and_orders_are_tried_as_written() {
+    let rules = "(use std) (type P (struct u8 u8)) (commutative P 0 1)
+        (decl partial f (P) u8) (rule (f (comm (P (or x @ 1 x @ 2) _))) x)
+        (decl partial odd (P) u8) (rule (odd (or (P x _) (P _ x))) (unless (u8_eq (u8_and x 1) 0)) x)
+        (decl multi each (P) u8) (rule (each (comm (P x _))) x)";
+    let host = "type ConstructorVec<T> = Vec<T>; const MAX_ISLE_RETURNS: usize = 8; impl g::Context for () {}
+        fn main() {
+            let mut all: ConstructorVec<u8> = Vec::new();
+            for (a, b) in [(2, 1), (3, 3)] { g::constructor_each(&mut (), &g::P(a, b), &mut all); }
+            println!(\"{:?} {:?} {all:?}\", g::constructor_f(&mut (), &g::P(2, 1)), g::constructor_odd(&mut (), &g::P(2, 5)));
+        }";
+    assert_eq!(prints(rules, host), "Some(2) Some(5) [2, 1, 3]");
+}
+
+#[test]
+fn a_type_that_cannot_be_cloned_works_as_once() {
+    let rules = format!(
+        "{LOAD}(use std) (type Operand nodebug (enum (Mem (load Load) (extra Reg)) (Imm (value Reg))))
+        (decl foldable (Load) u8) (extern extractor foldable foldable)
+        (decl place (Operand) Reg)
+        (rule 1 (place (Operand.Mem load extra)) (if-let 8 (width load)) (add load extra))
+        (rule (place other) (match other ((Operand.Mem load _) (sink load)) ((Operand.Imm value) value)))
+        (decl lower (u8) Reg)
+        (rule 1 (lower (foldable load)) (place (Operand.Mem load 100)))
+        (rule (lower _) (place (Operand.Imm 0)))"
+    );
+    let host = "pub struct Load(u8);
+        impl g::Context for () {
+            fn sink(&mut self, load: Load) -> u8 { load.0 }
+            fn width(&mut self, load: &Load) -> u8 { load.0 }
+            fn add(&mut self, a: u8, b: u8) -> u8 { a + b }
+            fn foldable(&mut self, n: u8) -> Option<Load> { (n > 1).then_some(Load(n)) }
+        }
+        fn main() { println!(\"{:?}\", [8, 4, 1].map(|n| g::constructor_lower(&mut (), n))); }";
+    assert_eq!(prints(&rules, host), "[108, 4, 0]");
+}
+
+#[test]
+fn a_once_value_cannot_be_used_twice_or_escape_a_borrow() {
+    for (rules, code) in [
+        (
+            "(decl f (Load) Reg) (rule (f l) (add (sink l) (sink l)))",
+            "used-twice",
+        ),
+        ("(decl f (Load) Reg) (rule (f l) (add l l))", "used-twice"),
+        (
+            "(decl f (Load) Reg) (rule (f a @ b) (add a b))",
+            "used-twice",
+        ),
+        (
+            "(decl f (Load) Reg) (rule (f l) (let ((m Load l)) (add l m)))",
+            "used-twice",
+        ),
+        (
+            "(decl f (Load) u8) (rule (f l) (let ((_ Reg l)) (width l)))",
+            "used-twice",
+        ),
+        (
+            "(decl f (Load) Reg) (rule (f l) (add l (match (width l) (0 0) (_ l))))",
+            "used-twice",
+        ),
+        ("(decl multi f (Load) Reg) (rule (f l) l)", "used-twice"),
+        (
+            "(type B (struct Load)) (decl b (B) Reg) (extern constructor b b) (decl f (B) Reg) (rule (f w @ (B l)) (add (b w) l))",
+            "used-twice",
+        ),
+        (
+            "(decl f ((ref Load)) Load) (rule (f l) l)",
+            "borrow-escapes",
+        ),
+        (
+            "(type B (struct Load)) (decl f ((ref Load)) B) (rule (f l) (B l))",
+            "borrow-escapes",
+        ),
+        ("(type B (struct (l (ref Load))))", "borrow-escapes"),
+        (
+            "(decl pure p (Load) bool) (extern constructor p p) (decl partial f (Load) u8) (rule (f l) (when (p l)) 0)",
+            "borrow-escapes",
+        ),
+    ] {
+        let found = errors(&format!("{LOAD}{rules}"));
+        assert!(
+            matches!(&found[..], [only] if only.starts_with("5:") && only.contains(code)),
+            "{rules}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn alternatives_must_bind_alike() {
+    let with = |pattern: &str| {
+        errors(&format!(
+            "(type E (enum (A (x u8)) (B (x u16)) C)) (decl partial f (E) u8) (rule (f {pattern}) 0)"
+        ))
+    };
+    assert!(with("(or (E.A x) (E.C))")[0].contains("not all of them bind `x`"));
+    assert!(with("(or (E.A x) (E.B x))")[0].contains("at different types"));
+}
+
+#[test]
+fn regions_nest_one_way() {
+    let regions =
+        "(region ast) (region scratch (within ast)) (type Sym (region ast) (primitive Sym))
+        (type Expr (region ast) (enum (Name (sym Sym)) (Call (args Args))))
+        (type Args (region ast) (enum End (More (pair Pair)))) (type Pair (struct Expr Args))
+        (type Plan (region scratch) (enum (Leaf (e Expr)) (Both (a Plan) (b Plan))))";
+    let escaping = errors(&format!(
+        "{regions}\n(type Keep (region ast) (struct Plan))"
+    ));
+    assert!(
+        matches!(&escaping[..], [only] if only.starts_with("5:33: error[region]")),
+        "{escaping:?}"
+    );
+
+    let rules = format!(
+        "{regions} (decl plan (Expr) Plan) (rule (plan e) (Plan.Both (Plan.Leaf e) (Plan.Leaf e)))
+        (decl partial unwrap (Expr) Expr) (rule (unwrap (Expr.Call (Args.More (Pair only (Args.End))))) only)"
+    );
+    let host = "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)] pub struct Sym<'a>(&'a str);
+        use g::{ArgsData::*, ExprData::*};
+        fn main() {
+            let (text, ast) = (String::from(\"x\"), g::AstArena::new());
+            let call = |e, rest| ast.intern(Call { args: ast.intern(More { pair: g::Pair(e, rest) }) });
+            let (x, end) = (ast.intern(Name { sym: Sym(&text) }), ast.intern(End));
+            let simplified = {
+                let scratch = g::ScratchArena::new();
+                g::constructor_plan(&mut (&ast, &scratch), x);
+                print!(\"{} \", scratch.len());
+                g::rewrite_Expr(&mut (&ast, &scratch), call(call(x, end), end), 2, g::constructor_unwrap)
+            };
+            println!(\"{simplified:?}\");
+        }";
+    assert_eq!(prints(&rules, host), "2 Ok(Name { sym: Sym(\"x\") })");
+}
+
+#[test]
+fn a_declared_term_keeps_a_new_word() {
+    let rules =
+        "(decl or (u8) u8) (extern extractor or or) (decl pure match (u8) u8) (rule (match n) n)
+        (decl partial f (u8) u8) (rule (f (or test)) (match test))";
+    let host = "impl g::Context for () { fn or(&mut self, n: u8) -> Option<u8> { Some(n + 1) } } fn main() { println!(\"{:?}\", g::constructor_f(&mut (), 1)); }";
+    assert_eq!(prints(rules, host), "Some(2)");
+}

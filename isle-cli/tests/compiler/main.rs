@@ -1,0 +1,12 @@
+//! `islec` and the code that it generates, as a user meets them.
+
+mod additions;
+mod bad_input;
+mod cases;
+#[path = "../tools/folder.rs"]
+mod folder;
+mod generated_code;
+mod host;
+mod installed;
+mod limits;
+mod outside_rules;
