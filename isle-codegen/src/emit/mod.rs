@@ -154,13 +154,23 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
             items
         }
     };
+    let (plumbing, items): (Vec<_>, Vec<_>) = items.into_iter().partition(is_plumbing);
+    let mut items: Vec<_> = items
+        .into_iter()
+        .map(|item| Item::plain(item).print(shared.options))
+        .collect();
+    items.extend((!plumbing.is_empty()).then(|| print::print_plumbing(plumbing, shared.options)));
     TermCode {
-        items: items
-            .into_iter()
-            .map(|item| Item::plain(item).print(shared.options))
-            .collect(),
+        items,
         ..TermCode::default()
     }
+}
+
+/// Whether an item is an `impl` of a trait, which a reader need not look into.
+fn is_plumbing(item: &TokenStream) -> bool {
+    let is = |token: &proc_macro2::TokenTree, word: &str| matches!(token, proc_macro2::TokenTree::Ident(name) if name == word);
+    let mut tokens = item.clone().into_iter();
+    tokens.next().is_some_and(|first| is(&first, "impl")) && tokens.any(|token| is(&token, "for"))
 }
 
 fn support(shared: &Shared<'_>, checks_constants: bool) -> String {

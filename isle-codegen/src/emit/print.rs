@@ -69,3 +69,21 @@ impl Item {
         printed + rest
     }
 }
+
+/// Prints `impl`s one to a line, under one attribute.
+pub(super) fn print_plumbing(impls: Vec<TokenStream>, options: &Options) -> String {
+    let mut text = format!("{ALLOW_LINTS}\nconst _: () = {{\n");
+    for tokens in impls {
+        let printed = Item {
+            covered: true,
+            ..Item::plain(tokens)
+        }
+        .print(options);
+        text.extend([
+            "    ",
+            &printed.split_whitespace().collect::<Vec<_>>().join(" "),
+            "\n",
+        ]);
+    }
+    text + "};\n"
+}

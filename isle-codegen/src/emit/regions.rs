@@ -216,12 +216,7 @@ impl Cycle<'_> {
             .map(|&variant| {
                 let params = &spelling.program.terms[variant].params;
                 let bound: Vec<(u32, TokenStream)> = (0..params.len() as u32)
-                    .map(|index| {
-                        (
-                            index,
-                            format!("isle_field_{index}").parse().expect("a name"),
-                        )
-                    })
+                    .map(|index| (index, format!("_{index}").parse().expect("a name")))
                     .collect();
                 let mapped: Vec<_> = params
                     .iter()
