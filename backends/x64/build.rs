@@ -8,6 +8,7 @@ fn main() {
         "conditions",
         "memory",
         "floats",
+        "idioms",
     ];
     isle_codegen::Build::new()
         .files([

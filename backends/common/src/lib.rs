@@ -19,6 +19,7 @@ mod machine;
 mod optimize;
 pub mod prelude;
 mod reg;
+mod swar;
 mod target;
 mod trace;
 
@@ -31,5 +32,6 @@ pub use lower::{Address, LibCall, Load, Lower};
 pub use machine::{JumpTable, Label};
 pub use reg::{OperandVisitor, Reg, SextReg, ZextReg};
 pub use regalloc2::{PReg, PRegSet, RegClass};
+pub use swar::Cost;
 pub use target::{Branch, Callee, Target};
 pub use trace::{FiredRule, Tracer};

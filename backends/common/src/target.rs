@@ -1,6 +1,6 @@
 //! The Rust boundary between the shared pipeline and one architecture.
 
-use crate::{Abi, Emitter, Frame, Lower, OperandVisitor, Reg, SymbolId};
+use crate::{Abi, Cost, Emitter, Frame, Lower, OperandVisitor, Reg, SymbolId};
 use isle_ir::{Opcode, Type, Value};
 use regalloc2::PReg;
 use std::fmt::Debug;
@@ -21,6 +21,11 @@ pub trait Target: Sized + 'static {
 
     /// Whether the rules cover `op` at result type `ty`. If not, `expand.isle` must.
     fn supports(&self, op: Opcode, ty: Type) -> bool;
+
+    /// What a supported operation costs, for choosing between spellings of a bit trick.
+    fn cost(op: Opcode) -> Cost {
+        Cost::typical(op)
+    }
 
     /// The three entry terms of `lower.isle`.
     fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg;

@@ -55,6 +55,17 @@ pub fn evaluate(node: &Node, from: Type, operands: [u64; 3]) -> Result<u64, Trap
         Bitrev => x.reverse_bits() >> (64 - bits),
         Clmul => carryless_product(x, y) as u64,
         Clmulhi => (carryless_product(x, y) >> bits) as u64,
+        Pdep => set_bits(y)
+            .zip(0..)
+            .map(|(to, from)| (x >> from & 1) << to)
+            .sum(),
+        Pext => set_bits(y)
+            .zip(0..)
+            .map(|(from, to)| (x >> from & 1) << to)
+            .sum(),
+        Bytemap => u64::from_le_bytes(x.to_le_bytes().map(|byte| map_byte(byte, y))),
+        Crc32 => crc_steps(x ^ y, 0xedb8_8320, from.bits()),
+        Crc32c => crc_steps(x ^ y, 0x82f6_3b78, from.bits()),
         Icmp => compare_ints(node.int_cc(), from, x, y).into(),
         Select if x != 0 => y,
         Select => z,
@@ -94,9 +105,34 @@ pub fn overflows(op: Opcode, ty: Type, x: u64, y: u64) -> bool {
     }
 }
 
+/// The positions of the ones, from the lowest.
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros());
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
+}
+
 pub fn carryless_product(x: u64, y: u64) -> u128 {
-    let set_bits = (0..64).filter(|bit| y >> bit & 1 != 0);
-    set_bits.fold(0, |product, bit| product ^ u128::from(x) << bit)
+    set_bits(y).fold(0, |product, bit| product ^ u128::from(x) << bit)
+}
+
+/// Bit `i` of the result is the parity of `byte` under byte `7 - i` of `matrix`, as in GFNI.
+fn map_byte(byte: u8, matrix: u64) -> u8 {
+    let parities = matrix
+        .to_be_bytes()
+        .map(|row| (row & byte).count_ones() as u8 & 1);
+    parities
+        .iter()
+        .zip(0..)
+        .map(|(parity, bit)| parity << bit)
+        .sum()
+}
+
+/// Steps of a CRC that shifts right, whose polynomial is written in that order.
+pub fn crc_steps(state: u64, polynomial: u64, steps: u32) -> u64 {
+    (0..steps).fold(state, |state, _| state >> 1 ^ (polynomial * (state & 1)))
 }
 
 pub fn compare_ints(cc: IntCC, ty: Type, x: u64, y: u64) -> bool {

@@ -40,7 +40,7 @@ fn fields(format: Format) -> Option<&'static [Field]> {
     Some(match format {
         Const => &[TYPE, BITS],
         Result | Unary | Convert(..) => &[TYPE, X],
-        Binary | Shift | Overflow => &[TYPE, X, Y],
+        Binary | Shift | Checksum | Overflow => &[TYPE, X, Y],
         Ternary | Select => &[TYPE, X, Y, Z],
         BinaryTrap => &[TYPE, X, Y, CODE],
         IntCompare => &[TYPE, INT_CC, X, Y],
@@ -141,7 +141,9 @@ pub fn constructors() -> String {
             Format::IntCompare => "make_icmp".into(),
             Format::FloatCompare => "make_fcmp".into(),
             Format::Unary | Format::Convert(..) => format!("make_unary (Opcode.{op:?})"),
-            Format::Binary | Format::Shift => format!("make_binary (Opcode.{op:?})"),
+            Format::Binary | Format::Shift | Format::Checksum => {
+                format!("make_binary (Opcode.{op:?})")
+            }
             Format::Ternary | Format::Select => format!("make_ternary (Opcode.{op:?})"),
             _ => continue,
         };

@@ -51,6 +51,8 @@ pub enum Format {
     Ternary,
     /// `T, int -> T`
     Shift,
+    /// `int, T -> T`: data of any width, and a running sum.
+    Checksum,
     /// `int, T, T -> T`
     Select,
     /// `T, T -> T, i8`
@@ -102,7 +104,8 @@ const fn arity(format: Format) -> u8 {
     match format {
         Param | Const | StackAddr | FuncAddr | Call | CallIndirect | Trap | Jump | Return => 0,
         Result | Unary | Convert(..) | Load(_) | CondTrap | Branch => 1,
-        Binary | Shift | Overflow | BinaryTrap | IntCompare | FloatCompare | Store(_) => 2,
+        Binary | Shift | Checksum | Overflow | BinaryTrap | IntCompare | FloatCompare
+        | Store(_) => 2,
         Ternary | Select => 3,
     }
 }
@@ -179,6 +182,12 @@ opcodes! {
     // The low and high halves of a carry-less product. CLIF has neither.
     Clmul "clmul": Binary, Int, Pure, commutative;
     Clmulhi "clmulhi": Binary, Int, Pure, commutative;
+    // Nor has it these, which `eval` defines.
+    Pdep "pdep": Binary, IntFrom(32), Pure;
+    Pext "pext": Binary, IntFrom(32), Pure;
+    Bytemap "bytemap": Binary, Only(I64), Pure;
+    Crc32 "crc32": Checksum, Only(I32), Pure;
+    Crc32c "crc32c": Checksum, Only(I32), Pure;
 
     Icmp "icmp": IntCompare, Int, Pure;
     Select "select": Select, Any, Pure;

@@ -269,6 +269,7 @@ fn check_operand_types(function: &Function, inst: Value, node: &Node) -> Check {
         }
         Format::Const => ensure!(node.bits() <= ty.mask(), "the constant does not fit {ty}"),
         Format::Shift => expect(0, same).and(expect(1, TypeClass::Int))?,
+        Format::Checksum => expect(0, TypeClass::Int).and(expect(1, same))?,
         Format::Select => expect(0, TypeClass::Int)
             .and(expect(1, same))
             .and(expect(2, same))?,

@@ -57,8 +57,12 @@ pub fn all() -> Vec<Operation> {
             add("bswap", &[ty], &[ty], false);
         }
         if ty.bits() >= 32 {
-            add("uadd_overflow_trap", &[ty, ty], &[ty], false);
+            add("uadd_overflow_trap, pdep, pext", &[ty, ty], &[ty], false);
         }
+        if ty == I64 {
+            add("bytemap", &[ty, ty], &[ty], false);
+        }
+        add("crc32, crc32c", &[ty, I32], &[I32], false);
         for other in INTS {
             add("bmask.T", &[other], &[ty], false);
             if other != ty {

@@ -49,6 +49,31 @@ features! {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Features(u32);
 
+/// Not an instruction set, but a warning: AMD's cores before Zen 3 take up to hundreds of cycles
+/// over `pdep` and `pext`.
+const SLOW_PDEP: u32 = 1 << 31;
+
+/// From the vendor's first four letters and the signature in leaves 0 and 1 of `cpuid`.
+#[cfg(any(target_arch = "x86_64", test))]
+fn is_slow_at_pdep(vendor: [u8; 4], signature: u32) -> bool {
+    const ZEN_3: u32 = 0x19;
+    let family = (signature >> 8 & 0xf) + (signature >> 20 & 0xff);
+    matches!(&vendor, b"Auth" | b"Hygo") && family < ZEN_3
+}
+
+fn host_tuning() -> u32 {
+    #[cfg(target_arch = "x86_64")]
+    {
+        // SAFETY: every x86-64 CPU has these leaves. Newer versions of Rust know that.
+        #[allow(unused_unsafe)]
+        let [vendor, version] = [0, 1].map(|leaf| unsafe { std::arch::x86_64::__cpuid(leaf) });
+        if is_slow_at_pdep(vendor.ebx.to_le_bytes(), version.eax) {
+            return SLOW_PDEP;
+        }
+    }
+    0
+}
+
 impl Features {
     pub const ALL: Self = Self((1 << Feature::ALL.len()) - 1);
 
@@ -62,13 +87,14 @@ impl Features {
             .iter()
             .copied()
             .filter(|feature| feature.is_on_host())
-            .fold(Self(0), Self::with)
+            .fold(Self(host_tuning()), Self::with)
     }
 
     pub fn from_names(names: &[&str]) -> Result<Self, String> {
         names.iter().try_fold(Self(0), |features, &name| {
             match Feature::ALL.iter().find(|feature| feature.name() == name) {
                 Some(&feature) => Ok(features.with(feature)),
+                None if name == "slow-pdep" => Ok(Self(features.0 | SLOW_PDEP)),
                 None if matches!(name, "sse" | "sse2") => Ok(features),
                 None => {
                     let known: Vec<&str> =
@@ -96,11 +122,30 @@ impl Features {
         self.0 >> feature as u32 & 1 != 0
     }
 
+    pub fn has_fast_pdep(self) -> bool {
+        self.has(Feature::Bmi2) && self.0 & SLOW_PDEP == 0
+    }
+
     /// The features of this set that the running CPU lacks.
     pub fn missing_on_host(self) -> Vec<&'static str> {
         let missing = Feature::ALL
             .iter()
             .filter(|&&feature| self.has(feature) && !feature.is_on_host());
         missing.map(|feature| feature.name()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_slow_at_pdep;
+
+    #[test]
+    fn pdep_is_slow_on_amd_before_zen_3() {
+        let (excavator, zen_2, dhyana) = (0x0066_0f01, 0x0083_0f10, 0x0090_0f01);
+        let (zen_3, zen_5, haswell) = (0x00a2_0f10, 0x00b0_0f21, 0x0003_06c3);
+        assert!(is_slow_at_pdep(*b"Auth", excavator) && is_slow_at_pdep(*b"Auth", zen_2));
+        assert!(is_slow_at_pdep(*b"Hygo", dhyana));
+        assert!(!is_slow_at_pdep(*b"Auth", zen_3) && !is_slow_at_pdep(*b"Auth", zen_5));
+        assert!(!is_slow_at_pdep(*b"Genu", haswell));
     }
 }

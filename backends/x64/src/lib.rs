@@ -24,7 +24,7 @@ pub use features::{Feature, Features};
 use context::rules::{self, MInst};
 use encode::Assembler;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
-use isle_backend::{Abi, Callee, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, Target};
+use isle_backend::{Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, Target};
 use isle_ir::{Opcode, Type, Value};
 
 pub struct X64 {
@@ -65,9 +65,29 @@ impl Target for X64 {
             Bitrev | Cls | Bitselect | Fneg | Fabs | Fcopysign => false,
             Umulhi | Smulhi => ty != Type::I8,
             Popcnt => ty.bits() >= 32 && self.features.has(Feature::Popcnt),
-            Clmul | Clmulhi => ty == Type::I64 && self.features.has(Feature::Pclmulqdq),
+            Clmul => self.features.has(Feature::Pclmulqdq),
+            Clmulhi => ty == Type::I64 && self.features.has(Feature::Pclmulqdq),
+            Pdep | Pext => self.features.has_fast_pdep(),
+            Bytemap => self.features.has(Feature::Gfni),
+            Crc32 => false,
+            Crc32c => self.features.has(Feature::Sse42),
             Ceil | Floor | Trunc | Nearest => self.features.has(Feature::Sse41),
             _ => true,
+        }
+    }
+
+    /// Between Zen and recent Intel cores, and the slower where they differ.
+    fn cost(op: Opcode) -> Cost {
+        use Opcode::*;
+        match op {
+            // A shift overwrites its operand, which usually takes a copy.
+            Ishl | Ushr | Sshr | Rotl | Rotr => Cost::new(3, 1),
+            Pdep | Pext | Popcnt | Crc32c => Cost::new(3, 3),
+            // These include the moves to a vector register and back.
+            Bytemap => Cost::new(10, 11),
+            Clmul => Cost::new(20, 13),
+            Clmulhi => Cost::new(20, 15),
+            _ => Cost::typical(op),
         }
     }
 

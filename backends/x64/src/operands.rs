@@ -156,6 +156,8 @@ pub fn visit(inst: &mut MInst, v: &mut impl OperandVisitor) {
             addend,
             ..
         } => reads!(lhs, factor, addend => dst over first),
+        Crc32c { dst, crc, data, .. } => reads!(crc, data => dst over first),
+        Gf2p8affine { dst, bytes, matrix } => reads!(bytes, matrix => dst over first),
         FloatCompare { lhs, rhs, .. } => reads!(lhs, rhs),
         FloatMoveIf { dst, lhs, rhs, .. }
         | FloatExtreme { dst, lhs, rhs, .. }
@@ -180,6 +182,7 @@ pub fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
     use MInst::*;
     match *inst {
         Zero { dst } => Some((dst, 0)),
+        Crc32c { dst, .. } => Some((dst, 32)),
         Imm { dst, bits } => Some((dst, 64 - bits.leading_zeros())),
         Extend {
             signed: false,

@@ -89,9 +89,8 @@ struct Rewriter<'a> {
     /// Changes at each store and call. Loads of one address from one version are equal.
     memory: u32,
     latest_memory: u32,
-    /// How many rules are building their right sides, and how many of them are expansions.
+    /// How many rules are building their right sides.
     depth: u32,
-    expanding: u32,
     folded_a_branch: bool,
 }
 
@@ -118,7 +117,6 @@ impl Optimizer {
             memory: 1,
             latest_memory: 1,
             depth: 0,
-            expanding: 0,
             folded_a_branch: false,
         };
         rewriter.rewrite_function();

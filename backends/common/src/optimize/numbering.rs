@@ -130,22 +130,12 @@ impl Rewriter<'_> {
         self.depth += 1;
         if self.options.optimize && self.depth <= MAX_DEPTH {
             result = rules::constructor_simplify(self, value);
-            if result.is_none() && self.options.swar && self.expanding == 0 {
-                result = self.recognize_idiom(value);
-            }
         }
         if result.is_none() && !self.support.has(node.op, node.ty) {
-            self.expanding += 1;
             result = rules::constructor_expand(self, value);
-            self.expanding -= 1;
         }
         self.depth -= 1;
         result
-    }
-
-    /// The place for rules that match on what a whole expression computes.
-    fn recognize_idiom(&mut self, _value: Value) -> Option<Value> {
-        None
     }
 
     /// Simplifies the first operand of a node that only asks whether it is zero.

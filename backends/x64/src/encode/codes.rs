@@ -74,6 +74,12 @@ pub const LEA: BySize = wide(Lea_r32_m, Lea_r64_m);
 pub const BT: BySize = wide(Bt_rm32_r32, Bt_rm64_r64);
 pub const BT_IMM: BySize = wide(Bt_rm32_imm8, Bt_rm64_imm8);
 pub const SBB: BySize = wide(Sbb_r32_rm32, Sbb_r64_rm64);
+pub const CRC32C: BySize = [
+    Crc32_r32_rm8,
+    Crc32_r32_rm16,
+    Crc32_r32_rm32,
+    Crc32_r64_rm64,
+];
 pub const RORX: BySize = wide(VEX_Rorx_r32_rm32_imm8, VEX_Rorx_r64_rm64_imm8);
 
 pub fn unary(op: UnaryOp) -> BySize {
@@ -122,6 +128,8 @@ pub fn vex(op: VexOp) -> (BySize, bool) {
     }
     match op {
         VexOp::Andn => (wide(VEX_Andn_r32_r32_rm32, VEX_Andn_r64_r64_rm64), true),
+        VexOp::Pdep => (wide(VEX_Pdep_r32_r32_rm32, VEX_Pdep_r64_r64_rm64), true),
+        VexOp::Pext => (wide(VEX_Pext_r32_r32_rm32, VEX_Pext_r64_r64_rm64), true),
         VexOp::Shlx => register_last!(VEX_Shlx),
         VexOp::Shrx => register_last!(VEX_Shrx),
         VexOp::Sarx => register_last!(VEX_Sarx),

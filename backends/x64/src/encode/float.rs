@@ -103,6 +103,12 @@ impl Assembler<'_> {
             FloatExtreme {
                 op, size, dst, rhs, ..
             } => self.extreme(op, size, dst, rhs),
+            Gf2p8affine { dst, matrix, .. } => {
+                self.emit(
+                    Code::Gf2p8affineqb_xmm_xmmm128_imm8,
+                    [whole(dst), whole(matrix), byte(0)],
+                );
+            }
             Clmul { high, dst, rhs, .. } => {
                 self.emit(
                     Code::Pclmulqdq_xmm_xmmm128_imm8,

@@ -150,6 +150,16 @@ impl Assembler<'_> {
                 };
                 self.emit(codes[size as usize], [reg(size, dst), first, second]);
             }
+            Crc32c {
+                size,
+                dst,
+                ref data,
+                ..
+            } => {
+                let crc_size = if size == Size::S64 { size } else { Size::S32 };
+                let data = self.reg_mem(size, data);
+                self.emit(codes::CRC32C[size as usize], [reg(crc_size, dst), data]);
+            }
             Mul {
                 size, dst, ref rhs, ..
             } => self.load_form(codes::IMUL[size as usize], size, dst, rhs),

@@ -1,0 +1,5 @@
+//! Bit tricks.
+
+mod cost;
+
+pub use cost::Cost;
