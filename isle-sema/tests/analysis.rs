@@ -90,6 +90,13 @@ fn no_value_is_a_part_of_itself() {
 }
 
 #[test]
+fn a_call_on_the_result_of_an_equal_call_is_settled() {
+    let text = "(decl flip (bool) bool) (extern extractor flip flip) (decl partial f (bool) u8)
+        (rule 2 (f (and false (flip (flip false)))) 0) (rule 1 (f (flip true)) 1) (rule 0 (f (and false (flip _))) 2)";
+    assert_eq!(codes(text), ["hidden-rule"]);
+}
+
+#[test]
 fn three_booleans_cannot_all_differ() {
     let rules =
         "(rule 3 (f a a _) 0) (rule 2 (f a _ a) 0) (rule 1 (f _ a a) 0) (rule 0 (f _ _ _) 1)";

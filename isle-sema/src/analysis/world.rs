@@ -208,7 +208,8 @@ impl<'a> World<'a> {
                     Answer::Yes
                 )
         };
-        if let Some(call) = self.calls().find(same) {
+        // The oldest: a newer one's outputs are less known, and could lead to new calls without end.
+        if let Some(call) = self.calls().filter(same).last() {
             return (call.succeeds, call.outputs);
         }
         let program = self.domains.program;

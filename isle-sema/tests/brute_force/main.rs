@@ -329,6 +329,7 @@ proptest! {
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         max_global_rejects: u32::MAX,
+        max_shrink_iters: 500,
         ..ProptestConfig::default()
     })]
 
