@@ -1,5 +1,6 @@
 //! Material for the backends' tests and benchmarks.
 
+pub mod cranelift;
 pub mod generate;
 pub mod large;
 pub mod operations;

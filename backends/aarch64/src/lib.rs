@@ -1,0 +1,144 @@
+//! An aarch64 backend for `isle-backend`, with the AAPCS64 calling convention as on Linux.
+//!
+//! The rules in `isle/` choose every instruction. This crate supplies their externs, the frame and
+//! the encoding.
+
+mod assemble;
+mod branch;
+mod emit;
+mod encode;
+mod features;
+mod frame;
+mod imm;
+mod listing;
+mod lower;
+mod width;
+
+pub use features::Features;
+
+use assemble::Assemble;
+use branch::Branch;
+use isle_backend::{
+    Abi, Callee, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, RegClass, RelocKind, Target,
+};
+use isle_ir::{Opcode, Type, Value};
+use lower::rules;
+use rules::{Access, FloatUnaryOp, MInst, Op, Size};
+
+/// The target, for a CPU with certain features.
+#[derive(Clone, Debug)]
+pub struct Aarch64 {
+    features: Features,
+}
+
+impl Aarch64 {
+    pub fn new(features: Features) -> Self {
+        Self { features }
+    }
+}
+
+fn number(reg: PReg) -> u32 {
+    reg.hw_enc() as u32
+}
+
+impl Target for Aarch64 {
+    type Inst = MInst;
+    type Branch = Branch;
+    const ABI: Abi = frame::ABI;
+
+    fn supports(&self, op: Opcode, ty: Type) -> bool {
+        !matches!(op, Opcode::Clmul | Opcode::Clmulhi) || ty == Type::I8 || self.features.aes
+    }
+
+    fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg {
+        rules::constructor_lower(cx, value)
+    }
+
+    fn lower_effect(cx: &mut Lower<'_, Self>, value: Value) {
+        rules::constructor_lower_effect(cx, value);
+    }
+
+    fn extend_to_64(cx: &mut Lower<'_, Self>, value: Value, signed: bool) -> Reg {
+        rules::constructor_extend_to_64(cx, value, signed)
+    }
+
+    fn visit_operands(inst: &mut MInst, visitor: &mut impl OperandVisitor) {
+        inst.visit_operands(visitor);
+    }
+
+    fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
+        inst.defined_bits()
+    }
+
+    fn zero_extension(inst: &MInst) -> Option<(Reg, Reg, u32)> {
+        match *inst {
+            MInst::ZeroExtend { bits, d, n } => Some((d, n, bits)),
+            _ => None,
+        }
+    }
+
+    fn frame_size(frame: &Frame) -> u32 {
+        frame::size(frame)
+    }
+
+    fn prologue(&mut self, out: &mut Emitter<Branch>) {
+        frame::prologue(&out.frame, &mut out.bytes);
+    }
+
+    fn epilogue(&mut self, out: &mut Emitter<Branch>) {
+        frame::epilogue(&out.frame, &mut out.bytes);
+    }
+
+    fn encode(&mut self, inst: &MInst, out: &mut Emitter<Branch>) {
+        inst.emit(out);
+    }
+
+    fn copy(&mut self, to: PReg, from: PReg, out: &mut Emitter<Branch>) {
+        if to.class() == RegClass::Int {
+            emit::copy(Size::S64, number(to), number(from), &mut out.bytes);
+        } else {
+            let fmov = Op::FloatUnary {
+                op: FloatUnaryOp::Fmov,
+                size: Size::S64,
+            };
+            out.bytes.inst(fmov.word(), [to, from].map(number));
+        }
+    }
+
+    fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<Branch>) {
+        let access = if to.class() == RegClass::Int {
+            Access::Ldrx
+        } else {
+            Access::Ldrd
+        };
+        out.bytes.stack_access(access, number(to), sp_offset.into());
+    }
+
+    fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<Branch>) {
+        let access = if from.class() == RegClass::Int {
+            Access::Strx
+        } else {
+            Access::Strd
+        };
+        out.bytes
+            .stack_access(access, number(from), sp_offset.into());
+    }
+
+    fn call(&mut self, callee: Callee, out: &mut Emitter<Branch>) {
+        match callee {
+            Callee::Symbol(symbol) => {
+                out.relocate(RelocKind::Aarch64Call, symbol, 0);
+                out.bytes.word(encode::bl());
+            }
+            Callee::Register(reg) => out.bytes.inst(encode::blr(), [0, number(reg)]),
+        }
+    }
+
+    fn trap(&mut self, out: &mut Emitter<Branch>) {
+        out.bytes.word(encode::udf());
+    }
+
+    fn disassemble(code: &[u8], offset: u32) -> (usize, String) {
+        (4, listing::disassemble(code, offset))
+    }
+}

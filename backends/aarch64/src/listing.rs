@@ -1,0 +1,25 @@
+//! Listings are read back from the encoded words by a disassembler that shares nothing with the
+//! encoder.
+
+use yaxpeax_arch::{Decoder, U8Reader};
+use yaxpeax_arm::armv8::a64::{InstDecoder, Operand};
+
+/// The instruction at `offset`. It gives a target as an offset in `code`.
+pub fn disassemble(code: &[u8], offset: u32) -> String {
+    let bytes = &code[offset as usize..][..4];
+    let Ok(inst) = InstDecoder::default().decode(&mut U8Reader::new(bytes)) else {
+        return format!(
+            ".inst {:#010x}",
+            u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]])
+        );
+    };
+    let mut text = inst.to_string();
+    for operand in inst.operands {
+        if let Operand::PCOffset(distance) = operand {
+            let target = i64::from(offset) + distance;
+            let sign = if target < 0 { "-" } else { "" };
+            text = text.replace(&operand.to_string(), &format!("{sign}{:#x}", target.abs()));
+        }
+    }
+    text
+}

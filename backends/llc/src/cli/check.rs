@@ -1,0 +1,117 @@
+//! `isle-llc run`: checks the expectations in files, and counts them.
+
+use super::args::{Codegen, Run};
+use super::source::{Fault, Source};
+use isle_llc::Compiler;
+use isle_llc::ir::{self, AbiParam, Expectation, Literal, Module, Outcome};
+use isle_llc::run::{Call, Ending, Runner, interpret};
+use std::io::{self, Write};
+
+struct Checker {
+    /// None, for the interpreter.
+    compiler: Option<Compiler>,
+    runner: Runner,
+    passed: usize,
+    failed: usize,
+}
+
+/// Whether nothing failed.
+pub fn check_files(run: &Run, codegen: &Codegen) -> bool {
+    let compiler = (!run.interpret).then(|| Compiler::new(codegen.cpu(true), codegen.options()));
+    let mut checker = Checker {
+        compiler,
+        runner: Runner::default(),
+        passed: 0,
+        failed: 0,
+    };
+    for path in &run.files {
+        let source = Source::read(path);
+        let lines = source
+            .as_ref()
+            .map_or(0, |source| count_expectations(&source.text));
+        if let Err(fault) = source.and_then(|source| checker.check(&source)) {
+            fault.report();
+            checker.failed += lines.max(1);
+        }
+    }
+    // If standard output is closed, the exit status still tells.
+    let _ = writeln!(
+        io::stdout(),
+        "{} passed, {} failed",
+        checker.passed,
+        checker.failed
+    );
+    checker.failed == 0
+}
+
+/// For a file that may not parse.
+fn count_expectations(text: &str) -> usize {
+    let comments = text
+        .lines()
+        .filter_map(|line| Some(line.split_once(';')?.1.trim_matches([';', ' ', '\t'])));
+    comments
+        .filter(|comment| matches!(comment.split(':').next(), Some("run" | "must-trap")))
+        .count()
+}
+
+impl Checker {
+    fn check(&mut self, source: &Source) -> Result<(), Fault> {
+        let module = source.parse()?;
+        let expectations = ir::parse_expectations(&source.text, &module)
+            .map_err(|error| source.syntax_fault(error))?;
+        let calls: Vec<Call> = expectations.iter().map(Call::from).collect();
+        let endings = match &mut self.compiler {
+            Some(compiler) => self
+                .runner
+                .run(compiler, &module, &calls)
+                .map_err(|error| source.code_fault(error))?,
+            None => interpret(&module, &calls),
+        };
+        for (expectation, ending) in expectations.iter().zip(&endings) {
+            if ending.meets(&expectation.outcome) {
+                self.passed += 1;
+            } else {
+                self.failed += 1;
+                let message = mismatch(&module, expectation, ending);
+                let _ = writeln!(
+                    io::stderr(),
+                    "{}:{}: {message}",
+                    source.name,
+                    expectation.line
+                );
+            }
+        }
+        Ok(())
+    }
+}
+
+fn mismatch(module: &Module, expectation: &Expectation, ending: &Ending) -> String {
+    let function = &module.functions[expectation.function];
+    let results = |bits: &[u64]| match literals(&function.signature.results, bits) {
+        text if bits.len() == 1 => text,
+        text => format!("[{text}]"),
+    };
+    let expected = match &expectation.outcome {
+        Outcome::Equal(bits) => results(bits),
+        Outcome::NotEqual(bits) => format!("anything but {}", results(bits)),
+        Outcome::Trap(code) => format!("trap {code}"),
+    };
+    let actual = match ending {
+        Ending::Returned(bits) => results(bits),
+        Ending::Trapped(code) => format!("trap {code}"),
+        Ending::Failed(what) => what.clone(),
+    };
+    let args = literals(&function.signature.params, &expectation.args);
+    format!(
+        "%{}({args}): expected {expected}, got {actual}",
+        function.name
+    )
+}
+
+fn literals(params: &[AbiParam], bits: &[u64]) -> String {
+    let literals = params
+        .iter()
+        .zip(bits)
+        .map(|(param, &bits)| Literal(param.ty, bits).to_string());
+    literals.collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,83 @@
+//! One compiler for whichever target is chosen at run time.
+
+use crate::{Code, Cpu, Error, FiredRule, Image, Options};
+use isle_aarch64::Aarch64;
+use isle_backend::CompileError;
+use isle_ir::{Function, Module};
+use isle_x64::X64;
+
+/// Compiles functions one after another. It keeps its memory, so reuse it.
+pub struct Compiler {
+    cpu: Cpu,
+    backend: Backend,
+}
+
+enum Backend {
+    X64(Box<isle_backend::Compiler<X64>>),
+    Aarch64(Box<isle_backend::Compiler<Aarch64>>),
+}
+
+macro_rules! with_backend {
+    ($backend:expr, $name:ident => $body:expr) => {
+        match $backend {
+            Backend::X64($name) => $body,
+            Backend::Aarch64($name) => $body,
+        }
+    };
+}
+
+impl Compiler {
+    pub fn new(cpu: Cpu, options: Options) -> Self {
+        use isle_backend::Compiler;
+        let backend = match cpu {
+            Cpu::X64(features) => {
+                Backend::X64(Box::new(Compiler::new(X64::new(features), options)))
+            }
+            Cpu::Aarch64(features) => {
+                Backend::Aarch64(Box::new(Compiler::new(Aarch64::new(features), options)))
+            }
+        };
+        Self { cpu, backend }
+    }
+
+    pub fn cpu(&self) -> Cpu {
+        self.cpu
+    }
+
+    /// Compiles a verified function. The code is good until the next call.
+    pub fn compile(&mut self, function: &Function) -> Result<&Code, Error> {
+        with_backend!(&mut self.backend, backend => backend.compile(function))
+            .map_err(failure(function))
+    }
+
+    pub fn compile_module(&mut self, module: &Module) -> Result<Image, Error> {
+        let mut image = Image::new(self.cpu);
+        for function in &module.functions {
+            image.add(&function.name, self.compile(function)?)?;
+        }
+        Ok(image)
+    }
+
+    /// The function's instructions, with the rule behind each if [`Options::trace`] is set.
+    pub fn listing(&mut self, function: &Function) -> Result<String, Error> {
+        with_backend!(&mut self.backend, backend => backend.listing(function))
+            .map_err(failure(function))
+    }
+
+    /// The function as instruction selection sees it.
+    pub fn optimized(&mut self, function: &Function) -> Function {
+        with_backend!(&mut self.backend, backend => backend.optimized(function))
+    }
+
+    /// Every rule that has fired so far, if [`Options::trace`] is set.
+    pub fn fired_rules(&self) -> Vec<FiredRule> {
+        with_backend!(&self.backend, backend => backend.fired_rules().collect())
+    }
+}
+
+fn failure(function: &Function) -> impl FnOnce(CompileError) -> Error {
+    |reason| Error::Compile {
+        function: function.name.clone(),
+        reason,
+    }
+}

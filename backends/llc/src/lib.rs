@@ -1,0 +1,68 @@
+//! Compiles SSA functions for x86-64 and aarch64: into memory, ELF objects or listings.
+//!
+//! ```
+//! use isle_llc::{Compiler, Cpu, Jit, Options, ir};
+//!
+//! let module = ir::parse(
+//!     "function %square(i64) -> i64 {
+//!      block0(v0: i64):
+//!          v1 = imul v0, v0
+//!          return v1
+//!      }",
+//! )?;
+//! let image = Compiler::new(Cpu::native(), Options::default()).compile_module(&module)?;
+//! let jit = Jit::new(&image)?;
+//! // SAFETY: this is the function's signature, and `jit` outlives the call.
+//! let square: extern "C" fn(i64) -> i64 = unsafe { std::mem::transmute(jit.address("square").unwrap()) };
+//! assert_eq!(square(12), 144);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod compiler;
+mod cpu;
+mod elf;
+mod image;
+mod jit;
+mod link;
+pub mod run;
+
+pub use compiler::Compiler;
+pub use cpu::{Arch, Cpu};
+pub use image::Image;
+pub use isle_backend::{Allocator, Code, CompileError, FiredRule, Options};
+pub use isle_ir as ir;
+pub use jit::Jit;
+
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot compile `%{function}`: {reason}")]
+    Compile {
+        function: String,
+        reason: CompileError,
+    },
+    #[error("`%{0}` is defined twice")]
+    Duplicate(String),
+    #[error("`%{0}` is not defined")]
+    Undefined(String),
+    #[error("the module's code is larger than {} MiB", image::MAX_TEXT_SIZE >> 20)]
+    TooLarge,
+    #[error("this machine cannot run {0} code")]
+    ForeignCode(Arch),
+    #[error("this CPU lacks {}", .0.join(", "))]
+    MissingFeatures(Vec<&'static str>),
+    #[error(
+        "cannot use `{program}`: {reason}; running {arch} code needs qemu and a cross compiler \
+         (on Debian, the packages qemu-user and gcc-{}-linux-gnu)",
+        arch.to_string().replace('_', "-")
+    )]
+    Tool {
+        program: String,
+        arch: Arch,
+        reason: String,
+    },
+    #[error("cannot write the object: {0}")]
+    Object(#[from] object::write::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
