@@ -254,7 +254,33 @@ impl Scan {
                 }
             }
         }
+        self.follow_copies(first, operands, claims.late | still_read);
         self.flush_moves(busy | self.registers.occupied);
         claims
+    }
+
+    /// An input that the very next instruction reads again moves into its fixed register for good, as
+    /// a dividend does between `cdq` and `idiv`.
+    fn follow_copies(&mut self, first: usize, operands: &[Operand], kept: Mask) {
+        for (at, operand) in (first..)
+            .zip(operands)
+            .filter(|pair| pair.1.kind() == OperandKind::Use)
+        {
+            let value = value_of(operand);
+            let info = &self.values[value as usize];
+            let Some(fixed) = fixed_register(operand) else {
+                continue;
+            };
+            let is_possible = info.current != NO_REGISTER
+                && (bit(fixed) | bit(info.current)) & kept == 0
+                && self.registers.occupied & bit(fixed) == 0;
+            if is_possible
+                && self.futures[at].next_use == self.position + 1
+                && info.end == self.position + 1
+            {
+                let dirty = self.release(value);
+                self.occupy(fixed, value, dirty);
+            }
+        }
     }
 }
