@@ -1,4 +1,4 @@
-//! `isle-bench-compiler peer|islec FILE...` generates a rule set as Cranelift's build script does.
+//! `isle-bench-compiler peer|peer-split|islec FILE...` prints a rule set's code, with Cranelift's options.
 //! Built without optimisation, it takes as long as a build script would. With `OUT_DIR` set, islec
 //! keeps its cache there.
 
@@ -7,9 +7,12 @@ use isle_codegen::{Build, Options};
 
 fn main() {
     let mut args = std::env::args().skip(1);
-    let code = if args.next().as_deref() == Some("peer") {
+    let generator = args.next().unwrap_or_default();
+    let code = if generator.starts_with("peer") {
         let options = CodegenOptions {
             exclude_global_allow_pragmas: true,
+            split_match_arms: generator == "peer-split",
+            match_arm_split_threshold: Some(4),
             ..CodegenOptions::default()
         };
         cranelift_isle::compile::from_files(args, &options).unwrap()
@@ -26,5 +29,5 @@ fn main() {
             .unwrap()
             .code
     };
-    println!("{} bytes", code.len());
+    print!("{code}");
 }

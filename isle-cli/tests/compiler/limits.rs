@@ -1,4 +1,4 @@
-//! Very large, deep and wide programs, through an unoptimised `islec`. `scripts/bench stress` runs
+//! Very large, deep and wide programs, through an unoptimised `islec`. `benches/compiler/run.py stress` runs
 //! the same shapes at full size.
 
 use crate::folder::{Folder, run};
