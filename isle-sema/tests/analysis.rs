@@ -97,6 +97,29 @@ fn a_call_on_the_result_of_an_equal_call_is_settled() {
 }
 
 #[test]
+fn a_test_that_every_value_passes_is_still_a_test() {
+    let types = "(type E (enum (Only u8))) (type S (struct u8))";
+    for (ty, test) in [
+        ("E", "(E.Only _)"),
+        ("S", "(S _)"),
+        ("bool", "(or true false)"),
+    ] {
+        let rules = |priority| {
+            format!("{types} (decl f ({ty}) u8) (rule (f _) 0) (rule {priority} (f {test}) 1)")
+        };
+        for priority in [0, 1] {
+            assert_eq!(codes(&rules(priority)), ["hidden-rule"]);
+            let checked = checked(&rules(priority));
+            assert_eq!(
+                checked.matchers[checked.program.term_names["f"]].ranks,
+                [1, 0]
+            );
+        }
+        assert_eq!(codes(&rules(-1)), ["shadowed-rule"]);
+    }
+}
+
+#[test]
 fn three_booleans_cannot_all_differ() {
     let rules =
         "(rule 3 (f a a _) 0) (rule 2 (f a _ a) 0) (rule 1 (f _ a a) 0) (rule 0 (f _ _ _) 1)";

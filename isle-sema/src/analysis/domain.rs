@@ -19,6 +19,9 @@ pub enum Host {
     /// As `Arbitrary`, but no constant in a pattern equals a variant, a boolean or another constant.
     /// That excuses an overlap; it must never show that a rule cannot match.
     Unambiguous,
+    /// As `Arbitrary`, and every type has values that ISLE cannot name. So each variant, struct and
+    /// literal is a real test, and a rule is within another only if it makes that one's tests.
+    Boundless,
     /// Its functions may give anything, but its enums are as declared.
     AsDeclared,
     /// Its enums are as declared, and every test of its functions or constants passes. An input
@@ -53,6 +56,7 @@ impl<'a> Domains<'a> {
     pub fn case_count(&self, ty: TypeId) -> Option<usize> {
         let ty = &self.program.types[ty];
         match &ty.kind {
+            _ if self.host == Host::Boundless => None,
             TypeKind::Bool => Some(2),
             TypeKind::Struct(_) => Some(1),
             TypeKind::Enum(_)

@@ -1,7 +1,8 @@
 //! Which rule fires: overlap, specificity, hidden rules and gaps.
 //!
 //! A rule stands for the set of inputs that it matches. One rule *beats* another if it has a higher
-//! priority, or the same priority and a strict subset of the other's inputs. Then
+//! priority, or the same priority and a strict subset of the other's inputs. (Of two rules with the
+//! same inputs, like `(f (Only x))` and `(f _)`, one that makes more tests beats the other.) Then
 //!
 //! - two rules *overlap* if neither beats the other, and some input matches both, but no rule that
 //!   beats both;

@@ -7,7 +7,7 @@ use super::search::{Aim, Goal, Outcome, Rules, search};
 use super::subsumption;
 use super::witness::{self, Witness};
 use crate::clauses::{Clause, Clauses, Condition};
-use crate::{Program, TermId};
+use crate::{PatternKind, Program, TermId};
 
 /// Each kind of check on a term gets this many steps, and more for each test in its rules.
 const BASE_STEPS: usize = 4_000_000;
@@ -20,7 +20,7 @@ const EXAMPLE_SHARE: usize = 10;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Relation {
     Disjoint,
-    /// A strict subset: the first is more specific.
+    /// The first is more specific: it has fewer inputs, or the same ones and more tests.
     Narrower,
     Wider,
     Same,
@@ -116,13 +116,41 @@ impl<'a> Queries<'a> {
     }
 
     /// Whether every input of `inner` matches `outer`.
-    pub fn is_within(
+    fn is_within(
         &self,
         inner: RuleIndex,
         outer: RuleIndex,
         budget: &Budget,
     ) -> Result<bool, OutOfBudget> {
         Ok(self.repeats_tests(inner, outer, budget) || !self.exists(&[inner], &[outer], budget)?)
+    }
+
+    /// Whether that would be so however many more values the types had.
+    pub fn implies(
+        &self,
+        inner: RuleIndex,
+        outer: RuleIndex,
+        budget: &Budget,
+    ) -> Result<bool, OutOfBudget> {
+        // Clauses have no test for a struct.
+        let mut has_struct = false;
+        self.rules.get(outer).walk_patterns(&mut |pattern| {
+            has_struct |= matches!(pattern.kind, PatternKind::Variant(term, _) if self.rules.program.is_struct(term));
+        });
+        if !has_struct && self.repeats_tests(inner, outer, budget) {
+            return Ok(true);
+        }
+        let goal = Goal {
+            all_of: &[inner],
+            none_of: &[outer],
+        };
+        Ok(self
+            .cover(
+                goal,
+                &Domains::new(self.rules.program, Host::Boundless),
+                budget,
+            )?
+            .is_some())
     }
 
     pub fn repeats_tests(&self, inner: RuleIndex, outer: RuleIndex, budget: &Budget) -> bool {
@@ -143,14 +171,19 @@ impl<'a> Queries<'a> {
         if !self.exists(&[a, b], &[], budget)? {
             return Ok(Relation::Disjoint);
         }
-        Ok(
-            match (self.is_within(a, b, budget)?, self.is_within(b, a, budget)?) {
-                (true, true) => Relation::Same,
-                (true, false) => Relation::Narrower,
-                (false, true) => Relation::Wider,
-                (false, false) => Relation::Crossing,
-            },
-        )
+        let within = (self.is_within(a, b, budget)?, self.is_within(b, a, budget)?);
+        let is_same = within == (true, true);
+        let stricter = if is_same {
+            (self.implies(a, b, budget)?, self.implies(b, a, budget)?)
+        } else {
+            within
+        };
+        Ok(match stricter {
+            (true, false) => Relation::Narrower,
+            (false, true) => Relation::Wider,
+            _ if is_same => Relation::Same,
+            _ => Relation::Crossing,
+        })
     }
 
     /// An input for a goal that has one: a smallest, if that is found soon enough.

@@ -219,13 +219,12 @@ impl Ranking<'_, '_> {
             none_of: &[],
         };
         let higher = &beating[..higher_count];
-        let mut single = higher
+        let hiders = match higher
             .iter()
-            .copied()
-            .find(|&other| queries.repeats_tests(rule, other, budget));
-        let mut hiders = Vec::new();
-        if single.is_none() {
-            match queries.cover(
+            .find(|&&other| queries.repeats_tests(rule, other, budget))
+        {
+            Some(&hider) => vec![hider],
+            None => match queries.cover(
                 Goal {
                     none_of: &beating,
                     ..alone
@@ -233,24 +232,22 @@ impl Ranking<'_, '_> {
                 &queries.domains,
                 budget,
             )? {
-                Some(covering) => hiders = covering,
+                Some(covering) => covering,
                 None => return Ok(()),
-            }
-        }
+            },
+        };
         if !queries.exists(&[rule], &[], budget)? {
             self.reporter.matches_nothing(rule);
             return Ok(());
         }
+        let example = || queries.example(alone, &queries.domains);
         for &other in higher {
-            if single.is_none() && queries.is_within(rule, other, budget)? {
-                single = Some(other);
+            if queries.implies(rule, other, budget)? {
+                self.reporter.shadowed(rule, other, example);
+                return Ok(());
             }
         }
-        let example = || queries.example(alone, &queries.domains);
-        match single {
-            Some(hider) => self.reporter.shadowed(rule, hider, example),
-            None => self.reporter.hidden(rule, &hiders, example),
-        }
+        self.reporter.hidden(rule, &hiders, example);
         Ok(())
     }
 }

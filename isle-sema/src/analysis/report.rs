@@ -127,7 +127,7 @@ impl<'a> Reporter<'a> {
         });
     }
 
-    /// One rule of a higher priority hides this one.
+    /// This rule makes every test of one with a higher priority.
     pub fn shadowed(
         &mut self,
         rule: RuleIndex,
@@ -164,24 +164,25 @@ impl<'a> Reporter<'a> {
         self.push(self.with_removal(diagnostic, rule));
     }
 
-    /// Several rules together hide this one.
+    /// Rules hide this one by covering a type, alone or together.
     pub fn hidden(
         &mut self,
         rule: RuleIndex,
         hiders: &[RuleIndex],
         example: impl FnOnce() -> Option<Witness>,
     ) {
-        let others = if self.is_match() {
-            "earlier arms"
-        } else {
-            "rules that beat it"
+        let (others, label) = match (self.is_match(), hiders.len()) {
+            (true, 1) => ("an earlier arm matches", "takes all its inputs"),
+            (false, 1) => ("a rule that beats it matches", "takes all its inputs"),
+            (true, _) => ("earlier arms together match", "takes some of its inputs"),
+            (false, _) => (
+                "rules that beat it together match",
+                "takes some of its inputs",
+            ),
         };
-        let message = format!(
-            "{} can never fire: {others} together match whatever it does",
-            self.this()
-        );
+        let message = format!("{} can never fire: {others} whatever it does", self.this());
         let diagnostic = Diagnostic::warning("hidden-rule", message).at(self.place(rule));
-        let mut diagnostic = self.with_rules(diagnostic, hiders, "takes some of its inputs");
+        let mut diagnostic = self.with_rules(diagnostic, hiders, label);
         if self.warnings < MAX_EXAMPLES {
             diagnostic = self.with_lost_input(diagnostic, example());
         }

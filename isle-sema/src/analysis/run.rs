@@ -239,7 +239,7 @@ impl<'m> Run<'m, '_, '_> {
                     (Some(value), Host::Unambiguous) => self.test(way, Test::Single, |world| {
                         world.is(value, Case::Const(constant))
                     }),
-                    (Some(value), Host::Arbitrary | Host::AsDeclared) => {
+                    (Some(value), Host::Arbitrary | Host::Boundless | Host::AsDeclared) => {
                         let other = self.world.constant(constant);
                         self.test(way, Test::Single, |world| world.equal(value, other))
                     }

@@ -306,7 +306,7 @@ impl Search<'_, '_> {
         let only_booleans = by_case.keys().all(|&case| case == TRUE || case == FALSE);
         let rest = match (by_case.first_key_value(), by_case.len()) {
             // Knowing the other truth value settles more than excluding this one.
-            (Some((&case, _)), 1) if only_booleans && self.excludes_nothing(value) => {
+            (Some((&case, _)), 1) if only_booleans && self.has_two_cases(value) => {
                 Supposition::Yes(Question::Is(value, if case == TRUE { FALSE } else { TRUE }))
             }
             _ => Supposition::NoneOf(value, by_case.keys().copied().collect()),
@@ -327,8 +327,9 @@ impl Search<'_, '_> {
         self.branch(children);
     }
 
-    fn excludes_nothing(&self, value: Value) -> bool {
-        matches!(self.world.shape(value), Shape::Unknown { excluded: [], .. })
+    fn has_two_cases(&self, value: Value) -> bool {
+        matches!(self.world.shape(value), Shape::Unknown { ty, excluded: [] }
+            if self.world.domains.case_count(ty) == Some(2))
     }
 
     /// Every rule is settled; it remains to see that the world has a real input.

@@ -80,6 +80,9 @@ struct Truth<'a> {
     worlds: Vec<World>,
     /// For each rule, the worlds in which it matches.
     matching: Vec<BTreeSet<usize>>,
+    /// Inputs cannot say which of two rules with the same ones makes more tests, so this is the
+    /// checker's word on each such pair alone.
+    tie_breaks: BTreeSet<(usize, usize)>,
 }
 
 impl Truth<'_> {
@@ -88,11 +91,24 @@ impl Truth<'_> {
             sample,
             worlds: sample.worlds(),
             matching: Vec::new(),
+            tie_breaks: BTreeSet::new(),
         };
         truth.matching = sample
             .rules
             .iter()
             .map(|rule| truth.satisfying(&rule.left_side()))
+            .collect();
+        let pairs = truth
+            .rules()
+            .flat_map(|a| truth.rules().map(move |b| (a, b)));
+        let is_tie = |&(a, b): &(usize, usize)| {
+            a != b
+                && truth.priority(a) == truth.priority(b)
+                && truth.matching[a] == truth.matching[b]
+        };
+        truth.tie_breaks = pairs
+            .filter(is_tie)
+            .filter(|&(a, b)| comes_first(sample, a, b))
             .collect();
         truth
     }
@@ -114,6 +130,7 @@ impl Truth<'_> {
     fn beats(&self, a: usize, b: usize) -> bool {
         let (own, other) = (&self.matching[a], &self.matching[b]);
         self.priority(a) > self.priority(b)
+            || self.tie_breaks.contains(&(a, b))
             || self.priority(a) == self.priority(b)
                 && own.len() < other.len()
                 && own.is_subset(other)
@@ -145,14 +162,6 @@ impl Truth<'_> {
             self.matching[rule].clone(),
             self.rules().filter(|&other| self.beats(other, rule)),
         )
-    }
-
-    fn is_shadowed(&self, rule: usize) -> bool {
-        let hides = |other| {
-            self.priority(other) > self.priority(rule)
-                && self.matching[rule].is_subset(&self.matching[other])
-        };
-        !self.matching[rule].is_empty() && self.rules().any(hides)
     }
 
     /// The worlds that no rule matches, and that have only declared variants.
@@ -239,12 +248,17 @@ fn check_overlaps(truth: &Truth, verdicts: &Verdicts) {
 }
 
 fn check_hidden_rules(truth: &Truth, verdicts: &Verdicts) {
-    let (shadowed, hidden): (BTreeSet<usize>, BTreeSet<usize>) = truth
-        .rules()
-        .filter(|&rule| truth.winning(rule).is_empty())
-        .partition(|&rule| truth.is_shadowed(rule));
-    assert_eq!(verdicts.rules_with("shadowed-rule"), shadowed);
-    assert_eq!(verdicts.rules_with("hidden-rule"), hidden);
+    let hidden = truth.rules().filter(|&rule| truth.winning(rule).is_empty());
+    assert_eq!(
+        &verdicts.rules_with("shadowed-rule") | &verdicts.rules_with("hidden-rule"),
+        hidden.collect()
+    );
+    for named in verdicts
+        .with_code("shadowed-rule")
+        .map(|error| verdicts.rules_named(error))
+    {
+        assert!(named.len() == 2 && truth.priority(named[0]) < truth.priority(named[1]));
+    }
     for complaint in verdicts
         .with_code("shadowed-rule")
         .chain(verdicts.with_code("hidden-rule"))
@@ -324,6 +338,12 @@ fn with_rules(sample: &Sample, rules: impl IntoIterator<Item = usize>) -> Sample
     }
 }
 
+fn comes_first(sample: &Sample, a: usize, b: usize) -> bool {
+    let ranks =
+        Verdicts::of(&with_rules(sample, [a, b]).text()).and_then(|verdicts| verdicts.ranks);
+    ranks.is_some_and(|ranks| ranks[0] < ranks[1])
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
@@ -379,12 +399,8 @@ proptest! {
         sample.rules.iter_mut().for_each(|rule| rule.priority = 0);
         Verdicts::of(&sample.text()).ok_or(TestCaseError::reject("contradiction"))?;
         let truth = Truth::of(&sample);
-        let comes_first = |a: usize, b: usize| {
-            let ranks = Verdicts::of(&with_rules(&sample, [a, b]).text()).unwrap().ranks;
-            ranks.is_some_and(|ranks| ranks[0] < ranks[1])
-        };
         let below: Vec<BTreeSet<usize>> =
-            truth.rules().map(|a| truth.rules().filter(|&b| comes_first(a, b)).collect()).collect();
+            truth.rules().map(|a| truth.rules().filter(|&b| comes_first(&sample, a, b)).collect()).collect();
         for a in truth.rules() {
             assert!(!below[a].contains(&a));
             assert!(below[a].iter().all(|&b| below[b].is_subset(&below[a])));
