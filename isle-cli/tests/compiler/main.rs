@@ -9,4 +9,5 @@ mod generated_code;
 mod host;
 mod installed;
 mod limits;
+mod manual;
 mod outside_rules;
