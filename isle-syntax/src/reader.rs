@@ -1,7 +1,8 @@
 //! Nests the grammar's tokens into a tree.
 //!
 //! Where parentheses do not balance, the text is nested a second time, trusting its layout: a `(`
-//! in the first column starts a new form. So one slip damages one form, and is reported there.
+//! in the first column ends a form that never closes. So one slip damages one form, and is reported
+//! there.
 
 use pest::Parser;
 
@@ -40,17 +41,17 @@ pub(crate) fn read(text: &str) -> Tree {
     let tokens = Grammar::parse(Rule::tokens, text)
         .expect("every character starts some token")
         .tokens();
-    let tree = Reader::new(text, false).read(tokens.clone());
-    if tree.errors.iter().any(|error| error.code == "unbalanced") {
-        Reader::new(text, true).read(tokens)
-    } else {
-        tree
+    let (tree, unclosed) = Reader::new(text, None).read(tokens.clone());
+    if tree.errors.iter().any(|error| error.code == "unbalanced") || !unclosed.is_empty() {
+        return Reader::new(text, Some(unclosed)).read(tokens).0;
     }
+    tree
 }
 
 struct Reader<'a> {
     text: &'a str,
-    trust_layout: bool,
+    /// On the second reading: where the lists start that the first left open.
+    unclosed: Option<Vec<u32>>,
     tree: Tree,
     /// The unfinished lists and bindings.
     open: Vec<usize>,
@@ -66,10 +67,10 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn new(text: &'a str, trust_layout: bool) -> Reader<'a> {
+    fn new(text: &'a str, unclosed: Option<Vec<u32>>) -> Reader<'a> {
         Reader {
             text,
-            trust_layout,
+            unclosed,
             tree: Tree::default(),
             open: Vec::new(),
             too_deep: 0,
@@ -81,7 +82,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read(mut self, tokens: pest::iterators::Tokens<'a, Rule>) -> Tree {
+    fn read(mut self, tokens: pest::iterators::Tokens<'a, Rule>) -> (Tree, Vec<u32>) {
         let ascii = self.text.is_ascii();
         let mut start = 0;
         for token in tokens {
@@ -105,7 +106,7 @@ impl<'a> Reader<'a> {
                 }
                 Rule::close => (start..end).for_each(|at| self.close_list(at)),
                 Rule::atom => {
-if self.trust_layout { self.follow_layout(start); }
+if self.unclosed.is_some() { self.follow_layout(start); }
 self.atom(start, end, ascii);
 }
                 Rule::at => self.at_sign(start),
@@ -119,8 +120,13 @@ self.atom(start, end, ascii);
                 _ => {}
             }
         }
+        let unclosed = self
+            .open
+            .iter()
+            .map(|&index| self.tree.nodes[index].start)
+            .collect();
         self.end_form();
-        self.tree
+        (self.tree, unclosed)
     }
 
     /// Reports the first fault of a form; later ones tend to follow from it.
@@ -160,7 +166,17 @@ self.atom(start, end, ascii);
                 self.suspect = Some(opener);
             }
         }
-        if column == 0 && self.text.as_bytes()[start as usize] == b'(' {
+        let never_closes = |&outermost: &usize| {
+            self.unclosed.as_ref().is_some_and(|starts| {
+                starts
+                    .binary_search(&self.tree.nodes[outermost].start)
+                    .is_ok()
+            })
+        };
+        if column == 0
+            && self.text.as_bytes()[start as usize] == b'('
+            && self.open.first().is_none_or(never_closes)
+        {
             self.end_form();
             self.form_start = start;
         }
@@ -226,7 +242,7 @@ self.atom(start, end, ascii);
     }
 
     fn open_list(&mut self, start: u32) {
-        if self.trust_layout {
+        if self.unclosed.is_some() {
             self.follow_layout(start);
         } else if self.open.is_empty() {
             self.end_form();

@@ -168,3 +168,30 @@ fn names_that_rust_would_refuse_are_refused_here() {
         assert!(errors(rules)[0].starts_with("1:"), "{rules}");
     }
 }
+
+#[test]
+fn a_slip_does_not_spoil_a_form_with_odd_layout() {
+    let odd = "(decl f (u8) u8)\n(rule\n(f 0)\n1)\n";
+    assert_eq!(
+        errors(&format!("{odd}(rule (f 1) 2")),
+        ["5:1: error[unbalanced]: unclosed parenthesis"]
+    );
+    assert_eq!(
+        errors(&format!("(rule (f 1) 2\n{odd}")),
+        ["1:1: error[unbalanced]: unclosed parenthesis"]
+    );
+}
+
+#[test]
+fn a_test_that_a_macro_drops_is_pointed_out() {
+    let rules =
+        "(decl any (u8) u8) (extractor (any n) _) (decl via (u8) u8) (extractor (via n) (any n))
+        (decl f (u8 u8) u8) (rule (f (any unused) (via 5)) 0)";
+    let found = Folder::with(&[("g.isle", rules)])
+        .islec(&["check", "g.isle", "--message-format=short"])
+        .stderr;
+    assert!(
+        found.starts_with("g.isle:2:56: warning[ignored-argument]") && found.lines().count() == 1,
+        "{found}"
+    );
+}

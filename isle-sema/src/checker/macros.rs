@@ -77,6 +77,39 @@ impl<'a> Body<'_, 'a> {
         })
     }
 
+    /// An argument that the macro ignores looks like a test, but is never made.
+    fn warn_if_a_test(&mut self, term: TermId, arg: Sexp<'a>, caller: &Scope<'a, '_>) {
+        if let Some(expansion) = &caller.expansion
+            && let Some(position) = expansion
+                .params
+                .iter()
+                .position(|param| arg.atom() == Some(param.text))
+        {
+            return expansion
+                .args
+                .get(position)
+                .into_iter()
+                .for_each(|&outer| self.warn_if_a_test(term, outer, expansion.caller));
+        }
+        let is_new_name = |text: &str| {
+            !text.starts_with(['$', '#'])
+                && !matches!(text, "true" | "false")
+                && self.find_variable(caller.id, text).is_none()
+        };
+        if arg.is_number() || !arg.atom().is_some_and(is_new_name) {
+            let term = &self.checker.program.terms[term];
+            let warning = Diagnostic::warning(
+                "ignored-argument",
+                format!(
+                    "this is never tested: the macro `{}` does not use that parameter",
+                    term.name
+                ),
+            );
+            self.checker
+                .report(warning.at(arg.span()).label(term.span, "declared here"));
+        }
+    }
+
     /// The macro's body for these leading arguments, and the variables that the others are bound to.
     pub fn expand(
         &mut self,
@@ -96,6 +129,13 @@ impl<'a> Body<'_, 'a> {
             self.fail(Diagnostic::error("recursive-macro", message).at(span));
             self.patterns_left = 0;
             return (PatternKind::Wildcard, vec![None; unfilled.len()]);
+        }
+        for &arg in definition
+            .ignored
+            .iter()
+            .filter_map(|&position| args.get(position))
+        {
+            self.warn_if_a_test(term, arg, caller);
         }
         self.last_scope += 1;
         let scope = Scope {

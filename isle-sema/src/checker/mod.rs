@@ -33,6 +33,8 @@ pub const MAX_EXPRS_IN_RULE: usize = 16_384;
 struct Macro<'a> {
     params: &'a [Name<'a>],
     pattern: Sexp<'a>,
+    /// The positions of the parameters that the pattern never names.
+    ignored: Vec<usize>,
     used: std::cell::Cell<bool>,
 }
 

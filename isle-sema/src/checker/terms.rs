@@ -17,6 +17,11 @@ fn extern_function(name: Name<'_>) -> ExternFunction {
     }
 }
 
+fn mentions(pattern: Sexp<'_>, name: &str) -> bool {
+    let parts = pattern.call().map_or(pattern.items(), |(_, args)| args);
+    pattern.atom() == Some(name) || { parts }.any(|part| mentions(part, name))
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn declare_terms(
         &mut self,
@@ -342,6 +347,11 @@ impl<'a> Checker<'a> {
             Macro {
                 params,
                 pattern,
+                ignored: (0..params.len())
+                    .filter(|&position| {
+                        params[position].text == "_" || !mentions(pattern, params[position].text)
+                    })
+                    .collect(),
                 used: false.into(),
             },
         ))
