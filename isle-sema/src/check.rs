@@ -23,6 +23,9 @@ pub struct Options {
     pub index: bool,
     /// A file that holds one expression instead of definitions. It becomes a nameless test.
     pub expression: Option<FileId>,
+    /// The most combinations of `or`s that get a clause each, if not the usual number. It changes
+    /// the generated code, but not its meaning.
+    pub unroll_limit: Option<usize>,
 }
 
 /// The rules of one term, ready to be matched.
@@ -62,7 +65,7 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
         let checks_priorities = lints::is_enabled(&program, options, "needless-priority");
         let mut matchers = program.terms.map(|_| Matcher::default());
         for (&term, (matcher, found)) in terms.iter().zip(parallel::map(&terms, |&term| {
-            check_term(&program, term, checks_priorities)
+            check_term(&program, options, term, checks_priorities)
         })) {
             matchers[term] = matcher;
             diagnostics.extend(found);
@@ -80,11 +83,12 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
 
 fn check_term(
     program: &Program,
+    options: &Options,
     term: TermId,
     checks_priorities: bool,
 ) -> (Matcher, Vec<Diagnostic>) {
     let mut diagnostics = Vec::new();
-    let clauses = lower_term(program, term, &mut diagnostics);
+    let clauses = lower_term(program, term, options.unroll_limit, &mut diagnostics);
     let sound = diagnostics.is_empty() && !program.terms[term].incomplete;
     let ranks = if sound {
         if checks_priorities {

@@ -194,3 +194,28 @@ fn a_declared_term_keeps_a_new_word() {
     let host = "impl g::Context for () { fn or(&mut self, n: u8) -> Option<u8> { Some(n + 1) } } fn main() { println!(\"{:?}\", g::constructor_f(&mut (), 1)); }";
     assert_eq!(prints(rules, host), "Some(2)");
 }
+
+#[test]
+fn many_alternatives_do_not_multiply() {
+    let each = |text: fn(usize) -> String| (0..24).map(text).collect::<String>();
+    let rules = format!(
+        "(use std) (type E (enum (A (x u8)) (B (x u8) (y u8)) C)) (decl f ({}) u8)
+        (rule (f {}) (when (u8_gt x23 x0)) (u8_wrapping_add x0 x23)) (rule -1 (f {}) 0)",
+        each(|_| "E ".to_owned()),
+        each(|n| if n % 23 == 0 {
+            format!("(or (E.A x{n}) (E.B x{n} _) (E.B _ x{n})) ")
+        } else {
+            "(or (E.A _) (E.C)) ".to_owned()
+        }),
+        each(|_| "_ ".to_owned()),
+    );
+    assert_eq!(rust_for(&rules).matches("wrapping_add").count(), 1);
+    let host = format!(
+        "impl g::Context for () {{}} fn main() {{ use g::E::*;
+            let f = |first, middle: g::E, last| g::constructor_f(&mut (), &first, {} &last);
+            println!(\"{{}} {{}} {{}}\", f(B {{ x: 9, y: 1 }}, C, B {{ x: 0, y: 5 }}), f(A {{ x: 1 }}, C, A {{ x: 1 }}), f(A {{ x: 1 }}, B {{ x: 0, y: 0 }}, A {{ x: 2 }}));
+        }}",
+        "&middle, ".repeat(22)
+    );
+    assert_eq!(prints(&rules, &host), "6 0 0");
+}

@@ -111,8 +111,13 @@ fn deep_comments_bindings_and_alternatives_are_safe() {
             .refusal(&["g.isle"])
             .contains("limit of 256")
     );
+    with(format!("(and {})", "(or _ 1) ".repeat(400))).output(&["g.isle"]);
+    let loops = format!(
+        "(decl multi m (u8) u8) (extern extractor m m) (decl multi f (u8) u8) (rule (f (and {})) 0)",
+        "(or _ (m 1)) ".repeat(40)
+    );
     assert!(
-        with(format!("(and {})", "(or _ 1) ".repeat(40)))
+        Folder::with(&[("g.isle", &loops)])
             .refusal(&["g.isle"])
             .contains("limit of 4096")
     );

@@ -74,6 +74,17 @@ impl Emitter<'_> {
                     let path = self.extend_path(path, *place);
                     self.yields(*place, *source, |this| this.block(body, topic, path, false))
                 }
+                Stmt::Choose {
+                    place,
+                    alternatives,
+                    body,
+                } => {
+                    let path = self.extend_path(path, *place);
+                    self.choose(*place, alternatives, path, |this| {
+                        this.block(body, topic, path, false)
+                    })
+                }
+                Stmt::Pick(choice, index) => self.pick(*choice, *index),
                 Stmt::Fire(clause) => self.fire(*clause, tail),
                 Stmt::Part(body) => {
                     let call = self.part(body, topic, self.opening_path(path, body));

@@ -6,6 +6,7 @@
 
 mod action;
 mod announce;
+mod choice;
 mod context;
 mod library;
 mod locals;

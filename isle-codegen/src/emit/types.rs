@@ -36,11 +36,7 @@ fn compared(checked: &Checked) -> Vec<TypeId> {
     let program = &checked.program;
     let mut types = Vec::new();
     for matcher in checked.matchers.values() {
-        let steps = matcher
-            .clauses
-            .clauses
-            .iter()
-            .flat_map(|clause| &clause.steps);
+        let steps = matcher.clauses.all_steps();
         types.extend(
             steps
                 .filter(|step| matches!(step.condition, Condition::Equals(_)))

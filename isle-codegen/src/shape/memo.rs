@@ -64,7 +64,9 @@ impl Finder<'_> {
             .for_each(|body| merge(&mut calls, self.block(body)));
         match *node {
             // What depends on a loop's item is a different call in each turn.
-            Node::Yields { place, .. } if self.places[place].yields == Yield::Many => {
+            Node::Yields { place, .. } | Node::Choose { place, .. }
+                if self.places[place].yields == Yield::Many =>
+            {
                 let mut independent = FxHashSet::default();
                 calls.retain(|&call, _| !self.depends_on(call, place, &mut independent));
             }

@@ -43,6 +43,12 @@ pub(crate) enum Stmt {
         source: Source,
         body: Body,
     },
+    Choose {
+        place: PlaceId,
+        alternatives: Vec<Body>,
+        body: Body,
+    },
+    Pick(PlaceId, usize),
     Fire(usize),
     /// A function of its own.
     Part(Body),
@@ -62,7 +68,9 @@ impl Stmt {
         let (arms, first, second) = match self {
             Stmt::Switch { arms, .. } => (&arms[..], None, None),
             Stmt::Below { lower, upper, .. } => (&[][..], Some(lower), Some(upper)),
-            Stmt::Equal { body, .. } | Stmt::Yields { body, .. } => (&[][..], Some(body), None),
+            Stmt::Equal { body, .. } | Stmt::Yields { body, .. } | Stmt::Choose { body, .. } => {
+                (&[][..], Some(body), None)
+            }
             _ => (&[][..], None, None),
         };
         arms.iter().map(|(_, body)| body).chain(first).chain(second)

@@ -202,6 +202,27 @@ impl Splitter<'_> {
                     ..Piece::default()
                 }
             }
+            Node::Choose {
+                place,
+                ref alternatives,
+                ref body,
+            } => {
+                let alternatives = alternatives
+                    .iter()
+                    .map(|alternative| self.block(alternative).body)
+                    .collect();
+                Piece::test(vec![self.block(body)], |bodies| Stmt::Choose {
+                    place,
+                    alternatives,
+                    body: only(bodies),
+                })
+            }
+            // An alternative is in a function of its own already.
+            Node::Pick(choice, index) => Piece {
+                body: vec![Stmt::Pick(choice, index)],
+                pins: vec![choice],
+                ..Piece::default()
+            },
             Node::Equal { a, b, ref body } => {
                 Piece::test(vec![self.block(body)], |bodies| Stmt::Equal {
                     a,

@@ -18,7 +18,9 @@
 //! **Calls stay behind their guards.** Tests of variants, constants and equalities may run early. A
 //! call is made only for a clause that could go first, and has passed every test written before it.
 
-use isle_sema::clauses::{Case, Clause, Condition, Place, PlaceId, PlaceInfo, Step, Yield};
+use std::collections::BTreeMap;
+
+use isle_sema::clauses::{Case, Choice, Clause, Condition, Place, PlaceId, PlaceInfo, Step, Yield};
 use isle_sema::{Matcher, Program, Table, TermId, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -66,7 +68,7 @@ struct Standing {
     rank: u32,
     /// The first clause of its rule with the same right side.
     leaf: usize,
-    /// Set if its rule has both loops over orders and several clauses. Those clauses must stay
+    /// Set if its rule has both loops and several clauses. Those clauses must stay
     /// together until they part ways, so they take their steps as written, and count only on the
     /// facts that they all share.
     rigid_facts: Option<Vec<(PlaceId, Case)>>,
@@ -76,6 +78,7 @@ struct Builder<'a> {
     program: &'a Program,
     places: &'a Table<PlaceId, PlaceInfo>,
     clauses: &'a [Clause],
+    choices: &'a BTreeMap<PlaceId, Choice>,
     standings: Vec<Standing>,
     multi: bool,
     /// Some rule has several clauses.
@@ -94,6 +97,7 @@ pub fn build(program: &Program, term: TermId, matcher: &Matcher) -> Block {
         program,
         places,
         clauses,
+        choices: &matcher.clauses.choices,
         standings: standings(matcher, multi),
         multi,
         has_alternatives: clauses.len() > matcher.ranks.len(),
@@ -279,8 +283,10 @@ impl Builder<'_> {
         let rigid = self.standings[candidate.clause].rigid_facts.is_some();
         let exists = |place: PlaceId| {
             // The order of these loops decides which binding is found first.
-            !matches!(self.places[place].place, Place::Orders { .. })
-                && self.needs[place].iter().all(|&need| self.passed[need])
+            !matches!(
+                self.places[place].place,
+                Place::Orders { .. } | Place::Choice { .. }
+            ) && self.needs[place].iter().all(|&need| self.passed[need])
         };
         let later = candidate
             .steps
@@ -432,11 +438,26 @@ impl Builder<'_> {
             });
         }
         self.passed[place] = true;
-        let node = if step.condition == Condition::Yields {
-            let computed = self.computed[place]
-                .as_mut()
-                .map(|asked| *asked += 1)
-                .is_some();
+        let node = if let Some(choice) = self.choices.get(&place) {
+            let alternatives =
+                choice
+                    .alternatives
+                    .iter()
+                    .enumerate()
+                    .map(|(index, alternative)| {
+                        self.chain(
+                            &alternative.steps,
+                            &alternative.outputs,
+                            Node::Pick(place, index),
+                        )
+                    });
+            Node::Choose {
+                place,
+                alternatives: alternatives.collect(),
+                body: self.block(candidates(group)),
+            }
+        } else if step.condition == Condition::Yields {
+            let computed = self.ask(place);
             Node::Yields {
                 place,
                 computed,
@@ -469,6 +490,54 @@ impl Builder<'_> {
         };
         self.passed[place] = false;
         block.push(node);
+    }
+
+    /// The tests of one alternative, as written, and then `leaf`.
+    fn chain(&mut self, steps: &[Step], outputs: &[PlaceId], leaf: Node) -> Block {
+        let mut block = Vec::new();
+        let Some((step, rest)) = steps.split_first() else {
+            outputs
+                .iter()
+                .for_each(|&output| self.compute(output, &mut block));
+            block.push(leaf);
+            return self.end_scope(block);
+        };
+        let place = step.place;
+        places_of(step).for_each(|place| self.compute(place, &mut block));
+        // A later test of the clause may have run early, on this very place.
+        let passed = self.passed[place];
+        self.passed[place] |= !matches!(step.condition, Condition::Equals(_));
+        let body = self.chain(rest, outputs, leaf);
+        self.passed[place] = passed;
+        block.push(match step.condition {
+            Condition::Is(case) => Node::Switch {
+                place,
+                arms: vec![Arm {
+                    cases: vec![case],
+                    body,
+                }],
+                exhaustive: self.case_count(place) == Some(1),
+            },
+            Condition::Equals(other) => Node::Equal {
+                a: other,
+                b: place,
+                body,
+            },
+            Condition::Yields => Node::Yields {
+                place,
+                computed: self.ask(place),
+                body,
+            },
+        });
+        self.end_scope(block)
+    }
+
+    /// Whether a call's result is in scope; if so, notes one more test of it.
+    fn ask(&mut self, call: PlaceId) -> bool {
+        self.computed[call]
+            .as_mut()
+            .map(|asked| *asked += 1)
+            .is_some()
     }
 
     fn case_count(&self, place: PlaceId) -> Option<usize> {

@@ -35,6 +35,14 @@ pub enum Node {
         computed: bool,
         body: Block,
     },
+    /// Runs the body for each alternative of an `or` that reaches its `Pick`.
+    Choose {
+        place: PlaceId,
+        alternatives: Vec<Block>,
+        body: Block,
+    },
+    /// The alternative with this index has matched.
+    Pick(PlaceId, usize),
     /// Runs the right side of the clause with this index. Unless the term is `multi`, that is the
     /// end.
     Fire(usize),
@@ -48,11 +56,14 @@ pub struct Arm {
 }
 
 impl Node {
+    /// The blocks in which rules may fire.
     pub fn bodies(&self) -> impl Iterator<Item = &Block> {
         let (arms, body) = match self {
             Node::Switch { arms, .. } => (&arms[..], None),
-            Node::Equal { body, .. } | Node::Yields { body, .. } => (&[][..], Some(body)),
-            Node::Compute(_) | Node::Fire(_) => (&[][..], None),
+            Node::Equal { body, .. } | Node::Yields { body, .. } | Node::Choose { body, .. } => {
+                (&[][..], Some(body))
+            }
+            Node::Compute(_) | Node::Pick(..) | Node::Fire(_) => (&[][..], None),
         };
         arms.iter().map(|arm| &arm.body).chain(body)
     }

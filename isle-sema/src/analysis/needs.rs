@@ -36,7 +36,12 @@ impl<'a> Needs<'a> {
         };
         let mut wanted = FxHashMap::default();
         let mut passed_on = Vec::new();
-        for step in clauses.clauses.iter().flat_map(|clause| &clause.steps) {
+        let alternatives = clauses
+            .choices
+            .values()
+            .flat_map(|choice| &choice.alternatives);
+        passed_on.extend(alternatives.flat_map(|alternative| &alternative.outputs));
+        for step in clauses.all_steps() {
             match step.condition {
                 Condition::Equals(other) => passed_on.extend([step.place, other]),
                 Condition::Is(case) if !needs.is_open(clauses.places[step.place].ty) => {

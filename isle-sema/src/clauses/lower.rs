@@ -1,9 +1,13 @@
 //! Turns the left sides of a term's rules into clauses.
 
+use std::collections::BTreeMap;
+
 use isle_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
-use super::{Case, Clause, Clauses, Condition, Place, PlaceId, PlaceInfo, Step, Yield};
+use super::{
+    Case, Choice, Clause, Clauses, Condition, Place, PlaceId, PlaceInfo, Step, Yield, choice,
+};
 use crate::{
     Expr, ExprKind, Guard, Id, Literal, Pattern, PatternKind, Program, Rule, RuleId, Table, TermId,
     TypeId, VarId,
@@ -19,14 +23,24 @@ const MAX_EXPANDED_PATTERNS: usize = 1 << 18;
 /// gets a clause, whose tests other rules can share.
 const MAX_UNROLLED_SWAPS: usize = 2;
 
+/// A rule whose `or`s have more combinations than this makes each one step.
+const MAX_UNROLLED_ALTERNATIVES: usize = 32;
+
+/// The steps of one way to match an `or`, and the places of all variables after it.
+pub(super) type Way = (Vec<Step>, Vec<Option<PlaceId>>);
+
 pub(super) struct Lowering<'a> {
     pub program: &'a Program,
     pub term: TermId,
     pub places: Table<PlaceId, PlaceInfo>,
+    pub choices: BTreeMap<PlaceId, Choice>,
+    unroll_limit: usize,
     ids: FxHashMap<Place, PlaceId>,
     /// For each place, the last path that named it.
     named_by: Table<PlaceId, u32>,
     path_number: u32,
+    /// What an alternative computes is gone when the choice has been made.
+    in_choice: bool,
     /// Tells apart the loops of different rules, and of different paths through one.
     loops: u32,
     pub diagnostics: &'a mut Vec<Diagnostic>,
@@ -38,7 +52,7 @@ pub(super) struct Lowering<'a> {
 pub(super) struct Path {
     pub vars: Vec<Option<PlaceId>>,
     steps: Vec<(Step, Span)>,
-    conflict: Option<(Span, Span)>,
+    pub conflict: Option<(Span, Span)>,
     /// The alternative to take at each choice met so far, and how many it has.
     choices: Vec<(usize, usize)>,
     choices_met: usize,
@@ -46,21 +60,26 @@ pub(super) struct Path {
     loops: Vec<(u32, usize)>,
     loops_met: usize,
     unroll_swaps: bool,
+    unroll_alternatives: bool,
     patterns_seen: usize,
 }
 
 pub(crate) fn lower_term(
     program: &Program,
     term: TermId,
+    unroll_limit: Option<usize>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Clauses {
     let mut lowering = Lowering {
         program,
         term,
         places: Table::default(),
+        choices: BTreeMap::new(),
+        unroll_limit: unroll_limit.unwrap_or(MAX_UNROLLED_ALTERNATIVES),
         ids: FxHashMap::default(),
         named_by: Table::default(),
         path_number: 0,
+        in_choice: false,
         loops: 0,
         diagnostics,
         path: Path::default(),
@@ -75,6 +94,7 @@ pub(crate) fn lower_term(
     Clauses {
         places: lowering.places,
         clauses,
+        choices: lowering.choices,
     }
 }
 
@@ -83,7 +103,7 @@ impl Lowering<'_> {
         if let Some(&id) = self.ids.get(&place) {
             return id;
         }
-        let reordered = matches!(place, Place::Orders { .. })
+        let reordered = matches!(place, Place::Orders { .. } | Place::Choice { .. })
             || place.inputs().any(|input| self.places[input].reordered);
         let id = self.places.push(PlaceInfo {
             place: place.clone(),
@@ -96,9 +116,11 @@ impl Lowering<'_> {
         id
     }
 
-    fn place(&mut self, place: Place, ty: TypeId, yields: Yield) -> PlaceId {
+    pub fn place(&mut self, place: Place, ty: TypeId, yields: Yield) -> PlaceId {
         let id = self.intern(place, ty, yields);
-        self.named_by[id] = self.path_number;
+        if !self.in_choice {
+            self.named_by[id] = self.path_number;
+        }
         id
     }
 
@@ -123,6 +145,7 @@ impl Lowering<'_> {
     fn rule(&mut self, id: RuleId, clauses: &mut Vec<Clause>) {
         let rule = &self.program.rules[id];
         let mut swaps = 0;
+        self.path.unroll_alternatives = true;
         if rule.distinct_by.is_some()
             || matches!(
                 self.program.terms[self.term].origin,
@@ -132,6 +155,7 @@ impl Lowering<'_> {
             rule.walk_patterns(&mut |pattern| {
                 swaps += usize::from(matches!(pattern.kind, PatternKind::Swap(..)))
             });
+            self.path.unroll_alternatives = !choice::multiplies(rule, self.unroll_limit);
         }
         (self.path.unroll_swaps, self.path.patterns_seen) = (swaps <= MAX_UNROLLED_SWAPS, 0);
         self.path.choices.clear();
@@ -183,6 +207,55 @@ impl Lowering<'_> {
         }
     }
 
+    /// Walks an `or` in each way by itself, and leaves the path as it was. Gives the ways that do
+    /// not contradict the path, the places of the path that they read, and a contradiction if any.
+    pub fn each_way(
+        &mut self,
+        or: &Pattern,
+        place: PlaceId,
+    ) -> (Vec<Way>, Box<[PlaceId]>, Option<(Span, Span)>) {
+        let inner = Path {
+            vars: self.path.vars.clone(),
+            steps: self.path.steps.clone(),
+            unroll_swaps: true,
+            unroll_alternatives: true,
+            ..Path::default()
+        };
+        let outer = std::mem::replace(&mut self.path, inner);
+        let mut inputs = vec![place];
+        or.walk(&mut |pattern| {
+            if let PatternKind::Equal(var) | PatternKind::On(var, _) = pattern.kind {
+                inputs.extend(outer.vars[var.index()]);
+            }
+        });
+        let (mut ways, mut conflict) = (Vec::new(), None);
+        self.in_choice = true;
+        loop {
+            self.pattern(or, place);
+            let steps = self
+                .path
+                .steps
+                .drain(outer.steps.len()..)
+                .map(|(step, _)| step)
+                .collect();
+            let vars = std::mem::replace(&mut self.path.vars, outer.vars.clone());
+            match self.path.conflict.take() {
+                None => ways.push((steps, vars)),
+                found => conflict = found,
+            }
+            self.path.choices_met = 0;
+            if !self.next_path() {
+                break;
+            }
+        }
+        self.in_choice = false;
+        self.path = Path {
+            patterns_seen: outer.patterns_seen + self.path.patterns_seen,
+            ..outer
+        };
+        (ways, inputs.into(), conflict)
+    }
+
     fn next_path(&mut self) -> bool {
         let path = &mut self.path;
         while let Some((taken, count)) = path.choices.pop() {
@@ -206,7 +279,7 @@ impl Lowering<'_> {
     }
 
     /// Clauses share a loop just when they part ways inside it.
-    fn loop_instance(&mut self) -> u32 {
+    pub fn loop_instance(&mut self) -> u32 {
         let path = &mut self.path;
         if path.loops_met == path.loops.len() {
             self.loops += 1;
@@ -237,7 +310,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn require(&mut self, place: PlaceId, condition: Condition, span: Span) {
+    pub fn require(&mut self, place: PlaceId, condition: Condition, span: Span) {
         for &(earlier, earlier_span) in self
             .path
             .steps
@@ -315,6 +388,11 @@ impl Lowering<'_> {
                 self.parts(outputs, |index| Place::Output { of: call, index });
             }
             PatternKind::And(parts) => parts.iter().for_each(|part| self.pattern(part, place)),
+            PatternKind::Or(_)
+                if !self.path.unroll_alternatives && self.can_be_one_step(pattern) =>
+            {
+                self.choice(pattern, place)
+            }
             PatternKind::Or(alternatives) => {
                 let chosen = self.choose(alternatives.len());
                 self.pattern(&alternatives[chosen], place);

@@ -13,13 +13,17 @@
 //! ```
 //!
 //! An `or` gives a clause for each alternative. So does a commutative term, in a rule that has few
-//! of them; in other rules it is a loop over both orders, [`Place::Orders`].
+//! of them; in other rules it is a loop over both orders, [`Place::Orders`]. Where `or`s would
+//! multiply, each is a loop too, [`Place::Choice`].
 
 mod action;
+mod choice;
 mod lower;
 
 pub use lower::MAX_ALTERNATIVES;
 pub(crate) use lower::lower_term;
+
+use std::collections::BTreeMap;
 
 use crate::{ConstId, Literal, Program, RuleId, Table, TermId, TypeId, VarId, define_ids};
 
@@ -55,6 +59,11 @@ pub enum Place {
         b: PlaceId,
         instance: u32,
     },
+    /// Yields the outputs of each alternative of its [`Choice`] that matches. They read `inputs`.
+    Choice {
+        inputs: Box<[PlaceId]>,
+        instance: u32,
+    },
     Output {
         of: PlaceId,
         index: u32,
@@ -70,7 +79,9 @@ impl Place {
             | Place::Output { of, .. }
             | Place::Extract { input: of, .. } => (Some(*of), None, &[][..]),
             Place::Orders { a, b, .. } => (Some(*a), Some(*b), &[][..]),
-            Place::Call { args, .. } => (None, None, &args[..]),
+            Place::Call { args, .. } | Place::Choice { inputs: args, .. } => {
+                (None, None, &args[..])
+            }
         };
         first.into_iter().chain(second).chain(rest.iter().copied())
     }
@@ -91,7 +102,8 @@ pub struct PlaceInfo {
     /// the input.
     pub ty: TypeId,
     pub yields: Yield,
-    /// It depends on an `Orders`, so a test on it says nothing certain about the arguments.
+    /// It depends on an `Orders` or a `Choice`, so a test on it says nothing certain about the
+    /// arguments.
     pub reordered: bool,
 }
 
@@ -163,4 +175,33 @@ pub struct Clauses {
     pub places: Table<PlaceId, PlaceInfo>,
     /// By rule in source order; those of one rule in the order they are tried.
     pub clauses: Vec<Clause>,
+    pub choices: BTreeMap<PlaceId, Choice>,
+}
+
+/// An `or` that is one step of its clause.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    /// In the order they are tried.
+    pub alternatives: Vec<Alternative>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Alternative {
+    /// None of them is a loop.
+    pub steps: Vec<Step>,
+    pub outputs: Vec<PlaceId>,
+}
+
+impl Clauses {
+    /// The steps of every clause, and of every alternative.
+    pub fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        let alternatives = self
+            .choices
+            .values()
+            .flat_map(|choice| &choice.alternatives);
+        self.clauses
+            .iter()
+            .flat_map(|clause| &clause.steps)
+            .chain(alternatives.flat_map(|alternative| &alternative.steps))
+    }
 }

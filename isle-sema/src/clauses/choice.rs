@@ -1,0 +1,90 @@
+//! Keeps the `or`s of a rule from multiplying.
+//!
+//! A clause for each combination lets the trie share every test, but ten `or`s have a thousand
+//! combinations. In such a rule each `or` becomes one step, a [`Choice`], that yields the bindings
+//! of each alternative that matches. The rest of the rule follows it once.
+
+use super::lower::Lowering;
+use super::{Alternative, Choice, Condition, Place, PlaceId, Yield};
+use crate::{Id, Pattern, PatternKind, Rule, VarId};
+
+/// An `or` with more ways to match than this is not made into one step.
+const MAX_WAYS: usize = 1024;
+
+/// The number of ways to match, counting both orders of a commutative term as `swap`.
+fn ways(pattern: &Pattern, swap: usize) -> usize {
+    let inner = pattern.children().iter().map(|child| ways(child, swap));
+    match pattern.kind {
+        PatternKind::Or(_) => inner.fold(0, usize::saturating_add),
+        PatternKind::Swap(..) => swap,
+        _ => inner.fold(1, usize::saturating_mul),
+    }
+}
+
+/// Whether a rule's `or`s have more combinations than `limit`, and far more than alternatives.
+pub(super) fn multiplies(rule: &Rule, limit: usize) -> bool {
+    let mut alternatives = 0;
+    rule.walk_patterns(&mut |pattern| {
+        if let PatternKind::Or(parts) = &pattern.kind {
+            alternatives += parts.len();
+        }
+    });
+    let patterns = rule
+        .args
+        .iter()
+        .chain(rule.guards.iter().map(|guard| &guard.pattern));
+    let combinations = patterns
+        .map(|pattern| ways(pattern, 1))
+        .fold(1, usize::saturating_mul);
+    limit == 0 || combinations > limit.max(2 * alternatives)
+}
+
+impl Lowering<'_> {
+    /// A choice gives copies of its bindings, and one set of them for each alternative.
+    pub(super) fn can_be_one_step(&self, or: &Pattern) -> bool {
+        let mut plain = true;
+        or.walk(&mut |pattern| {
+            plain &= !self.program.types[pattern.ty].once;
+            plain &= !matches!(pattern.kind, PatternKind::Extract(term, _) if self.program.terms[term].flags.multi);
+        });
+        plain && ways(or, 2) <= MAX_WAYS
+    }
+
+    pub(super) fn choice(&mut self, or: &Pattern, place: PlaceId) {
+        let instance = self.loop_instance();
+        let (ways, inputs, conflict) = self.each_way(or, place);
+        if ways.is_empty() {
+            return self.path.conflict = self.path.conflict.or(conflict);
+        }
+        let is_bound = |&var: &usize| {
+            self.path.vars[var].is_none() && ways.iter().all(|(_, vars)| vars[var].is_some())
+        };
+        let bound: Vec<VarId> = (0..self.path.vars.len())
+            .filter(is_bound)
+            .map(VarId::from_index)
+            .collect();
+        let alternatives: Vec<Alternative> = ways
+            .into_iter()
+            .map(|(steps, vars)| Alternative {
+                steps,
+                outputs: bound.iter().filter_map(|var| vars[var.index()]).collect(),
+            })
+            .collect();
+        let choice = self.place(Place::Choice { inputs, instance }, or.ty, Yield::Many);
+        self.require(choice, Condition::Yields, or.span);
+        for (index, var) in bound.iter().enumerate() {
+            let ty = self.places[alternatives[0].outputs[index]].ty;
+            self.path.vars[var.index()] = Some(self.place(
+                Place::Output {
+                    of: choice,
+                    index: index as u32,
+                },
+                ty,
+                Yield::One,
+            ));
+        }
+        self.choices
+            .entry(choice)
+            .or_insert(Choice { alternatives });
+    }
+}
