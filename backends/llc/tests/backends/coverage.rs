@@ -1,0 +1,123 @@
+//! Every rule of the backends fires on some input of the other tests.
+
+use crate::differential::{Config, parse};
+use crate::tools::{own_files, test_path};
+use crate::{generated, guard_pages, large, listings, operations};
+use isle_llc::ir::Module;
+use isle_llc::{Arch, Options};
+use isle_syntax::ast::DefinitionKind;
+use isle_syntax::{Sources, read_definitions};
+use isle_testkit::generate::program;
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// The file name and name of each rule that fires for `arch`.
+fn fired(arch: Arch, modules: &[Module]) -> BTreeSet<(&'static Path, &'static str)> {
+    let mut fired = BTreeSet::new();
+    for config in Config::all().filter(|config| config.arch == arch) {
+        let mut compiler = config.translator(Options {
+            trace: true,
+            ..config.options()
+        });
+        for module in modules {
+            compiler.compile_module(module).unwrap();
+        }
+        fired.extend(
+            compiler
+                .fired_rules()
+                .iter()
+                .filter_map(|rule| Some((Path::new(rule.file), rule.name?))),
+        );
+    }
+    fired
+}
+
+fn isle_files(directory: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(directory)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut files: Vec<_> = paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                isle_files(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .collect();
+    files.retain(|path| {
+        path.extension()
+            .is_some_and(|extension| extension == "isle")
+    });
+    files.sort();
+    files
+}
+
+/// The places and names of the rules of a crate that have not fired, or have no name.
+fn silent_rules(package: &str, fired: &BTreeSet<(&Path, &str)>) -> Vec<String> {
+    let files = isle_files(
+        &test_path("../..")
+            .join(package)
+            .join("isle")
+            .canonicalize()
+            .unwrap(),
+    );
+    let sources = Sources::load(&files).unwrap();
+    let (mut count, mut silent) = (0, Vec::new());
+    for (file, path) in sources.ids().zip(&files) {
+        for definition in read_definitions(&sources, file).definitions {
+            let DefinitionKind::Rule(rule) = definition.kind else {
+                continue;
+            };
+            let name = rule.name.map_or("(no name)", |name| name.text);
+            count += 1;
+            if !fired
+                .iter()
+                .any(|fired| fired.1 == name && fired.0.file_name() == path.file_name())
+            {
+                silent.push(format!("{} {name}", sources.describe(definition.span)));
+            }
+        }
+    }
+    println!("{package}: {} of {count} rules fired", count - silent.len());
+    assert!(count > 0);
+    silent
+}
+
+#[test]
+fn every_rule_fires() {
+    let batches = [
+        generated::idioms(),
+        operations::on_constants(),
+        guard_pages::loaded_operands(),
+        large::long_table(),
+    ];
+    let modules: Vec<Module> = (batches.into_iter().map(|batch| batch.module))
+        .chain([operations::on_registers().module])
+        .chain(
+            generated::SEEDS
+                .take(50)
+                .map(|seed| parse(&program(seed).text)),
+        )
+        .chain(
+            own_files()
+                .iter()
+                .map(|path| parse(&fs::read_to_string(path).unwrap())),
+        )
+        .chain(listings::idiom_modules().map(|(_, module)| module))
+        .collect();
+    let [x64, aarch64] = Arch::ALL.map(|arch| fired(arch, &modules));
+    let silent = [
+        ("common", &(&x64 | &aarch64)),
+        ("x64", &x64),
+        ("aarch64", &aarch64),
+    ]
+    .map(|(package, fired)| silent_rules(package, fired))
+    .concat();
+    assert!(
+        silent.is_empty(),
+        "add a function to tests/clif that fires each of these, or delete it:\n{}",
+        silent.join("\n")
+    );
+}

@@ -1,0 +1,194 @@
+//! Our objects link with gcc's, and each side calls the other.
+
+use crate::differential::{Config, parse};
+use crate::tools::{executable, gnu, succeed, test_path};
+use fastrand::Rng;
+use isle_testkit::list;
+use std::fs;
+use std::path::Path;
+
+#[derive(Clone, Copy)]
+enum Linking {
+    Pie,
+    Static,
+    SharedLibrary,
+}
+
+/// Links `clif` with the C program, runs it, and gives what it printed.
+fn run_linked(config: Config, linking: Linking, clif: &str, c_program: &Path) -> String {
+    let directory = tempfile::tempdir().unwrap();
+    let [object, library, program] =
+        ["ours.o", "libours.so", "program"].map(|name| directory.path().join(name));
+    fs::write(
+        &object,
+        config
+            .compiler()
+            .compile_module(&parse(clif))
+            .unwrap()
+            .to_elf()
+            .unwrap(),
+    )
+    .unwrap();
+    let mut gcc = gnu("gcc", config.arch);
+    gcc.args(["-O1", "-Wall", "-Wl,--fatal-warnings", "-o"])
+        .args([&program, c_program]);
+    match linking {
+        Linking::Pie => gcc.args(["-fPIE", "-pie"]).arg(&object),
+        Linking::Static => gcc.arg("-static").arg(&object),
+        Linking::SharedLibrary => {
+            succeed(
+                gnu("gcc", config.arch)
+                    .args(["-shared", "-Wl,-z,text", "-o"])
+                    .args([&library, &object]),
+            );
+            gcc.arg(&library)
+        }
+    };
+    succeed(gcc.arg("-lm"));
+    succeed(&mut executable(&program, config.arch))
+}
+
+fn baseline_configs() -> impl Iterator<Item = Config> {
+    Config::all().filter(|config| !config.features)
+}
+
+fn fixture(name: &str, config: Config, linking: Linking) -> String {
+    let clif = fs::read_to_string(test_path(&format!("interop/{name}.clif"))).unwrap();
+    run_linked(
+        config,
+        linking,
+        &clif,
+        &test_path(&format!("interop/{name}.c")),
+    )
+}
+
+#[test]
+fn objects_call_libc_however_they_are_linked() {
+    for config in baseline_configs().filter(|config| config.optimize) {
+        for linking in [Linking::Pie, Linking::Static, Linking::SharedLibrary] {
+            assert_eq!(
+                fixture("libc", config, linking),
+                "-7 2 5 40\n6 25.0 1\n",
+                "{config:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn callee_saved_registers_survive() {
+    // Forty integers and forty floats are alive across a call, which takes every register there is.
+    let mut body = String::new();
+    for index in 0..40 {
+        body += &format!(
+            "v1{index:02} = load.i64 v0+{0}\nv2{index:02} = load.f64 v0+{0}\n",
+            index * 8
+        );
+    }
+    body += "call fn0()\n";
+    for index in 0..40 {
+        body += &format!(
+            "store v1{index:02}, v0+{}\nstore v2{index:02}, v0+{}\n",
+            320 + index * 8,
+            640 + index * 8
+        );
+    }
+    let clif = format!(
+        "function %pressure(i64) {{\nfn0 = %scramble()\nblock0(v0: i64):\n{body}return\n}}"
+    );
+    for config in baseline_configs() {
+        let printed = run_linked(config, Linking::Pie, &clif, &test_path("interop/saved.c"));
+        assert_eq!(
+            printed, "registers kept, values kept, stack aligned\n",
+            "{config:?}"
+        );
+    }
+}
+
+#[test]
+fn a_large_frame_cannot_step_over_the_guard_page() {
+    for config in baseline_configs() {
+        assert_eq!(
+            fixture("probe", config, Linking::Pie),
+            "every overflow hit the guard\n",
+            "{config:?}"
+        );
+    }
+}
+
+/// A type in a CLIF signature, and in C.
+const TYPES: [(&str, &str); 8] = [
+    ("i8 sext", "int8_t"),
+    ("i8 uext", "uint8_t"),
+    ("i16 sext", "int16_t"),
+    ("i16 uext", "uint16_t"),
+    ("i32", "int32_t"),
+    ("i64", "int64_t"),
+    ("f32", "float"),
+    ("f64", "double"),
+];
+
+/// C calls `ours_N`, which passes the arguments in reverse to `theirs_N`, which checks each one.
+fn relay(number: usize, rng: &mut Rng) -> (String, String, String) {
+    let kinds = [0..8, 0..6, 6..8][number % 3].clone();
+    let params: Vec<(&str, &str)> = (0..=number)
+        .map(|_| TYPES[rng.usize(kinds.clone())])
+        .collect();
+    let values: Vec<String> = params
+        .iter()
+        .map(|(_, c_type)| format!("({c_type}){}LL", rng.i64(..) >> 1))
+        .collect();
+    let (forward, backward) = (0..params.len(), (0..params.len()).rev());
+    let returned = rng.usize(forward.clone());
+    let (result, c_result) = params[returned];
+
+    let clif = format!(
+        "function %ours_{number}({}) -> {result} {{\nfn0 = %theirs_{number}({}) -> {result}\nblock0({}):\n\
+         v100 = call fn0({})\nreturn v100\n}}\n",
+        list(params.iter().map(|param| param.0)),
+        list(params.iter().rev().map(|param| param.0)),
+        list(
+            forward
+                .clone()
+                .map(|index| format!("v{index}: {}", params[index].0.split(' ').next().unwrap()))
+        ),
+        list(backward.clone().map(|index| format!("v{index}"))),
+    );
+    let checks: String = forward
+        .map(|index| format!("assert(a{index} == {});\n", values[index]))
+        .collect();
+    let c = format!(
+        "{c_result} ours_{number}({});\n{c_result} theirs_{number}({}) {{\n{checks}calls++;\nreturn a{returned};\n}}\n",
+        list(params.iter().map(|param| param.1)),
+        list(backward.map(|index| format!("{} a{index}", params[index].1))),
+    );
+    (
+        clif,
+        c,
+        format!(
+            "assert(ours_{number}({}) == {});\n",
+            list(&values),
+            values[returned]
+        ),
+    )
+}
+
+#[test]
+fn mixed_arguments_pass_both_ways() {
+    let mut rng = Rng::with_seed(5);
+    let (clif, callees, calls): (String, String, String) =
+        (0..36).map(|number| relay(number, &mut rng)).collect();
+    let program = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
+    let text = format!(
+        "#include <assert.h>\n#include <stdint.h>\n#include <stdio.h>\nstatic int calls;\n{callees}\
+         int main(void) {{\n{calls}printf(\"%d\\n\", calls);\n}}\n"
+    );
+    fs::write(&program, text).unwrap();
+    for config in baseline_configs() {
+        assert_eq!(
+            run_linked(config, Linking::Pie, &clif, program.path()),
+            "36\n",
+            "{config:?}"
+        );
+    }
+}

@@ -1,0 +1,15 @@
+//! Whole-compiler tests of both targets. They execute aarch64 code under qemu, and need
+//! `qemu-user` and `gcc-aarch64-linux-gnu`.
+
+mod command;
+mod coverage;
+mod differential;
+mod generated;
+mod guard_pages;
+mod interop;
+mod jit;
+mod large;
+mod listings;
+mod operations;
+mod suite;
+mod tools;
