@@ -137,9 +137,9 @@ mod tests {
     #[test]
     fn each_form_grows_just_past_its_reach() {
         let tbz = Branch::Conditional(encode::tbz(40, false) | 3);
-        assert_eq!(text(tbz, 0x7ffc), "tbz x3, #40, 0x7ffc");
-        assert_eq!(text(tbz, -0x8000), "tbz x3, #40, -0x8000");
-        assert_eq!(text(tbz, 0x8000), "tbnz x3, #40, 0x8; b 0x8000");
+        assert_eq!(text(tbz, 0x7ffc), "tbz x3, #0x28, 0x7ffc");
+        assert_eq!(text(tbz, -0x8000), "tbz x3, #0x28, -0x8000");
+        assert_eq!(text(tbz, 0x8000), "tbnz x3, #0x28, 0x8; b 0x8000");
         let b_hi = Branch::Conditional(encode::b_cond(Cond::Hi));
         assert_eq!(text(b_hi, 0xf_fffc), "b.hi 0xffffc");
         assert_eq!(text(b_hi, -0x10_0004), "b.ls 0x8; b -0x100004");

@@ -47,7 +47,11 @@ impl Target for Aarch64 {
     const ABI: Abi = frame::ABI;
 
     fn supports(&self, op: Opcode, ty: Type) -> bool {
-        !matches!(op, Opcode::Clmul | Opcode::Clmulhi) || ty == Type::I8 || self.features.aes
+        match op {
+            Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.features.aes,
+            Opcode::Pdep | Opcode::Pext | Opcode::Bytemap | Opcode::Crc32 | Opcode::Crc32c => false,
+            _ => true,
+        }
     }
 
     fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg {

@@ -2,17 +2,27 @@
 //! encoder.
 
 use yaxpeax_arch::{Decoder, U8Reader};
-use yaxpeax_arm::armv8::a64::{InstDecoder, Operand};
+use yaxpeax_arm::armv8::a64::{InstDecoder, Operand, ShiftStyle, SizeCode};
 
 /// The instruction at `offset`. It gives a target as an offset in `code`.
 pub fn disassemble(code: &[u8], offset: u32) -> String {
     let bytes = &code[offset as usize..][..4];
-    let Ok(inst) = InstDecoder::default().decode(&mut U8Reader::new(bytes)) else {
+    let Ok(mut inst) = InstDecoder::default().decode(&mut U8Reader::new(bytes)) else {
         return format!(
             ".inst {:#010x}",
             u32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]])
         );
     };
+    // The library shows `add x0, x1, w2, uxtw` without its `uxtw`, which no assembler accepts.
+    if let [
+        _,
+        Operand::RegisterOrSP(SizeCode::X, _),
+        Operand::RegShift(style @ ShiftStyle::LSL, _, SizeCode::W, _),
+        _,
+    ] = &mut inst.operands
+    {
+        *style = ShiftStyle::UXTW;
+    }
     let mut text = inst.to_string();
     for operand in inst.operands {
         if let Operand::PCOffset(distance) = operand {

@@ -1,31 +1,49 @@
 //! Runs JIT code in a forked child, so that nothing it does can harm the caller. The child replies
-//! as `runner.c` does, but ends at its first signal.
+//! as `runner.c` does.
 
 use super::process::{Call, SECONDS_PER_CALL};
 use crate::{Error, Jit};
 use std::io::{self, Read};
-use std::os::fd::AsRawFd;
-use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::Relaxed};
+use std::os::fd::{AsRawFd, RawFd};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use std::{mem, ptr};
 
-// For the signal handler. Only the child sets them.
-static REPLIES: AtomicI32 = AtomicI32::new(-1);
-static CODE: AtomicUsize = AtomicUsize::new(0);
+/// What the child has left to do.
+struct Job<'a> {
+    code: *const u8,
+    calls: std::slice::Iter<'a, Call>,
+    /// Room for the words of any call.
+    words: Vec<u64>,
+    replies: RawFd,
+    /// An address on the stack below every frame that outlives a call.
+    stack: usize,
+}
+
+/// For the signal handler. Only the child sets it.
+static JOB: AtomicPtr<Job> = AtomicPtr::new(ptr::null_mut());
 
 /// Makes the calls until the child ends, and returns its replies.
 pub(super) fn replies(jit: &Jit, calls: &[Call]) -> Result<Vec<u8>, Error> {
     let file = tempfile::NamedTempFile::new()?;
     // Another thread may hold the allocator's lock at the fork, so the child must not allocate.
-    let mut words = vec![0; calls.iter().map(|call| call.words.len()).max().unwrap_or(0)];
+    let words = vec![0; calls.iter().map(|call| call.words.len()).max().unwrap_or(0)];
+    let mut job = Job {
+        code: jit.base(),
+        calls: calls.iter(),
+        words,
+        replies: file.as_raw_fd(),
+        stack: 0,
+    };
     let mut signal_stack = vec![0; 1 << 16];
     // SAFETY: the child takes no lock of ours, and ends with `_exit`.
     match unsafe { libc::fork() } {
         -1 => return Err(io::Error::last_os_error().into()),
         0 => {
-            REPLIES.store(file.as_raw_fd(), Relaxed);
-            CODE.store(jit.base() as usize, Relaxed);
+            // This frame is far smaller than a page.
+            job.stack = (&raw const job as usize - 4096) & !15;
+            JOB.store((&raw mut job).cast(), Relaxed);
             catch_signals(&mut signal_stack);
-            serve(jit, calls, &mut words)
+            serve()
         }
         child => {
             // SAFETY: a null status pointer is allowed.
@@ -39,33 +57,34 @@ pub(super) fn replies(jit: &Jit, calls: &[Call]) -> Result<Vec<u8>, Error> {
     Ok(replies)
 }
 
-fn serve(jit: &Jit, calls: &[Call], words: &mut [u64]) -> ! {
-    for call in calls {
-        let words = &mut words[..call.words.len()];
-        words.copy_from_slice(&call.words);
-        // SAFETY: each entry is a trampoline that takes the address of this many words. What the
-        // function behind it does is its author's affair, which is why this is a child process.
-        unsafe {
+extern "C" fn serve() -> ! {
+    let job = JOB.load(Relaxed);
+    // SAFETY: the job outlives the child, which has one thread. Each entry is a trampoline that
+    // takes the address of the call's words. What the function behind it does is its author's
+    // affair, which is why this is a child process.
+    unsafe {
+        while let Some(call) = (*job).calls.next() {
+            let words = &mut (&mut (*job).words)[..call.words.len()];
+            words.copy_from_slice(&call.words);
+            let entry =
+                mem::transmute::<*const u8, extern "C" fn(*mut u64)>((*job).code.add(call.entry));
             libc::alarm(SECONDS_PER_CALL);
-            mem::transmute::<*const u8, extern "C" fn(*mut u64)>(jit.base().add(call.entry))(
-                words.as_mut_ptr(),
-            );
+            entry(words.as_mut_ptr());
             libc::alarm(0);
-            // The function may have printed through C's buffers.
-            libc::fflush(ptr::null_mut());
+            reply(&[0, 0]);
+            reply(words);
         }
-        reply(&[0, 0]);
-        reply(words);
+        // The functions may have printed through C's buffers.
+        libc::fflush(ptr::null_mut());
+        libc::_exit(0)
     }
-    // SAFETY: ends the child without running the parent's exit handlers.
-    unsafe { libc::_exit(0) }
 }
 
 fn reply(words: &[u64]) {
     // SAFETY: the pointer and size are those of `words`. A short write reads as a lost process.
     unsafe {
         libc::write(
-            REPLIES.load(Relaxed),
+            (*JOB.load(Relaxed)).replies,
             words.as_ptr().cast(),
             size_of_val(words),
         )
@@ -92,12 +111,21 @@ fn catch_signals(stack: &mut [u8]) {
     }
 }
 
-extern "C" fn on_signal(signal: i32, _: *mut libc::siginfo_t, context: &libc::ucontext_t) {
+/// Abandons the call, and makes the return from the signal a fresh call of `serve`.
+extern "C" fn on_signal(signal: i32, _: *mut libc::siginfo_t, context: &mut libc::ucontext_t) {
+    let job = JOB.load(Relaxed);
+    // SAFETY: the job was set before this handler.
+    let (code, stack) = unsafe { ((*job).code as u64, (*job).stack) };
+    let (machine, resume) = (&mut context.uc_mcontext, serve as *const () as u64);
     #[cfg(target_arch = "x86_64")]
-    let pc = context.uc_mcontext.gregs[libc::REG_RIP as usize] as u64;
+    let pc = {
+        machine.gregs[libc::REG_RSP as usize] = stack as i64 - 8;
+        mem::replace(&mut machine.gregs[libc::REG_RIP as usize], resume as i64) as u64
+    };
     #[cfg(target_arch = "aarch64")]
-    let pc = context.uc_mcontext.pc;
-    reply(&[signal as u64, pc.wrapping_sub(CODE.load(Relaxed) as u64)]);
-    // SAFETY: `_exit` may be called from a signal handler.
-    unsafe { libc::_exit(0) }
+    let pc = {
+        machine.sp = stack as u64;
+        mem::replace(&mut machine.pc, resume)
+    };
+    reply(&[signal as u64, pc.wrapping_sub(code)]);
 }

@@ -1,8 +1,8 @@
 //! Every rule of the backends fires on some input of the other tests.
 
 use crate::differential::{Config, parse};
-use crate::tools::{own_files, test_path};
-use crate::{generated, guard_pages, large, listings, operations};
+use crate::tools::test_path;
+use crate::{generated, guard_pages, large, operations};
 use isle_llc::ir::Module;
 use isle_llc::{Arch, Options};
 use isle_syntax::ast::DefinitionKind;
@@ -33,36 +33,31 @@ fn fired(arch: Arch, modules: &[Module]) -> BTreeSet<(&'static Path, &'static st
     fired
 }
 
-fn isle_files(directory: &Path) -> Vec<PathBuf> {
+fn files_under(directory: &Path, extension: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(directory)
         .unwrap()
         .map(|entry| entry.unwrap().path());
     let mut files: Vec<_> = paths
         .flat_map(|path| {
             if path.is_dir() {
-                isle_files(&path)
+                files_under(&path, extension)
             } else {
                 vec![path]
             }
         })
         .collect();
-    files.retain(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "isle")
-    });
+    files.retain(|path| path.extension().is_some_and(|its| its == extension));
     files.sort();
     files
 }
 
+fn backends() -> PathBuf {
+    test_path("../..").canonicalize().unwrap()
+}
+
 /// The places and names of the rules of a crate that have not fired, or have no name.
 fn silent_rules(package: &str, fired: &BTreeSet<(&Path, &str)>) -> Vec<String> {
-    let files = isle_files(
-        &test_path("../..")
-            .join(package)
-            .join("isle")
-            .canonicalize()
-            .unwrap(),
-    );
+    let files = files_under(&backends().join(package).join("isle"), "isle");
     let sources = Sources::load(&files).unwrap();
     let (mut count, mut silent) = (0, Vec::new());
     for (file, path) in sources.ids().zip(&files) {
@@ -101,11 +96,10 @@ fn every_rule_fires() {
                 .map(|seed| parse(&program(seed).text)),
         )
         .chain(
-            own_files()
+            files_under(&backends(), "clif")
                 .iter()
                 .map(|path| parse(&fs::read_to_string(path).unwrap())),
         )
-        .chain(listings::idiom_modules().map(|(_, module)| module))
         .collect();
     let [x64, aarch64] = Arch::ALL.map(|arch| fired(arch, &modules));
     let silent = [

@@ -9,7 +9,7 @@ use isle_testkit::generate::program;
 use std::collections::BTreeMap;
 use std::fs;
 
-pub fn idiom_modules() -> impl Iterator<Item = (String, Module)> {
+fn idiom_modules() -> impl Iterator<Item = (String, Module)> {
     clif_files(&test_path("listings")).into_iter().map(|path| {
         (
             path.file_stem().unwrap().to_str().unwrap().into(),
@@ -18,28 +18,29 @@ pub fn idiom_modules() -> impl Iterator<Item = (String, Module)> {
     })
 }
 
-/// Each function on the baseline CPU, and again with every feature where that changes it.
+/// Each function on the baseline CPU, and again with every feature where that changes it. The
+/// snapshots of x86-64 are in its own crate.
 #[test]
-fn idioms_get_their_instructions() {
-    for arch in Arch::ALL {
-        let mut compilers = [Cpu::baseline(arch), Cpu::full(arch)]
-            .map(|cpu| Compiler::new(cpu, Options::default()));
-        for (topic, module) in idiom_modules() {
-            let mut text = String::new();
-            for function in &module.functions {
-                let [baseline, full] = compilers
-                    .each_mut()
-                    .map(|compiler| compiler.listing(function).unwrap());
-                text += &baseline;
-                if full != baseline {
-                    text += &full.replacen(':', ", with all features:", 1);
-                }
-                text += "\n";
+fn aarch64_idioms_get_their_instructions() {
+    let cpus = [Cpu::baseline, Cpu::full].map(|cpu| cpu(Arch::Aarch64));
+    let mut compilers = cpus.map(|cpu| Compiler::new(cpu, Options::default()));
+    for (topic, module) in idiom_modules() {
+        let mut text = String::new();
+        for function in &module.functions {
+            let [baseline, full] = compilers
+                .each_mut()
+                .map(|compiler| compiler.listing(function).unwrap());
+            text += &baseline;
+            if full != baseline {
+                text += &full.replacen(':', ", with all features:", 1);
             }
-            insta::with_settings!({ snapshot_path => "../listings", prepend_module_to_snapshot => false, omit_expression => true }, {
-                insta::assert_snapshot!(format!("{topic}.{arch}"), text);
-            });
+            text += "\n";
         }
+        let mut settings = insta::Settings::clone_current();
+        settings.set_snapshot_path("../listings");
+        settings.set_prepend_module_to_snapshot(false);
+        settings.set_omit_expression(true);
+        settings.bind(|| insta::assert_snapshot!(format!("{topic}.aarch64"), text));
     }
 }
 
@@ -144,9 +145,14 @@ fn x64_listings_agree_with_objdump() {
             .contains(&word)
         };
         let words = words.filter(|word| word.starts_with(char::is_alphabetic) && !is_noise(word));
-        words
+        let mut names: Vec<&str> = words
             .map(|word| if word == "movabs" { "mov" } else { word })
-            .collect()
+            .collect();
+        // Our listing names a register once where `imul` has it twice.
+        if names[0] == "imul" {
+            names.dedup();
+        }
+        names
     }
     for config in sampled_configs(Arch::X64) {
         let (bytes, listed) = sample(config);

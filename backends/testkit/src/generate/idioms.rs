@@ -1,13 +1,13 @@
 //! Shapes that backends select one instruction for, and their near misses. Random trees alone
 //! would almost never spell them.
 
-use super::{ALL, Body, Callee, I64, INTS, Program, Ty, Val, inputs};
+use super::{ALL, Body, Callee, I8, I64, INTS, Program, Ty, Val, inputs};
 use fastrand::Rng;
 
 /// Prefix notation. `x`, `y` and `z` are operands, the same at each mention. Constants: a number;
 /// `k`, any; `n` and `m`, shift counts; `-n`, the width less `n`; `low`, a mask of low bits; `bit`,
 /// a power of two; `top`, the width less one. `u` and `s` widen an operand from a narrower type, the
-/// same at each mention. `?` is a condition, and `cmp` any comparison.
+/// same at each mention. `?` is a condition, `cmp` any comparison, and `slt` that one.
 #[rustfmt::skip]
 const IDIOMS: &[&str] = &[
     "iadd z imul x y", "iadd imul x y z", "isub z imul x y", "ineg imul x y", "imul ineg x y",
@@ -42,6 +42,19 @@ const IDIOMS: &[&str] = &[
     "select cmp x ineg y y z", "select cmp u x u y x z", "select cmp s x k y z",
     "select cmp isub x y 0 y z", "select cmp bxor x y 0 y z", "select band x ishl 1 y y z",
     "bor band x z band y bnot z", "bitselect k x y", "umin x x", "smax x k",
+    "iadd isub x y y", "isub x iadd x y", "isub x isub x y", "isub isub x y x", "isub k iadd x k",
+    "iabs ineg x", "iabs iabs x", "imul ineg x ineg y", "smax x ineg x", "bnot ineg x",
+    "band x bor x y", "bor x band x y", "band x band x y", "bor x bor x y", "bxor y bxor x y",
+    "band bnot x bnot y", "bor bnot x bnot y", "bxor bnot x bnot y", "bxor x bnot x",
+    "bor band x y bnot y", "bor band x -16 31", "bor band x y bxor x y", "bitrev bitrev x",
+    "band band x 85 y", "u band x 65535", "s s x", "bnot iadd x -1", "bitselect z x x",
+    "rotl rotr x y y", "rotr rotl x y y", "rotl rotl x n m", "sshr ishl x -8 -8",
+    "sshr ishl x -16 -16", "sshr ishl x 32 32", "bor ushr x y ishl x isub 64 y",
+    "bor ishl x y ushr x isub 33 y", "select x select x y 3 z", "select x y select x 3 z",
+    "select eq x y x y", "select ne x y x y", "select slt x y x y", "select sgt x y x y",
+    "select ult x y x y", "select ugt x y x y", "select slt x 0 ineg x x", "select ult x 1 y z",
+    "select ugt x 0 y z", "select ult x 0 y z", "select ugt x -1 y z", "select sgt x -1 y z",
+    "select cmp s x s y x z", "select cmp s x 0 y z", "select eq u x 7 y z",
 ];
 
 /// What the names of one idiom stand for.
@@ -123,7 +136,11 @@ impl Body<'_> {
                 let (x, y) = (next(self), next(self));
                 return self.compare(x, y);
             }
-            "bnot" | "ineg" => {
+            "eq" | "ne" | "slt" | "sgt" | "ult" | "ugt" => {
+                let (x, y) = (next(self), next(self));
+                return self.define(I8, format_args!("icmp {word} {x}, {y}"));
+            }
+            "bnot" | "ineg" | "iabs" | "bitrev" => {
                 let x = next(self);
                 return self.op(word, &[x]);
             }
