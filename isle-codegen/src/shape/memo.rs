@@ -3,7 +3,7 @@
 //! Two rules may want one call, each behind a guard of its own. The call cannot move ahead of the
 //! guards, so it gets a slot in the block that holds both: the first to need it fills it.
 
-use isle_sema::clauses::{Place, PlaceId, PlaceInfo, Yield};
+use isle_sema::clauses::{Place, PlaceId, PlaceInfo, Yield, compare_places};
 use isle_sema::{Origin, Program, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -48,7 +48,7 @@ impl Finder<'_> {
             merge(&mut calls, later);
         }
         if !repeated.is_empty() {
-            repeated.sort_unstable();
+            repeated.sort_unstable_by(|&a, &b| compare_places(self.places, a, b));
             repeated.dedup();
             self.repeats.insert(block.as_ptr(), repeated);
         }

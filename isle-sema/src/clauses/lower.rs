@@ -1,5 +1,6 @@
 //! Turns the left sides of a term's rules into clauses.
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use isle_syntax::{Diagnostic, Span};
@@ -7,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Case, Choice, Clause, Clauses, Condition, Place, PlaceId, PlaceInfo, Step, Yield, choice,
+    compare_places,
 };
 use crate::{
     Expr, ExprKind, Guard, Id, Literal, Pattern, PatternKind, Program, Rule, RuleId, Table, TermId,
@@ -329,8 +331,10 @@ impl Lowering<'_> {
     }
 
     fn require_equal(&mut self, a: PlaceId, b: PlaceId, span: Span) {
-        if a != b {
-            self.require(a.max(b), Condition::Equals(a.min(b)), span);
+        match compare_places(&self.places, a, b) {
+            Ordering::Less => self.require(b, Condition::Equals(a), span),
+            Ordering::Greater => self.require(a, Condition::Equals(b), span),
+            Ordering::Equal => {}
         }
     }
 

@@ -23,6 +23,7 @@ mod lower;
 pub use lower::MAX_ALTERNATIVES;
 pub(crate) use lower::lower_term;
 
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use crate::{ConstId, Literal, Program, RuleId, Table, TermId, TypeId, VarId, define_ids};
@@ -87,6 +88,30 @@ impl Place {
     }
 }
 
+/// Orders places by what they are. Their ids depend on the order of the rules, and this does not.
+pub fn compare_places(places: &Table<PlaceId, PlaceInfo>, a: PlaceId, b: PlaceId) -> Ordering {
+    let outline = |id: PlaceId| match places[id].place {
+        Place::Literal(_, literal) => (0, 0, 0, Some(literal)),
+        Place::Const(constant) => (1, constant.0, 0, None),
+        Place::Arg(position) => (2, position, 0, None),
+        Place::Field { variant, index, .. } => (3, variant.0, index, None),
+        Place::Output { index, .. } => (4, index, 0, None),
+        Place::Extract { term, .. } => (5, term.0, 0, None),
+        Place::Call { term, instance, .. } => (6, term.0, instance, None),
+        Place::Orders { instance, .. } | Place::Choice { instance, .. } => (7, instance, 0, None),
+    };
+    let first_difference = || {
+        places[a]
+            .place
+            .inputs()
+            .zip(places[b].place.inputs())
+            .find(|(a, b)| a != b)
+    };
+    outline(a)
+        .cmp(&outline(b))
+        .then_with(|| first_difference().map_or(a.cmp(&b), |(a, b)| compare_places(places, a, b)))
+}
+
 /// How many results computing a place gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Yield {
@@ -132,7 +157,7 @@ pub enum Case {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     Is(Case),
-    /// The other place has the lower id.
+    /// The other place comes first by [`compare_places`].
     Equals(PlaceId),
     /// The place's `Optional` result is there, or this is one of its `Many`.
     Yields,
