@@ -9,11 +9,14 @@ pub struct Args {
     input: Input,
 }
 
-pub fn run(args: &Args) -> Result<(), Failed> {
-    let checked = args
-        .input
-        .check(&args.input.sources()?, args.input.options())?;
-    // Freeing a large program piece by piece would only delay the exit.
-    std::mem::forget(checked);
-    Ok(())
+pub fn run(Args { input }: &Args) -> Result<(), Failed> {
+    let mut outcome = Ok(());
+    for set in input.sets()? {
+        let checked = input
+            .load(&set)
+            .and_then(|sources| input.check(&sources, input.options()));
+        // Freeing a large program piece by piece would only delay the exit.
+        outcome = outcome.and(checked.map(std::mem::forget));
+    }
+    outcome
 }

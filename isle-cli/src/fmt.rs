@@ -1,19 +1,21 @@
 //! `islec fmt`.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use isle_codegen::Manifest;
 use isle_syntax::{Diagnostic, File, FileId, Sources, parallel};
 
 use crate::report::{MessageFormat, print, report};
-use crate::{Failed, format};
+use crate::{Failed, format, sets};
 
 const STANDARD_INPUT: &str = "-";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The files to format in place; `-` formats standard input to standard output
-    #[arg(value_name = "FILE", required = true)]
+    /// The files to format in place; `-` formats standard input to standard output [default: those of isle.toml]
+    #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Change nothing; print a diff, and fail if there is one
     #[arg(long)]
@@ -21,7 +23,11 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failed> {
-    let outcomes = parallel::map(&args.files, |path| {
+    let files = match args.files.is_empty() {
+        true => declared_files()?,
+        false => args.files.clone(),
+    };
+    let outcomes = parallel::map(&files, |path| {
         let sources = read(path).map_err(|error| (Sources::default(), vec![*error]))?;
         format_file(path, &sources, args.check).map_err(|errors| (sources, errors))
     });
@@ -39,6 +45,22 @@ pub fn run(args: &Args) -> Result<(), Failed> {
         }
     }
     passed.then_some(()).ok_or(Failed)
+}
+
+/// A build's record is no licence to rewrite files: they may be another package's.
+fn declared_files() -> Result<Vec<PathBuf>, Failed> {
+    if Manifest::find(&sets::canonical(Path::new("."))).is_none() {
+        sets::misuse(sets::NO_FILES.into());
+    }
+    let mut files = BTreeSet::new();
+    for set in sets::here(None, MessageFormat::Human)? {
+        files.extend(
+            set.files
+                .into_iter()
+                .filter(|file| !set.generated.contains(file)),
+        );
+    }
+    Ok(Vec::from_iter(files))
 }
 
 fn read(path: &Path) -> Result<Sources, Box<Diagnostic>> {

@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 
+use isle_codegen::RuleSet;
 use isle_sema::{Checked, Level, Options};
 use isle_syntax::Sources;
 
-use crate::Failed;
 use crate::report::{MessageFormat, report};
+use crate::{Failed, sets};
 
 #[derive(clap::Args)]
 pub struct Input {
-    /// The files of one rule set
-    #[arg(value_name = "FILE", required = true)]
-    pub files: Vec<PathBuf>,
+    /// The files of one rule set [default: from isle.toml, or from the last build]
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Which set of isle.toml or of the last build to take
+    #[arg(long, value_name = "NAME", conflicts_with = "files")]
+    set: Option<String>,
     /// Silence a lint
     #[arg(short = 'A', long, value_name = "LINT")]
     allow: Vec<String>,
@@ -31,8 +35,26 @@ pub struct Input {
 }
 
 impl Input {
+    /// The named files as one set; without any, the sets around the current folder.
+    pub fn sets(&self) -> Result<Vec<RuleSet>, Failed> {
+        if self.files.is_empty() {
+            return sets::here(self.set.as_deref(), self.message_format);
+        }
+        Ok(vec![RuleSet {
+            files: self.files.clone(),
+            ..RuleSet::default()
+        }])
+    }
+
     pub fn sources(&self) -> Result<Sources, Failed> {
-        Sources::load(&self.files).map_err(|errors| {
+        match self.sets()?.as_slice() {
+            [only] => self.load(only),
+            several => sets::misuse(format!("choose with --set one of {}", sets::names(several))),
+        }
+    }
+
+    pub fn load(&self, set: &RuleSet) -> Result<Sources, Failed> {
+        Sources::load(&set.files).map_err(|errors| {
             report(&Sources::default(), &errors, self.message_format);
             Failed
         })

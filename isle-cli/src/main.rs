@@ -6,7 +6,9 @@ mod eval;
 mod fmt;
 mod format;
 mod input;
+mod lsp;
 mod report;
+mod sets;
 mod test;
 
 use std::process::ExitCode;
@@ -39,6 +41,12 @@ enum Command {
     Test(test::Args),
     /// Formats files in place
     Fmt(fmt::Args),
+    /// Runs the language server on standard input and output
+    Lsp {
+        /// The only transport there is; some editors name it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Prints a script that completes islec's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -53,6 +61,7 @@ fn main() -> ExitCode {
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Test(args)) => test::run(&args),
         Some(Command::Fmt(args)) => fmt::run(&args),
+        Some(Command::Lsp { .. }) => lsp::serve(),
         Some(Command::Completions { shell }) => print_completions(shell),
         None => compile::run(&cli.compile),
     });

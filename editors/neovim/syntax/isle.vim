@@ -23,8 +23,8 @@ syntax keyword isleType bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize
 
 syntax match isleComment ";.*" contains=@Spell
 " `(;;` is a parenthesis and a line comment, unless it is `(;;)`.
-syntax region isleBlockComment start="(;\%(;\%([^)]\|$\)\)\@!" end=";)" contains=isleInnerComment,@Spell
-syntax region isleInnerComment start="(;" end=";)" contained contains=isleInnerComment
+syntax region isleBlockComment matchgroup=isleBlockComment start="(;\%(;\%([^)]\|$\)\)\@!" end=";)" contains=isleInnerComment,@Spell
+syntax region isleInnerComment matchgroup=isleInnerComment start="(;" end=";)" contained contains=isleInnerComment
 
 highlight default link isleTerm Function
 highlight default link isleType Type

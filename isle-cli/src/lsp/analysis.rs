@@ -1,0 +1,231 @@
+//! A checked rule set, and which symbol is named where in it.
+//!
+//! Questions are answered by scanning the checker's index. That takes a fraction of a millisecond
+//! on the largest sets, less than sorting it would add to each keystroke.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+
+use isle_sema::{Index, Options, Origin, Program, Symbol, TypeId};
+use isle_syntax::{Diagnostic, FileId, Sexp, Sources, Span, parallel};
+use lsp_types::Location;
+
+use super::document::Document;
+
+/// Where the cursor is.
+#[derive(Clone)]
+pub struct Point {
+    pub document: Arc<Document>,
+    pub offset: usize,
+}
+
+pub type Mention = (Span, Symbol);
+
+pub struct Analysis {
+    documents: Vec<Arc<Document>>,
+    pub sources: Sources,
+    pub program: Program,
+    pub diagnostics: Vec<Diagnostic>,
+    pub index: Index,
+    in_specifications: OnceLock<Vec<Mention>>,
+}
+
+impl Analysis {
+    pub fn new(documents: &[Arc<Document>]) -> Analysis {
+        let unparsed: Vec<_> = documents.iter().filter(|file| !file.is_parsed()).collect();
+        if unparsed.len() > 1 {
+            parallel::map(&unparsed, |document| document.parsed());
+        }
+        let sources: Sources = documents.iter().map(|file| file.parsed().clone()).collect();
+        let options = Options {
+            index: true,
+            ..Options::default()
+        };
+        let checked = catch_unwind(AssertUnwindSafe(|| isle_sema::check(&sources, &options)));
+        let (program, diagnostics, index) = match checked {
+            Ok(checked) => (checked.program, checked.diagnostics, checked.index),
+            Err(_) => {
+                let bug = Diagnostic::error("internal", "a bug in islec stopped the check");
+                (Program::default(), vec![bug], Index::default())
+            }
+        };
+        Analysis {
+            documents: documents.to_vec(),
+            sources,
+            program,
+            diagnostics,
+            index,
+            in_specifications: OnceLock::new(),
+        }
+    }
+
+    pub fn document(&self, file: FileId) -> &Arc<Document> {
+        &self.documents[file.0 as usize]
+    }
+
+    pub fn file(&self, document: &Document) -> Option<FileId> {
+        let mut files = self.sources.ids();
+        files.find(|&file| self.document(file).path == document.path)
+    }
+
+    pub fn location(&self, span: Span) -> Location {
+        let document = self.document(span.file);
+        Location::new(document.uri.clone(), document.range(span.range()))
+    }
+
+    /// The top-level form around a span.
+    pub fn form(&self, span: Span) -> Option<Sexp<'_>> {
+        let mut forms = self.sources.forms(span.file);
+        forms.find(|form| form.span().contains(span))
+    }
+
+    fn written_mentions(&self) -> impl Iterator<Item = Mention> {
+        let in_specifications = self
+            .in_specifications
+            .get_or_init(|| self.find_in_specifications());
+        self.index.mentions.iter().chain(in_specifications).copied()
+    }
+
+    /// The names in a mention: `Shape.Dot` names a type and a variant, and a struct's term is
+    /// known by its type.
+    fn names(&self, (span, symbol): Mention) -> impl Iterator<Item = Mention> + use<> {
+        let mut names = [None, Some((span, symbol))];
+        if let Symbol::Term(id) = symbol
+            && let term = &self.program.terms[id]
+            && let Some(variant) = term.variant()
+        {
+            let ty = Symbol::Type(term.result);
+            if self.program.is_struct(id) {
+                names[1] = Some((span, ty));
+            } else if self.sources.text(span) == term.name {
+                let start = span.end - variant.name.len() as u32;
+                let end = start - 1;
+                names = [
+                    Some((Span { end, ..span }, ty)),
+                    Some((Span { start, ..span }, symbol)),
+                ];
+            }
+        }
+        names.into_iter().flatten()
+    }
+
+    /// The name under the cursor, or just before it.
+    pub fn mention_at(&self, point: &Point) -> Option<Mention> {
+        let (start, end) = (point.offset as u32, point.offset as u32);
+        let file = self.file(&point.document)?;
+        let cursor = Span { file, start, end };
+        let here = |&(span, _): &Mention| span.contains(cursor);
+        let mention = self.written_mentions().find(here);
+        let mention = mention.or_else(|| self.guess_in_damage(cursor))?;
+        self.names(mention).find(here)
+    }
+
+    /// The checker skips a rule whose parentheses are wrong, but its global names are plain to see.
+    fn guess_in_damage(&self, cursor: Span) -> Option<Mention> {
+        let mut damage = self.sources.damage(cursor.file);
+        damage.find(|damaged| damaged.contains(cursor))?;
+        let mut atom = self.form(cursor)?;
+        while let Some(inner) = atom.items().find(|item| item.span().contains(cursor)) {
+            atom = inner;
+        }
+        let (name, span) = (atom.atom()?, atom.span());
+        let before = &self.sources.file(span.file).text()[..span.range().start];
+        let symbol = match before.ends_with('(') {
+            true => self.term(name),
+            false => self.constant(name).or_else(|| self.ty(name)),
+        };
+        Some((span, symbol?))
+    }
+
+    fn term(&self, name: &str) -> Option<Symbol> {
+        self.program.term_names.get(name).copied().map(Symbol::Term)
+    }
+
+    fn ty(&self, name: &str) -> Option<Symbol> {
+        self.program.type_names.get(name).copied().map(Symbol::Type)
+    }
+
+    fn constant(&self, name: &str) -> Option<Symbol> {
+        self.program
+            .constant_names
+            .get(name)
+            .copied()
+            .map(Symbol::Const)
+    }
+
+    /// Each place that names a symbol, in order.
+    pub fn places_of(&self, wanted: Symbol) -> Vec<Span> {
+        let names = self.written_mentions().flat_map(|found| self.names(found));
+        let mut spans: Vec<Span> = names
+            .filter(|&(_, symbol)| match (symbol, wanted) {
+                // Each use of a macro gives its variables types of its own.
+                (Symbol::Var { binder, .. }, Symbol::Var { binder: wanted, .. }) => {
+                    binder == wanted
+                }
+                _ => symbol == wanted,
+            })
+            .map(|(span, _)| span)
+            .chain(self.declaration(wanted))
+            .collect();
+        spans.sort_unstable();
+        spans.dedup();
+        spans
+    }
+
+    /// The name where it is declared; none for what is built in.
+    pub fn declaration(&self, symbol: Symbol) -> Option<Span> {
+        let program = &self.program;
+        match symbol {
+            Symbol::Type(ty) => program.types[ty].span,
+            Symbol::Term(term) => match program.terms[term].origin {
+                Origin::Std | Origin::Match { .. } => None,
+                _ => Some(program.terms[term].span),
+            },
+            Symbol::Const(constant) => Some(program.constants[constant].span),
+            Symbol::Region(region) => Some(program.regions[region].span),
+            Symbol::Var { binder, .. } => Some(binder),
+        }
+    }
+
+    pub fn type_name(&self, ty: TypeId) -> &str {
+        match ty {
+            TypeId::UNKNOWN => "?",
+            _ => &self.program.types[ty].name,
+        }
+    }
+
+    /// The checker leaves specifications to the verifier, but a rename must follow into them.
+    fn find_in_specifications(&self) -> Vec<Mention> {
+        let mut found = Vec::new();
+        let mut note = |atom: Sexp<'_>, resolve: fn(&Self, &str) -> Option<Symbol>| {
+            let symbol = atom.atom().and_then(|name| resolve(self, name));
+            found.extend(symbol.map(|symbol| (atom.span(), symbol)));
+        };
+        for form in self.sources.ids().flat_map(|file| self.sources.forms(file)) {
+            let Some((keyword, Some(subject))) =
+                form.call().map(|(head, rest)| (head, rest.peek()))
+            else {
+                continue;
+            };
+            match keyword.text() {
+                "spec" => note(subject.items().next().unwrap_or(subject), Self::term),
+                "instantiate" | "attr" => note(subject, Self::term),
+                "model" => note(subject, Self::ty),
+                "form" | "macro" | "state" => {}
+                _ => continue,
+            }
+            let mut pending = vec![form];
+            while let Some(sexp) = pending.pop() {
+                note(sexp, |this, name| match name.contains('.') {
+                    true => this.term(name),
+                    false => this.constant(name),
+                });
+                if let Some([named]) = sexp.after("named").and_then(|rest| rest.exactly()) {
+                    note(named, Self::ty);
+                }
+                pending.extend(sexp.items());
+            }
+        }
+        found
+    }
+}

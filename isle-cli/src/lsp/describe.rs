@@ -1,0 +1,204 @@
+//! Signatures and doc comments, for hover and signature help.
+
+use isle_sema::{Constructor, Extractor, Origin, Param, Symbol, TermId, TypeKind};
+use isle_syntax::Span;
+use lsp_types::{
+    Documentation, Hover, HoverContents, MarkupContent, MarkupKind, ParameterInformation,
+    ParameterLabel, SignatureHelp, SignatureInformation,
+};
+
+use super::analysis::{Analysis, Point};
+use super::cursor::Cursor;
+use super::workspace::Workspace;
+
+/// A hover lists this many of an enum's variants.
+const SHOWN_VARIANTS: usize = 12;
+
+pub fn hover(at: &Point, workspace: &mut Workspace) -> Option<Hover> {
+    let snapshot = workspace.current(&at.document.path)?;
+    let analysis = snapshot.analysis();
+    let (span, symbol) = analysis.mention_at(at)?;
+    let mut parts = vec![format!(
+        "```isle\n{}\n```",
+        declaration(analysis, symbol, span)
+    )];
+    parts.extend(doc_comment(analysis, symbol));
+    if let Symbol::Term(term) = symbol {
+        parts.extend(implementation(analysis, term));
+    }
+    Some(Hover {
+        contents: HoverContents::Markup(markdown(parts.join("\n\n"))),
+        range: Some(at.document.range(span.range())),
+    })
+}
+
+pub fn signature_help(at: &Point, workspace: &mut Workspace) -> Option<SignatureHelp> {
+    let snapshot = workspace.recent(&at.document.path)?;
+    let analysis = snapshot.analysis();
+    let (term, argument) = Cursor::at(at, &analysis.program)?.call?;
+    let Signature { text, params } = signature(analysis, term);
+    let column = |end: usize| at.document.encoding.width(&text[..end]);
+    let parameters = params.iter().map(|range| ParameterInformation {
+        label: ParameterLabel::LabelOffsets([column(range.start), column(range.end)]),
+        documentation: None,
+    });
+    let documentation = doc_comment(analysis, Symbol::Term(term));
+    Some(SignatureHelp {
+        signatures: vec![SignatureInformation {
+            parameters: Some(parameters.collect()),
+            label: text,
+            documentation: documentation.map(|text| Documentation::MarkupContent(markdown(text))),
+            active_parameter: None,
+        }],
+        active_signature: Some(0),
+        active_parameter: Some(argument as u32),
+    })
+}
+
+fn markdown(value: String) -> MarkupContent {
+    MarkupContent {
+        kind: MarkupKind::Markdown,
+        value,
+    }
+}
+
+pub struct Signature {
+    pub text: String,
+    /// Where each parameter is in the text.
+    params: Vec<std::ops::Range<usize>>,
+}
+
+pub fn signature(analysis: &Analysis, term: TermId) -> Signature {
+    let term = &analysis.program.terms[term];
+    let flags = [
+        (term.flags.pure, "pure "),
+        (term.flags.multi, "multi "),
+        (term.flags.partial, "partial "),
+        (term.flags.rec, "rec "),
+    ];
+    let flags = flags
+        .iter()
+        .filter(|(set, _)| *set && term.variant().is_none());
+    let flags: String = flags.map(|(_, word)| *word).collect();
+    let mut text = format!("(decl {flags}{} (", term.name);
+    let mut params = Vec::new();
+    for (position, &Param { ty, borrowed }) in term.params.iter().enumerate() {
+        text.push_str(if position == 0 { "" } else { " " });
+        let field = term
+            .variant()
+            .and_then(|variant| variant.field_names.get(position));
+        let label = field
+            .map(|(name, _)| name.as_str())
+            .or(borrowed.then_some("ref"));
+        let (start, ty) = (text.len(), analysis.type_name(ty));
+        text += &label.map_or(ty.to_string(), |label| format!("({label} {ty})"));
+        params.push(start..text.len());
+    }
+    text += &format!(") {})", analysis.type_name(term.result));
+    Signature { text, params }
+}
+
+fn declaration(analysis: &Analysis, symbol: Symbol, span: Span) -> String {
+    let program = &analysis.program;
+    match symbol {
+        Symbol::Term(term) => signature(analysis, term).text,
+        Symbol::Var { ty, .. } => {
+            format!(
+                "{}: {}",
+                analysis.sources.text(span),
+                analysis.type_name(ty)
+            )
+        }
+        Symbol::Type(ty) => match &program.types[ty].kind {
+            TypeKind::Enum(variants) => {
+                let shown = variants.iter().take(SHOWN_VARIANTS);
+                let names = shown.filter_map(|&term| program.terms[term].variant());
+                let names: String = names.map(|variant| format!(" {}", variant.name)).collect();
+                let more = if variants.len() > SHOWN_VARIANTS {
+                    " ..."
+                } else {
+                    ""
+                };
+                format!("(type {} (enum{names}{more}))", analysis.type_name(ty))
+            }
+            _ => as_written(analysis, symbol).unwrap_or_else(|| analysis.type_name(ty).into()),
+        },
+        Symbol::Const(_) | Symbol::Region(_) => as_written(analysis, symbol).unwrap_or_default(),
+    }
+}
+
+fn as_written(analysis: &Analysis, symbol: Symbol) -> Option<String> {
+    Some(analysis.form(analysis.declaration(symbol)?)?.to_string())
+}
+
+fn implementation(analysis: &Analysis, term: TermId) -> Option<String> {
+    let term = &analysis.program.terms[term];
+    if let Origin::Std = term.origin {
+        return Some("From the standard library.".into());
+    }
+    let constructor = term
+        .constructor
+        .iter()
+        .map(|constructor| match constructor {
+            Constructor::Extern(function) => {
+                format!("Constructor: the host's `{}`.", function.name)
+            }
+            _ if term.rules.len() == 1 => "Constructor: 1 rule.".into(),
+            _ => format!("Constructor: {} rules.", term.rules.len()),
+        });
+    let extractor = term
+        .extractor
+        .iter()
+        .filter_map(|extractor| match extractor {
+            Extractor::Extern {
+                function,
+                infallible,
+            } => {
+                let note = if *infallible {
+                    ", which cannot fail"
+                } else {
+                    ""
+                };
+                Some(format!("Extractor: the host's `{}`{note}.", function.name))
+            }
+            Extractor::Macro(span) => {
+                Some(format!("```isle\n{}\n```", analysis.sources.text(*span)))
+            }
+            Extractor::Std(_) => None,
+        });
+    let parts: Vec<String> = constructor.chain(extractor).collect();
+    (!parts.is_empty()).then(|| parts.join("\n\n"))
+}
+
+/// The comment lines right above a declaration. Specifications may stand between the two, as they
+/// do in Cranelift. Lines of `;;;;` are headings, and no part of it.
+fn doc_comment(analysis: &Analysis, symbol: Symbol) -> Option<String> {
+    let name = analysis.declaration(symbol)?;
+    let file = analysis.sources.file(name.file);
+    let mut line = file.line(name.start);
+    if let Symbol::Var { .. } = symbol {
+        return None;
+    }
+    let forms = analysis.sources.forms(name.file);
+    let earlier: Vec<_> = forms
+        .take_while(|form| form.span().end <= name.start)
+        .collect();
+    for form in earlier.iter().rev() {
+        let keyword = form.call().map(|(head, _)| head.text());
+        let is_specification = matches!(keyword, Some("spec" | "attr" | "model" | "instantiate"));
+        if !is_specification || file.line(form.span().end) + 1 != line {
+            break;
+        }
+        line = file.line(form.span().start);
+    }
+    let above = file.text()[..file.line_starts()[line - 1]].lines().rev();
+    let mut lines: Vec<&str> = above
+        .map(str::trim)
+        .take_while(|line| line.starts_with(';') && !line.starts_with(";;;;"))
+        .map(|line| line.trim_start_matches(';'))
+        .map(|line| line.strip_prefix(' ').unwrap_or(line))
+        .collect();
+    lines.reverse();
+    let text = lines.join("\n").trim().to_string();
+    (!text.is_empty()).then_some(text)
+}

@@ -1,0 +1,167 @@
+//! Symbols and inlay hints.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use isle_sema::Symbol;
+use isle_syntax::ast::{Definition, DefinitionKind, Name, TypeBody};
+use isle_syntax::{FileId, Sources, Span, read_definitions};
+use lsp_types::{Location, Range, SymbolKind};
+use serde_json::{Value, json};
+
+use super::complete::resembles;
+use super::document::Document;
+use super::workspace::Workspace;
+
+const MAX_WORKSPACE_SYMBOLS: usize = 500;
+
+/// An unnamed rule is known by this many characters of its pattern.
+const MAX_RULE_LABEL: usize = 80;
+
+struct Entry {
+    name: String,
+    kind: SymbolKind,
+    /// False for an unnamed rule.
+    named: bool,
+    whole: Span,
+    focus: Span,
+    variants: Vec<Entry>,
+}
+
+fn entry(definition: &Definition<'_>) -> Option<Entry> {
+    let named = |name: Name<'_>, kind, whole| Entry {
+        name: name.text.into(),
+        kind,
+        named: true,
+        whole,
+        focus: name.span,
+        variants: Vec::new(),
+    };
+    let whole = definition.span;
+    Some(match &definition.kind {
+        DefinitionKind::Type(ty) => match &ty.body {
+            TypeBody::Enum(variants) => Entry {
+                variants: variants
+                    .iter()
+                    .map(|variant| named(variant.name, SymbolKind::ENUM_MEMBER, variant.name.span))
+                    .collect(),
+                ..named(ty.name, SymbolKind::ENUM, whole)
+            },
+            TypeBody::Struct(_) => named(ty.name, SymbolKind::STRUCT, whole),
+            TypeBody::Primitive(_) => named(ty.name, SymbolKind::CLASS, whole),
+        },
+        DefinitionKind::Decl(decl) => named(decl.name, SymbolKind::FUNCTION, whole),
+        DefinitionKind::ExternConst { name, .. } => named(*name, SymbolKind::CONSTANT, whole),
+        DefinitionKind::Region { name, .. } => named(*name, SymbolKind::NAMESPACE, whole),
+        DefinitionKind::Test(test) => named(test.name, SymbolKind::EVENT, whole),
+        DefinitionKind::Rule(rule) => match rule.name {
+            Some(name) => named(name, SymbolKind::METHOD, whole),
+            None => Entry {
+                name: rule
+                    .pattern
+                    .to_string()
+                    .chars()
+                    .take(MAX_RULE_LABEL)
+                    .collect(),
+                kind: SymbolKind::METHOD,
+                named: false,
+                whole,
+                focus: rule.pattern.span(),
+                variants: Vec::new(),
+            },
+        },
+        _ => return None,
+    })
+}
+
+fn entries(document: &Document) -> Vec<Entry> {
+    let sources = Sources::from_iter([document.parsed().clone()]);
+    let definitions = read_definitions(&sources, FileId(0)).definitions;
+    definitions.iter().filter_map(entry).collect()
+}
+
+pub fn document_symbols(document: &Document) -> Vec<Value> {
+    fn symbol(document: &Document, entry: &Entry) -> Value {
+        let children = entry.variants.iter().map(|child| symbol(document, child));
+        json!({
+            "name": entry.name,
+            "kind": entry.kind,
+            "range": document.range(entry.whole.range()),
+            "selectionRange": document.range(entry.focus.range()),
+            "children": children.collect::<Vec<_>>(),
+        })
+    }
+    let entries = entries(document);
+    entries
+        .iter()
+        .map(|entry| symbol(document, entry))
+        .collect()
+}
+
+pub fn workspace_symbols(workspace: &mut Workspace, query: &str) -> Vec<Value> {
+    let mut seen = BTreeSet::new();
+    let mut found: Vec<(String, SymbolKind, Span, Arc<Document>)> = Vec::new();
+    for snapshot in workspace.sets_with(|_| true) {
+        let documents = snapshot.documents.iter();
+        for document in documents.filter(|document| seen.insert(document.path.clone())) {
+            for entry in entries(document).iter().filter(|entry| entry.named) {
+                let variants = entry.variants.iter();
+                let variants = variants.map(|part| (format!("{}.{}", entry.name, part.name), part));
+                for (name, part) in variants.chain([(entry.name.clone(), entry)]) {
+                    if resembles(&name, query) {
+                        found.push((name, part.kind, part.focus, document.clone()));
+                    }
+                }
+            }
+        }
+    }
+    found.sort_by_cached_key(|(name, ..)| (!name.contains(query), name.len()));
+    let best = found.into_iter().take(MAX_WORKSPACE_SYMBOLS);
+    best.map(|(name, kind, span, document)| {
+        let location = Location::new(document.uri.clone(), document.range(span.range()));
+        json!({ "name": name, "kind": kind, "location": location })
+    })
+    .collect()
+}
+
+/// `x: Value` where a pattern binds `x`, and `‹put_in_reg›x` where `x` is converted.
+pub fn inlay_hints(
+    workspace: &mut Workspace,
+    document: &Document,
+    range: Range,
+) -> Option<Vec<Value>> {
+    let snapshot = workspace.current(&document.path)?;
+    let analysis = snapshot.analysis();
+    let (file, offsets) = (analysis.file(document)?, document.offsets(range));
+    let shown = |span: Span| span.file == file && offsets.contains(&span.range().start);
+
+    let mut hints = BTreeSet::new();
+    for &(span, symbol) in &analysis.index.mentions {
+        if let Symbol::Var { binder, ty } = symbol
+            && span == binder
+            && shown(span)
+            && ty != isle_sema::TypeId::UNKNOWN
+            // A `let` gives the type itself.
+            && !document.text[..span.range().start].trim_end().ends_with('(')
+        {
+            hints.insert((span.end, true, format!(": {}", analysis.type_name(ty))));
+        }
+    }
+    for &(span, converter) in analysis
+        .index
+        .conversions
+        .iter()
+        .filter(|found| shown(found.0))
+    {
+        let name = &analysis.program.terms[converter].name;
+        hints.insert((span.start, false, format!("‹{name}›")));
+    }
+    let hints = hints.into_iter().map(|(offset, is_type, label)| {
+        let mut hint = json!({ "position": document.position(offset as usize), "label": label });
+        if is_type {
+            hint["kind"] = json!(lsp_types::InlayHintKind::TYPE);
+        }
+        hint
+    });
+    Some(hints.collect())
+}

@@ -1,0 +1,146 @@
+//! Renaming. It refuses whatever could change what the rules mean, or miss a use.
+
+use std::collections::BTreeMap;
+
+use isle_sema::Symbol;
+use isle_sema::stdlib::StdFunction;
+use isle_syntax::{FileId, Sexp, Sources, Span};
+use lsp_types::{Range, TextEdit};
+use serde_json::{Value, json};
+
+use super::analysis::{Analysis, Point};
+use super::navigate::Uses;
+use super::workspace::Workspace;
+
+/// Words that mean something else where a term of that name is declared, or is not.
+const SPECIAL_HEADS: [&str; 12] = [
+    "and", "or", "comm", "let", "match", "if", "if-let", "when", "unless", "fails", "stub", "via",
+];
+
+/// Words that no name can be.
+const NOT_NAMES: [&str; 6] = ["_", "true", "false", "#t", "#f", "=>"];
+
+pub fn prepare(at: &Point, workspace: &mut Workspace) -> Result<Option<Range>, String> {
+    let Some(snapshot) = workspace.current(&at.document.path) else {
+        return Ok(None);
+    };
+    let analysis = snapshot.analysis();
+    let Some((span, symbol)) = analysis.mention_at(at) else {
+        return Ok(None);
+    };
+    declaration(analysis, symbol)?;
+    Ok(Some(at.document.range(span.range())))
+}
+
+pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value, String> {
+    let uses = Uses::of(at, workspace);
+    if uses.symbols.is_empty() {
+        return Err("there is no name here to rename".into());
+    }
+    for (snapshot, symbol) in &uses.symbols {
+        let analysis = snapshot.analysis();
+        let declared = declaration(analysis, *symbol)?;
+        if analysis.sources.text(declared) != name {
+            check_spelling(*symbol, name)?;
+            check_clash(analysis, *symbol, name)?;
+            check_nothing_missed(analysis, *symbol, declared)?;
+        }
+    }
+    let mut changes: BTreeMap<&str, Vec<TextEdit>> = BTreeMap::new();
+    for ((path, _), place) in &uses.places {
+        if workspace.is_generated(path) {
+            return Err(format!(
+                "the name is used in {}, which the build writes; rename it in its generator",
+                path.display()
+            ));
+        }
+        let edits = changes.entry(place.uri.as_str()).or_default();
+        edits.push(TextEdit::new(place.range, name.into()));
+    }
+    Ok(json!({ "changes": changes }))
+}
+
+fn declaration(analysis: &Analysis, symbol: Symbol) -> Result<Span, String> {
+    let built_in = || "this name is built in, and cannot be renamed".to_string();
+    analysis.declaration(symbol).ok_or_else(built_in)
+}
+
+fn check_spelling(symbol: Symbol, name: &str) -> Result<(), String> {
+    let read = Sources::parse(&[("", name)]);
+    let first = read.forms(FileId(0)).next();
+    let is_name = first.is_some_and(|first| first.atom() == Some(name) && !first.is_number());
+    if !is_name || read.syntax_errors(FileId(0)).next().is_some() {
+        return Err(format!("`{name}` is not a name"));
+    }
+    if NOT_NAMES.contains(&name)
+        || matches!(symbol, Symbol::Term(_) | Symbol::Type(_) if SPECIAL_HEADS.contains(&name))
+    {
+        return Err(format!("`{name}` is a word of the language"));
+    }
+    match (symbol, name.starts_with('$')) {
+        (Symbol::Const(_), false) => Err(format!("a constant's name starts with `$`: `${name}`")),
+        (Symbol::Const(_), true) | (_, false) => Ok(()),
+        (_, true) => Err("only a constant's name starts with `$`".into()),
+    }
+}
+
+fn check_clash(analysis: &Analysis, symbol: Symbol, name: &str) -> Result<(), String> {
+    let program = &analysis.program;
+    let is_term = |name: &str| {
+        program.term_names.contains_key(name)
+            || (program.uses_std && StdFunction::named(name).is_some())
+    };
+    let taken = match symbol {
+        Symbol::Term(term) if program.terms[term].variant().is_some() => {
+            let ty = analysis.type_name(program.terms[term].result);
+            is_term(&format!("{ty}.{name}"))
+        }
+        Symbol::Term(_) => is_term(name),
+        Symbol::Type(ty) => {
+            let old_name = &program.types[ty].name;
+            let mut terms = program.types[ty].variants().iter();
+            program.type_names.contains_key(name)
+                || terms.any(|&term| is_term(&program.terms[term].name.replacen(old_name, name, 1)))
+        }
+        Symbol::Const(_) => program.constant_names.contains_key(name),
+        Symbol::Region(_) => program.regions.values().any(|region| region.name == name),
+        // A second variable of one name would be an equality test, or would shadow the first.
+        Symbol::Var { binder, .. } => analysis.form(binder).is_some_and(|form| {
+            analysis.index.mentions.iter().any(|&(span, other)| {
+                matches!(other, Symbol::Var { .. })
+                    && form.span().contains(span)
+                    && analysis.sources.text(span) == name
+            })
+        }),
+    };
+    match taken {
+        true => Err(format!("`{name}` is already taken")),
+        false => Ok(()),
+    }
+}
+
+/// A form with an error may use the name where the checker never looked.
+fn check_nothing_missed(analysis: &Analysis, symbol: Symbol, declared: Span) -> Result<(), String> {
+    let (old_name, places) = (analysis.sources.text(declared), analysis.places_of(symbol));
+    let resolved = |atom: Span| {
+        let mut others = analysis.index.mentions.iter().map(|&(span, _)| span);
+        places.iter().any(|&place| atom.contains(place)) || others.any(|span| span == atom)
+    };
+    let errors = analysis.diagnostics.iter().filter(|found| found.is_error());
+    let mut pending: Vec<Sexp<'_>> = errors
+        .filter_map(|error| analysis.form(error.span()?))
+        .filter(|form| !matches!(symbol, Symbol::Var { .. }) || form.span().contains(declared))
+        .collect();
+    while let Some(sexp) = pending.pop() {
+        let names_it =
+            |atom: &str| atom == old_name || atom.split('.').any(|part| part == old_name);
+        if sexp.atom().is_some_and(names_it) && !resolved(sexp.span()) {
+            let place = analysis.sources.describe(sexp.span());
+            return Err(format!(
+                "an error hides what `{old_name}` means at {place}; fix it first"
+            ));
+        }
+        pending.extend(sexp.items());
+    }
+    Ok(())
+}

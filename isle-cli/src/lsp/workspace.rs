@@ -1,0 +1,221 @@
+//! The open documents, the rule sets they belong to, and the last analysis of each set.
+//!
+//! Documents never change; an edit makes a new one. So an analysis is up to date exactly when it
+//! holds the same documents as the workspace, and nothing needs to be marked dirty.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use isle_codegen::RuleSet;
+use isle_syntax::File;
+
+use super::analysis::Analysis;
+use super::document::{Document, Encoding, uri_of};
+use crate::sets;
+
+/// The documents of one set at one moment. Whichever thread first needs their analysis makes it.
+pub struct Snapshot {
+    pub documents: Vec<Arc<Document>>,
+    analysis: OnceLock<Analysis>,
+}
+
+impl Snapshot {
+    pub fn analysis(&self) -> &Analysis {
+        self.analysis.get_or_init(|| Analysis::new(&self.documents))
+    }
+
+    fn holds(&self, documents: &[Arc<Document>]) -> bool {
+        let addresses = self.documents.iter().map(Arc::as_ptr);
+        addresses.eq(documents.iter().map(Arc::as_ptr))
+    }
+}
+
+struct Set {
+    rules: RuleSet,
+    newest: Option<Arc<Snapshot>>,
+    /// The last one that the background thread finished.
+    reported: Option<Arc<Snapshot>>,
+}
+
+type Stamp = (Option<SystemTime>, u64);
+
+#[derive(Default)]
+pub struct Workspace {
+    pub encoding: Encoding,
+    pub roots: Vec<PathBuf>,
+    open: BTreeMap<PathBuf, Arc<Document>>,
+    on_disk: BTreeMap<PathBuf, (Stamp, Arc<Document>)>,
+    last_edited: PathBuf,
+    sets: Vec<Set>,
+    /// Faults of the set-up, which have no place in an ISLE file.
+    pub problems: BTreeSet<String>,
+}
+
+impl Workspace {
+    pub fn put(&mut self, document: Arc<Document>) {
+        self.last_edited.clone_from(&document.path);
+        self.open.insert(document.path.clone(), document);
+    }
+
+    pub fn close(&mut self, path: &Path) {
+        self.open.remove(path);
+    }
+
+    /// Finds the sets anew. An open file that is in none is a set by itself.
+    pub fn discover(&mut self) {
+        let folders = self.open.keys().filter_map(|path| path.parent());
+        let folders = folders.chain(self.roots.iter().map(PathBuf::as_path));
+        let found = sets::discover(folders.filter(|folder| folder.is_absolute()));
+        self.problems.extend(
+            found
+                .errors
+                .iter()
+                .map(|error| error.diagnostic.short(&error.sources)),
+        );
+        let mut found = [found.declared, found.recorded].concat();
+        for path in self.open.keys() {
+            if !found.iter().any(|set| set.files.contains(path)) {
+                found.push(RuleSet {
+                    files: vec![path.clone()],
+                    ..RuleSet::default()
+                });
+            }
+        }
+        let mut old = std::mem::take(&mut self.sets);
+        for rules in found {
+            self.sets
+                .push(match old.iter().position(|set| set.rules == rules) {
+                    Some(same) => old.swap_remove(same),
+                    None => Set {
+                        rules,
+                        newest: None,
+                        reported: None,
+                    },
+                });
+        }
+        self.on_disk
+            .retain(|path, _| self.sets.iter().any(|set| set.rules.files.contains(path)));
+    }
+
+    /// The editor's text if the file is open, and otherwise the disk's.
+    pub fn document(&mut self, path: &Path) -> Option<Arc<Document>> {
+        if let Some(open) = self.open.get(path) {
+            return Some(open.clone());
+        }
+        let metadata = path.metadata().ok();
+        let stamp = metadata.map_or((None, 0), |found| (found.modified().ok(), found.len()));
+        if let Some((_, known)) = self.on_disk.get(path).filter(|known| known.0 == stamp) {
+            return Some(known.clone());
+        }
+        let text = File::read_text(path)
+            .map_err(|error| self.problems.insert(error.message))
+            .ok()?;
+        // Editors do not show a byte order mark, or count it as a column.
+        let text = text.trim_start_matches('\u{feff}').to_string();
+        let document = Document::new(path.into(), uri_of(path), None, text, self.encoding);
+        let document = Arc::new(document);
+        self.on_disk.insert(path.into(), (stamp, document.clone()));
+        Some(document)
+    }
+
+    pub fn open_document(&self, path: &Path) -> Option<Arc<Document>> {
+        self.open.get(path).cloned()
+    }
+
+    pub fn is_generated(&self, path: &Path) -> bool {
+        let mut generated = self.sets.iter().flat_map(|set| &set.rules.generated);
+        generated.any(|file| file == path)
+    }
+
+    /// The sets that hold an open file, those closest to the user's attention first.
+    fn by_interest(&self) -> Vec<usize> {
+        let interest = |&index: &usize| {
+            let files = &self.sets[index].rules.files;
+            let open = files.iter().filter(|file| self.open.contains_key(*file));
+            (files.contains(&self.last_edited), open.count())
+        };
+        let mut order: Vec<usize> = (0..self.sets.len())
+            .filter(|index| interest(index).1 > 0)
+            .collect();
+        order.sort_by_cached_key(|index| std::cmp::Reverse(interest(index)));
+        order
+    }
+
+    fn snapshot(&mut self, index: usize) -> Arc<Snapshot> {
+        let files = self.sets[index].rules.files.clone();
+        let documents: Vec<_> = files
+            .iter()
+            .filter_map(|path| self.document(path))
+            .collect();
+        let newest = &mut self.sets[index].newest;
+        newest.take_if(|snapshot| !snapshot.holds(&documents));
+        let fresh = || {
+            let analysis = OnceLock::new();
+            Arc::new(Snapshot {
+                documents,
+                analysis,
+            })
+        };
+        newest.get_or_insert_with(fresh).clone()
+    }
+
+    fn main_set(&self, path: &Path) -> Option<usize> {
+        let mut sets = self.by_interest().into_iter().chain(0..self.sets.len());
+        sets.find(|&index| self.sets[index].rules.files.iter().any(|file| file == path))
+    }
+
+    /// The present state of the set that answers questions about a file.
+    pub fn current(&mut self, path: &Path) -> Option<Arc<Snapshot>> {
+        Some(self.snapshot(self.main_set(path)?))
+    }
+
+    /// Like `current`, but takes an analysis from a few keystrokes ago rather than wait.
+    pub fn recent(&mut self, path: &Path) -> Option<Arc<Snapshot>> {
+        let index = self.main_set(path)?;
+        let reported = self.sets[index].reported.clone();
+        let current = self.snapshot(index);
+        let ready = current.analysis.get().is_some();
+        Some(reported.filter(|_| !ready).unwrap_or(current))
+    }
+
+    /// The present state of every set that has a file for which `wanted` holds.
+    pub fn sets_with(&mut self, wanted: impl Fn(&Path) -> bool) -> Vec<Arc<Snapshot>> {
+        let indices: Vec<usize> = (0..self.sets.len())
+            .filter(|&index| self.sets[index].rules.files.iter().any(|file| wanted(file)))
+            .collect();
+        indices.into_iter().map(|set| self.snapshot(set)).collect()
+    }
+
+    /// The most interesting set whose diagnostics are out of date.
+    pub fn next_to_check(&mut self) -> Option<Arc<Snapshot>> {
+        self.by_interest().into_iter().find_map(|index| {
+            let current = self.snapshot(index);
+            let reported = self.sets[index].reported.as_ref();
+            (!reported.is_some_and(|reported| reported.holds(&current.documents)))
+                .then_some(current)
+        })
+    }
+
+    /// Takes note of a finished analysis, and hands back the one that it replaces.
+    pub fn checked(&mut self, snapshot: &Arc<Snapshot>) -> Vec<Arc<Snapshot>> {
+        let paths = |snapshot: &Snapshot| -> Vec<PathBuf> {
+            let documents = snapshot.documents.iter();
+            documents.map(|document| document.path.clone()).collect()
+        };
+        let checked = paths(snapshot);
+        self.sets
+            .iter_mut()
+            .filter(|set| set.newest.as_deref().map(paths).as_ref() == Some(&checked))
+            .filter_map(|set| set.reported.replace(snapshot.clone()))
+            .collect()
+    }
+
+    /// The last finished analysis of each set that holds an open file.
+    pub fn reported(&self) -> Vec<Arc<Snapshot>> {
+        let sets = self.by_interest().into_iter();
+        sets.filter_map(|index| self.sets[index].reported.clone())
+            .collect()
+    }
+}

@@ -1,0 +1,11 @@
+//! `islec lsp`, driven as an editor drives it.
+
+#[path = "../support/client.rs"]
+mod client;
+mod features;
+mod neovim;
+mod project;
+mod protocol;
+mod sets;
+#[path = "../support/x64.rs"]
+mod x64;
