@@ -24,6 +24,9 @@ pub struct Args {
     /// Call log::debug! before each right side
     #[arg(long)]
     logging: bool,
+    /// Count the rules that fire, for `islec cover`
+    #[arg(long)]
+    coverage: bool,
 }
 
 pub fn run(args: &Args) -> Result<(), Failed> {
@@ -49,6 +52,7 @@ pub fn run(args: &Args) -> Result<(), Failed> {
         compact: args.compact,
         trace: args.trace,
         logging: args.logging,
+        coverage: args.coverage,
         ..Options::default()
     };
     let code = isle_codegen::generate(&sources, &checked, &options);

@@ -1,7 +1,7 @@
 //! `islec fmt`.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use isle_codegen::Manifest;
@@ -23,10 +23,13 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<(), Failed> {
-    let files = match args.files.is_empty() {
+    let mut files = match args.files.is_empty() {
         true => declared_files()?,
         false => args.files.clone(),
     };
+    // Two threads must not replace one file.
+    let mut seen = BTreeSet::new();
+    files.retain(|file| seen.insert(sets::canonical(file)));
     let outcomes = parallel::map(&files, |path| {
         let sources = read(path).map_err(|error| (Sources::default(), vec![*error]))?;
         format_file(path, &sources, args.check).map_err(|errors| (sources, errors))
@@ -103,22 +106,9 @@ fn format_file(path: &Path, sources: &Sources, check: bool) -> Result<String, Ve
     Ok(String::new())
 }
 
-/// Writes beside the file and renames, so that a reader sees all of the old text or of the new.
 fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let target = path.canonicalize()?;
-    let metadata = target.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+    match path.is_file() {
+        true => isle_codegen::write_if_changed(path, text.as_bytes()),
+        false => Err(io::Error::other("it is not a regular file")),
     }
-    let mut draft = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(&target))?;
-    draft.write_all(text.as_bytes())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may give a file away; anyone else's draft stays their own.
-        fchown(draft.as_file(), Some(metadata.uid()), Some(metadata.gid())).ok();
-    }
-    draft.as_file().set_permissions(metadata.permissions())?;
-    draft.persist(target)?;
-    Ok(())
 }

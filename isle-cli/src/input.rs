@@ -76,6 +76,20 @@ impl Input {
         }
     }
 
+    /// For commands whose output warnings would bury.
+    pub fn check_for_errors(&self, sources: &Sources) -> Result<Checked, Failed> {
+        let mut checked = isle_sema::check(sources, &self.options());
+        checked
+            .diagnostics
+            .retain(isle_syntax::Diagnostic::is_error);
+        report(sources, &checked.diagnostics, self.message_format);
+        checked
+            .diagnostics
+            .is_empty()
+            .then_some(checked)
+            .ok_or(Failed)
+    }
+
     /// Checks the rules and prints the diagnostics.
     pub fn check(&self, sources: &Sources, options: Options) -> Result<Checked, Failed> {
         let checked = isle_codegen::check(sources, &options);

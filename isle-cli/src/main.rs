@@ -2,14 +2,17 @@
 
 mod check;
 mod compile;
+mod cover;
 mod eval;
 mod fmt;
 mod format;
 mod input;
 mod lsp;
+mod picture;
 mod report;
 mod sets;
 mod test;
+mod trie;
 
 use std::process::ExitCode;
 
@@ -47,6 +50,10 @@ enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Shows the decision trie of a term
+    Trie(trie::Args),
+    /// Tells which rules fired in a host built with coverage
+    Cover(cover::Args),
     /// Prints a script that completes islec's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -62,6 +69,8 @@ fn main() -> ExitCode {
         Some(Command::Test(args)) => test::run(&args),
         Some(Command::Fmt(args)) => fmt::run(&args),
         Some(Command::Lsp { .. }) => lsp::serve(),
+        Some(Command::Trie(args)) => trie::run(&args),
+        Some(Command::Cover(args)) => cover::run(&args),
         Some(Command::Completions { shell }) => print_completions(shell),
         None => compile::run(&cli.compile),
     });

@@ -6,10 +6,12 @@ use std::{env, fmt};
 use isle_syntax::{Diagnostic, File, Sources};
 
 use crate::cache::Entry;
-use crate::{Level, Options, write_if_changed};
+use crate::{Level, Manifest, ManifestError, Options, record, write_if_changed};
+
+const COVERAGE_SWITCH: &str = "ISLEC_COVERAGE";
 
 #[derive(Clone, Debug)]
-enum Input {
+pub(crate) enum Input {
     Path(PathBuf),
     Text { name: String, text: String },
 }
@@ -28,6 +30,10 @@ pub struct Build {
     checks: isle_sema::Options,
     options: Options,
     out_dir: Option<PathBuf>,
+    set: Option<String>,
+    /// What decides which files the set has.
+    listings: Vec<PathBuf>,
+    manifest_error: Option<Error>,
 }
 
 /// Generated Rust.
@@ -93,6 +99,29 @@ impl Build {
         self
     }
 
+    /// Adds the files of a set in the package's `isle.toml`, or in the nearest one above it.
+    pub fn set(&mut self, name: &str) -> &mut Build {
+        if let Err(error) = self.add_set(name) {
+            self.manifest_error = Some(Error::of(&error.sources, &[*error.diagnostic]));
+        }
+        self
+    }
+
+    fn add_set(&mut self, name: &str) -> Result<(), ManifestError> {
+        let package = env::var_os("CARGO_MANIFEST_DIR")
+            .map_or_else(|| env::current_dir().unwrap_or_default(), PathBuf::from);
+        let path = Manifest::find(&package).unwrap_or_else(|| package.join(Manifest::FILE_NAME));
+        // Short names keep this machine's folders out of the generated code.
+        let here = env::current_dir().unwrap_or_default();
+        let manifest = Manifest::load(path.strip_prefix(here).unwrap_or(&path))?;
+        let set = manifest.set(name)?;
+        self.set = Some(name.to_owned());
+        self.listings
+            .extend(set.folders.iter().chain([&manifest.path]).cloned());
+        self.files(&set.files);
+        Ok(())
+    }
+
     /// Adds rules that the build script has made. Diagnostics call them `name`.
     pub fn source(&mut self, name: impl Into<String>, text: impl Into<String>) -> &mut Build {
         self.inputs.push(Input::Text {
@@ -135,6 +164,13 @@ impl Build {
     /// Has the generated code call `log::debug!` before each right side.
     pub fn logging(&mut self, logging: bool) -> &mut Build {
         self.options.logging = logging;
+        self
+    }
+
+    /// Has the generated code count the rules that fire, for `islec cover`. Setting
+    /// `ISLEC_COVERAGE=1` for the build does the same.
+    pub fn coverage(&mut self, coverage: bool) -> &mut Build {
+        self.options.coverage = coverage;
         self
     }
 
@@ -187,7 +223,11 @@ impl Build {
                 println!("cargo:rerun-if-changed={}", path.display());
             }
         }
-        let output = self.generate()?;
+        for listing in &self.listings {
+            println!("cargo:rerun-if-changed={}", listing.display());
+        }
+        println!("cargo:rerun-if-env-changed={COVERAGE_SWITCH}");
+        let output = self.generate_as(Some(name))?;
         for line in output
             .warnings
             .iter()
@@ -204,9 +244,20 @@ impl Build {
 
     /// Gives the Rust, and prints nothing.
     pub fn generate(&self) -> Result<Output, Error> {
-        let texts = self.read_inputs()?;
+        self.generate_as(None)
+    }
+
+    fn generate_as(&self, name: Option<&str>) -> Result<Output, Error> {
+        self.manifest_error.clone().map_or(Ok(()), Err)?;
         let folder = self.folder();
+        // Before the check, since an editor is most wanted when that fails.
+        if let Some(folder) = &folder {
+            record::leave(folder, self.set.as_deref().or(name), &self.inputs);
+        }
+        let texts = self.read_inputs()?;
         let mut options = self.options.clone();
+        options.coverage |=
+            env::var_os(COVERAGE_SWITCH).is_some_and(|value| !value.is_empty() && value != "0");
         options.path_aliases.extend(
             folder
                 .iter()

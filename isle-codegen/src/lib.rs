@@ -18,11 +18,15 @@
 
 mod build;
 mod cache;
+#[doc(hidden)]
+pub mod coverage;
 mod emit;
 mod fingerprint;
+mod manifest;
 #[doc(hidden)]
 pub mod names;
 mod output;
+mod record;
 mod shape;
 #[doc(hidden)]
 pub mod trie;
@@ -33,7 +37,9 @@ use isle_syntax::{Sources, parallel};
 
 pub use build::{Build, Error, Output};
 pub use isle_sema::Level;
+pub use manifest::{Manifest, ManifestError, RuleSet};
 pub use output::write_if_changed;
+pub use record::BuildRecord;
 
 /// What to generate.
 #[derive(Clone, Debug)]
@@ -44,6 +50,8 @@ pub struct Options {
     pub trace: bool,
     /// Call `log::debug!` before each right side.
     pub logging: bool,
+    /// Count the rules that fire, for `islec cover`.
+    pub coverage: bool,
     /// The host allows the lints that generated functions set off, so they need no attributes.
     pub host_allows_lints: bool,
     /// A term with more tests and calls than this is split into several functions.
@@ -58,6 +66,7 @@ impl Default for Options {
             compact: false,
             trace: false,
             logging: false,
+            coverage: false,
             host_allows_lints: false,
             split_size: 128,
             path_aliases: Vec::new(),

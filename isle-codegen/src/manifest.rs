@@ -41,7 +41,10 @@ pub struct ManifestError {
 impl From<Box<Diagnostic>> for ManifestError {
     fn from(diagnostic: Box<Diagnostic>) -> ManifestError {
         let sources = Sources::default();
-        ManifestError { sources, diagnostic }
+        ManifestError {
+            sources,
+            diagnostic,
+        }
     }
 }
 
@@ -64,7 +67,10 @@ impl Manifest {
         let text = text.trim_start_matches('\u{feff}');
         let folder = path.parent().unwrap_or(Path::new(""));
         match isle_syntax::parallel::with_deep_stack(|| read_sets(text, folder)) {
-            Ok(sets) => Ok(Manifest { path: path.into(), sets }),
+            Ok(sets) => Ok(Manifest {
+                path: path.into(),
+                sets,
+            }),
             Err(diagnostic) => Err(ManifestError {
                 sources: Sources::parse(&[(path.display().to_string(), text)]),
                 diagnostic,
@@ -73,12 +79,15 @@ impl Manifest {
     }
 
     pub fn set(&self, name: &str) -> Result<&RuleSet, ManifestError> {
-        self.sets.iter().find(|set| set.name == name).ok_or_else(|| {
-            let names: Vec<&str> = self.sets.iter().map(|set| set.name.as_str()).collect();
-            let message = format!("{} has no set `{name}`", self.path.display());
-            let note = format!("its sets are: {}", names.join(", "));
-            Box::new(Diagnostic::error("manifest", message).note(note)).into()
-        })
+        self.sets
+            .iter()
+            .find(|set| set.name == name)
+            .ok_or_else(|| {
+                let names: Vec<&str> = self.sets.iter().map(|set| set.name.as_str()).collect();
+                let message = format!("{} has no set `{name}`", self.path.display());
+                let note = format!("its sets are: {}", names.join(", "));
+                Box::new(Diagnostic::error("manifest", message).note(note)).into()
+            })
     }
 }
 
@@ -93,32 +102,48 @@ fn fault(text: &str, span: toml_span::Span, message: impl Into<String>) -> Fault
 
 fn read_sets(text: &str, folder: &Path) -> Result<Vec<RuleSet>, Fault> {
     if text.len() > MAX_MANIFEST_SIZE {
-        let message = format!("the file is over the limit of {} KiB", MAX_MANIFEST_SIZE >> 10);
+        let message = format!(
+            "the file is over the limit of {} KiB",
+            MAX_MANIFEST_SIZE >> 10
+        );
         return Err(fault(text, toml_span::Span::default(), message));
     }
-    let root = toml_span::parse(text).map_err(|error| fault(text, error.span, error.to_string()))?;
+    let root =
+        toml_span::parse(text).map_err(|error| fault(text, error.span, error.to_string()))?;
     let sets = only_key(text, &root, "sets")?;
     if table(text, sets)?.is_empty() {
-        return Err(fault(text, sets.span, "expected a set, such as `[sets.NAME]`"));
+        return Err(fault(
+            text,
+            sets.span,
+            "expected a set, such as `[sets.NAME]`",
+        ));
     }
-    table(text, sets)?.iter().map(|(name, set)| {
-        let files = only_key(text, set, "files")?;
-        let entries = files.as_array().filter(|entries| !entries.is_empty());
-        let entries = entries.ok_or_else(|| fault(text, files.span, "expected a list of paths"))?;
-        let mut set = RuleSet {
-            name: name.name.to_string(),
-            ..RuleSet::default()
-        };
-        for entry in entries {
-            let written = entry.as_str();
-            let written = written.ok_or_else(|| fault(text, entry.span, "expected a path in quotes"))?;
-            set.add(folder.join(written)).map_err(|error| {
-                fault(text, entry.span, format!("cannot read `{written}`: {error}"))
-            })?;
-        }
-        Ok(set)
-    })
-    .collect()
+    table(text, sets)?
+        .iter()
+        .map(|(name, set)| {
+            let files = only_key(text, set, "files")?;
+            let entries = files.as_array().filter(|entries| !entries.is_empty());
+            let entries =
+                entries.ok_or_else(|| fault(text, files.span, "expected a list of paths"))?;
+            let mut set = RuleSet {
+                name: name.name.to_string(),
+                ..RuleSet::default()
+            };
+            for entry in entries {
+                let written = entry.as_str();
+                let written =
+                    written.ok_or_else(|| fault(text, entry.span, "expected a path in quotes"))?;
+                set.add(folder.join(written)).map_err(|error| {
+                    fault(
+                        text,
+                        entry.span,
+                        format!("cannot read `{written}`: {error}"),
+                    )
+                })?;
+            }
+            Ok(set)
+        })
+        .collect()
 }
 
 fn table<'a>(text: &str, value: &'a Value<'a>) -> Result<&'a Table<'a>, Fault> {
@@ -154,7 +179,7 @@ impl RuleSet {
 }
 
 /// Whether a path found in a folder is a source file. Editors keep their locks in hidden files.
-pub fn is_isle_file(path: &Path) -> bool {
+fn is_isle_file(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.ends_with(".isle") && !name.starts_with('.') && path.is_file()
 }

@@ -24,6 +24,12 @@ pub fn write_if_changed(path: &Path, content: &[u8]) -> io::Result<()> {
     let written = fs::write(&draft, content)
         .and_then(|()| {
             existing.map_or(Ok(()), |metadata| {
+                // Only root may give a file away; anyone else's draft stays their own.
+                #[cfg(unix)]
+                {
+                    use std::os::unix::fs::{MetadataExt, chown};
+                    chown(&draft, Some(metadata.uid()), Some(metadata.gid())).ok();
+                }
                 fs::set_permissions(&draft, metadata.permissions())
             })
         })

@@ -3,9 +3,13 @@
 //! Only a build script knows where its generated ISLE files are, and Cranelift's lists its sets
 //! nowhere else.
 
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::{env, fs};
 
-use crate::RuleSet;
+use crate::build::Input;
+use crate::fingerprint::Fingerprint;
+use crate::{RuleSet, write_if_changed};
 
 const HEADER: &str = "islec rule set 1";
 
@@ -35,7 +39,7 @@ impl BuildRecord {
 
     /// None if the file is gone, or is from another version of islec.
     pub fn load(path: &Path) -> Option<BuildRecord> {
-        let text = std::fs::read_to_string(path).ok()?;
+        let text = fs::read_to_string(path).ok()?;
         let (mut package, mut set) = (None, RuleSet::default());
         for line in text.strip_prefix(HEADER)?.strip_prefix('\n')?.lines() {
             match line.split_once(' ')? {
@@ -49,6 +53,70 @@ impl BuildRecord {
                 _ => return None,
             }
         }
-        Some(BuildRecord { package: package?, set })
+        Some(BuildRecord {
+            package: package?,
+            set,
+        })
     }
+}
+
+/// Leaves the record of a set, if this is a build script. A build does not fail for want of one.
+pub(crate) fn leave(folder: &Path, name: Option<&str>, inputs: &[Input]) -> Option<()> {
+    // Cargo sets this for build scripts alone; it sets the others for tests too.
+    env::var_os("NUM_JOBS")?;
+    let (package, package_name) = (
+        env::var_os("CARGO_MANIFEST_DIR")?,
+        env::var("CARGO_PKG_NAME").ok()?,
+    );
+    let folder = path::absolute(folder).ok()?;
+    let mut set = RuleSet::default();
+    for input in inputs {
+        set.files.push(match input {
+            Input::Path(path) => path::absolute(path).ok()?,
+            Input::Text { name: source, text } => {
+                let stem = Path::new(source).file_stem()?.to_string_lossy();
+                let owner = Fingerprint::default()
+                    .text(name.unwrap_or_default())
+                    .text(source)
+                    .short();
+                let path = folder.join(format!("{stem}-{owner}.isle"));
+                write_if_changed(&path, text.as_bytes()).ok()?;
+                path
+            }
+        });
+    }
+    let generated = set.files.iter().filter(|file| file.starts_with(&folder));
+    set.generated = generated.cloned().collect();
+    let name = name.map_or_else(|| guess_name(&set), str::to_owned);
+    set.name = format!("{package_name}/{name}");
+    let file_name = format!(
+        "{}.{}",
+        name.replace(['/', '\\'], "-"),
+        BuildRecord::EXTENSION
+    );
+    let record = BuildRecord {
+        package: package.into(),
+        set,
+    };
+    // Written even if it is the same, since its time tells which build was the last.
+    fs::write(folder.join(file_name), record.to_text()).ok()
+}
+
+/// The peer's interface gives a set no name. It gets that of the folder of its last file, which in
+/// Cranelift is the backend's, and a number if this build has used the name for other files.
+fn guess_name(set: &RuleSet) -> String {
+    static NAMED: Mutex<Vec<(String, Vec<PathBuf>)>> = Mutex::new(Vec::new());
+    let last = set.files.iter().rfind(|file| !set.generated.contains(file));
+    let folder = last.and_then(|file| file.parent()?.file_name()?.to_str());
+    let entry = (folder.unwrap_or("rules").to_owned(), set.files.clone());
+    let mut named = NAMED.lock().unwrap_or_else(PoisonError::into_inner);
+    let earlier = named.iter().take_while(|other| **other != entry);
+    let name = match earlier.filter(|other| other.0 == entry.0).count() {
+        0 => entry.0.clone(),
+        earlier => format!("{}-{}", entry.0, earlier + 1),
+    };
+    if !named.contains(&entry) {
+        named.push(entry);
+    }
+    name
 }

@@ -41,7 +41,7 @@ impl Analysis {
             index: true,
             ..Options::default()
         };
-        let checked = catch_unwind(AssertUnwindSafe(|| isle_sema::check(&sources, &options)));
+        let checked = catch_unwind(AssertUnwindSafe(|| isle_codegen::check(&sources, &options)));
         let (program, diagnostics, index) = match checked {
             Ok(checked) => (checked.program, checked.diagnostics, checked.index),
             Err(_) => {

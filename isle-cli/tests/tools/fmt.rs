@@ -1,4 +1,6 @@
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::{Path, PathBuf};
 
 use crate::folder::{Folder, ISLEC, run};
 
@@ -62,4 +64,77 @@ fn a_file_is_replaced_whole_through_a_link_and_keeps_its_mode() {
 
     folder.output(&["fmt", "link.isle"]);
     assert_eq!(path.metadata().unwrap().ino(), formatted.ino());
+}
+
+fn comments(text: &str) -> Vec<String> {
+    let sources = isle_syntax::Sources::parse(&[("", text)]);
+    let spans = sources.comments(isle_syntax::FileId(0));
+    spans
+        .map(|span| sources.text(span).trim_end().into())
+        .collect()
+}
+
+fn isle_files_under(folder: &Path, found: &mut BTreeSet<PathBuf>) {
+    for path in folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+    {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "isle")
+        {
+            found.insert(path);
+        } else if path.is_dir() {
+            isle_files_under(&path, found);
+        }
+    }
+}
+
+#[test]
+fn cranelifts_rules_keep_their_comments_and_their_matchers() {
+    let sets = isle_corpus::sets();
+    let mut originals: BTreeSet<PathBuf> = sets.iter().flat_map(|set| set.files.clone()).collect();
+    // No build compiles the files that hold only specifications.
+    for prelude in originals
+        .clone()
+        .iter()
+        .filter(|file| file.ends_with("src/prelude.isle"))
+    {
+        isle_files_under(prelude.parent().unwrap(), &mut originals);
+    }
+    let copies: BTreeMap<&PathBuf, String> = originals
+        .iter()
+        .zip((0..).map(|n| format!("{n}.isle")))
+        .collect();
+    let folder = Folder::with(&[]);
+    for (original, copy) in &copies {
+        folder.write(copy, &fs::read_to_string(original).unwrap());
+    }
+    // Only the comments in generated code may change, since they give line numbers.
+    let matchers = || {
+        let compile = |set: &isle_corpus::RuleSet| {
+            let files = set.files.iter().map(|file| copies[file].as_str());
+            let code = folder.output(&files.chain(["--compact"]).collect::<Vec<_>>());
+            code.lines()
+                .filter(|line| !line.starts_with("//"))
+                .collect::<String>()
+        };
+        isle_syntax::parallel::map(&sets, compile)
+    };
+    let before = matchers();
+
+    let all: Vec<&str> = copies.values().map(String::as_str).collect();
+    folder.output(&[&["fmt"], &all[..]].concat());
+    folder.output(&[&["fmt", "--check"], &all[..]].concat());
+    let mut changed = 0;
+    for (original, copy) in &copies {
+        let (old, new) = (fs::read_to_string(original).unwrap(), folder.read(copy));
+        assert_eq!(comments(&old), comments(&new), "{}", original.display());
+        changed += usize::from(old != new);
+    }
+    assert!(changed > 50);
+    for (set, (before, after)) in sets.iter().zip(before.iter().zip(matchers())) {
+        assert!(*before == after, "{} {}", set.name, set.version);
+    }
 }

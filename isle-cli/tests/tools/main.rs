@@ -1,5 +1,8 @@
 //! The commands for rule authors, run as they run them.
 
 mod completions;
+mod cover;
 mod fmt;
 mod folder;
+mod manifest;
+mod trie;

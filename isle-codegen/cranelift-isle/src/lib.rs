@@ -102,6 +102,7 @@ pub mod compile {
         let options = Options {
             compact: !switch("ISLEC_READABLE"),
             logging: options.emit_logging,
+            coverage: switch("ISLEC_COVERAGE"),
             host_allows_lints: options.exclude_global_allow_pragmas,
             split_size: usual
                 .split_size

@@ -11,12 +11,24 @@
 
 use isle_syntax::{Sources, Span};
 
+use crate::fingerprint::Fingerprint;
+
 const MAGIC: &str = "islec-counts";
 const VERSION: &str = "1";
 
 /// Forms that have no bearing on which rule fires.
 const INERT_FORMS: [&str; 11] = [
-    "test", "spec", "model", "form", "instantiate", "attr", "macro", "state", "allow", "warn", "deny",
+    "test",
+    "spec",
+    "model",
+    "form",
+    "instantiate",
+    "attr",
+    "macro",
+    "state",
+    "allow",
+    "warn",
+    "deny",
 ];
 
 /// The numbers of a set's rules.
@@ -35,27 +47,32 @@ pub enum CountsError {
     OtherRules,
 }
 
-/// FNV-1a. The file format needs a hash that no release of Rust or of a library can change.
-fn hash(bytes: impl IntoIterator<Item = u8>) -> u64 {
-    bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, |state, byte| {
-        (state ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-    })
-}
-
 impl Numbering {
     pub fn of(sources: &Sources) -> Numbering {
         let forms = sources.ids().flat_map(|file| sources.forms(file));
         let mut forms: Vec<_> = forms
             .filter_map(|form| Some((form.call()?.0.text(), form)))
             .filter(|(keyword, _)| !INERT_FORMS.contains(keyword))
-            .map(|(keyword, form)| (hash(form.to_string().bytes()), form.span(), keyword))
+            .map(|(keyword, form)| {
+                (
+                    Fingerprint::default().text(&form.to_string()).0,
+                    form.span(),
+                    keyword,
+                )
+            })
             .collect();
         forms.sort_unstable();
         let rules = forms.iter().filter(|(.., keyword)| *keyword == "rule");
         let mut rules: Vec<_> = rules.map(|&(_, span, _)| span).zip(0..).collect();
         rules.sort_unstable();
-        let fingerprint = hash(forms.iter().flat_map(|(hash, ..)| hash.to_le_bytes()));
-        Numbering { fingerprint: format!("{fingerprint:016x}"), rules }
+        let fingerprint = forms
+            .iter()
+            .fold(Fingerprint::default(), |all, form| all.number(form.0))
+            .0;
+        Numbering {
+            fingerprint: format!("{fingerprint:016x}"),
+            rules,
+        }
     }
 
     /// How many rules there are.

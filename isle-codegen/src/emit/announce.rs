@@ -101,6 +101,7 @@ impl Emitter<'_> {
         }
         self.frame.notes.push(note);
         let mut statements = note_marker();
+        statements.extend(self.shared.coverage.iter().map(|rules| rules.counter(rule)));
         if matches!(self.term.origin, Origin::Match { .. }) || !(options.trace || options.logging) {
             return statements;
         }

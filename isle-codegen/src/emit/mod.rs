@@ -26,6 +26,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::FxHashMap;
 
+use crate::coverage::Numbering;
 use crate::{Options, names, shape};
 use print::{ALLOW_LINTS, Item};
 use spelling::{Spelling, string};
@@ -41,6 +42,7 @@ struct Shared<'a> {
     match_names: FxHashMap<TermId, String>,
     /// For strings, and for comments.
     file_names: Vec<(String, String)>,
+    coverage: Option<Numbering>,
 }
 
 impl Shared<'_> {
@@ -87,6 +89,7 @@ pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> S
         spelling: Spelling::new(program),
         loop_owners: shape::loop_owners(checked),
         match_names: match_names(checked),
+        coverage: options.coverage.then(|| Numbering::of(sources)),
         file_names: shown_names
             .map(|name| (name.clone(), announce::comment_text(&name)))
             .collect(),
@@ -247,6 +250,9 @@ fn assemble(shared: &Shared<'_>, codes: Vec<TermCode>) -> String {
     }
     if !compact {
         out.extend([&support, "\n"]);
+    }
+    if let Some(numbering) = &shared.coverage {
+        out.extend([ALLOW_LINTS, "\n", &numbering.runtime(), "\n"]);
     }
     out.extend(codes.iter().map(|code| code.index.as_str()));
     out
