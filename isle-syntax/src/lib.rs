@@ -11,6 +11,7 @@ pub mod parallel;
 mod reader;
 mod sexp;
 mod source;
+mod splice;
 
 pub use codespan_reporting::term::termcolor;
 pub use definitions::{Definitions, read_definitions};

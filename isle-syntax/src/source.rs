@@ -56,6 +56,18 @@ impl File {
         }
     }
 
+    /// Like `parse`, but quick if the text differs from this file's in one place.
+    pub fn edited(&self, text: impl Into<String>) -> File {
+        let text = text.into();
+        let tree = crate::splice::splice(&self.tree, &self.text, &text);
+        File {
+            name: self.name.clone(),
+            tree: tree.unwrap_or_else(|| reader::read(&text)),
+            text,
+            line_starts: OnceLock::new(),
+        }
+    }
+
     /// Reads a file's text. The error names the file, and the line if the encoding is at fault.
     pub fn read_text(path: &Path) -> Result<String, Box<Diagnostic>> {
         use std::io::Read;
