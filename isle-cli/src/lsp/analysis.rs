@@ -6,7 +6,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
-use isle_sema::{Index, Options, Origin, Program, Symbol, TypeId};
+use isle_sema::{Checked, Index, Matcher, Options, Origin, Program, Symbol, Table, TermId, TypeId};
 use isle_syntax::{Diagnostic, FileId, Sexp, Sources, Span, parallel};
 use lsp_types::Location;
 
@@ -28,6 +28,8 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     pub index: Index,
     in_specifications: OnceLock<Vec<Mention>>,
+    /// Not used, but freeing it now would hold up the diagnostics.
+    _matchers: Table<TermId, Matcher>,
 }
 
 impl Analysis {
@@ -42,13 +44,18 @@ impl Analysis {
             ..Options::default()
         };
         let checked = catch_unwind(AssertUnwindSafe(|| isle_codegen::check(&sources, &options)));
-        let (program, diagnostics, index) = match checked {
-            Ok(checked) => (checked.program, checked.diagnostics, checked.index),
-            Err(_) => {
-                let bug = Diagnostic::error("internal", "a bug in islec stopped the check");
-                (Program::default(), vec![bug], Index::default())
-            }
-        };
+        let Checked {
+            program,
+            matchers,
+            diagnostics,
+            index,
+        } = checked.unwrap_or_else(|_| Checked {
+            diagnostics: vec![Diagnostic::error(
+                "internal",
+                "a bug in islec stopped the check",
+            )],
+            ..Checked::default()
+        });
         Analysis {
             documents: documents.to_vec(),
             sources,
@@ -56,6 +63,7 @@ impl Analysis {
             diagnostics,
             index,
             in_specifications: OnceLock::new(),
+            _matchers: matchers,
         }
     }
 

@@ -34,6 +34,8 @@ pub struct Document {
     pub encoding: Encoding,
     line_starts: OnceLock<Vec<usize>>,
     parsed: OnceLock<Arc<File>>,
+    /// The latest earlier version that was parsed; most of its tree still holds.
+    earlier: Option<Arc<File>>,
 }
 
 impl Document {
@@ -52,12 +54,17 @@ impl Document {
             encoding,
             line_starts: OnceLock::new(),
             parsed: OnceLock::new(),
+            earlier: None,
         }
     }
 
     pub fn parsed(&self) -> &Arc<File> {
-        self.parsed
-            .get_or_init(|| Arc::new(File::parse(self.path.display().to_string(), &*self.text)))
+        self.parsed.get_or_init(|| {
+            Arc::new(match &self.earlier {
+                Some(earlier) => earlier.edited(&*self.text),
+                None => File::parse(self.path.display().to_string(), &*self.text),
+            })
+        })
     }
 
     pub fn is_parsed(&self) -> bool {
@@ -75,7 +82,10 @@ impl Document {
         ]
         .concat();
         let (path, uri) = (self.path.clone(), self.uri.clone());
-        Document::new(path, uri, Some(version), text, self.encoding)
+        Document {
+            earlier: self.parsed.get().or(self.earlier.as_ref()).cloned(),
+            ..Document::new(path, uri, Some(version), text, self.encoding)
+        }
     }
 
     /// Unlike the compiler, the protocol also ends a line at a lone CR.

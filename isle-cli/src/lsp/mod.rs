@@ -113,9 +113,10 @@ fn converse() -> io::Result<Phase> {
             Event::Received(Err(malformed)) => malformed.answer(&mut server.out)?,
             Event::Checked(snapshot) => {
                 checking = false;
-                // Freeing the old analysis takes time, so the client hears first.
-                let _replaced = server.workspace.checked(&snapshot);
+                let replaced = server.workspace.checked(&snapshot);
                 server.publish()?;
+                // Freeing an analysis takes longer than answering a request.
+                thread::spawn(move || drop(replaced));
             }
             Event::EndOfInput => break,
         }

@@ -168,6 +168,7 @@ impl Describer<'_> {
             Place::Extract { term, .. } | Place::Call { term, .. } => {
                 call(&self.program.terms[term].name, &inputs)
             }
+            Place::Choice { .. } => "these alternatives".into(),
             Place::Orders { .. } => format!("both orders of {}", inputs.join(" ")),
         }
     }
@@ -249,8 +250,50 @@ impl Describer<'_> {
                 };
                 Step::new(Kind::Test, line, this.block(body))
             }),
+            Node::Choose {
+                place,
+                ref alternatives,
+                ref body,
+            } => self.scoped(|this| this.choice(place, alternatives, body)),
+            Node::Pick(choice, index) => {
+                let outputs = self.clauses.choices[&choice].alternatives[index]
+                    .outputs
+                    .iter();
+                let values: String = outputs
+                    .map(|&output| format!(" {}", self.value(output, 0)))
+                    .collect();
+                Step::new(Kind::Let, format!("yield{values}"), Vec::new())
+            }
             Node::Fire(clause) => self.rule(clause),
         })
+    }
+
+    fn choice(&mut self, place: PlaceId, alternatives: &[trie::Block], body: &[Node]) -> Step {
+        let outputs = self.clauses.choices[&place]
+            .alternatives
+            .first()
+            .map_or(0, |first| first.outputs.len());
+        let names: String = self
+            .name_parts(Whole::Call(place), outputs)
+            .iter()
+            .flat_map(|name| [name, " "])
+            .collect();
+        let mut parts: Vec<Step> = (1..)
+            .zip(alternatives)
+            .map(|(number, tests)| {
+                Step::new(
+                    Kind::Test,
+                    format!("alternative #{number}"),
+                    self.block(tests),
+                )
+            })
+            .collect();
+        parts.push(Step::new(Kind::Test, "do".into(), self.block(body)));
+        Step::new(
+            Kind::Test,
+            format!("for {names}in {}", self.computation(place, 0)),
+            parts,
+        )
     }
 
     fn arm(&mut self, place: PlaceId, arm: &Arm) -> Step {

@@ -78,3 +78,15 @@ fn every_rule_of_cranelifts_largest_terms_is_drawn() {
         assert_eq!(text.matches("─ rule ").count(), rules.len());
     }
 }
+
+#[test]
+fn alternatives_that_would_multiply_are_drawn_once() {
+    let rules = format!(
+        "(decl partial f ({}) u8) (rule (f {}) 0)",
+        "u8 ".repeat(8),
+        "(or 1 2) ".repeat(8)
+    );
+    let text = Folder::with(&[("a.isle", &rules)]).output(&["trie", "f", "a.isle"]);
+    assert_eq!(text.matches("─ rule ").count(), 1, "{text}");
+    assert_eq!(text.matches("alternative #2").count(), 8, "{text}");
+}
