@@ -281,6 +281,7 @@ impl<'p> Frame<'p> {
         }
         if self.fired.last() != Some(&id) {
             self.fired.push(id);
+            machine.fired.insert(id);
         }
         self.attempt.on_right_side = true;
         self.attempt

@@ -1,6 +1,7 @@
 //! One run: the stack of calls, the values built, and the limits.
 
 use isle_syntax::Span;
+use rustc_hash::FxHashSet;
 
 use super::frame::{Frame, Pause, Task};
 use super::trace::Trace;
@@ -9,7 +10,7 @@ use super::{
     Mismatch, Value, apply_std,
 };
 use crate::stdlib::StdFunction;
-use crate::{Constructor, Expr, Extractor, Pattern, Program, TermId};
+use crate::{Constructor, Expr, Extractor, Pattern, Program, RuleId, TermId};
 
 /// Runs calls against one host. Values belong to the machine's heap.
 pub struct Machine<'p> {
@@ -21,6 +22,8 @@ pub struct Machine<'p> {
     /// How many rules and alternatives each call or evaluation may try.
     pub fuel: u64,
     spent: u64,
+    /// Every rule that has fired.
+    pub fired: FxHashSet<RuleId>,
 }
 
 /// A frame on the stack, and the call that it is working on.
@@ -39,6 +42,7 @@ impl<'p> Machine<'p> {
             trace: Trace::default(),
             fuel: DEFAULT_FUEL,
             spent: 0,
+            fired: FxHashSet::default(),
         }
     }
 
