@@ -189,6 +189,10 @@ impl Lowering<'_> {
             )
             .label(later, "it cannot be this")
             .label(earlier, "if it is this");
+            let error = match rule.span.contains(earlier) || rule.span.contains(later) {
+                true => error,
+                false => error.label(rule.pattern_span, "this rule uses the macro"),
+            };
             self.diagnostics.push(error);
         }
     }
