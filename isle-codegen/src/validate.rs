@@ -17,6 +17,7 @@ const RESERVED: &[&str] = &[
     "MAX_ISLE_RETURNS",
     "None",
     "Option",
+    "RuleInfo",
     "Some",
     "core",
     "ctx",
@@ -25,6 +26,11 @@ const RESERVED: &[&str] = &[
     "returns",
     "seen",
     "str",
+];
+
+/// The variables of the code for regions. A constant or a tuple struct would hijack them.
+const RESERVED_BY_REGIONS: &[&str] = &[
+    "data", "fuel", "map", "node", "other", "out", "root", "state", "step",
 ];
 
 struct Validator<'a> {
@@ -37,19 +43,8 @@ pub(crate) fn validate(program: &Program) -> Vec<Diagnostic> {
         program,
         diagnostics: Vec::new(),
     };
-    validator.types();
+    validator.items();
     validator.terms();
-    for constant in program.constants.values() {
-        let path = &constant.name[1..];
-        if RESERVED.contains(&path) && path.starts_with(char::is_lowercase) {
-            let message = format!("the generated Rust already has something named `{path}`");
-            validator
-                .diagnostics
-                .push(Diagnostic::error("rust-name", message).at(constant.span));
-        } else if !names::is_identifier(path) && syn::parse_str::<syn::Path>(path).is_err() {
-            validator.not_a_name("constant", &constant.name, constant.span);
-        }
-    }
     validator.diagnostics
 }
 
@@ -70,12 +65,22 @@ impl Validator<'_> {
         valid
     }
 
-    fn types(&mut self) {
+    fn items(&mut self) {
         let program = self.program;
-        let mut taken: FxHashMap<String, Option<Span>> = RESERVED
+        let by_regions = RESERVED_BY_REGIONS
             .iter()
+            .filter(|_| !program.regions.is_empty());
+        let mut taken: FxHashMap<String, Option<Span>> = (RESERVED.iter().chain(by_regions))
             .map(|&name| (name.to_owned(), None))
             .collect();
+        for (id, term) in program.terms.iter() {
+            if matches!(term.origin, Origin::Declared) && !term.rules.is_empty() {
+                taken.insert(names::constructor(program, id), Some(term.span));
+            }
+        }
+        for ty in program.types.values().filter(|ty| ty.region.is_some()) {
+            taken.insert(format!("rewrite_{}", ty.name), ty.span);
+        }
         let mut claim = |this: &mut Self, name: String, span: Span| {
             let first = if name.starts_with("isle_") {
                 Some(None)
@@ -130,6 +135,22 @@ impl Validator<'_> {
                     }
                 }
                 _ => {}
+            }
+        }
+        for constant in program.constants.values() {
+            let path = &constant.name[1..];
+            let is_path = || !names::is_keyword(path) && syn::parse_str::<syn::Path>(path).is_ok();
+            let namesake = program.type_names.get(path).map(|&ty| &program.types[ty]);
+            // Other types, and most reserved names with capitals, are not values in Rust.
+            let can_clash = path.starts_with(char::is_lowercase)
+                || path == "Some"
+                || namesake.is_some_and(|ty| {
+                    ty.region.is_some() || matches!(ty.kind, TypeKind::Struct(_))
+                });
+            if !names::is_identifier(path) && !is_path() {
+                self.not_a_name("constant", &constant.name, constant.span);
+            } else if can_clash {
+                claim(self, path.to_owned(), constant.span);
             }
         }
     }

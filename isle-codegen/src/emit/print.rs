@@ -12,7 +12,7 @@ pub(super) fn note_marker() -> TokenStream {
 }
 
 /// The rules decide the names in generated code, and which of its parts are used.
-pub(super) const ALLOW_LINTS: &str = "#[allow(unused, unused_comparisons, nonstandard_style, irrefutable_let_patterns, missing_docs, unreachable_pub, clippy::all, clippy::pedantic)]";
+pub(super) const ALLOW_LINTS: &str = "#[allow(unused, unused_comparisons, nonstandard_style, irrefutable_let_patterns, bindings_with_variant_name, missing_docs, unreachable_pub, clippy::all, clippy::pedantic)]";
 
 pub(super) struct Item {
     pub tokens: TokenStream,

@@ -243,7 +243,7 @@ impl Cycle<'_> {
                 quote!(#pattern => #value)
             });
         let lifetimes = spelling.lifetimes(&spelling.program.types[ty].lifetimes);
-        quote!(#[inline] fn #mapper #lifetimes(data: &#data, map: &mut impl FnMut(#tree_type) -> #tree_type) -> #data { match data { #(#arms),* } })
+        quote!(#[inline] fn #mapper #lifetimes(data: &#data, map: &mut impl core::ops::FnMut(#tree_type) -> #tree_type) -> #data { match data { #(#arms),* } })
     }
 
     fn driver(&self, ty: TypeId) -> TokenStream {
@@ -262,7 +262,7 @@ impl Cycle<'_> {
                 ctx: &mut #context,
                 root: #handle,
                 fuel: usize,
-                mut step: impl FnMut(&mut #context, #handle) -> IsleStep,
+                mut step: impl core::ops::FnMut(&mut #context, #handle) -> IsleStep,
             ) -> core::result::Result<#handle, OutOfFuel> {
                 let result = isle_support::rewrite(ctx, #tree::#name(root), fuel, |ctx, node| match node {
                     #tree::#name(node) => step(ctx, node).into().map(#tree::#name),
@@ -307,7 +307,7 @@ impl Cycle<'_> {
                     }
 
                     #[inline]
-                    fn map_children(self, ctx: &mut #context, map: &mut impl FnMut(Self) -> Self) -> Self {
+                    fn map_children(self, ctx: &mut #context, map: &mut impl core::ops::FnMut(Self) -> Self) -> Self {
                         match self {
                             #(#tree::#names(node) => {
                                 let data = #mappers(node.data(), map);

@@ -88,7 +88,7 @@ impl<'a> Spelling<'a> {
         let structs = program
             .types
             .values()
-            .filter(|ty| matches!(ty.kind, TypeKind::Struct(_)))
+            .filter(|ty| matches!(ty.kind, TypeKind::Struct(_)) || ty.region.is_some())
             .map(|ty| ty.name.as_str());
         Spelling {
             program,
