@@ -219,3 +219,40 @@ fn many_alternatives_do_not_multiply() {
     );
     assert_eq!(prints(&rules, &host), "6 0 0");
 }
+
+#[test]
+fn comm_matches_all_that_the_written_order_does() {
+    let rules = "(type N (struct u8 u8 u8 u8)) (decl m (u8 u8 u8) N) (extractor (m a b w) (N a b w w)) (commutative m 0 1)
+        (decl partial f (N) u8) (rule (f (comm (m 1 y _))) y)";
+    let host = "impl g::Context for () {} fn main() { println!(\"{:?}\", g::constructor_f(&mut (), &g::N(2, 1, 3, 4))); }";
+    assert_eq!(prints(rules, host), "Some(2)");
+    assert!(errors(&rules.replace("a b w w", "a b a w"))[0].contains("can match `a` only once"));
+}
+
+#[test]
+fn a_multi_rule_cannot_tell_results_apart_by_a_once_value() {
+    let rules = "(type P (struct Load Load)) (decl multi m ((ref P)) u8) (rule (m (or (P x _) (P _ x))) (width x))";
+    assert!(errors(&format!("{LOAD}{rules}"))[0].contains("cannot be compared"));
+}
+
+#[test]
+fn once_values_go_through_matches_and_loops() {
+    let rules = format!(
+        "{LOAD}(use std) (type Two nodebug (struct Load Load)) (decl wide () Load) (extern extractor wide wide)
+        (decl direct (Load) Reg) (rule (direct l) (match l ((wide) (sink l)) (_ 0)))
+        (decl either (Two u8) Reg) (rule (either (Two a b) n) (match n (0 (sink a)) (_ (let ((k Load b)) (match (width k) (2 20) (_ 0))))))
+        (decl rec spin ((ref Load) u32) u8) (rule (spin l n) (match n (0 (width l)) (_ (spin l (u32_wrapping_sub n 1)))))"
+    );
+    let host = "pub struct Load(u8);
+        impl g::Context for () {
+            fn sink(&mut self, load: Load) -> u8 { load.0 }
+            fn width(&mut self, load: &Load) -> u8 { load.0 }
+            fn add(&mut self, a: u8, b: u8) -> u8 { a + b }
+            fn wide(&mut self, load: &Load) -> Option<()> { (load.0 == 8).then_some(()) }
+        }
+        fn main() {
+            let either = [0, 1].map(|n| g::constructor_either(&mut (), g::Two(Load(1), Load(2)), n));
+            println!(\"{} {either:?} {}\", g::constructor_direct(&mut (), Load(8)), g::constructor_spin(&mut (), &Load(4), 3_000_000));
+        }";
+    assert_eq!(prints(&rules, host), "8 [1, 20] 4");
+}

@@ -195,3 +195,25 @@ fn a_test_that_a_macro_drops_is_pointed_out() {
         "{found}"
     );
 }
+
+#[test]
+fn a_variable_that_misleads_is_pointed_out() {
+    let types = "(type O (enum None (Some u8))) (extern const $MAX u8) (decl zero () u8) (extractor (zero) 0) (decl f (u8 O) u8)";
+    for (rule, help) in [
+        ("(rule (f zero _) 1)", "`(zero)`"),
+        ("(rule (f MAX _) 1)", "`$MAX`"),
+        ("(rule (f _ None) 1)", "`(O.None)`"),
+        (
+            "(rule (f x o) (match o ((O.Some x) x) (_ 0)))",
+            "choose another name",
+        ),
+    ] {
+        let found = Folder::with(&[("g.isle", &format!("{types} {rule}"))])
+            .islec(&["check", "g.isle"])
+            .stderr;
+        assert!(
+            found.starts_with("warning[misleading-variable]") && found.contains(help),
+            "{found}"
+        );
+    }
+}

@@ -134,3 +134,46 @@ fn tracing_names_each_rule_and_keeps_odd_file_names_as_text() {
         );
     }
 }
+
+#[test]
+fn equal_constants_never_let_a_lower_priority_win() {
+    let rules = "(type Name (primitive Name)) (extern const $A Name) (extern const $B Name) (extern const $SAME Name)
+        (extern const $ONE u8)
+        (decl f (Name u8) u8)
+        (rule 3 (f $A 0) 3)
+        (rule 2 (f (and (or $A $B) (or $SAME $B)) 1) 2)
+        (rule 1 (f $SAME (and (or $ONE 7) (or 2 7))) 1)
+        (rule (f _ _) 0)";
+    let host = "type Name = &'static str; const A: Name = \"a\"; const B: Name = \"b\"; const SAME: Name = A; const ONE: u8 = 2;
+        impl g::Context for () {} fn main() { println!(\"{:?}\", [0, 1, 2, 3].map(|n| g::constructor_f(&mut (), A, n))); }";
+    assert_eq!(prints(rules, host), "[3, 2, 1, 0]");
+}
+
+#[test]
+fn equal_constants_in_a_large_switch_fail_the_build_by_name() {
+    let rules: String = (0..12)
+        .map(|n| format!("(extern const $K{n} u8) (rule {n} (f $K{n}) {n})"))
+        .collect();
+    let constants: String = (0..12)
+        .map(|n| format!("const K{n}: u8 = {};", n % 11))
+        .collect();
+    let folder = Folder::with(&[
+        ("g.isle", &format!("(decl partial f (u8) u8) {rules}")),
+        ("main.rs", &format!("mod g; {constants} fn main() {{}}")),
+    ]);
+    folder.output(&["g.isle", "-o", "g.rs"]);
+    assert!(
+        rustc(&folder, &["--edition=2021"])
+            .stderr
+            .contains("tell `$K0` from `$K11`")
+    );
+}
+
+#[test]
+fn a_call_that_no_order_affects_is_made_once() {
+    let rules = "(type P (struct u8 u8)) (commutative P 0 1 always) (decl pure q (u8) u8) (extern constructor q q)
+        (decl partial f (P P P u8) u8) (rule (f (P a _) (P b _) (P c _) z) (if-let a (q z)) (if-let b c) a)";
+    let host = "impl g::Context for u8 { fn q(&mut self, z: u8) -> u8 { *self += 1; z } }
+        fn main() { let (mut calls, p) = (0, g::P(1, 2)); println!(\"{:?} {calls}\", g::constructor_f(&mut calls, &p, &p, &p, 9)); }";
+    assert_eq!(prints(rules, host), "None 1");
+}

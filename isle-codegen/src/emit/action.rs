@@ -127,15 +127,20 @@ impl<'a> Emitter<'a> {
             _ => action.result,
         };
         let called = &self.shared.spelling.program.terms[callee];
-        match self.loop_owner() {
-            Some(owner)
-                if shape::starts_next_turn(self.shared.checked, self.id, owner, callee, args) =>
+        match &self.shared.loops[self.id] {
+            Some(looping)
+                if looping.starts_next_turn(
+                    self.shared.spelling.program,
+                    self.clauses,
+                    callee,
+                    args,
+                ) =>
             {
-                Ending::NextTurn(call, owner, args)
+                Ending::NextTurn(call, looping.owner, args)
             }
             Some(_)
                 if matches!(called.origin, Origin::Match { .. })
-                    && self.shared.loop_owners[callee].is_some() =>
+                    && self.shared.loops[callee].is_some() =>
             {
                 Ending::ForwardTurn(call)
             }
@@ -414,11 +419,11 @@ impl<'a> Emitter<'a> {
     }
 
     fn moving_pattern(&mut self, action: &Action, place: PlaceId) -> TokenStream {
-        if action.consumed.contains(&place) {
+        if action.consumed.contains(&place) || action.pieces.contains(&place) {
             return self.declare(Local::Value(place), Hold::Owned).tokens;
         }
         let mut fields = Vec::new();
-        for mut inner in action.consumed.iter().copied() {
+        for mut inner in action.consumed.iter().chain(&action.pieces).copied() {
             while let Place::Field { of, variant, index } = self.clauses.places[inner].place {
                 if of == place {
                     fields.push((index, inner, variant));

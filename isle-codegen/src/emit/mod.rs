@@ -38,7 +38,7 @@ struct Shared<'a> {
     checked: &'a Checked,
     options: &'a Options,
     spelling: Spelling<'a>,
-    loop_owners: Table<TermId, Option<TermId>>,
+    loops: Table<TermId, Option<shape::Looping>>,
     match_names: FxHashMap<TermId, String>,
     /// For strings, and for comments.
     file_names: Vec<(String, String)>,
@@ -87,7 +87,7 @@ pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> S
         checked,
         options,
         spelling: Spelling::new(program),
-        loop_owners: shape::loop_owners(checked),
+        loops: shape::find_loops(checked),
         match_names: match_names(checked),
         coverage: options.coverage.then(|| Numbering::of(sources)),
         file_names: shown_names

@@ -103,7 +103,9 @@ pub(super) fn emit_term(shared: &Shared<'_>, id: TermId) -> TermCode {
 
 impl<'a> Emitter<'a> {
     pub fn loop_owner(&self) -> Option<TermId> {
-        self.shared.loop_owners[self.id]
+        self.shared.loops[self.id]
+            .as_ref()
+            .map(|looping| looping.owner)
     }
 
     pub fn enter(&mut self, role: Role, body: &[Stmt]) -> Frame<'a> {

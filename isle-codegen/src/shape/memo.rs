@@ -44,7 +44,12 @@ impl Finder<'_> {
         let mut repeated = Vec::new();
         for node in block {
             let later = self.node(node);
-            repeated.extend(later.keys().filter(|call| calls.get(call) == Some(&true)));
+            let retries = matches!(node, Node::Choose { .. })
+                || matches!(*node, Node::Yields { place, .. } if matches!(self.places[place].place, Place::Orders { .. }));
+            let is_repeated = |&(call, &goes_on): &(&PlaceId, &bool)| {
+                retries && goes_on || calls.get(call) == Some(&true)
+            };
+            repeated.extend(later.iter().filter(is_repeated).map(|(&call, _)| call));
             merge(&mut calls, later);
         }
         if !repeated.is_empty() {

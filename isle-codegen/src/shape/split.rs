@@ -93,7 +93,8 @@ pub(crate) fn split(
     action_sizes: &[usize],
     max_size: usize,
 ) -> Body {
-    let repeats = if clauses.clauses.len() > 1 {
+    let repeats = if clauses.clauses.len() > 1 || clauses.places.values().any(|info| info.reordered)
+    {
         find_repeats(
             program,
             &clauses.places,

@@ -1,7 +1,9 @@
 //! Finds the terms whose calls of themselves can be turns of a loop.
 
-use isle_sema::clauses::{Action, Clauses, Place, PlaceId};
-use isle_sema::{Checked, Origin, Table, TermId};
+use std::collections::BTreeMap;
+
+use isle_sema::clauses::{Action, Clauses, Place, PlaceId, PlaceInfo};
+use isle_sema::{Checked, Origin, Program, Table, TermId};
 
 use super::use_counts;
 
@@ -30,64 +32,103 @@ pub(crate) fn tail_call<'c>(
     (is_last && !action.inputs.contains(&action.result)).then_some((term, args))
 }
 
-/// For a term that loops, and for each `match` in it that can start the next turn: that term.
-pub(crate) fn loop_owners(checked: &Checked) -> Table<TermId, Option<TermId>> {
-    let mut owners = checked.program.terms.map(|_| None);
-    for (id, term) in checked.program.terms.iter() {
-        if matches!(term.origin, Origin::Declared) && !term.flags.multi {
-            mark(checked, id, id, &mut owners);
+/// A term that loops, or a `match` in it that can start the next turn.
+#[derive(Clone)]
+pub(crate) struct Looping {
+    pub owner: TermId,
+    /// For each parameter, the owner's parameter that it always is, if any.
+    origins: Vec<Option<usize>>,
+}
+
+impl Looping {
+    fn origin(&self, clauses: &Clauses, place: PlaceId) -> Option<usize> {
+        let Place::Arg(position) = clauses.places[place].place else {
+            return None;
+        };
+        self.origins[position as usize]
+    }
+
+    /// A turn's borrowed arguments must outlive it, so they must be those of the turn before.
+    pub fn starts_next_turn(
+        &self,
+        program: &Program,
+        clauses: &Clauses,
+        callee: TermId,
+        args: &[PlaceId],
+    ) -> bool {
+        let mut params = program.terms[self.owner]
+            .params
+            .iter()
+            .zip(args)
+            .enumerate();
+        callee == self.owner
+            && params.all(|(position, (param, &arg))| {
+                !param.borrowed || self.origin(clauses, arg) == Some(position)
+            })
+    }
+}
+
+pub(crate) fn find_loops(checked: &Checked) -> Table<TermId, Option<Looping>> {
+    let mut loops = checked.program.terms.map(|_| None);
+    for (owner, term) in checked.program.terms.iter() {
+        if matches!(term.origin, Origin::Declared) && !term.flags.multi && !term.rules.is_empty() {
+            mark(
+                checked,
+                owner,
+                Looping {
+                    owner,
+                    origins: (0..term.params.len()).map(Some).collect(),
+                },
+                &mut loops,
+            );
         }
     }
-    owners
+    loops
 }
 
 fn mark(
     checked: &Checked,
     term: TermId,
-    owner: TermId,
-    owners: &mut Table<TermId, Option<TermId>>,
+    looping: Looping,
+    loops: &mut Table<TermId, Option<Looping>>,
 ) {
-    let clauses = &checked.matchers[term].clauses;
-    let is_match =
-        |term: TermId| matches!(checked.program.terms[term].origin, Origin::Match { .. });
-    let may_loop = |info: &isle_sema::clauses::PlaceInfo| matches!(info.place, Place::Call { term, .. } if term == owner || is_match(term));
+    let (program, clauses) = (&checked.program, &checked.matchers[term].clauses);
+    let is_match = |term: TermId| matches!(program.terms[term].origin, Origin::Match { .. });
+    let may_loop = |info: &PlaceInfo| matches!(info.place, Place::Call { term, .. } if term == looping.owner || is_match(term));
     if !clauses.places.values().any(may_loop) {
         return;
     }
+    // Each clause of a rule calls its `match`, perhaps on other places.
+    let mut matches: BTreeMap<TermId, Vec<Option<usize>>> = BTreeMap::new();
+    let mut turns = false;
     for (callee, args) in clauses
         .clauses
         .iter()
         .filter_map(|clause| tail_call(clauses, &clause.action))
     {
-        if is_match(callee) && owners[callee].is_none() {
-            mark(checked, callee, owner, owners);
-        }
-        if starts_next_turn(checked, term, owner, callee, args)
-            || is_match(callee) && owners[callee].is_some()
-        {
-            owners[term] = Some(owner);
+        turns |= looping.starts_next_turn(program, clauses, callee, args);
+        if is_match(callee) {
+            let origins = args.iter().map(|&arg| looping.origin(clauses, arg));
+            let agreed = matches
+                .entry(callee)
+                .or_insert_with(|| origins.clone().collect());
+            agreed
+                .iter_mut()
+                .zip(origins)
+                .for_each(|(agreed, origin)| *agreed = agreed.filter(|_| *agreed == origin));
         }
     }
-}
-
-/// A turn's borrowed arguments must outlive it, so they must be those of the turn before.
-pub(crate) fn starts_next_turn(
-    checked: &Checked,
-    caller: TermId,
-    owner: TermId,
-    callee: TermId,
-    args: &[PlaceId],
-) -> bool {
-    let places = &checked.matchers[caller].clauses.places;
-    let params = checked.program.terms[owner]
-        .params
-        .iter()
-        .zip(args)
-        .enumerate();
-    callee == owner
-        && params
-            .filter(|(_, (param, _))| param.borrowed)
-            .all(|(position, (_, &arg))| {
-                caller == owner && places[arg].place == Place::Arg(position as u32)
-            })
+    for (callee, origins) in matches {
+        mark(
+            checked,
+            callee,
+            Looping {
+                owner: looping.owner,
+                origins,
+            },
+            loops,
+        );
+        turns |= loops[callee].is_some();
+    }
+    loops[term] = turns.then_some(looping);
 }

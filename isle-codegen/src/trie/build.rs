@@ -20,9 +20,11 @@
 
 use std::collections::BTreeMap;
 
-use isle_sema::clauses::{Case, Choice, Clause, Condition, Place, PlaceId, PlaceInfo, Step, Yield};
+use isle_sema::clauses::{
+    Case, Choice, Clause, Clauses, Condition, Place, PlaceId, PlaceInfo, Step, Yield,
+};
 use isle_sema::{Matcher, Program, Table, TermId, TypeKind};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Arm, Block, Node, always_fires};
 
@@ -32,20 +34,49 @@ const MAX_PASSED: usize = 256;
 /// How many other clauses are asked whether they could make a call that the first wants early.
 const MAX_SPONSORS: usize = 64;
 
+/// A place with named constants among more cases than this gets a switch.
+const MAX_COMPARED: usize = 8;
+
 /// Steps with one key can share a node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Switch(PlaceId),
+    Is(PlaceId, Case),
     Equal(PlaceId, PlaceId),
     Yields(PlaceId),
 }
 
-fn key(step: &Step) -> Key {
-    match step.condition {
-        Condition::Is(_) => Key::Switch(step.place),
-        Condition::Equals(other) => Key::Equal(step.place, other),
-        Condition::Yields => Key::Yields(step.place),
+/// The places that are compared with each of their few constants in turn. That is as quick as a
+/// switch, and right even if the host makes two of them equal.
+fn compared_one_by_one(clauses: &Clauses) -> Table<PlaceId, bool> {
+    let mut cases: FxHashMap<PlaceId, FxHashSet<Case>> = FxHashMap::default();
+    let is_named = |case: &Case| matches!(case, Case::Const(_));
+    let all = || {
+        clauses.all_steps().filter_map(|step| {
+            if let Condition::Is(case) = step.condition {
+                Some((step.place, case))
+            } else {
+                None
+            }
+        })
+    };
+    cases.extend(
+        all()
+            .filter(|(_, case)| is_named(case))
+            .map(|(place, _)| (place, FxHashSet::default())),
+    );
+    for (place, case) in all() {
+        cases.entry(place).and_modify(|seen| seen.extend([case]));
     }
+    clauses
+        .places
+        .ids()
+        .map(|place| {
+            cases
+                .get(&place)
+                .is_some_and(|seen| seen.len() <= MAX_COMPARED)
+        })
+        .collect()
 }
 
 fn places_of(step: &Step) -> impl Iterator<Item = PlaceId> + use<> {
@@ -85,6 +116,7 @@ struct Builder<'a> {
     has_alternatives: bool,
     /// The places that must have passed their tests before a place exists.
     needs: Table<PlaceId, Vec<PlaceId>>,
+    one_by_one: Table<PlaceId, bool>,
     passed: Table<PlaceId, bool>,
     /// For each call in scope, how many nodes have asked whether it gave a result.
     computed: Table<PlaceId, Option<u32>>,
@@ -102,6 +134,7 @@ pub fn build(program: &Program, term: TermId, matcher: &Matcher) -> Block {
         multi,
         has_alternatives: clauses.len() > matcher.ranks.len(),
         needs: needs(program, places),
+        one_by_one: compared_one_by_one(&matcher.clauses),
         passed: places.map(|_| false),
         computed: places.map(|_| None),
     };
@@ -200,6 +233,15 @@ impl Queue {
 }
 
 impl Builder<'_> {
+    fn key(&self, step: &Step) -> Key {
+        match step.condition {
+            Condition::Is(case) if self.one_by_one[step.place] => Key::Is(step.place, case),
+            Condition::Is(_) => Key::Switch(step.place),
+            Condition::Equals(other) => Key::Equal(step.place, other),
+            Condition::Yields => Key::Yields(step.place),
+        }
+    }
+
     fn block(&mut self, mut candidates: Vec<Candidate>) -> Block {
         let mut demand = FxHashMap::default();
         if candidates.len() > 1 {
@@ -207,7 +249,7 @@ impl Builder<'_> {
                 .iter()
                 .flat_map(|candidate| self.ready_steps(candidate))
             {
-                *demand.entry(key(step)).or_insert(0) += 1;
+                *demand.entry(self.key(step)).or_insert(0) += 1;
             }
         }
         if self.multi && candidates.len() > 1 {
@@ -216,7 +258,7 @@ impl Builder<'_> {
                 let usable = self
                     .ready_steps(candidate)
                     .filter(|step| Some(*step) == candidate.steps.first() || !self.calls(step));
-                std::cmp::Reverse(usable.map(|step| demand[&key(step)]).max())
+                std::cmp::Reverse(usable.map(|step| demand[&self.key(step)]).max())
             });
         }
         let mut queue = Queue {
@@ -252,7 +294,7 @@ impl Builder<'_> {
                 queue.next[0] = queue.next[queue.next[0] + 1];
             } else {
                 let step = self.choose(first, &queue);
-                let group = self.gather(&mut queue, key(&step));
+                let group = self.gather(&mut queue, self.key(&step));
                 self.test(step, group, &mut block);
             }
         }
@@ -324,7 +366,7 @@ impl Builder<'_> {
     }
 
     fn choose(&self, first: &Candidate, queue: &Queue) -> Step {
-        let demand = |step: &Step| queue.demand.get(&key(step)).copied().unwrap_or(0);
+        let demand = |step: &Step| queue.demand.get(&self.key(step)).copied().unwrap_or(0);
         let mut best = first.steps[0];
         if queue.demand.is_empty() {
             return best;
@@ -375,7 +417,7 @@ impl Builder<'_> {
             let candidate = waiting(slot);
             let step = self
                 .ready_steps(candidate)
-                .find(|step| key(step) == wanted)
+                .find(|step| self.key(step) == wanted)
                 .copied();
             unseen -= usize::from(step.is_some());
             let Some(step) = step.filter(|_| {
@@ -392,7 +434,7 @@ impl Builder<'_> {
             for ready in self.ready_steps(&candidate) {
                 queue
                     .demand
-                    .entry(key(ready))
+                    .entry(self.key(ready))
                     .and_modify(|demand| *demand -= 1);
             }
             candidate.steps.retain(|other| *other != step);

@@ -183,7 +183,7 @@ impl<'a> Body<'_, 'a> {
                     ),
                 )
             })
-        } else if term.flags.multi && (!self.flags.multi || self.in_match_arm) {
+        } else if term.flags.multi && (!self.flags.multi || self.arm_start.is_some()) {
             Some(("multi", self.multi_misuse(id)))
         } else if !term.flags.pure && self.in_guard {
             Some((

@@ -18,8 +18,10 @@ pub(super) struct Scope<'a, 's> {
 struct Expansion<'a, 's> {
     term: TermId,
     params: &'a [Name<'a>],
-    /// Parameters beyond these are variables of the macro's own scope.
-    args: &'s [Sexp<'a>],
+    /// None where the parameter is a variable of the macro's own scope.
+    args: &'s [Option<Sexp<'a>>],
+    /// Those variables are to be swapped.
+    swaps: bool,
     caller: &'s Scope<'a, 's>,
 }
 
@@ -60,20 +62,28 @@ impl<'a> Body<'_, 'a> {
                 },
             );
         }
-        Some(match expansion.args.get(position) {
-            Some(&arg) => self.pattern(arg, ty, expansion.caller),
-            None => Pattern {
-                kind: self.variable(
-                    scope.id,
-                    Name {
-                        text,
-                        span: atom.span(),
-                    },
-                    ty,
-                ),
-                ty,
+        if let Some(arg) = expansion.args[position] {
+            return Some(self.pattern(arg, ty, expansion.caller));
+        }
+        let kind = self.variable(
+            scope.id,
+            Name {
+                text,
                 span: atom.span(),
             },
+            ty,
+        );
+        if matches!(kind, PatternKind::Equal(_)) && expansion.swaps {
+            let message = format!(
+                "`{}` is commutative, so its macro can match `{text}` only once",
+                self.checker.program.terms[expansion.term].name
+            );
+            self.error("bad-declaration", param.span, message);
+        }
+        Some(Pattern {
+            kind,
+            ty,
+            span: atom.span(),
         })
     }
 
@@ -85,11 +95,9 @@ impl<'a> Body<'_, 'a> {
                 .iter()
                 .position(|param| arg.atom() == Some(param.text))
         {
-            return expansion
-                .args
-                .get(position)
+            return expansion.args[position]
                 .into_iter()
-                .for_each(|&outer| self.warn_if_a_test(term, outer, expansion.caller));
+                .for_each(|outer| self.warn_if_a_test(term, outer, expansion.caller));
         }
         let is_new_name = |text: &str| {
             !text.starts_with(['$', '#'])
@@ -110,17 +118,18 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    /// The macro's body for these leading arguments, and the variables that the others are bound to.
+    /// The macro's body for these arguments, and for each that is missing, its variable.
     pub fn expand(
         &mut self,
         term: TermId,
         span: Span,
-        args: &[Sexp<'a>],
+        args: &[Option<Sexp<'a>>],
+        swaps: bool,
         caller: &Scope<'a, '_>,
     ) -> (PatternKind, Vec<Option<VarId>>) {
         let definition = &self.checker.macros[&term];
         definition.used.set(true);
-        let unfilled = &definition.params[args.len()..];
+
         if caller.is_within(term) {
             let message = format!(
                 "the macro `{}` uses itself, so it never finishes expanding",
@@ -128,12 +137,12 @@ impl<'a> Body<'_, 'a> {
             );
             self.fail(Diagnostic::error("recursive-macro", message).at(span));
             self.patterns_left = 0;
-            return (PatternKind::Wildcard, vec![None; unfilled.len()]);
+            return (PatternKind::Wildcard, vec![None; args.len()]);
         }
-        for &arg in definition
+        for arg in definition
             .ignored
             .iter()
-            .filter_map(|&position| args.get(position))
+            .filter_map(|&position| args[position])
         {
             self.warn_if_a_test(term, arg, caller);
         }
@@ -144,6 +153,7 @@ impl<'a> Body<'_, 'a> {
                 term,
                 params: definition.params,
                 args,
+                swaps,
                 caller,
             }),
         };
@@ -154,8 +164,10 @@ impl<'a> Body<'_, 'a> {
         );
         (
             body.kind,
-            unfilled
+            definition
+                .params
                 .iter()
+                .filter(|_| swaps)
                 .map(|param| self.find_variable(scope.id, param.text))
                 .collect(),
         )
@@ -170,7 +182,13 @@ impl Checker<'_> {
             if !definition.used.get() {
                 let span = definition.pattern.span();
                 let first = self.diagnostics.len();
-                Body::new(self, None, span).expand(term, span, &[], &Scope::RULE);
+                Body::new(self, None, span).expand(
+                    term,
+                    span,
+                    &vec![None; definition.params.len()],
+                    false,
+                    &Scope::RULE,
+                );
                 let found = self.diagnostics.split_off(first);
                 self.diagnostics
                     .extend(found.into_iter().filter(|fault| fault.code != "limit"));

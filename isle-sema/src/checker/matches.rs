@@ -32,10 +32,11 @@ impl Arm {
     }
 }
 
-/// Whether `expr` uses one of the chosen variables other than as a `ref` argument.
-fn moves(program: &Program, expr: &Expr, chosen: &impl Fn(VarId) -> bool) -> bool {
+/// Whether `expr` uses one of the chosen variables other than as a `ref` argument. A `let` that
+/// only renames one adds to them.
+fn moves(program: &Program, expr: &Expr, chosen: &mut Vec<VarId>) -> bool {
     match &expr.kind {
-        ExprKind::Var(var) => chosen(*var),
+        ExprKind::Var(var) => chosen.contains(var),
         ExprKind::Call(term, args) => {
             args.iter()
                 .zip(&program.terms[*term].params)
@@ -45,10 +46,14 @@ fn moves(program: &Program, expr: &Expr, chosen: &impl Fn(VarId) -> bool) -> boo
                 })
         }
         ExprKind::Let(bindings, body) => {
-            bindings
-                .iter()
-                .any(|(_, value)| moves(program, value, chosen))
-                || moves(program, body, chosen)
+            let in_binding = |(name, value): &(VarId, Expr)| match value.kind {
+                ExprKind::Var(var) => {
+                    chosen.extend(chosen.contains(&var).then_some(*name));
+                    false
+                }
+                _ => moves(program, value, chosen),
+            };
+            bindings.iter().any(in_binding) || moves(program, body, chosen)
         }
         _ => false,
     }
@@ -85,13 +90,13 @@ impl<'a> Body<'_, 'a> {
         let subject = self.expr(subject, None);
         let outer_vars = self.vars.len();
         let outer = (
-            std::mem::replace(&mut self.in_match_arm, true),
+            self.arm_start.replace(VarId::from_index(outer_vars)),
             self.has_choices,
         );
-        let arms: Vec<Arm> = items
+        let mut arms: Vec<Arm> = items
             .filter_map(|arm| self.arm(arm, subject.ty, &mut result))
             .collect();
-        (self.in_match_arm, self.has_choices) = outer;
+        (self.arm_start, self.has_choices) = outer;
         let (false, Some(result)) = (self.failed, result) else {
             return self.faulty_expr(span);
         };
@@ -102,6 +107,25 @@ impl<'a> Body<'_, 'a> {
         captured.retain(|var| var.index() < outer_vars);
         captured.sort();
         captured.dedup();
+        // A variable that is both matched and used in an arm is passed once, as it may be `once`.
+        let alias = match subject.kind {
+            ExprKind::Var(var) if captured.contains(&var) => Some(var),
+            _ => None,
+        };
+        captured.retain(|&var| Some(var) != alias);
+        for arm in arms.iter_mut().filter(|_| alias.is_some()) {
+            let Pattern { ty, span, .. } = arm.pattern;
+            let bind = alias.map(|var| Pattern {
+                kind: PatternKind::Bind(var),
+                ty,
+                span: word,
+            });
+            arm.pattern = Pattern {
+                kind: PatternKind::And(bind.into_iter().chain([arm.pattern.clone()]).collect()),
+                ty,
+                span,
+            };
+        }
         let term = self.match_term(word, subject.ty, &captured, &arms, result);
         let program = &mut self.checker.program;
         let term = program.terms.push(term);

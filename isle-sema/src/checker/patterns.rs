@@ -92,11 +92,71 @@ impl<'a> Body<'_, 'a> {
             None => {
                 self.refuse_bare_variant(name);
                 let kind = self.variable(scope.id, name, ty);
+                self.warn_if_misleading(name, ty, &kind, scope);
                 if let PatternKind::Bind(var) | PatternKind::Equal(var) = kind {
                     self.mention_variable(name.span, var);
                 }
                 kind
             }
+        }
+    }
+
+    /// A variable may be meant as a test; or, in an arm, as a new name.
+    fn warn_if_misleading(
+        &mut self,
+        name: Name<'a>,
+        ty: TypeId,
+        kind: &PatternKind,
+        scope: &Scope<'a, '_>,
+    ) {
+        let (program, text) = (&self.checker.program, name.text);
+        let warning =
+            |message: String| Diagnostic::warning("misleading-variable", message).at(name.span);
+        if let PatternKind::Equal(var) = *kind {
+            if scope.id == 0 && self.arm_start.is_some_and(|first| var < first) {
+                let found = warning(format!(
+                    "`{text}` is bound already, so this arm matches only an equal value"
+                ));
+                self.checker.report(
+                    found
+                        .label(self.vars[var].span, "bound here")
+                        .note("to bind the value, choose another name"),
+                );
+            }
+            return;
+        }
+        let is_test = |name: &str| {
+            program
+                .term_names
+                .get(name)
+                .map(|&term| &program.terms[term])
+                .is_some_and(|term| {
+                    term.params.is_empty()
+                        && term.result == ty
+                        && (term.extractor.is_some() || term.variant().is_some())
+                })
+        };
+        let mut meant = is_test(text).then(|| format!("({text})"));
+        if text.starts_with(char::is_uppercase) {
+            let variant = Some(format!("{}.{text}", program.types[ty].name))
+                .filter(|name| is_test(name))
+                .map(|term| format!("({term})"));
+            let constant = Some(format!("${text}")).filter(|name| {
+                program
+                    .constant_names
+                    .get(name)
+                    .is_some_and(|&id| program.constants[id].ty == ty)
+            });
+            meant = meant.or(variant).or(constant);
+        }
+        if let Some(meant) = meant {
+            self.checker.report(
+                warning(format!("`{text}` is a variable here, and matches anything")).fix(
+                    format!("did you mean `{meant}`?"),
+                    name.span,
+                    meant,
+                ),
+            );
         }
     }
 
@@ -313,11 +373,9 @@ impl<'a> Body<'_, 'a> {
         let (program, span) = (&self.checker.program, pattern.span());
         let own = program.terms[term].result;
         if own != ty {
-            let converter = program
-                .converters
-                .get(&(own, ty))
-                .copied()
-                .filter(|&id| program.terms[id].result == ty);
+            let converter = program.converters.get(&(own, ty)).copied().filter(|&id| {
+                program.terms[id].result == ty && program.terms[id].params[0].ty != ty
+            });
             if let Some(converter) = converter.filter(|&id| {
                 program.terms[id].extractor.is_some() || program.terms[id].variant().is_some()
             }) {
@@ -374,12 +432,22 @@ impl<'a> Body<'_, 'a> {
                 .iter()
                 .any(|&position| args[position].atom() != Some("_"))
         });
-        // From the first swapped argument on, values go to hidden variables and are matched later.
+        // Swapped values go to hidden variables and are matched later. So that tests stay in the
+        // order written, those after them wait too; a macro's body has an order of its own.
         let in_place = swapped.map_or(args.len(), |[first, _]| first);
         let (kind, hidden) = if matches!(term.extractor, Some(Extractor::Macro(_))) {
-            self.expand(id, span, &args[..in_place], scope)
+            let given = |(position, &arg)| {
+                (!swapped.is_some_and(|positions| positions.contains(&position))).then_some(arg)
+            };
+            self.expand(
+                id,
+                span,
+                &args.iter().enumerate().map(given).collect::<Vec<_>>(),
+                swapped.is_some(),
+                scope,
+            )
         } else {
-            let mut hidden = Vec::new();
+            let mut hidden = vec![None; swapped.map_or(0, |_| in_place)];
             let mut parts = Vec::with_capacity(args.len());
             for (position, &arg) in args.iter().enumerate() {
                 let (ty, span) = (
@@ -411,7 +479,7 @@ impl<'a> Body<'_, 'a> {
             return kind;
         };
         let mut parts = vec![Pattern { kind, ty, span }];
-        match (hidden[0], hidden[second - first]) {
+        match (hidden[first], hidden[second]) {
             (Some(a), Some(b)) if self.vars[a].ty == self.vars[b].ty => parts.push(Pattern {
                 kind: PatternKind::Swap(a, b),
                 ty,
@@ -428,7 +496,7 @@ impl<'a> Body<'_, 'a> {
             }
         }
         self.has_choices = true;
-        for (&arg, var) in args[first..].iter().zip(hidden) {
+        for (&arg, var) in args.iter().zip(hidden) {
             let Some(var) = var else { continue };
             let inner = self.nested(|this| this.pattern(arg, this.vars[var].ty, scope));
             parts.push(Pattern {
@@ -457,7 +525,7 @@ impl<'a> Body<'_, 'a> {
                     term.name
                 ),
             ),
-            _ if term.flags.multi && (!self.flags.multi || self.in_match_arm) => {
+            _ if term.flags.multi && (!self.flags.multi || self.arm_start.is_some()) => {
                 ("multi", self.multi_misuse(id))
             }
             _ => return true,
@@ -471,7 +539,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     pub fn multi_misuse(&self, term: TermId) -> String {
-        let place = if self.in_match_arm {
+        let place = if self.arm_start.is_some() {
             "an arm of a `match` cannot"
         } else {
             "only a rule of a `multi` term can"

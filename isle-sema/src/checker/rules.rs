@@ -31,7 +31,8 @@ pub(super) struct Body<'c, 'a> {
     pub last_scope: u32,
     pub in_guard: bool,
     pub in_comm: bool,
-    pub in_match_arm: bool,
+    /// Inside a `match`: the first variable that its arms bind.
+    pub arm_start: Option<VarId>,
     pub has_choices: bool,
     pub depth: usize,
     pub patterns_left: usize,
@@ -105,7 +106,9 @@ impl<'a> Checker<'a> {
             .iter()
             .filter_map(|&guard| body.guard(guard))
             .collect();
-        let distinct_by = body.has_choices.then(|| body.distinguishing_variables());
+        let distinct_by = body
+            .has_choices
+            .then(|| body.distinguishing_variables(&args));
         let result = owner.map_or(TypeId::UNKNOWN, |term| {
             body.checker.program.terms[term].result
         });
@@ -150,7 +153,7 @@ impl<'c, 'a> Body<'c, 'a> {
             last_scope: 0,
             in_guard: false,
             in_comm: false,
-            in_match_arm: false,
+            arm_start: None,
             has_choices: false,
             depth: 0,
             patterns_left: MAX_PATTERNS_IN_RULE,
@@ -313,7 +316,13 @@ impl<'c, 'a> Body<'c, 'a> {
                 }
                 Some((int.wrap(value.bits()), id))
             }
-            (TypeKind::Primitive(_), _) if !ty.once && ty.region.is_none() => Some((value, id)),
+            (TypeKind::Primitive(rust), _)
+                if !matches!(&**rust, "bool" | "char" | "f32" | "f64")
+                    && !ty.once
+                    && ty.region.is_none() =>
+            {
+                Some((value, id))
+            }
             _ => {
                 self.error(
                     "type-mismatch",
@@ -350,15 +359,32 @@ impl<'c, 'a> Body<'c, 'a> {
         }
     }
 
-    fn distinguishing_variables(&self) -> Vec<VarId> {
+    fn distinguishing_variables(&mut self, args: &[Pattern]) -> Vec<VarId> {
         let written = self
             .visible
             .iter()
             .filter(|visible| visible.scope == 0)
             .map(|visible| visible.var);
-        let mut vars: Vec<VarId> = written
-            .filter(|&var| !self.checker.program.types[self.vars[var].ty].once)
-            .collect();
+        let (once, mut vars): (Vec<VarId>, _) =
+            written.partition(|&var| self.checker.program.types[self.vars[var].ty].once);
+        // A whole argument is the same whichever way the rule matches.
+        let may_differ = |&var: &VarId| {
+            self.flags.multi
+                && !args
+                    .iter()
+                    .any(|arg| matches!(arg.kind, PatternKind::Bind(whole) if whole == var))
+        };
+        if let Some(var) = once.into_iter().find(may_differ) {
+            let message = format!(
+                "this rule gives a result for each distinct binding, but `{}` is `once` and cannot be compared",
+                self.vars[var].name
+            );
+            self.fail(
+                Diagnostic::error("multi", message)
+                    .at(self.vars[var].span)
+                    .note("write a rule for each alternative or order"),
+            );
+        }
         vars.sort();
         vars
     }

@@ -14,6 +14,7 @@ use crate::{Expr, ExprKind, Id, Rule, TermId};
 struct Progress {
     effects: Vec<PlaceId>,
     moves: Vec<(PlaceId, Span)>,
+    pieces: Vec<(PlaceId, Span)>,
     /// The `once` values made since the last call that may repeat what follows it.
     fresh: Vec<PlaceId>,
     reported: Vec<PlaceId>,
@@ -34,6 +35,7 @@ impl Lowering<'_> {
             effects: progress.effects,
             result,
             consumed,
+            pieces: progress.pieces.iter().map(|&(piece, _)| piece).collect(),
         }
     }
 
@@ -137,14 +139,25 @@ impl Lowering<'_> {
             return;
         }
         let term = &self.program.terms[self.term];
-        // Moving one field takes its whole value apart, so only other moves of fields can follow.
-        let overlaps = |&&(moved, _): &&(PlaceId, Span)| {
-            let nested = self.enclosing(place).any(|outer| outer == moved)
-                || self.enclosing(moved).any(|outer| outer == place);
-            nested || !moving && self.enclosing(place).last() == self.enclosing(moved).last()
+        let nests = |other: PlaceId| {
+            self.enclosing(place).any(|outer| outer == other)
+                || self.enclosing(other).any(|outer| outer == place)
         };
+        // Moving one field takes its whole value apart. Those borrowed later stay behind as pieces.
+        let overlaps = |&&(other, _): &&(PlaceId, Span)| nests(other);
+        let splits_a_piece = |&&(piece, _): &&(PlaceId, Span)| piece != place && nests(piece);
+        let is_piece = !moving
+            && progress
+                .moves
+                .iter()
+                .any(|&(moved, _)| self.enclosing(moved).last() == self.enclosing(place).last());
         let lent = self.enclosing(place).any(|outer| matches!(self.places[outer].place, Place::Arg(position) if term.params[position as usize].borrowed));
-        let error = if let Some(&(_, first)) = progress.moves.iter().find(overlaps) {
+        let error = if let Some(&(_, first)) = progress
+            .moves
+            .iter()
+            .find(overlaps)
+            .or_else(|| progress.pieces.iter().find(splits_a_piece))
+        {
             Diagnostic::error(
                 "used-twice",
                 format!("this `{}` is a `once` value, and is used twice", ty.name),
@@ -152,7 +165,7 @@ impl Lowering<'_> {
             .label(span, "used again here")
             .label(first, "consumed here")
         } else if !moving {
-            return;
+            return progress.pieces.extend(is_piece.then_some((place, span)));
         } else if lent {
             Diagnostic::error(
                 "borrow-escapes",

@@ -53,8 +53,15 @@ impl Lowering<'_> {
     pub(super) fn choice(&mut self, or: &Pattern, place: PlaceId) {
         let instance = self.loop_instance();
         let (ways, inputs, conflict) = self.each_way(or, place);
+        self.path.conflict = self.path.conflict.or(conflict);
         if ways.is_empty() {
-            return self.path.conflict = self.path.conflict.or(conflict);
+            // The rest of the path is walked all the same, and reads the variables.
+            or.walk(&mut |pattern| {
+                if let PatternKind::Bind(var) = pattern.kind {
+                    self.path.vars[var.index()] = Some(place);
+                }
+            });
+            return self.path.impossible = true;
         }
         let is_bound = |&var: &usize| {
             self.path.vars[var].is_none() && ways.iter().all(|(_, vars)| vars[var].is_some())

@@ -54,7 +54,10 @@ pub(super) struct Lowering<'a> {
 pub(super) struct Path {
     pub vars: Vec<Option<PlaceId>>,
     steps: Vec<(Step, Span)>,
+    /// Two tests that ask for different cases of one place.
     pub conflict: Option<(Span, Span)>,
+    /// No host could satisfy them.
+    pub impossible: bool,
     /// The alternative to take at each choice met so far, and how many it has.
     choices: Vec<(usize, usize)>,
     choices_met: usize,
@@ -162,12 +165,13 @@ impl Lowering<'_> {
         (self.path.unroll_swaps, self.path.patterns_seen) = (swaps <= MAX_UNROLLED_SWAPS, 0);
         self.path.choices.clear();
         self.path.loops.clear();
-        let (first, mut conflict) = (clauses.len(), None);
+        let (mut conflict, mut can_match) = (None, false);
         for walked in 1.. {
             self.walk(rule);
-            match self.path.conflict {
-                Some(found) => conflict = conflict.or(Some(found)),
-                None => clauses.push(self.clause(id)),
+            conflict = conflict.or(self.path.conflict);
+            can_match |= self.path.conflict.is_none();
+            if !self.path.impossible {
+                clauses.push(self.clause(id));
             }
             if !self.next_path() {
                 break;
@@ -182,7 +186,7 @@ impl Lowering<'_> {
                 return self.diagnostics.push(error);
             }
         }
-        if let (true, Some((earlier, later))) = (clauses.len() == first, conflict) {
+        if let (true, Some((earlier, later))) = (!can_match, conflict) {
             let error = Diagnostic::error(
                 "contradiction",
                 "this rule can never match: it asks one value to be two different things",
@@ -203,6 +207,7 @@ impl Lowering<'_> {
         path.vars.clear();
         path.vars.resize(rule.vars.len(), None);
         path.steps.clear();
+        path.impossible = false;
         (path.conflict, path.choices_met, path.loops_met) = (None, 0, 0);
         for (position, pattern) in rule.args.iter().enumerate() {
             self.pattern(pattern, PlaceId::from_index(position));
@@ -214,7 +219,7 @@ impl Lowering<'_> {
     }
 
     /// Walks an `or` in each way by itself, and leaves the path as it was. Gives the ways that do
-    /// not contradict the path, the places of the path that they read, and a contradiction if any.
+    /// not contradict the path, the places of the path that they read, and a conflict if all have one.
     pub fn each_way(
         &mut self,
         or: &Pattern,
@@ -234,7 +239,7 @@ impl Lowering<'_> {
                 inputs.extend(outer.vars[var.index()]);
             }
         });
-        let (mut ways, mut conflict) = (Vec::new(), None);
+        let (mut ways, mut conflict, mut can_match) = (Vec::new(), None, false);
         self.in_choice = true;
         loop {
             self.pattern(or, place);
@@ -245,9 +250,10 @@ impl Lowering<'_> {
                 .map(|(step, _)| step)
                 .collect();
             let vars = std::mem::replace(&mut self.path.vars, outer.vars.clone());
-            match self.path.conflict.take() {
-                None => ways.push((steps, vars)),
-                found => conflict = found,
+            can_match |= self.path.conflict.is_none();
+            conflict = conflict.or(self.path.conflict.take());
+            if !std::mem::take(&mut self.path.impossible) {
+                ways.push((steps, vars));
             }
             self.path.choices_met = 0;
             if !self.next_path() {
@@ -259,7 +265,7 @@ impl Lowering<'_> {
             patterns_seen: outer.patterns_seen + self.path.patterns_seen,
             ..outer
         };
-        (ways, inputs.into(), conflict)
+        (ways, inputs.into(), conflict.filter(|_| !can_match))
     }
 
     fn next_path(&mut self) -> bool {
@@ -317,21 +323,35 @@ impl Lowering<'_> {
     }
 
     pub fn require(&mut self, place: PlaceId, condition: Condition, span: Span) {
-        for &(earlier, earlier_span) in self
+        let mut earlier_steps = self
             .path
             .steps
             .iter()
-            .filter(|(earlier, _)| earlier.place == place)
-        {
-            match (earlier.condition, condition) {
-                _ if earlier.condition == condition => return,
-                (Condition::Is(_), Condition::Is(_)) => {
-                    self.path.conflict = self.path.conflict.or(Some((earlier_span, span)))
-                }
-                _ => {}
-            }
-        }
-        self.path.steps.push((Step { place, condition }, span));
+            .filter(|(earlier, _)| earlier.place == place);
+        let related = earlier_steps.find(|(earlier, _)| {
+            earlier.condition == condition
+                || matches!(
+                    (earlier.condition, condition),
+                    (Condition::Is(_), Condition::Is(_))
+                )
+        });
+        let Some(&(earlier, earlier_span)) = related else {
+            return self.path.steps.push((Step { place, condition }, span));
+        };
+        let (Condition::Is(first), Condition::Is(second), true) =
+            (earlier.condition, condition, earlier.condition != condition)
+        else {
+            return;
+        };
+        self.path.conflict = self.path.conflict.or(Some((earlier_span, span)));
+        // The host may give a named constant any value, so such a path stays, with a comparison.
+        let ty = self.places[place].ty;
+        let value = match (first, second) {
+            (_, Case::Const(constant)) => self.intern(Place::Const(constant), ty, Yield::One),
+            (Case::Const(_), Case::Literal(literal)) => self.literal(ty, literal),
+            _ => return self.path.impossible = true,
+        };
+        self.require_equal(place, value, span);
     }
 
     fn require_equal(&mut self, a: PlaceId, b: PlaceId, span: Span) {

@@ -192,6 +192,8 @@ pub struct Action {
     pub result: PlaceId,
     /// The `once` values that it moves.
     pub consumed: Vec<PlaceId>,
+    /// The `once` fields that it borrows after another field of their value has been moved.
+    pub pieces: Vec<PlaceId>,
 }
 
 /// The rules of one term.

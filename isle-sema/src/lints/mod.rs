@@ -28,7 +28,8 @@ const fn lint(name: &'static str, default: Level, summary: &'static str) -> Lint
 }
 
 #[rustfmt::skip]
-pub const LINTS: [Lint; 10] = [
+pub const LINTS: [Lint; 11] = [
+lint("misleading-variable", Level::Warn, "a variable that reads like a test, or a test like a variable"),
     lint("hidden-rule", Level::Warn, "a rule that can never fire"),
     lint("gap", Level::Warn, "an input that no rule of a total term matches"),
     lint("missing-rec", Level::Warn, "a recursive term that is not declared `rec`"),
