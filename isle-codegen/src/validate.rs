@@ -82,7 +82,10 @@ impl Validator<'_> {
             taken.insert(format!("rewrite_{}", ty.name), ty.span);
         }
         let mut claim = |this: &mut Self, name: String, span: Span| {
-            let first = if name.starts_with("isle_") {
+            let first = if ["isle_", "constructor_", "rewrite_"]
+                .iter()
+                .any(|start| name.starts_with(start))
+            {
                 Some(None)
             } else {
                 taken.insert(name.clone(), Some(span))

@@ -206,6 +206,12 @@ fn rule<'a>(cursor: &mut Cursor<'a>) -> Result<Rule<'a>> {
     let rule_name = cursor.take_if(|item| item.kind() == Kind::Atom && !item.is_number());
     let priority = cursor.take_if(|item| item.is_number());
     let pattern = cursor.next("a pattern")?;
+    if pattern.kind() == Kind::Atom {
+        return Err(expected(
+            "a pattern: a rule starts `(rule [name] [priority] (term ...)`",
+            pattern,
+        ));
+    }
     let mut guards = Vec::new();
     let mut body = cursor.next("the rule's right side")?;
     for later in cursor.items.by_ref() {

@@ -203,6 +203,8 @@ fn a_variable_that_misleads_is_pointed_out() {
         ("(rule (f zero _) 1)", "`(zero)`"),
         ("(rule (f MAX _) 1)", "`$MAX`"),
         ("(rule (f _ None) 1)", "`(O.None)`"),
+        ("(rule (f _ Typo.None) 1)", "matches anything"),
+        ("(rule (f \u{2212}1 _) 1)", "matches anything"),
         (
             "(rule (f x o) (match o ((O.Some x) x) (_ 0)))",
             "choose another name",
@@ -216,4 +218,16 @@ fn a_variable_that_misleads_is_pointed_out() {
             "{found}"
         );
     }
+}
+
+#[test]
+fn a_comm_that_swaps_nothing_is_pointed_out() {
+    let rules = "(type P (struct u8 u8)) (decl partial f (P) u8) (rule (f (comm (P 0 x))) x)";
+    let found = |rules: &str| {
+        Folder::with(&[("g.isle", rules)])
+            .islec(&["check", "g.isle"])
+            .stderr
+    };
+    assert!(found(rules).starts_with("warning[idle-comm]"));
+    assert_eq!(found(&format!("{rules} (commutative P 0 1)")), "");
 }

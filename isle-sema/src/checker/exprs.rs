@@ -68,6 +68,10 @@ impl<'a> Body<'_, 'a> {
                     ),
                 );
             }
+            None if matches!(name.text, "if" | "if-let" | "when" | "unless") => {
+                self.error("syntax", name.span, format!("`{}` starts a guard, which stands between a rule's pattern and its right side", name.text));
+                return self.faulty_expr(span);
+            }
             None => self.checker.unknown_term(name),
         }
         let term = term.filter(|&term| self.takes(term, span, items.clone().count()));

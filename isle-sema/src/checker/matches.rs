@@ -195,9 +195,11 @@ impl<'a> Body<'_, 'a> {
         let param = |ty: TypeId, vars: &[VarId]| {
             let moved = || {
                 arms.iter().any(|arm| {
-                    moves(program, &arm.body, &|var| {
-                        is_once(var) && vars.contains(&var)
-                    })
+                    moves(
+                        program,
+                        &arm.body,
+                        &mut vars.iter().copied().filter(|&var| is_once(var)).collect(),
+                    )
                 })
             };
             Param {

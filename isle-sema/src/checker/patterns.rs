@@ -147,9 +147,19 @@ impl<'a> Body<'_, 'a> {
                     .get(name)
                     .is_some_and(|&id| program.constants[id].ty == ty)
             });
-            meant = meant.or(variant).or(constant);
+            let boolean = Some(text.to_lowercase())
+                .filter(|word| ty == TypeId::BOOL && (word == "true" || word == "false"));
+            meant = meant.or(variant).or(constant).or(boolean);
         }
-        if let Some(meant) = meant {
+        // These are names only because ISLE lets nearly anything be one.
+        let is_odd = text.contains('.')
+            || text.contains("::")
+            || !text.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        if is_odd && meant.is_none() && !self.failed {
+            self.checker.report(warning(format!(
+                "`{text}` is a variable here, and matches anything"
+            )));
+        } else if let Some(meant) = meant {
             self.checker.report(
                 warning(format!("`{text}` is a variable here, and matches anything")).fix(
                     format!("did you mean `{meant}`?"),
@@ -162,12 +172,16 @@ impl<'a> Body<'_, 'a> {
 
     /// Whether a name reads as `Type.Variant`; if so, says that it needs parentheses.
     pub fn refuse_bare_variant(&mut self, name: Name<'a>) -> bool {
+        if !name.text.contains(['.', ':']) {
+            return false;
+        }
         let bare = name
             .text
+            .replace("::", ".")
             .split_once('.')
             .is_some_and(|(ty, _)| self.checker.program.type_names.contains_key(ty));
         if bare {
-            let fixed = format!("({})", name.text);
+            let fixed = format!("({})", name.text.replace("::", "."));
             let error = Diagnostic::error(
                 "bare-variant",
                 format!("`{}` without parentheses would be a variable", name.text),
@@ -277,13 +291,19 @@ impl<'a> Body<'_, 'a> {
             (_, Some(term)) => self.converted_pattern(term, pattern, items, ty, scope),
             ("or", None) => self.nested(|this| this.alternatives(pattern.span(), items, ty, scope)),
             ("comm", None) => {
-                let outer = std::mem::replace(&mut self.in_comm, true);
+                let outer = (
+                    std::mem::replace(&mut self.in_comm, true),
+                    self.commutative_terms,
+                );
                 let inner = self.nested(|this| {
                     items
                         .map(|part| this.pattern(part, ty, scope))
                         .collect::<Vec<_>>()
                 });
-                self.in_comm = outer;
+                self.in_comm = outer.0;
+                if scope.id == 0 {
+                    self.warn_unless_commuted(outer.1, name.span);
+                }
                 if inner.len() != 1 {
                     self.error("syntax", pattern.span(), "`comm` takes one pattern");
                 }
@@ -295,6 +315,17 @@ impl<'a> Body<'_, 'a> {
                 self.failed = true;
                 PatternKind::Wildcard
             }
+        }
+    }
+
+    /// `before` is the count of commutative terms where the `comm` began.
+    pub fn warn_unless_commuted(&mut self, before: usize, span: Span) {
+        if self.commutative_terms == before && !self.failed {
+            let warning = Diagnostic::warning(
+                "idle-comm",
+                "this `comm` does nothing: no term inside it is commutative",
+            );
+            self.checker.report(warning.at(span).note("declare one with `(commutative TERM 0 1)`; a rule's own arguments are never swapped"));
         }
     }
 
@@ -427,6 +458,7 @@ impl<'a> Body<'_, 'a> {
             .commutative
             .filter(|declared| declared.always || self.in_comm)
             .map(|declared| declared.positions);
+        self.commutative_terms += usize::from(swapped.is_some());
         let swapped = swapped.filter(|positions| {
             positions
                 .iter()

@@ -31,6 +31,7 @@ pub(super) struct Body<'c, 'a> {
     pub last_scope: u32,
     pub in_guard: bool,
     pub in_comm: bool,
+    pub commutative_terms: usize,
     /// Inside a `match`: the first variable that its arms bind.
     pub arm_start: Option<VarId>,
     pub has_choices: bool,
@@ -101,6 +102,9 @@ impl<'a> Checker<'a> {
         body.in_comm = in_comm;
         let args = body.argument_patterns(owner, head.span(), items, &Scope::RULE);
         body.in_comm = false;
+        if in_comm {
+            body.warn_unless_commuted(0, pattern_span);
+        }
         let guards: Vec<Guard> = rule
             .guards
             .iter()
@@ -153,6 +157,7 @@ impl<'c, 'a> Body<'c, 'a> {
             last_scope: 0,
             in_guard: false,
             in_comm: false,
+            commutative_terms: 0,
             arm_start: None,
             has_choices: false,
             depth: 0,

@@ -160,6 +160,10 @@ impl<'a> Checker<'a> {
             }
         };
         let region = ty.region.and_then(|name| self.region_named(name));
+        if ty.region.is_some() && region.is_none() {
+            // Its fields may be sound in the region that was meant.
+            holdings.retain(|field| field.holder != id);
+        }
         if region.is_some() && (ty.once || ty.external) {
             let word = if ty.once { "once" } else { "extern" };
             let message = format!(

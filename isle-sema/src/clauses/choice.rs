@@ -47,7 +47,8 @@ impl Lowering<'_> {
             plain &= !self.program.types[pattern.ty].once;
             plain &= !matches!(pattern.kind, PatternKind::Extract(term, _) if self.program.terms[term].flags.multi);
         });
-        plain && ways(or, 2) <= MAX_WAYS
+        // Inside a choice each order is written out, so there must be few.
+        plain && ways(or, 2) <= MAX_WAYS.min(ways(or, 1).saturating_mul(4))
     }
 
     pub(super) fn choice(&mut self, or: &Pattern, place: PlaceId) {
