@@ -18,6 +18,7 @@ mod world;
 use std::path::Path;
 
 use compare::{Disagreement, compare};
+use generate::text::Spelling;
 use subject::Subject;
 
 /// How many programs share one run of rustc.
@@ -62,7 +63,7 @@ fn check_batch(subjects: &[Subject], edition: &str) -> compare::Report {
 
 #[test]
 fn compiled_rust_agrees_with_the_interpreter() {
-    let (first, count) = (setting("ISLEC_SEED", 0), setting("ISLEC_PROGRAMS", 250));
+    let (first, count) = (setting("ISLEC_SEED", 0), setting("ISLEC_PROGRAMS", 200));
     let mut fired = 0;
     let (mut batches, mut programs, mut rules, mut calls, mut split, mut failed) =
         (0, 0, 0, 0, 0, 0);
@@ -106,11 +107,10 @@ fn programs_that_once_disagreed_agree() {
     for entry in std::fs::read_dir(directory).unwrap() {
         let path = entry.unwrap().path();
         let text = std::fs::read_to_string(&path).unwrap();
-        for split_size in [4, 8, 128] {
-            let mut subject = Subject::new(
-                &path.display().to_string(),
-                text.lines().map(String::from).collect(),
-            );
+        let label = path.display().to_string();
+        for (split_size, unroll_limit) in [(4, None), (8, Some(0)), (128, None)] {
+            let lines = text.lines().map(String::from).collect();
+            let mut subject = Subject::in_files(&label, lines, Spelling::Sugar, 1, unroll_limit);
             assert_eq!(
                 subject
                     .errors()

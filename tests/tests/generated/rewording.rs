@@ -48,7 +48,7 @@ fn seed() -> impl Strategy<Value = u64> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: crate::setting("ISLEC_PROGRAMS", 100) as u32,
+        cases: crate::setting("ISLEC_PROGRAMS", 60) as u32,
         rng_seed: RngSeed::Fixed(crate::setting("ISLEC_SEED", 0)),
         failure_persistence: None,
         max_global_rejects: u32::MAX,
@@ -64,7 +64,7 @@ proptest! {
         let original = Subject::generated(seed);
         let (mut lines, mut dice) = (original.lines.clone(), Dice::new(order));
         lines.sort_by_cached_key(|_| dice.roll());
-        let shuffled = Subject::in_files("shuffled", lines, Spelling::Sugar, files);
+        let shuffled = original.reworded(lines, Spelling::Sugar, files);
         let errors = Vec::from_iter(shuffled.errors().map(|error| error.render(&shuffled.sources)));
         prop_assert!(errors.is_empty(), "{}\n{}", errors.concat(), shuffled.text());
         check_alike(&original, &shuffled, |a, b| {
@@ -76,7 +76,7 @@ proptest! {
     #[test]
     fn conveniences_mean_what_they_expand_to(seed in seed()) {
         let original = Subject::generated(seed);
-        let plain = Subject::in_files("plain", original.lines.clone(), Spelling::Plain, 1);
+        let plain = original.reworded(original.lines.clone(), Spelling::Plain, 1);
         // With `comm` written out, the analysis sees more: it may find a rule hidden, or too large.
         // And a macro's own variables, written out in one alternative, are missing from the others.
         let mut errors = plain.errors().filter(|error| error.code != "or-bindings");

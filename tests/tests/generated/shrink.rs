@@ -6,19 +6,15 @@ use crate::generate::text::{Spelling, spell};
 use crate::subject::Subject;
 
 pub fn shrink(subject: &Subject, still_fails: impl Fn(&Subject) -> bool) -> Subject {
-    let variation = |lines| Subject {
-        options: subject.options.clone(),
-        ..Subject::new(&subject.label, lines)
-    };
     let attempt = |lines: Vec<String>| {
-        let smaller = variation(lines);
+        let smaller = subject.with_lines(lines);
         (!smaller.checked.has_errors() && still_fails(&smaller)).then_some(smaller)
     };
     let lines = subject
         .lines
         .iter()
         .map(|line| spell(line, Spelling::Sugar));
-    let mut best = variation(lines.collect());
+    let mut best = subject.with_lines(lines.collect());
     loop {
         let size = best.text().len();
         let mut run = best.lines.len().next_power_of_two() / 2;

@@ -30,33 +30,62 @@ pub struct Subject {
     pub sources: Sources,
     pub checked: Checked,
     pub options: isle_codegen::Options,
+    unroll_limit: Option<usize>,
 }
 
 impl Subject {
     /// Spreads the lines evenly over files.
-    pub fn in_files(label: &str, lines: Vec<String>, spelling: Spelling, files: usize) -> Subject {
+    pub fn in_files(
+        label: &str,
+        lines: Vec<String>,
+        spelling: Spelling,
+        files: usize,
+        unroll_limit: Option<usize>,
+    ) -> Subject {
         let chunks = lines.chunks(lines.len().div_ceil(files).max(1)).enumerate();
         let texts =
             chunks.map(|(n, lines)| (format!("{n}.isle"), spell(&lines.join("\n"), spelling)));
         let sources = Sources::parse(&Vec::from_iter(texts));
         Subject {
             label: label.into(),
-            checked: isle_codegen::check(&sources, &Options::default()),
+            checked: isle_codegen::check(
+                &sources,
+                &Options {
+                    unroll_limit,
+                    ..Options::default()
+                },
+            ),
             lines,
             sources,
             options: Default::default(),
+            unroll_limit,
         }
     }
 
     pub fn new(label: &str, lines: Vec<String>) -> Subject {
-        Subject::in_files(label, lines, Spelling::Sugar, 1)
+        Subject::in_files(label, lines, Spelling::Sugar, 1, None)
+    }
+
+    /// Other lines, to be compiled in the same way.
+    pub fn with_lines(&self, lines: Vec<String>) -> Subject {
+        Subject {
+            options: self.options.clone(),
+            ..self.reworded(lines, Spelling::Sugar, 1)
+        }
+    }
+
+    pub fn reworded(&self, lines: Vec<String>, spelling: Spelling, files: usize) -> Subject {
+        Subject::in_files(&self.label, lines, spelling, files, self.unroll_limit)
     }
 
     /// A generated program, with names that islec accepts, and without the rules that it refuses.
     pub fn generated(seed: u64) -> Subject {
+        let (label, mut dice) = (format!("seed {seed}"), Dice::new(!seed));
+        let unroll_limit = dice.one_of(&[None, None, Some(0), Some(4)]);
         let seeds = std::iter::successors(Some(seed), |&seed| Some(Dice::new(seed).roll()));
         let mut subject = seeds
-            .map(|next| Subject::new(&format!("seed {seed}"), crate::generate::program(next)))
+            .map(crate::generate::program)
+            .map(|lines| Subject::in_files(&label, lines, Spelling::Sugar, 1, unroll_limit))
             .find(|subject| subject.errors().all(|error| error.code != "rust-name"))
             .unwrap();
         while subject.checked.has_errors() {
@@ -65,9 +94,8 @@ impl Subject {
                 .errors()
                 .for_each(|error| subject.repair(error, &mut lines));
             lines.retain(|line| !line.is_empty());
-            subject = Subject::new(&subject.label, lines);
+            subject = subject.with_lines(lines);
         }
-        let mut dice = Dice::new(!seed);
         subject.options.split_size = dice.one_of(&[4, 8, 24, subject.options.split_size]);
         subject.options.compact = dice.chance(50);
         subject.options.trace = dice.chance(10);

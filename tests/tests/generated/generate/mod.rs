@@ -7,6 +7,7 @@
 //! a rule is made from a seed that depends only on its position, unless it *strays*: the rules of
 //! one term come out as variations on a few themes.
 
+mod choices;
 mod declarations;
 mod expressions;
 mod patterns;
@@ -126,6 +127,9 @@ pub fn program(seed: u64) -> Vec<String> {
     };
     generator.declare();
     generator.define_terms();
+    if generator.dice.chance(40) {
+        generator.define_choosing_term();
+    }
 
     let mut used = HashSet::new();
     let mut lines = Vec::new();
