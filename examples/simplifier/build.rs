@@ -1,0 +1,5 @@
+fn main() {
+    isle_codegen::Build::new()
+        .file("simplifier.isle")
+        .compile("simplifier");
+}

@@ -1,0 +1,4 @@
+mod rules {
+    include!(concat!(env!("OUT_DIR"), "/simplifier.rs"));
+}
+pub use rules::*;
