@@ -1,8 +1,7 @@
 //! A function as machine instructions on virtual registers: what lowering gives the allocator.
 //!
-//! No edge leads from a block with several successors to one with several predecessors, and only
-//! blocks with several predecessors have parameters. Each block comes after its dominators, and
-//! the blocks of a loop are consecutive.
+//! No edge leads from a block with several successors to a join: one with parameters or several
+//! predecessors. Each block comes after its dominators, and the blocks of a loop are consecutive.
 
 use crate::{Reg, SymbolId};
 use isle_ir::Span;
@@ -63,6 +62,14 @@ pub(crate) struct MachineBlock {
     pub cold: bool,
     /// It stands on an edge of the IR.
     pub is_edge: bool,
+}
+
+impl MachineBlock {
+    /// Branch edges that agree share a block, so one with parameters may be left with one predecessor.
+    #[inline]
+    pub fn is_join(&self) -> bool {
+        self.predecessors.len() > 1 || !self.params.is_empty()
+    }
 }
 
 /// One instruction, in program order.

@@ -168,7 +168,7 @@ fn random_shape(seed: u64) -> Shape {
     generator.shape.clobbers.push(PRegSet::empty());
     let param_classes: Vec<Vec<RegClass>> = (0..graph.len())
         .map(|block| {
-            let count = if sources(block).len() > 1 {
+            let count = if block > 0 && sources(block).iter().all(|&from| graph[from].len() == 1) {
                 generator.random.usize(..10)
             } else {
                 0

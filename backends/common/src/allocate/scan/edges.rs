@@ -10,7 +10,7 @@ impl Scan {
     pub(super) fn resolve_edges(&mut self, shape: &Shape) {
         for (index, block) in shape.blocks.iter().enumerate() {
             if let &[target] = shape.successors(block)
-                && shape.blocks[target.index()].predecessors.len() > 1
+                && shape.blocks[target.index()].is_join()
             {
                 self.position = block.steps.end - 1;
                 self.weight = weight(block);

@@ -24,7 +24,7 @@ impl Scan {
         {}
         match shape.predecessors(block) {
             [] => {}
-            [only] => self.inherit(only.index(), index),
+            [only] if !block.is_join() => self.inherit(only.index(), index),
             _ => self.enter_join(shape, index),
         }
     }
