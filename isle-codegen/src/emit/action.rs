@@ -10,7 +10,7 @@ use quote::quote;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::locals::{Hold, Local, Value};
-use super::term::{Emitter, Role};
+use super::term::{Emitter, Helper, Role};
 use crate::shape::{self, Source};
 
 /// Variants are written inside the calls that use them, up to this depth.
@@ -92,10 +92,13 @@ impl<'a> Emitter<'a> {
         let function = self.add_helper(
             "result",
             print,
-            &params,
-            self.shared.spelling.result(self.term),
-            body,
-            Vec::new(),
+            Helper {
+                params: &params,
+                result: self.shared.spelling.result(self.term),
+                body,
+                notes: Vec::new(),
+                cold: self.term.flags.multi,
+            },
         );
         self.action_functions.insert(clause, function.clone());
         function

@@ -6,7 +6,7 @@ use quote::quote;
 
 use super::locals::Hold;
 use super::spelling::tuple;
-use super::term::{Emitter, Role, outputs_pattern};
+use super::term::{Emitter, Helper, Role, outputs_pattern};
 use crate::fingerprint::Fingerprint;
 use crate::shape::Body;
 
@@ -61,10 +61,12 @@ impl Emitter<'_> {
         let function = self.add_helper(
             "or",
             path,
-            &params,
-            quote!(Option<#types>),
-            statements,
-            Vec::new(),
+            Helper {
+                params: &params,
+                result: quote!(Option<#types>),
+                body: statements,
+                ..Helper::default()
+            },
         );
 
         self.frame.locals.open(place, Hold::Owned);

@@ -149,6 +149,7 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
             {
                 items.push(quote! {
                     /// Adds a result of a `multi` term, and tells whether that was the last wanted.
+                    #[cold]
                     fn isle_give<T>(returns: &mut (impl core::iter::Extend<T> + Length), result: T) -> bool {
                         returns.extend(Some(result));
                         Length::len(returns) >= MAX_ISLE_RETURNS

@@ -53,6 +53,16 @@ pub(super) struct TermCode {
     pub index: String,
 }
 
+#[derive(Default)]
+pub(super) struct Helper<'a> {
+    pub params: &'a [TokenStream],
+    pub result: TokenStream,
+    pub body: TokenStream,
+    pub notes: Vec<String>,
+    /// It seldom runs, so its work must not be hoisted out of the loops around its calls.
+    pub cold: bool,
+}
+
 pub(super) struct Emitter<'a> {
     pub shared: &'a Shared<'a>,
     pub id: TermId,
@@ -69,7 +79,7 @@ pub(super) struct Emitter<'a> {
 
 pub(super) fn emit_term(shared: &Shared<'_>, id: TermId) -> TermCode {
     let (program, matcher) = (shared.spelling.program, &shared.checked.matchers[id]);
-    let actions = shape::shared_actions(program, &matcher.clauses);
+    let actions = shape::shared_actions(program, &matcher.clauses, program.terms[id].flags.multi);
     let sizes: Vec<usize> = actions.iter().map(|action| action.size).collect();
     let body = shape::split(
         program,
@@ -365,11 +375,16 @@ impl<'a> Emitter<'a> {
         &mut self,
         topic: &str,
         print: Fingerprint,
-        params: &[TokenStream],
-        result: TokenStream,
-        body: TokenStream,
-        notes: Vec<String>,
+        helper: Helper<'_>,
     ) -> TokenStream {
+        let Helper {
+            params,
+            result,
+            body,
+            notes,
+            cold,
+        } = helper;
+        let cold = cold.then(|| quote!(#[cold] #[inline(never)]));
         let mut print = print.text(&self.stem);
         let name = loop {
             let name = format!(
@@ -394,7 +409,7 @@ impl<'a> Emitter<'a> {
         } else {
             (None, quote!(#name))
         };
-        let tokens = quote!(#prefix fn #name<#generics>(ctx: &mut #context, #(#params),*) -> #result { #body });
+        let tokens = quote!(#cold #prefix fn #name<#generics>(ctx: &mut #context, #(#params),*) -> #result { #body });
         let covered = self.shared.options.compact || self.shared.options.host_allows_lints;
         self.code.helpers.push((
             module,
@@ -424,7 +439,17 @@ impl<'a> Emitter<'a> {
         } else {
             quote!(Option<#outcome>)
         };
-        let function = self.add_helper(topic, path, &params, result, statements, inner.notes);
+        let function = self.add_helper(
+            topic,
+            path,
+            Helper {
+                params: &params,
+                result,
+                body: statements,
+                notes: inner.notes,
+                cold: false,
+            },
+        );
         let mut args: Vec<_> = inner
             .locals
             .params
@@ -474,10 +499,13 @@ impl<'a> Emitter<'a> {
             let turn = self.add_helper(
                 "turn",
                 Fingerprint::default(),
-                &params,
-                result,
-                statements,
-                std::mem::take(&mut notes),
+                Helper {
+                    params: &params,
+                    result,
+                    body: statements,
+                    notes: std::mem::take(&mut notes),
+                    cold: false,
+                },
             );
             (statements, result) = (self.turns(turn), spelling.result(self.term));
         }

@@ -108,8 +108,13 @@ pub(crate) struct ActionShape {
     pub shared: Option<(usize, Fingerprint)>,
 }
 
-/// Right sides that repeat become functions.
-pub(crate) fn shared_actions(program: &Program, clauses: &Clauses) -> Vec<ActionShape> {
+/// Right sides that repeat become functions. In a `multi` term all but the smallest do: its loops
+/// mostly turn once and fire nothing, and an optimiser would hoist their work out.
+pub(crate) fn shared_actions(
+    program: &Program,
+    clauses: &Clauses,
+    multi: bool,
+) -> Vec<ActionShape> {
     if let [_] = clauses.clauses[..] {
         return vec![ActionShape {
             size: 1,
@@ -137,7 +142,7 @@ pub(crate) fn shared_actions(program: &Program, clauses: &Clauses) -> Vec<Action
             && !outline.loops
             && clause.action.consumed.is_empty();
         match movable.then(|| alike[&(&outline.places, &outline.roots)]) {
-            Some((first, 2..)) => ActionShape {
+            Some((first, uses)) if multi || uses > 1 => ActionShape {
                 size: 1,
                 shared: Some((first, outline.fingerprint(program))),
             },
