@@ -23,7 +23,8 @@ pub fn disassemble(code: &[u8], offset: u32) -> String {
     {
         *style = ShiftStyle::UXTW;
     }
-    let mut text = inst.to_string();
+    // And it shows a shift on the index of a byte, where we encode none.
+    let mut text = inst.to_string().replace("xtw #0]", "xtw]");
     for operand in inst.operands {
         if let Operand::PCOffset(distance) = operand {
             let target = i64::from(offset) + distance;

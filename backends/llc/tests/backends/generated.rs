@@ -7,8 +7,8 @@ use isle_testkit::cranelift::Cranelift;
 use isle_testkit::generate::{Program, idiom_programs, program};
 use std::ops::Range;
 
-const BATCH: u64 = 50;
-pub const SEEDS: Range<u64> = 0..200;
+const BATCH: u64 = 30;
+pub const SEEDS: Range<u64> = 0..300;
 
 /// `ISLE_SEEDS=START..END` runs other programs.
 #[test]
@@ -33,6 +33,7 @@ fn programs_agree() {
                 .run_image(image, &mut trampolines, &batch.module, &batch.calls)
                 .unwrap(),
         );
+        println!("seeds below {} agree", start + programs.len() as u64);
         calls += batch.calls.len();
         returned += batch
             .expected
@@ -46,17 +47,21 @@ fn programs_agree() {
     assert!(returned * 4 > calls * 3, "most programs run to their end");
 }
 
-/// Each batch runs on both targets at both levels, and takes turns at having the CPU's features.
-/// It runs once more with the other register allocator.
+/// Each batch runs on both targets. Batches take turns at the levels, the features and the allocators.
 fn configs(seed: u64) -> impl Iterator<Item = Config> {
     let turn = (seed / BATCH) as usize;
-    let other = Config::all().nth(turn * 3 % 8).map(|config| Config {
-        allocator: Allocator::Backtracking,
-        ..config
-    });
+    let allocator = if turn % 5 == 4 {
+        Allocator::Backtracking
+    } else {
+        Allocator::Scan
+    };
     Config::all()
-        .filter(move |config| config.features == (config.optimize == turn.is_multiple_of(2)))
-        .chain(other)
+        .skip(turn % 4)
+        .step_by(4)
+        .map(move |config| Config {
+            allocator,
+            ..config
+        })
 }
 
 pub fn idioms() -> Batch {

@@ -11,7 +11,7 @@ use fastrand::Rng;
 #[rustfmt::skip]
 const IDIOMS: &[&str] = &[
     "iadd z imul x y", "iadd imul x y z", "isub z imul x y", "ineg imul x y", "imul ineg x y",
-    "imul u x u y", "imul s x s y", "imul u x s y", "iadd z imul u x u y", "isub z imul s x s y",
+    "imul u x u y", "imul s x s y", "imul u x s y", "imul u x k", "imul s x k", "iadd z imul u x u y", "isub z imul s x s y",
     "imul x bit", "imul x iadd bit 1", "imul x isub bit 1", "imul x 3", "imul x 5", "imul x 9",
     "iadd x ishl y n", "isub x ishl y n", "iadd x ushr y n", "isub x sshr y n", "ineg ishl x n",
     "iadd x u y", "isub x s y", "iadd x ishl u y 2", "isub x ishl s y 3", "iadd x ishl s y n",
@@ -54,7 +54,7 @@ const IDIOMS: &[&str] = &[
     "select eq x y x y", "select ne x y x y", "select slt x y x y", "select sgt x y x y",
     "select ult x y x y", "select ugt x y x y", "select slt x 0 ineg x x", "select ult x 1 y z",
     "select ugt x 0 y z", "select ult x 0 y z", "select ugt x -1 y z", "select sgt x -1 y z",
-    "select cmp s x s y x z", "select cmp s x 0 y z", "select eq u x 7 y z",
+    "select cmp s x s y x z", "select cmp s x 0 y z", "select eq u x 7 y z", "select ult u x u y x z",
 ];
 
 /// What the names of one idiom stand for.
