@@ -25,6 +25,10 @@ pub fn disassemble(code: &[u8], offset: u32) -> String {
     }
     // And it shows a shift on the index of a byte, where we encode none.
     let mut text = inst.to_string().replace("xtw #0]", "xtw]");
+    // And it leaves out an amount of 0, which only `lsl` may do.
+    if matches!(text.rsplit(' ').next(), Some("lsr" | "asr" | "ror")) {
+        text += " #0";
+    }
     for operand in inst.operands {
         if let Operand::PCOffset(distance) = operand {
             let target = i64::from(offset) + distance;
