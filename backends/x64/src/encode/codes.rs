@@ -1,7 +1,7 @@
 //! iced's names for each operation at each size.
 
 use crate::context::rules::{
-    AluOp, BitOp, CC, FloatOp, FloatUnaryOp, ShiftOp, Size, UnaryOp, VexOp,
+    AluOp, BitOp, CC, FloatOp, FloatUnaryOp, FmaOp, ShiftOp, Size, UnaryOp, VexOp,
 };
 use iced_x86::Code::{self, *};
 use pastey::paste;
@@ -160,9 +160,18 @@ macro_rules! scalar {
 pub const FLOAT_LOAD: BySize = scalar!(Mov);
 pub const FLOAT_STORE: BySize = wide(Movss_xmmm32_xmm, Movsd_xmmm64_xmm);
 pub const FLOAT_COMPARE: BySize = scalar!(Ucomi);
-pub const FMA: BySize = scalar!(VEX_Vfmadd213 xmm);
+
 pub const TO_FLOAT_REG: BySize = wide(Movd_xmm_rm32, Movq_xmm_rm64);
 pub const TO_INT_REG: BySize = wide(Movd_rm32_xmm, Movq_rm64_xmm);
+
+pub fn fma(op: FmaOp) -> BySize {
+    match op {
+        FmaOp::Madd => scalar!(VEX_Vfmadd213 xmm),
+        FmaOp::Msub => scalar!(VEX_Vfmsub213 xmm),
+        FmaOp::Nmadd => scalar!(VEX_Vfnmadd213 xmm),
+        FmaOp::Nmsub => scalar!(VEX_Vfnmsub213 xmm),
+    }
+}
 
 /// The SSE codes and the AVX ones.
 pub fn float(op: FloatOp) -> (BySize, BySize) {

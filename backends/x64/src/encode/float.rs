@@ -65,6 +65,7 @@ impl Assembler<'_> {
                 }
             },
             Fma {
+                op,
                 size,
                 dst,
                 factor,
@@ -73,7 +74,7 @@ impl Assembler<'_> {
             } => {
                 let addend = self.reg_mem(size, addend);
                 self.emit(
-                    codes::FMA[size as usize],
+                    codes::fma(op)[size as usize],
                     [whole(dst), whole(factor), addend],
                 );
             }
