@@ -3,7 +3,7 @@
 
 use super::liveness::contains;
 use super::registers::Resident;
-use super::{Mask, NO_REGISTER, NONE, OpenCycle, Scan, bit, class_mask, members};
+use super::{Mask, NO_REGISTER, NONE, Number, OpenCycle, Scan, bit, class_mask, members};
 use crate::machine::{MachineBlock, Shape};
 use isle_ir::Span;
 
@@ -150,10 +150,17 @@ impl Scan {
             } else {
                 free
             };
-            if let Some(held) = held.filter(|held| {
-                suitable & bit(held.register) != 0 && !self.block_value_futures[at].dies
-            }) {
-                self.define(held.register, param);
+            // The register of the parameter that this one flows into saves a move further on.
+            let home = if info.group == param {
+                0
+            } else {
+                self.wishes(info).0
+            };
+            let wishes = [home, held.map_or(0, |held| bit(held.register))];
+            if let Some(wish) = wishes.into_iter().find(|wish| wish & suitable != 0)
+                && !self.block_value_futures[at].dies
+            {
+                self.define(wish.trailing_zeros() as Number, param);
             }
         }
         for at in params {
