@@ -362,3 +362,57 @@ impl<B: Branch> Emitter<B> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Two bytes reach 100; four reach anywhere. The first byte is the size.
+    #[derive(Clone, Copy)]
+    struct Hop;
+
+    impl Branch for Hop {
+        const JUMP: Self = Self;
+        const PADDING: u8 = 0;
+
+        fn inverted(self) -> Self {
+            self
+        }
+
+        fn size(self, distance: i64) -> u8 {
+            if distance.abs() <= 100 { 2 } else { 4 }
+        }
+
+        fn encode(self, size: u8, distance: i64, out: &mut Vec<u8>) {
+            assert!(size >= self.size(distance));
+            out.push(size);
+            out.extend(&distance.to_le_bytes()[..usize::from(size) - 1]);
+        }
+    }
+
+    /// Each branch just reaches over the next one, until that grows. The last one must.
+    #[test]
+    fn growth_that_cascades_is_settled() {
+        for count in [3, 10 * MAX_ROUNDS] {
+            let mut emitter = Emitter::new();
+            emitter.reset(count);
+            for index in 0..count as u32 {
+                emitter.branch(Hop, Label(index));
+                index
+                    .checked_sub(1)
+                    .inspect(|&previous| emitter.bind(Label(previous)));
+                emitter.bytes.extend([0; 96]);
+            }
+            emitter.bytes.extend([0; 4]);
+            emitter.bind(Label(count as u32 - 1));
+            let mut code = Code::default();
+            emitter.finish(&[], &[], &mut code).unwrap();
+            assert_eq!(code.bytes.len(), 100 * count + 4);
+            assert!(
+                code.bytes
+                    .chunks_exact(100)
+                    .all(|chunk| chunk[..4] == [4, 104, 0, 0])
+            );
+        }
+    }
+}
