@@ -35,19 +35,55 @@ fn method(
     quote!(fn #name(&mut self #(, #names: #params)*) -> #result;)
 }
 
+pub(super) fn iterator_function(function: &str) -> proc_macro2::Ident {
+    ident(&format!("isle_each_{function}"))
+}
+
+/// Calls a `multi` extern and starts on its results. Written out in each loop, these three generic
+/// calls would cost rustc more than the loop's tests.
+fn iterator(
+    spelling: &Spelling<'_>,
+    function: &ExternFunction,
+    params: &[TokenStream],
+) -> TokenStream {
+    let (name, method, returns) = (
+        iterator_function(&function.name),
+        ident(&function.name),
+        ident(&format!("{}_returns", function.name)),
+    );
+    let (generics, context) = (spelling.generics(), spelling.context());
+    let args: Vec<_> = (0..params.len())
+        .map(|position| ident(&format!("isle_{position}")))
+        .collect();
+    quote! {
+        #[inline]
+        fn #name<#generics>(ctx: &mut #context #(, #args: #params)*) -> <#context::#returns as IntoContextIter>::IntoIter {
+            let mut returns = <#context::#returns as core::default::Default>::default();
+            #context::#method(ctx, #(#args,)* &mut returns);
+            returns.into_context_iter()
+        }
+    }
+}
+
 pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<TokenStream> {
     let program = spelling.program;
     let (mut methods, mut declared) = (Vec::new(), FxHashSet::default());
+    let mut iterators = Vec::new();
     for term in program.terms.values() {
         if let Some(function) = term
             .extern_constructor()
             .filter(|function| declared.insert(&function.name))
         {
-            let params = term
+            let params: Vec<_> = term
                 .params
                 .iter()
                 .map(|&param| spelling.param(param))
                 .collect();
+            iterators.extend(
+                term.flags
+                    .multi
+                    .then(|| iterator(spelling, function, &params)),
+            );
             methods.push(method(
                 term,
                 function,
@@ -61,6 +97,11 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
             .filter(|function| declared.insert(&function.name))
         {
             let input = spelling.passed(term.result, spelling.is_lent(term.result));
+            iterators.extend(
+                term.flags
+                    .multi
+                    .then(|| iterator(spelling, function, std::slice::from_ref(&input))),
+            );
             methods.push(method(
                 term,
                 function,
@@ -103,6 +144,7 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
             #(#methods)*
         }
     });
+    items.extend(iterators);
     // Rules that need nothing but their arenas can be given just those.
     if methods.is_empty() && !arenas.is_empty() {
         let positions = (0..arenas.len()).map(proc_macro2::Literal::usize_unsuffixed);

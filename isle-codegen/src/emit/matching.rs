@@ -5,6 +5,7 @@ use isle_sema::{Constructor, Extractor, Literal, TermId};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::context::iterator_function;
 use super::library;
 use super::locals::{Hold, Local, Value};
 use super::spelling::ident;
@@ -237,11 +238,15 @@ impl Emitter<'_> {
         args.iter().zip(&term.params).map(pass).collect()
     }
 
-    /// The expression that makes a call. A `multi` term is given `sink` as well.
+    /// The expression that makes a call. A `multi` term with rules is given `sink` as well.
     pub fn call(&mut self, place: PlaceId, sink: Option<TokenStream>) -> TokenStream {
         let spelling = &self.shared.spelling;
         let (terms, context) = (&spelling.program.terms, spelling.context());
+        let many = self.clauses.places[place].yields == Yield::Many;
         let host = |name: &str| {
+            if many {
+                return Value::variable(&iterator_function(name), Hold::Owned).tokens;
+            }
             let method = ident(name);
             quote!(#context::#method)
         };
@@ -312,32 +317,22 @@ impl Emitter<'_> {
         }
         let name = self.frame.locals.fresh_name("items", &spelling.values);
         let items = ident(&name);
-        let call = self.call(place, Some(quote!(&mut #items)));
+        let terms = &spelling.program.terms;
+        let is_extern = !matches!(info.place, Place::Call { term, .. } if terms[term].extern_constructor().is_none());
+        let call = self.call(place, (!is_extern).then(|| quote!(&mut #items)));
         let (pattern, body) = with_outputs(self, Hold::Owned);
         self.frame.locals.release_name(&name);
-        let terms = &spelling.program.terms;
-        let host_function = match info.place {
-            Place::Extract { term, .. } => terms[term].extern_extractor(),
-            Place::Call { term, .. } => terms[term].extern_constructor(),
-            _ => None,
-        };
-        let Some(host_function) = host_function else {
-            let ty = spelling.ty(info.ty);
+        if is_extern {
             return quote! {
-                let mut #items = <ConstructorVec<#ty> as core::default::Default>::default();
-                #call;
-                for #pattern in #items { #body }
+                let mut #items = #call;
+                while let Some(#pattern) = #items.next(ctx) { #body }
             };
-        };
-        let (context, returns) = (
-            spelling.context(),
-            ident(&format!("{}_returns", host_function.name)),
-        );
+        }
+        let ty = spelling.ty(info.ty);
         quote! {
-            let mut #items = #context::#returns::default();
+            let mut #items = <ConstructorVec<#ty> as core::default::Default>::default();
             #call;
-            let mut #items = #items.into_context_iter();
-            while let Some(#pattern) = #items.next(ctx) { #body }
+            for #pattern in #items { #body }
         }
     }
 
