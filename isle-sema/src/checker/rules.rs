@@ -112,7 +112,7 @@ impl<'a> Checker<'a> {
             .collect();
         let distinct_by = body
             .has_choices
-            .then(|| body.distinguishing_variables(&args));
+            .then(|| body.distinguishing_variables(&args, &guards));
         let result = owner.map_or(TypeId::UNKNOWN, |term| {
             body.checker.program.terms[term].result
         });
@@ -364,7 +364,7 @@ impl<'c, 'a> Body<'c, 'a> {
         }
     }
 
-    fn distinguishing_variables(&mut self, args: &[Pattern]) -> Vec<VarId> {
+    fn distinguishing_variables(&mut self, args: &[Pattern], guards: &[Guard]) -> Vec<VarId> {
         let written = self
             .visible
             .iter()
@@ -372,13 +372,12 @@ impl<'c, 'a> Body<'c, 'a> {
             .map(|visible| visible.var);
         let (once, mut vars): (Vec<VarId>, _) =
             written.partition(|&var| self.checker.program.types[self.vars[var].ty].once);
-        // A whole argument is the same whichever way the rule matches.
-        let may_differ = |&var: &VarId| {
-            self.flags.multi
-                && !args
-                    .iter()
-                    .any(|arg| matches!(arg.kind, PatternKind::Bind(whole) if whole == var))
+        let varying = if self.flags.multi && !once.is_empty() {
+            self.varying_variables(args, guards)
+        } else {
+            Vec::new()
         };
+        let may_differ = |var: &VarId| varying.contains(var);
         if let Some(var) = once.into_iter().find(may_differ) {
             let message = format!(
                 "this rule gives a result for each distinct binding, but `{}` is `once` and cannot be compared",
@@ -392,6 +391,36 @@ impl<'c, 'a> Body<'c, 'a> {
         }
         vars.sort();
         vars
+    }
+
+    /// The variables that can have several values while the rest stay as they are.
+    fn varying_variables(&self, args: &[Pattern], guards: &[Guard]) -> Vec<VarId> {
+        let is_multi = |term: TermId| self.checker.program.terms[term].flags.multi;
+        let mut branching: Vec<&Pattern> = Vec::new();
+        for pattern in args.iter().chain(guards.iter().map(|guard| &guard.pattern)) {
+            pattern.walk(&mut |inner| match inner.kind {
+                PatternKind::Or(_) | PatternKind::On(..) => branching.push(inner),
+                PatternKind::Extract(term, _) if is_multi(term) => branching.push(inner),
+                _ => {}
+            });
+        }
+        for guard in guards {
+            guard.expr.walk(&mut |expr| {
+                branching.extend(
+                    matches!(expr.kind, ExprKind::Call(term, _) if is_multi(term))
+                        .then_some(&guard.pattern),
+                )
+            });
+        }
+        let mut varying = Vec::new();
+        for pattern in branching {
+            pattern.walk(&mut |inner| {
+                if let PatternKind::Bind(var) = inner.kind {
+                    varying.push(var)
+                }
+            });
+        }
+        varying
     }
 
     fn guard(&mut self, guard: Sexp<'a>) -> Option<Guard> {
