@@ -13,6 +13,7 @@ mod report;
 mod sets;
 mod test;
 mod trie;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -42,6 +43,8 @@ enum Command {
     Eval(eval::Args),
     /// Runs the (test ...) forms
     Test(test::Args),
+    /// Proves rules against their specs, with z3 or cvc5
+    Verify(verify::Args),
     /// Formats files in place
     Fmt(fmt::Args),
     /// Runs the language server on standard input and output
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
         Some(Command::Check(args)) => check::run(&args),
         Some(Command::Eval(args)) => eval::run(&args),
         Some(Command::Test(args)) => test::run(&args),
+        Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Fmt(args)) => fmt::run(&args),
         Some(Command::Lsp { .. }) => lsp::serve(),
         Some(Command::Trie(args)) => trie::run(&args),

@@ -43,6 +43,7 @@ struct Checker<'a> {
     diagnostics: Vec<Diagnostic>,
     index: Option<Index>,
     macros: &'a FxHashMap<TermId, Macro<'a>>,
+    unexpanded: FxHashSet<&'a str>,
     region_names: FxHashMap<&'a str, RegionId>,
     rule_names: FxHashMap<&'a str, Span>,
     /// Names that an unreadable form may have been meant to define.
@@ -92,6 +93,7 @@ fn defined_names(form: Sexp<'_>) -> impl Iterator<Item = &str> {
 pub(crate) fn check_types(
     sources: &Sources,
     options: &Options,
+    unexpanded: &[&str],
 ) -> (Program, Vec<Diagnostic>, Index) {
     let ids: Vec<_> = sources
         .ids()
@@ -106,6 +108,7 @@ pub(crate) fn check_types(
         diagnostics: Vec::new(),
         index: options.index.then(Index::default),
         macros: &no_macros,
+        unexpanded: unexpanded.iter().copied().collect(),
         region_names: FxHashMap::default(),
         rule_names: FxHashMap::default(),
         doubtful_names: files

@@ -1,0 +1,302 @@
+//! Runs one rule on symbolic inputs, and lists what must hold for it to be right.
+//!
+//! Each width, each alternative of a pattern, and each rule of a helper that has no spec starts a
+//! [`Path`] of its own. A path gathers assumptions: the root's `require`, the `match` and `provide`
+//! of each callee, and the failure of the rules that would be tried first. It yields a [`Claim`] at
+//! each callee's `require`, and at its end for the root's `provide`.
+
+mod call;
+mod left;
+mod path;
+mod right;
+
+pub use path::{Fact, Path};
+
+use isle_sema::{Program, Rule, RuleId, Table, TermId, TypeId, TypeKind};
+use isle_syntax::Span;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::logic::{Bindings, FALSE, TRUE, Term, Terms};
+use super::spec::{Comparison, Evaluator, Expr, Gap, GapKind, Model, Scope, Spec, Specs, Value};
+
+const MAX_STEPS: usize = 2_000_000;
+const MAX_TERMS: usize = 8_000_000;
+const MAX_CLAIMS: usize = 100_000;
+
+/// The rule set, and what the proofs of all its rules share.
+pub struct Subject {
+    pub program: Program,
+    pub specs: Specs,
+    /// Of the rules that match, one with the lowest rank fires.
+    pub ranks: Table<RuleId, u32>,
+    /// Signatures with these tags are left out.
+    pub excluded_tags: Vec<String>,
+    /// Types of which two constants have one model, so that the model is known to lose something.
+    lossy: FxHashSet<TypeId>,
+}
+
+impl Subject {
+    pub fn new(program: Program, specs: Specs, ranks: Table<RuleId, u32>, excluded_tags: Vec<String>) -> Subject {
+        let (mut terms, mut lossy) = (Terms::default(), FxHashSet::default());
+        let mut seen: FxHashMap<TypeId, Vec<Value<'_>>> = FxHashMap::default();
+        for (&constant, model) in &specs.constants {
+            let value = Evaluator::new(&program, &specs, &mut terms, &Scope::default(), &Bindings::default()).constant(model);
+            let (Ok(value), ty) = (value, program.constants[constant].ty) else { continue };
+            let others = seen.entry(ty).or_default();
+            if others.iter().any(|other| other.equal(&value, &mut terms) == Some(TRUE)) {
+                lossy.insert(ty);
+            }
+            others.push(value);
+        }
+        Subject { program, specs, ranks, excluded_tags, lossy }
+    }
+
+    /// Whether values with equal models are equal.
+    fn is_exact(&self, id: TypeId) -> bool {
+        let ty = &self.program.types[id];
+        match (&ty.kind, &self.specs.models[id]) {
+            _ if self.lossy.contains(&id) || self.specs.remodelled.contains(&id) => false,
+            (_, Model::Enum(_, variants)) => variants.iter().all(Vec::is_empty),
+            (kind, _) => matches!(kind, TypeKind::Bool) || ty.int_type().is_some(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Duty {
+    /// The root's `provide` or `match`.
+    Promise(Span),
+    /// A callee's `require`, and the call.
+    Precondition { term: TermId, clause: Span, call: Span },
+    /// The state with this index, which the root's spec does not update.
+    Unchanged(usize),
+    /// Nothing more can be said on this path, so it must be impossible.
+    Avoid(Gap),
+}
+
+/// `goal` must hold wherever `path` is possible.
+pub struct Claim<'s> {
+    pub duty: Duty,
+    pub path: Path<'s>,
+    pub goal: Term,
+    /// The index of its [`Case`], once the left side has matched.
+    pub case: Option<usize>,
+    /// The rules of the helpers that were being expanded.
+    pub enclosing: Vec<RuleId>,
+    /// The names that the clause could use.
+    pub locals: Vec<(&'s str, Value<'s>)>,
+    pub comparisons: Vec<Comparison<'s>>,
+}
+
+/// One way for the left side to match.
+pub struct Case<'s> {
+    pub facts: Vec<Fact>,
+    pub variables: Variables<'s>,
+    pub ends: Vec<End>,
+    /// Why some guess at a width came to nothing.
+    pub dead_end: Option<Gap>,
+}
+
+/// What is known when the right side has given a value.
+pub struct End {
+    pub facts: Vec<Fact>,
+    pub helpers: Vec<RuleId>,
+    pub constrained: bool,
+}
+
+pub type Variables<'s> = Vec<Option<Value<'s>>>;
+
+pub struct Explorer<'s> {
+    subject: &'s Subject,
+    program: &'s Program,
+    specs: &'s Specs,
+    pub terms: Terms,
+    pub claims: Vec<Claim<'s>>,
+    pub cases: Vec<Case<'s>>,
+    /// The last reason why widths did not fit the left side.
+    pub misfit: Option<Gap>,
+    case: Option<usize>,
+    /// The rules of the helpers being expanded.
+    stack: Vec<RuleId>,
+    steps: usize,
+    /// Set while finding how an earlier rule can fail.
+    negation: Option<left::Negation>,
+    /// In a negation, the paths on which a call has failed.
+    failures: Vec<Path<'s>>,
+}
+
+impl<'s> Explorer<'s> {
+    pub fn explore(subject: &'s Subject, id: RuleId, spec: &'s Spec) -> Explorer<'s> {
+        let mut this = Explorer {
+            subject,
+            program: &subject.program,
+            specs: &subject.specs,
+            terms: Terms::default(),
+            claims: Vec::new(),
+            cases: Vec::new(),
+            misfit: None,
+            case: None,
+            stack: Vec::new(),
+            steps: 0,
+            negation: None,
+            failures: Vec::new(),
+        };
+        let rule = &subject.program.rules[id];
+        let mut start = Path::default();
+        for state in &subject.specs.states {
+            let value = Value::fresh(&state.model, &mut || 64, &mut this.terms);
+            if !state.sequential {
+                start.mark_blank(&value);
+            }
+            start.states.push(value);
+        }
+        for signature in this.signatures(rule.term) {
+            let (result, params) = signature.split_last().expect("a signature has a result");
+            match this.instances(params, spec.span) {
+                Ok(instances) => instances.into_iter().for_each(|args| this.run(id, spec, start.clone(), &args, result)),
+                Err(gap) => this.give_up(start.clone(), gap),
+            }
+        }
+        if this.is_exhausted() {
+            let message = "the rule has too many cases; give specs to the helpers that it calls";
+            start.helpers = this.claims.iter().flat_map(|claim| claim.path.helpers.iter().copied()).collect();
+            start.helpers.extend(this.cases.iter().flat_map(|case| &case.ends).flat_map(|end| &end.helpers));
+            this.claims.truncate(MAX_CLAIMS / 100);
+            this.give_up(start, Gap::new(GapKind::Unsupported, rule.pattern_span, message));
+        }
+        this
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.steps > MAX_STEPS
+    }
+
+    /// Counts a step, and says whether to go on.
+    fn proceed(&mut self) -> bool {
+        self.steps += 1;
+        if self.terms.len() > MAX_TERMS || self.claims.len() + self.cases.len() > MAX_CLAIMS {
+            self.steps = MAX_STEPS + 1;
+        }
+        if let Some(negation) = &mut self.negation {
+            negation.doubtful |= self.steps > MAX_STEPS;
+        }
+        !self.is_exhausted()
+    }
+
+    fn run(&mut self, id: RuleId, spec: &'s Spec, start: Path<'s>, args: &[Value<'s>], result: &Model) {
+        let rule = &self.program.rules[id];
+        let scope = Scope {
+            locals: spec.params.iter().map(String::as_str).zip(args.iter().cloned()).collect(),
+            states: start.states.iter().map(|state| [state.clone(), state.clone()]).collect(),
+        };
+        let is_open = self.has_open_widths(rule.term);
+        let admitted = self.assume_all(start, spec.requires.iter(), &scope, &mut |this, path, gap| this.inapplicable(path, gap, is_open));
+        for path in admitted {
+            for (path, variables) in self.fires(id, path, args) {
+                self.case = Some(self.cases.len());
+                self.cases.push(Case { facts: path.facts.clone(), variables: variables.clone(), ends: Vec::new(), dead_end: None });
+                for (path, value) in self.expression(&rule.body, path, &variables) {
+                    if value.fits(result, &self.terms) {
+                        self.finish(rule, spec, path, scope.clone(), value);
+                    } else {
+                        let message = format!("this is a `{}`, which the signature does not allow", value.type_name(self.program, &self.terms));
+                        self.dead_end(path, Gap::new(GapKind::Mismatch, rule.body.span, message));
+                    }
+                }
+                self.case = None;
+            }
+        }
+    }
+
+    fn finish(&mut self, rule: &'s Rule, spec: &'s Spec, path: Path<'s>, mut scope: Scope<'s>, result: Value<'s>) {
+        scope.locals.push(("result", result));
+        scope.states.iter_mut().zip(&path.states).for_each(|([_, after], now)| *after = now.clone());
+        for (state, name) in &spec.modifies {
+            let modified = self.is_modified(&path, *state);
+            scope.locals.extend(name.as_deref().map(|name| (name, Value::Scalar(modified))));
+        }
+        let promised = spec.matches.iter().flatten().filter(|_| self.program.terms[rule.term].flags.partial).chain(&spec.provides);
+        for path in self.with_defaults(path, &scope) {
+            let mut is_sound = true;
+            for clause in promised.clone() {
+                is_sound &= self.demand(&path, clause, &scope, Duty::Promise(clause.span));
+            }
+            for (index, [before, after]) in scope.states.iter().enumerate().filter(|(index, _)| !spec.updates.contains(index)) {
+                let unchanged = before.equal(after, &mut self.terms).unwrap_or(FALSE);
+                self.claim(Duty::Unchanged(index), &path, unchanged, &scope, Vec::new());
+            }
+            if let Some(case) = self.case.filter(|_| is_sound) {
+                self.cases[case].ends.push(End { facts: path.facts, helpers: path.helpers, constrained: path.constrained });
+            }
+        }
+    }
+
+    fn is_modified(&mut self, path: &Path<'s>, state: usize) -> Term {
+        let conditions = path.modified.iter().filter(|(own, _)| *own == state).map(|&(_, condition)| condition);
+        self.terms.any(&conditions.collect::<Vec<_>>())
+    }
+
+    /// Assumes the default of each state that no call has modified.
+    fn with_defaults(&mut self, path: Path<'s>, scope: &Scope<'s>) -> Vec<Path<'s>> {
+        let mut paths = vec![path];
+        for (index, state) in self.specs.states.iter().enumerate() {
+            let Some(default) = state.default.as_ref().filter(|_| !state.sequential) else { continue };
+            for path in std::mem::take(&mut paths) {
+                let modified = self.is_modified(&path, index);
+                for (path, holds) in self.evaluate(path, default, scope) {
+                    match holds.map(|(holds, _)| self.terms.or(modified, holds)) {
+                        Ok(holds) => paths.extend(path.assume(holds, &mut self.terms)),
+                        Err(gap) => self.give_up(path, gap),
+                    }
+                }
+            }
+        }
+        paths
+    }
+
+    fn claim(&mut self, duty: Duty, path: &Path<'s>, goal: Term, scope: &Scope<'s>, comparisons: Vec<Comparison<'s>>) {
+        let goal = path.resolve(goal, &mut self.terms);
+        if goal != TRUE && !path.facts.iter().any(|fact| fact.term == goal) {
+            let path = Path { history: Vec::new(), ..path.clone() };
+            self.claims.push(Claim { duty, path, goal, case: self.case, enclosing: self.stack.clone(), locals: scope.locals.clone(), comparisons });
+        }
+    }
+
+    /// Claims the clause. False if it has no meaning on this path.
+    fn demand(&mut self, path: &Path<'s>, clause: &'s Expr, scope: &Scope<'s>, duty: Duty) -> bool {
+        let mut has_meaning = false;
+        for (path, outcome) in self.evaluate(path.clone(), clause, scope) {
+            has_meaning |= outcome.is_ok();
+            match outcome {
+                Ok((goal, comparisons)) => self.claim(duty.clone(), &path, goal, scope, comparisons),
+                Err(gap) => self.dead_end(path, gap),
+            }
+        }
+        has_meaning
+    }
+
+    fn give_up(&mut self, path: Path<'s>, gap: Gap) {
+        match &mut self.negation {
+            Some(negation) => negation.doubtful = true,
+            None => self.claim(Duty::Avoid(gap), &path, FALSE, &Scope::default(), Vec::new()),
+        }
+    }
+
+    /// Types that disagree on a right side are a fault, unless a guess at a width is to blame.
+    fn dead_end(&mut self, path: Path<'s>, gap: Gap) {
+        match self.case {
+            _ if gap.kind != GapKind::Mismatch || !path.guessed || self.negation.is_some() => self.give_up(path, gap),
+            Some(case) => self.cases[case].dead_end = Some(gap),
+            None => self.misfit = Some(gap),
+        }
+    }
+
+    /// Types that disagree on a left side mean that the rule does not apply at these widths.
+    fn inapplicable(&mut self, path: Path<'s>, gap: Gap, has_open_widths: bool) {
+        if gap.kind == GapKind::Mismatch && has_open_widths && self.negation.is_none() {
+            self.misfit = Some(gap);
+        } else {
+            self.give_up(path, gap);
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! The specifications of `(use std)`, as text in the specification language.
+
+use isle_sema::IntType;
+use isle_sema::stdlib::{StdFunction, StdOp, StdType};
+
+pub fn spec_text(function: StdFunction) -> String {
+    let (condition, value) = match function.ty {
+        StdType::Bool => (None, boolean(function.op).to_owned()),
+        StdType::Int(int) => integer(function.op, int),
+    };
+    let signature = function.signature();
+    // The formulas call the input `a`. An extractor's input is its `result`.
+    let (params, input, output) = match signature.params.len() {
+        _ if signature.extractor => ("output", "result", "output"),
+        1 => ("input", "input", "result"),
+        _ => ("input b", "input", "result"),
+    };
+    let condition = condition.unwrap_or("true".to_owned());
+    format!(
+        "(spec ({} {params}) (match (let ((a {input})) {condition})) (provide (= {output} (let ((a {input})) {value}))))",
+        function.name()
+    )
+}
+
+fn boolean(op: StdOp) -> &'static str {
+    match op {
+        StdOp::And => "(and a b)",
+        StdOp::Or => "(or a b)",
+        StdOp::Not => "(not a)",
+        StdOp::Eq => "(= a b)",
+        _ => "(not (= a b))",
+    }
+}
+
+/// When the operation succeeds, and what it gives.
+fn integer(op: StdOp, int: IntType) -> (Option<String>, String) {
+    use StdOp::*;
+    let bits = int.bits;
+    let (sign, extend, shift_right) = if int.signed { ("s", "sign_ext", "bvashr") } else { ("u", "zero_ext", "bvlshr") };
+    let zero = format!("(int2bv {bits} 0)");
+    let count = format!("(conv_to {bits} (zero_ext 128 (bvand b (int2bv 32 {}))))", bits - 1);
+    let as_u32 = |value: &str| format!("(conv_to 32 (zero_ext 128 {value}))");
+    let positive = format!("(bv{sign}gt a {zero})");
+    let power_of_two = format!("(and {positive} (= (bvand a (bvsub a (int2bv {bits} 1))) {zero}))");
+    let exact = |name: &str, left: &str, right: &str| {
+        let wide = |value: &str| format!("({extend} {} {value})", 2 * bits);
+        let value = format!("({name} {left} {right})");
+        (Some(format!("(= {} ({name} {} {}))", wide(&value), wide(left), wide(right))), value)
+    };
+    let converted = |to: IntType| format!("(conv_to {} ({extend} 128 a))", to.bits);
+    let total = match op {
+        And | Or | Xor => format!("(bv{} a b)", op.name()),
+        Not => "(bvnot a)".to_owned(),
+        Eq | Ne => boolean(op).to_owned(),
+        Lt | Le | Gt | Ge => format!("(bv{sign}{} a b)", op.name()),
+        Min => format!("(if (bv{sign}lt a b) a b)"),
+        Max => format!("(if (bv{sign}gt a b) a b)"),
+        WrappingAdd => "(bvadd a b)".to_owned(),
+        WrappingSub => "(bvsub a b)".to_owned(),
+        WrappingMul => "(bvmul a b)".to_owned(),
+        WrappingNeg => "(bvneg a)".to_owned(),
+        WrappingShl => format!("(bvshl a {count})"),
+        WrappingShr => format!("({shift_right} a {count})"),
+        RotateLeft => format!("(rotl a {count})"),
+        RotateRight => format!("(rotr a {count})"),
+        SwapBytes => {
+            let bytes = (0..bits).step_by(8).map(|low| format!(" (extract {} {low} a)", low + 7));
+            format!("(concat{})", bytes.collect::<String>())
+        }
+        ReverseBits => "(rev a)".to_owned(),
+        IsPowerOfTwo => power_of_two,
+        CountOnes => as_u32("(popcnt a)"),
+        LeadingZeros => as_u32("(clz a)"),
+        TrailingZeros => as_u32("(clz (rev a))"),
+        As(to) => converted(to),
+        CheckedAdd => return exact("bvadd", "a", "b"),
+        CheckedSub => return exact("bvsub", "a", "b"),
+        CheckedMul => return exact("bvmul", "a", "b"),
+        CheckedNeg => return exact("bvsub", &zero, "a"),
+        CheckedDiv | CheckedRem => {
+            let overflows = format!("(and {} (= a (rev (int2bv {bits} 1))) (= b (bvnot {zero})))", int.signed);
+            let name = if op == CheckedDiv { "div" } else { "rem" };
+            return (Some(format!("(not (or (= b {zero}) {overflows}))")), format!("(bv{sign}{name} a b)"));
+        }
+        CheckedShl | CheckedShr => {
+            let wrapping = if op == CheckedShl { WrappingShl } else { WrappingShr };
+            return (Some(format!("(bvult b (int2bv 32 {bits}))")), integer(wrapping, int).1);
+        }
+        CheckedIlog2 => return (Some(positive), as_u32(&format!("(bvsub (int2bv {bits} {}) (clz a))", bits - 1))),
+        Nonzero => return (Some(format!("(not (= a {zero}))")), "a".to_owned()),
+        PowerOfTwo => return (Some(power_of_two), integer(TrailingZeros, int).1),
+        TryInto(to) | Fits(to) => {
+            let back = if to.signed { "sign_ext" } else { "zero_ext" };
+            let wide = bits.max(to.bits) + 1;
+            return (Some(format!("(= ({extend} {wide} a) ({back} {wide} {}))", converted(to))), converted(to));
+        }
+    };
+    (None, total)
+}
