@@ -24,13 +24,23 @@ pub struct Cache {
 }
 
 pub fn default_folder() -> Option<PathBuf> {
-    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let variable = |name| {
+        std::env::var_os(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
     let root = variable("XDG_CACHE_HOME").or_else(|| variable("LOCALAPPDATA"));
-    Some(root.or_else(|| Some(variable("HOME")?.join(".cache")))?.join("islec"))
+    Some(
+        root.or_else(|| Some(variable("HOME")?.join(".cache")))?
+            .join("islec"),
+    )
 }
 
 fn read_entry(line: &str) -> Option<(u128, Answer)> {
-    let (key, word) = line.strip_suffix(';')?.split_once(' ').filter(|(key, _)| key.len() == 32)?;
+    let (key, word) = line
+        .strip_suffix(';')?
+        .split_once(' ')
+        .filter(|(key, _)| key.len() == 32)?;
     let answer = match word {
         "unsat" => Answer::Impossible,
         "sat" => Answer::Possible,
@@ -41,7 +51,11 @@ fn read_entry(line: &str) -> Option<(u128, Answer)> {
 
 impl Cache {
     pub fn new(solver_version: &str) -> Cache {
-        Cache { seed: xxh3_64(solver_version.as_bytes()), answers: Mutex::default(), log: None }
+        Cache {
+            seed: xxh3_64(solver_version.as_bytes()),
+            answers: Mutex::default(),
+            log: None,
+        }
     }
 
     pub fn keep_in(&mut self, folder: &Path) -> io::Result<()> {
@@ -51,7 +65,12 @@ impl Cache {
         if log.metadata()?.len() > MAX_BYTES {
             log.set_len(0)?;
         }
-        self.answers = Mutex::new(String::from_utf8_lossy(&fs::read(&path)?).lines().filter_map(read_entry).collect());
+        self.answers = Mutex::new(
+            String::from_utf8_lossy(&fs::read(&path)?)
+                .lines()
+                .filter_map(read_entry)
+                .collect(),
+        );
         self.log = Some(log);
         Ok(())
     }

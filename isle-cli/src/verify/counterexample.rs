@@ -24,14 +24,31 @@ impl<'s> Found<'_, 's> {
         let (program, claim) = (&self.subject.program, self.claim);
         let rule = &program.rules[self.rule];
         let (message, culprit) = match &claim.duty {
-            Duty::Promise(clause) => (format!("breaks the spec of `{}`", program.terms[rule.term].name), Some((*clause, "this does not hold"))),
-            Duty::Precondition { term, call, .. } => {
-                (format!("does not meet what `{}` requires", program.terms[*term].name), Some((*call, "in this call")))
-            }
-            Duty::Unchanged(state) => (format!("changes `{}`, which its spec does not update", self.subject.specs.states[*state].name), None),
+            Duty::Promise(clause) => (
+                format!("breaks the spec of `{}`", program.terms[rule.term].name),
+                Some((*clause, "this does not hold")),
+            ),
+            Duty::Precondition { term, call, .. } => (
+                format!(
+                    "does not meet what `{}` requires",
+                    program.terms[*term].name
+                ),
+                Some((*call, "in this call")),
+            ),
+            Duty::Unchanged(state) => (
+                format!(
+                    "changes `{}`, which its spec does not update",
+                    self.subject.specs.states[*state].name
+                ),
+                None,
+            ),
             Duty::Avoid(_) => unreachable!("a gap is no counterexample"),
         };
-        let mut diagnostic = Diagnostic::error("refuted", format!("{} {message}", super::title(program, self.rule))).at(rule.pattern_span);
+        let mut diagnostic = Diagnostic::error(
+            "refuted",
+            format!("{} {message}", super::title(program, self.rule)),
+        )
+        .at(rule.pattern_span);
         if let Some((span, label)) = culprit {
             diagnostic = diagnostic.label(span, label);
         }
@@ -40,14 +57,25 @@ impl<'s> Found<'_, 's> {
         }
 
         let mut model = Valuation::new(self, terms);
-        let variables = self.case.into_iter().flat_map(|case| rule.vars.values().zip(&case.variables));
-        let written = variables.filter(|(variable, _)| variable.written).filter_map(|(variable, value)| Some((&variable.name[..], value.as_ref()?)));
-        let inputs: Vec<String> = written.map(|(name, value)| format!("\n  {name} = {}", model.show(value))).collect();
+        let variables = self
+            .case
+            .into_iter()
+            .flat_map(|case| rule.vars.values().zip(&case.variables));
+        let written = variables
+            .filter(|(variable, _)| variable.written)
+            .filter_map(|(variable, value)| Some((&variable.name[..], value.as_ref()?)));
+        let inputs: Vec<String> = written
+            .map(|(name, value)| format!("\n  {name} = {}", model.show(value)))
+            .collect();
         let mut text = format!("counterexample:{}\nin the spec:", inputs.concat());
         for (name, value) in &claim.locals {
             text += &format!("\n  {name} = {}", model.show(value));
         }
-        let unequal: Vec<_> = claim.comparisons.iter().filter(|comparison| model.term(comparison.holds) == FALSE).collect();
+        let unequal: Vec<_> = claim
+            .comparisons
+            .iter()
+            .filter(|comparison| model.term(comparison.holds) == FALSE)
+            .collect();
         for comparison in unequal.iter().rev().take(MAX_COMPARISONS) {
             text += "\nthe two sides of an `=` differ:";
             for (span, value) in &comparison.sides {
@@ -57,11 +85,20 @@ impl<'s> Found<'_, 's> {
         }
         diagnostic = diagnostic.note(text);
 
-        let mut helpers: Vec<String> = claim.path.helpers.iter().filter_map(|&id| Some(format!("`{}`", program.rules[id].name.as_ref()?.0))).collect();
+        let mut helpers: Vec<String> = claim
+            .path
+            .helpers
+            .iter()
+            .filter_map(|&id| Some(format!("`{}`", program.rules[id].name.as_ref()?.0)))
+            .collect();
         let mut seen = rustc_hash::FxHashSet::default();
         helpers.retain(|name| seen.insert(name.clone()));
         if !helpers.is_empty() {
-            let more = if helpers.len() > MAX_HELPERS { ", ..." } else { "" };
+            let more = if helpers.len() > MAX_HELPERS {
+                ", ..."
+            } else {
+                ""
+            };
             helpers.truncate(MAX_HELPERS);
             diagnostic = diagnostic.note(format!("by way of {}{more}", helpers.join(", ")));
         }
@@ -78,8 +115,17 @@ struct Valuation<'v, 'f, 's> {
 
 impl<'v, 'f, 's> Valuation<'v, 'f, 's> {
     fn new(found: &'v Found<'f, 's>, terms: &'v mut Terms) -> Self {
-        let known = found.example.iter().map(|&(unknown, value)| (unknown, value.map_or(unknown, |value| terms.constant(terms.sort(unknown), value))));
-        Valuation { found, values: known.collect(), terms }
+        let known = found.example.iter().map(|&(unknown, value)| {
+            (
+                unknown,
+                value.map_or(unknown, |value| terms.constant(terms.sort(unknown), value)),
+            )
+        });
+        Valuation {
+            found,
+            values: known.collect(),
+            terms,
+        }
     }
 
     fn term(&mut self, term: Term) -> Term {
@@ -90,14 +136,24 @@ impl<'v, 'f, 's> Valuation<'v, 'f, 's> {
             self.values.entry(variable).or_insert(zero);
         }
         let (mut variables, mut calls) = (Bindings::default(), Bindings::default());
-        for (&unknown, &value) in self.values.iter().filter(|(unknown, value)| unknown != value) {
-            let table = if matches!(self.terms.node(unknown).op, Op::Apply(_)) { &mut calls } else { &mut variables };
+        for (&unknown, &value) in self
+            .values
+            .iter()
+            .filter(|(unknown, value)| unknown != value)
+        {
+            let table = if matches!(self.terms.node(unknown).op, Op::Apply(_)) {
+                &mut calls
+            } else {
+                &mut variables
+            };
             table.insert(unknown, value);
         }
         self.terms.substitute(term, &variables, &mut calls)
     }
 
     fn show(&mut self, value: &Value<'s>) -> String {
-        value.map(&mut |term| self.term(term)).show(&self.found.subject.program, self.terms)
+        value
+            .map(&mut |term| self.term(term))
+            .show(&self.found.subject.program, self.terms)
     }
 }

@@ -65,8 +65,13 @@ pub struct Args {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or("expected a number of seconds from 0.001 to 1000000")
+    let seconds = text
+        .parse()
+        .ok()
+        .filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or("expected a number of seconds from 0.001 to 1000000")
 }
 
 fn title(program: &Program, id: RuleId) -> String {
@@ -81,32 +86,77 @@ pub fn run(args: &Args) -> Result<(), Failed> {
     let (sources, format) = (args.input.sources()?, args.input.message_format);
     let checked = args.input.check(&sources, args.input.options())?;
     let subject = read_subject(args, &sources, &checked)?;
-    let rules = args.selection.rules(&subject, &sources).map_err(|message| fail("unknown-name", message, format))?;
+    let rules = args
+        .selection
+        .rules(&subject, &sources)
+        .map_err(|message| fail("unknown-name", message, format))?;
     let solver = solver::Program::find(args.solver.as_deref()).ok_or_else(|| {
-        let missing = args.solver.as_ref().map_or("z3 or cvc5".to_owned(), |path| format!("`{}`", path.display()));
+        let missing = args
+            .solver
+            .as_ref()
+            .map_or("z3 or cvc5".to_owned(), |path| {
+                format!("`{}`", path.display())
+            });
         let how = "`apt install z3`, `brew install z3` or `pip install z3-solver`";
-        fail("no-solver", format!("cannot run {missing}: install a solver with {how}, or name one with `--solver`"), format)
+        fail(
+            "no-solver",
+            format!(
+                "cannot run {missing}: install a solver with {how}, or name one with `--solver`"
+            ),
+            format,
+        )
     })?;
     let mut cache = Cache::new(&solver.version);
-    if let Some(folder) = args.cache.clone().or_else(cache::default_folder).filter(|_| !args.no_cache)
+    if let Some(folder) = args
+        .cache
+        .clone()
+        .or_else(cache::default_folder)
+        .filter(|_| !args.no_cache)
         && let Err(error) = cache.keep_in(&folder)
     {
         let message = format!("cannot keep answers in `{}`: {error}", folder.display());
-        report(&sources, &[Diagnostic::warning("unwritable-file", message)], format);
+        report(
+            &sources,
+            &[Diagnostic::warning("unwritable-file", message)],
+            format,
+        );
     }
 
     let mut verdicts = FxHashMap::<RuleId, Verdict>::default();
-    for (id, Finding { verdict, helpers }) in prove_all(args, &subject, &sources, &rules, &solver, &cache) {
+    for (
+        id,
+        Finding {
+            verdict, helpers, ..
+        },
+    ) in prove_all(args, &subject, &sources, &rules, &solver, &cache)
+    {
         for (id, verdict) in helpers.into_iter().chain([(id, verdict)]) {
-            verdicts.entry(id).or_insert(Verdict::Proved).worsen(verdict);
+            verdicts
+                .entry(id)
+                .or_insert(Verdict::Proved)
+                .worsen(verdict);
         }
     }
     let verdict = |id: RuleId| {
         let rule = &subject.program.rules[id];
-        let message = format!("`{}` has no spec, and no proof makes use of this rule", subject.program.terms[rule.term].name);
-        (id, verdicts.remove(&id).unwrap_or(Verdict::Unspecified(Reason { message, span: rule.pattern_span })))
+        let message = format!(
+            "`{}` has no spec, and no proof makes use of this rule",
+            subject.program.terms[rule.term].name
+        );
+        (
+            id,
+            verdicts.remove(&id).unwrap_or(Verdict::Unspecified(Reason {
+                message,
+                span: rule.pattern_span,
+            })),
+        )
     };
-    summarise(args, &subject.program, &sources, rules.iter().copied().map(verdict).collect())
+    summarise(
+        args,
+        &subject.program,
+        &sources,
+        rules.iter().copied().map(verdict).collect(),
+    )
 }
 
 /// A macro that has a spec means what the spec says, so the rules are read again with it unexpanded.
@@ -128,37 +178,81 @@ fn read_subject(args: &Args, sources: &Sources, checked: &Checked) -> Result<Sub
             ranks[rule] = rank;
         }
     }
-    Ok(Subject::new(program, specs, ranks, args.selection.excluded_tags.clone()))
+    Ok(Subject::new(
+        program,
+        specs,
+        ranks,
+        args.selection.excluded_tags.clone(),
+    ))
 }
 
 /// The findings for those of the rules whose terms have specs, in source order.
-fn prove_all(args: &Args, subject: &Subject, sources: &Sources, rules: &[RuleId], solver: &solver::Program, cache: &Cache) -> Vec<(RuleId, Finding)> {
+fn prove_all(
+    args: &Args,
+    subject: &Subject,
+    sources: &Sources,
+    rules: &[RuleId],
+    solver: &solver::Program,
+    cache: &Cache,
+) -> Vec<(RuleId, Finding)> {
     let program = &subject.program;
-    let with_spec = |&id: &RuleId| Some((id, subject.specs.of_constructor(program, program.rules[id].term)?));
+    let with_spec = |&id: &RuleId| {
+        Some((
+            id,
+            subject
+                .specs
+                .of_constructor(program, program.rules[id].term)?,
+        ))
+    };
     let roots: Vec<_> = rules.iter().filter_map(with_spec).collect();
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}").expect("a valid template");
-    let (progress, next) = (ProgressBar::new(roots.len() as u64).with_style(style), AtomicUsize::new(0));
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")
+        .expect("a valid template");
+    let (progress, next) = (
+        ProgressBar::new(roots.len() as u64).with_style(style),
+        AtomicUsize::new(0),
+    );
     progress.enable_steady_tick(Duration::from_millis(500));
     let work = || {
         let (mut solver, mut findings) = (Solver::new(solver, args.timeout), Vec::new());
         while let Some(&(id, spec)) = roots.get(next.fetch_add(1, Ordering::Relaxed)) {
             progress.set_message(title(program, id));
-            findings.push((id, prove::prove(subject, sources, id, spec, &mut solver, cache)));
+            findings.push((
+                id,
+                prove::prove(subject, sources, id, spec, &mut solver, cache),
+            ));
             progress.inc(1);
         }
         findings
     };
-    let jobs = args.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from).min(roots.len());
+    let jobs = args
+        .jobs
+        .or(thread::available_parallelism().ok())
+        .map_or(1, usize::from)
+        .min(roots.len());
     let mut findings: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs).map(|_| scope.spawn(|| with_deep_stack(work))).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        let workers: Vec<_> = (0..jobs)
+            .map(|_| scope.spawn(|| with_deep_stack(work)))
+            .collect();
+        workers
+            .into_iter()
+            .flat_map(|worker| {
+                worker
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+            .collect()
     });
     progress.finish_and_clear();
     findings.sort_by_key(|&(id, _)| id);
     findings
 }
 
-fn summarise(args: &Args, program: &Program, sources: &Sources, verdicts: Vec<(RuleId, Verdict)>) -> Result<(), Failed> {
+fn summarise(
+    args: &Args,
+    program: &Program,
+    sources: &Sources,
+    verdicts: Vec<(RuleId, Verdict)>,
+) -> Result<(), Failed> {
     let (mut counts, mut listing, mut diagnostics) = ([0; 4], String::new(), Vec::new());
     for (id, verdict) in verdicts {
         let (rule, word) = (&program.rules[id], Verdict::NAMES[verdict.gravity()]);
@@ -171,7 +265,11 @@ fn summarise(args: &Args, program: &Program, sources: &Sources, verdicts: Vec<(R
             Verdict::Unknown(reason) | Verdict::Unspecified(reason) => {
                 listing += &format!(": {}", reason.message);
                 let message = format!("{} is not proved", title(program, id));
-                let diagnostic = if args.strict { Diagnostic::error(word, message) } else { Diagnostic::warning(word, message) };
+                let diagnostic = if args.strict {
+                    Diagnostic::error(word, message)
+                } else {
+                    Diagnostic::warning(word, message)
+                };
                 let mut diagnostic = diagnostic.at(rule.pattern_span);
                 if reason.span == rule.pattern_span {
                     diagnostic.message += &format!(": {}", reason.message);
@@ -184,7 +282,14 @@ fn summarise(args: &Args, program: &Program, sources: &Sources, verdicts: Vec<(R
         listing.push('\n');
     }
     report(sources, &diagnostics, args.input.message_format);
-    let ([proved, unspecified, unknown, refuted], listing) = (counts, if args.list { &listing } else { "" });
-    print(&format!("{listing}{proved} proved, {refuted} refuted, {unknown} unknown, {unspecified} unspecified\n"))?;
-    if refuted > 0 || args.strict && unknown + unspecified > 0 { Err(Failed) } else { Ok(()) }
+    let ([proved, unspecified, unknown, refuted], listing) =
+        (counts, if args.list { &listing } else { "" });
+    print(&format!(
+        "{listing}{proved} proved, {refuted} refuted, {unknown} unknown, {unspecified} unspecified\n"
+    ))?;
+    if refuted > 0 || args.strict && unknown + unspecified > 0 {
+        Err(Failed)
+    } else {
+        Ok(())
+    }
 }

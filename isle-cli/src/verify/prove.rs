@@ -1,7 +1,7 @@
 //! Decides the claims of one rule, and so its verdict.
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use isle_sema::RuleId;
 use isle_syntax::{Diagnostic, Sources, Span};
@@ -16,7 +16,11 @@ use super::spec::{Gap, GapKind, Spec};
 
 /// After each of this many time-outs in one rule, its other queries get less time.
 const PATIENCE: [u32; 3] = [1, 5, 20];
-const MAX_TIME_OUTS: usize = 12;
+const MAX_TIME_OUTS: usize = 6;
+/// The time for a first attempt at a query.
+const BRIEF: Duration = Duration::from_secs(1);
+const CASES_AT_ONCE: usize = 64;
+const MAX_TERMS_IN_CASES: usize = 400_000;
 
 #[derive(Clone)]
 pub struct Reason {
@@ -54,6 +58,8 @@ impl Verdict {
 
 pub struct Finding {
     pub verdict: Verdict,
+    /// A time-out is the reason for the verdict.
+    pub timed_out: bool,
     /// The rules of helpers that were expanded on some possible path, and how those paths fared.
     pub helpers: FxHashMap<RuleId, Verdict>,
 }
@@ -67,54 +73,135 @@ struct Prover<'p, 'a> {
     links: FxHashMap<Term, Rc<[Op]>>,
 }
 
-pub fn prove(subject: &Subject, sources: &Sources, id: RuleId, spec: &Spec, solver: &mut Solver<'_>, cache: &Cache) -> Finding {
-    let Explorer { terms, claims, cases, misfit, .. } = Explorer::explore(subject, id, spec);
-    let mut prover = Prover { terms, solver, cache, time_outs: 0, links: FxHashMap::default() };
-    let mut finding = Finding { verdict: Verdict::Proved, helpers: FxHashMap::default() };
+pub fn prove(
+    subject: &Subject,
+    sources: &Sources,
+    id: RuleId,
+    spec: &Spec,
+    solver: &mut Solver<'_>,
+    cache: &Cache,
+) -> Finding {
+    // Few proofs need all that could be known of the earlier rules, and finding it is slow.
+    let brief = Explorer::explore(subject, id, spec, false);
+    let cut_short = brief.cut_short;
+    let finding = decide(subject, sources, id, brief, solver, cache);
+    if cut_short && finding.verdict.gravity() > 0 && !finding.timed_out {
+        return decide(
+            subject,
+            sources,
+            id,
+            Explorer::explore(subject, id, spec, true),
+            solver,
+            cache,
+        );
+    }
+    finding
+}
+
+fn decide(
+    subject: &Subject,
+    sources: &Sources,
+    id: RuleId,
+    explored: Explorer<'_>,
+    solver: &mut Solver<'_>,
+    cache: &Cache,
+) -> Finding {
+    let Explorer {
+        terms,
+        claims,
+        cases,
+        misfit,
+        ..
+    } = explored;
+    let mut prover = Prover {
+        terms,
+        solver,
+        cache,
+        time_outs: 0,
+        links: FxHashMap::default(),
+    };
+    let mut finding = Finding {
+        verdict: Verdict::Proved,
+        timed_out: false,
+        helpers: FxHashMap::default(),
+    };
     let span = subject.program.rules[id].pattern_span;
     let (mut undecided, mut first_trouble) = (0, None);
     for claim in &claims {
         let is_settled = matches!(finding.verdict, Verdict::Refuted(_));
-        let answer = if is_settled { Answer::Failed(String::new()) } else { prover.can_break(claim) };
+        let answer = if is_settled {
+            Answer::Failed(String::new())
+        } else {
+            prover.can_break(claim)
+        };
         let verdict = match (answer, &claim.duty) {
             (Answer::Impossible, _) => continue,
             (_, Duty::Avoid(gap)) => verdict_of(gap),
             (Answer::Possible, _) => match prover.example(claim) {
                 Ok(example) => {
                     let case = claim.case.map(|case| &cases[case]);
-                    let found = counterexample::Found { subject, sources, rule: id, claim, case, example };
+                    let found = counterexample::Found {
+                        subject,
+                        sources,
+                        rule: id,
+                        claim,
+                        case,
+                        example,
+                    };
                     Verdict::Refuted(Box::new(found.describe(&mut prover.terms)))
                 }
-                Err(trouble) => Verdict::Unknown(Reason { message: describe(&trouble), span }),
+                Err(trouble) => Verdict::Unknown(Reason {
+                    message: describe(&trouble),
+                    span,
+                }),
             },
             (trouble, _) => {
                 undecided += 1;
-                Verdict::Unknown(Reason { message: first_trouble.get_or_insert(describe(&trouble)).clone(), span })
+                Verdict::Unknown(Reason {
+                    message: first_trouble.get_or_insert(describe(&trouble)).clone(),
+                    span,
+                })
             }
         };
         let (helpers, passed_on) = match &verdict {
             Verdict::Unspecified(_) => (&claim.enclosing, verdict.clone()),
-            _ => (&claim.path.helpers, Verdict::Unknown(Reason { message: "it is used in a case of this rule that is not proved".to_owned(), span })),
+            _ => (
+                &claim.path.helpers,
+                Verdict::Unknown(Reason {
+                    message: "it is used in a case of this rule that is not proved".to_owned(),
+                    span,
+                }),
+            ),
         };
         for &helper in helpers {
-            finding.helpers.entry(helper).or_insert(Verdict::Proved).worsen(passed_on.clone());
+            finding
+                .helpers
+                .entry(helper)
+                .or_insert(Verdict::Proved)
+                .worsen(passed_on.clone());
         }
         finding.verdict.worsen(verdict);
     }
     if let Verdict::Unknown(reason) = &mut finding.verdict
         && first_trouble.as_ref() == Some(&reason.message)
     {
+        finding.timed_out = true;
         reason.message += &format!(", in {undecided} of {} cases", claims.len());
     }
-    if finding.verdict.gravity() < 3 {
-        prover.rule_out_contradiction(&cases, misfit, span, &mut finding);
-    }
+    prover.rule_out_contradiction(&cases, misfit, span, &mut finding);
     finding
 }
 
 fn verdict_of(gap: &Gap) -> Verdict {
-    let reason = Reason { message: gap.message.clone(), span: gap.span };
-    if gap.kind == GapKind::Unspecified { Verdict::Unspecified(reason) } else { Verdict::Unknown(reason) }
+    let reason = Reason {
+        message: gap.message.clone(),
+        span: gap.span,
+    };
+    if gap.kind == GapKind::Unspecified {
+        Verdict::Unspecified(reason)
+    } else {
+        Verdict::Unknown(reason)
+    }
 }
 
 fn describe(trouble: &Answer) -> String {
@@ -132,14 +219,19 @@ fn formulas(facts: &[Fact]) -> Vec<Term> {
 impl Prover<'_, '_> {
     fn ask(&mut self, formulas: &[Term], limit: Duration) -> Answer {
         let script = smt::script(&self.terms, formulas);
-        self.cache.answer(&script.text, limit, || self.solver.check(&script, limit))
+        self.cache
+            .answer(&script.text, limit, || self.solver.check(&script, limit))
     }
 
     fn links(&mut self, formula: Term) -> Rc<[Op]> {
         let terms = &self.terms;
         let find = || {
-            let ops = terms.parts(&[formula]).into_iter().map(|part| terms.node(part).op);
-            ops.filter(|op| matches!(op, Op::Var(_) | Op::Apply(_))).collect()
+            let ops = terms
+                .parts(&[formula])
+                .into_iter()
+                .map(|part| terms.node(part).op);
+            ops.filter(|op| matches!(op, Op::Var(_) | Op::Apply(_)))
+                .collect()
         };
         self.links.entry(formula).or_insert_with(find).clone()
     }
@@ -149,7 +241,9 @@ impl Prover<'_, '_> {
         let (mut found, mut reached, mut visited) = (vec![seed], FxHashSet::default(), 0);
         while visited < found.len() {
             reached.extend(self.links(found[visited]).iter().copied());
-            found.extend(others.extract_if(.., |&mut other| self.links(other).iter().any(|link| reached.contains(link))));
+            found.extend(others.extract_if(.., |&mut other| {
+                self.links(other).iter().any(|link| reached.contains(link))
+            }));
             visited += 1;
         }
         found
@@ -176,7 +270,14 @@ impl Prover<'_, '_> {
             return self.can_hold(facts);
         }
         let broken = self.terms.not(claim.goal);
-        let major = self.connected(broken, &mut facts.iter().filter(|fact| !fact.minor).map(|fact| fact.term).collect());
+        let major = self.connected(
+            broken,
+            &mut facts
+                .iter()
+                .filter(|fact| !fact.minor)
+                .map(|fact| fact.term)
+                .collect(),
+        );
         let mut answer = self.ask_patiently(&major);
         if answer == Answer::Possible {
             let all = self.connected(broken, &mut formulas(facts));
@@ -184,16 +285,60 @@ impl Prover<'_, '_> {
                 answer = self.ask_patiently(&all);
             }
         }
-        if answer == Answer::Impossible || self.can_hold(facts) == Answer::Impossible { Answer::Impossible } else { answer }
+        if answer == Answer::Impossible || self.can_hold(facts) == Answer::Impossible {
+            Answer::Impossible
+        } else {
+            answer
+        }
     }
 
+    /// Tries easier forms of a query that is not answered at once.
     fn ask_patiently(&mut self, formulas: &[Term]) -> Answer {
         if self.time_outs == MAX_TIME_OUTS {
             return Answer::TimedOut(Duration::ZERO);
         }
-        let answer = self.ask(formulas, self.solver.limit / PATIENCE[self.time_outs.min(PATIENCE.len() - 1)]);
+        let limit = self.solver.limit / PATIENCE[self.time_outs.min(PATIENCE.len() - 1)];
+        let (script, cache) = (smt::script(&self.terms, formulas), self.cache);
+        let answer = cache.answer(&script.text, limit, || {
+            let whole = self.terms.all(formulas);
+            let vague = self.terms.with_xors_cancelled(whole);
+            let vague = self.terms.without_products(vague);
+            let brief = limit.min(BRIEF);
+            if vague == FALSE || vague != whole && self.ask(&[vague], brief) == Answer::Impossible {
+                return Answer::Impossible;
+            }
+            if self.terms.count_variables(whole).is_empty() {
+                return self.solver.check(&script, limit);
+            }
+            match self.solver.check(&script, brief) {
+                Answer::TimedOut(_) => self
+                    .ask_by_cases(whole, limit)
+                    .unwrap_or_else(|| self.solver.check(&script, limit)),
+                answer => answer,
+            }
+        });
         self.time_outs += usize::from(matches!(answer, Answer::TimedOut(_)));
         answer
+    }
+
+    fn ask_by_cases(&mut self, formula: Term, limit: Duration) -> Option<Answer> {
+        let (start, known) = (Instant::now(), self.terms.len());
+        let mut terms = self.terms.clone();
+        for cases in terms
+            .cases_by_shift_count(formula, known + MAX_TERMS_IN_CASES)?
+            .chunks(CASES_AT_ONCE)
+        {
+            let any = terms.any(cases);
+            match self.solver.check(
+                &smt::script(&terms, &[any]),
+                limit.saturating_sub(start.elapsed()),
+            ) {
+                Answer::Impossible => {}
+                Answer::TimedOut(_) => return Some(Answer::TimedOut(limit)),
+                answer => return Some(answer),
+            }
+        }
+        Some(Answer::Impossible)
     }
 
     fn example(&mut self, claim: &Claim<'_>) -> Result<Vec<(Term, Option<u128>)>, Answer> {
@@ -206,17 +351,29 @@ impl Prover<'_, '_> {
 
     /// Anything follows from assumptions that cannot hold. So some input must reach the end of the
     /// rule, of each helper's rule that is to count, and of each case where a spec may forbid it.
-    fn rule_out_contradiction(&mut self, cases: &[Case<'_>], misfit: Option<Gap>, span: Span, finding: &mut Finding) {
+    fn rule_out_contradiction(
+        &mut self,
+        cases: &[Case<'_>],
+        misfit: Option<Gap>,
+        span: Span,
+        finding: &mut Finding,
+    ) {
         let contradiction = |gap: Option<&Gap>, what: &str| {
             let why = gap.map_or(String::new(), |gap| format!(": {}", gap.message));
-            Verdict::Unknown(Reason { message: format!("{what}{why}"), span: gap.map_or(span, |gap| gap.span) })
+            Verdict::Unknown(Reason {
+                message: format!("{what}{why}"),
+                span: gap.map_or(span, |gap| gap.span),
+            })
         };
         let (mut applies, mut trouble) = (false, None);
         for case in cases {
             let is_suspect = case.dead_end.is_some() || case.ends.iter().any(|end| end.constrained);
             let mut is_reached = false;
             for end in &case.ends {
-                let has_new_helper = end.helpers.iter().any(|helper| !finding.helpers.contains_key(helper));
+                let has_new_helper = end
+                    .helpers
+                    .iter()
+                    .any(|helper| !finding.helpers.contains_key(helper));
                 if applies && (is_reached || !is_suspect) && !has_new_helper {
                     continue;
                 }
@@ -231,17 +388,27 @@ impl Prover<'_, '_> {
                     other => trouble = Some(other),
                 }
             }
-            if is_suspect && !is_reached && finding.verdict.gravity() == 0 && self.can_hold(&case.facts) != Answer::Impossible {
+            if is_suspect
+                && !is_reached
+                && finding.verdict.gravity() == 0
+                && self.can_hold(&case.facts) != Answer::Impossible
+            {
                 finding.verdict = match &trouble {
                     Some(trouble) => contradiction(None, &describe(trouble)),
-                    None => contradiction(case.dead_end.as_ref(), "the left side can match, but the right side's specs contradict it"),
+                    None => contradiction(
+                        case.dead_end.as_ref(),
+                        "the left side can match, but the right side's specs contradict it",
+                    ),
                 };
             }
         }
         if !applies && finding.verdict.gravity() == 0 {
             finding.verdict = match &trouble {
                 Some(trouble) => contradiction(None, &describe(trouble)),
-                None => contradiction(misfit.as_ref().filter(|_| cases.is_empty()), "its assumptions contradict each other at every width, so it never applies"),
+                None => contradiction(
+                    misfit.as_ref().filter(|_| cases.is_empty()),
+                    "its assumptions contradict each other at every width, so it never applies",
+                ),
             };
         }
     }

@@ -29,9 +29,19 @@ impl Program {
     pub fn find(chosen: Option<&Path>) -> Option<Program> {
         let candidates = chosen.map_or(vec![Path::new("z3"), Path::new("cvc5")], |path| vec![path]);
         candidates.into_iter().find_map(|path| {
-            let output = Command::new(path).arg("--version").stdin(Stdio::null()).output().ok()?;
-            let version = String::from_utf8_lossy(&output.stdout).lines().next()?.to_owned();
-            Some(Program { path: path.to_owned(), version })
+            let output = Command::new(path)
+                .arg("--version")
+                .stdin(Stdio::null())
+                .output()
+                .ok()?;
+            let version = String::from_utf8_lossy(&output.stdout)
+                .lines()
+                .next()?
+                .to_owned();
+            Some(Program {
+                path: path.to_owned(),
+                version,
+            })
         })
     }
 
@@ -40,16 +50,41 @@ impl Program {
         let millis = limit.as_millis() + 2000;
         let mut command = Command::new(&self.path);
         if self.version.contains("cvc5") {
-            command.args(["--lang=smt2", "--produce-models", "--bitblast=eager", &format!("--tlimit-per={millis}")]);
+            command.args([
+                "--lang=smt2",
+                "--produce-models",
+                "--bitblast=eager",
+                &format!("--tlimit-per={millis}"),
+            ]);
         } else {
             command.args(["-in", "-smt2", "-memory:4096", &format!("-t:{millis}")]);
         }
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let (mut stdin, stdout) = (child.stdin.take().expect("piped"), child.stdout.take().expect("piped"));
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        let (mut stdin, stdout) = (
+            child.stdin.take().expect("piped"),
+            child.stdout.take().expect("piped"),
+        );
         let ((requests, to_write), (read, replies)) = (mpsc::channel::<String>(), mpsc::channel());
-        thread::spawn(move || to_write.iter().try_for_each(|text| stdin.write_all(text.as_bytes())));
-        thread::spawn(move || BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| read.send(line)));
-        Ok(Process { child, requests, replies })
+        thread::spawn(move || {
+            to_write
+                .iter()
+                .try_for_each(|text| stdin.write_all(text.as_bytes()))
+        });
+        thread::spawn(move || {
+            BufReader::new(stdout)
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|line| read.send(line))
+        });
+        Ok(Process {
+            child,
+            requests,
+            replies,
+        })
     }
 }
 
@@ -66,7 +101,10 @@ impl Process {
         self.requests.send(commands).map_err(|_| stopped())?;
         let (start, mut reply, mut open) = (Instant::now(), String::new(), 0);
         while reply.trim().is_empty() || open > 0 {
-            match self.replies.recv_timeout(limit.saturating_sub(start.elapsed())) {
+            match self
+                .replies
+                .recv_timeout(limit.saturating_sub(start.elapsed()))
+            {
                 Ok(line) => {
                     open += line.matches('(').count() as isize - line.matches(')').count() as isize;
                     reply.extend([&line, " "]);
@@ -96,11 +134,19 @@ pub struct Solver<'a> {
 
 impl<'a> Solver<'a> {
     pub fn new(program: &'a Program, limit: Duration) -> Solver<'a> {
-        Solver { program, limit, process: None }
+        Solver {
+            program,
+            limit,
+            process: None,
+        }
     }
 
     pub fn check(&mut self, script: &Script, limit: Duration) -> Answer {
-        let process = match self.process.take().map_or_else(|| self.program.start(self.limit), Ok) {
+        let process = match self
+            .process
+            .take()
+            .map_or_else(|| self.program.start(self.limit), Ok)
+        {
             Ok(process) => process,
             Err(error) => return Answer::Failed(format!("it did not start: {error}")),
         };
@@ -122,7 +168,9 @@ impl<'a> Solver<'a> {
             other => return Err(other),
         }
         let process = self.process.take().expect("it has just answered");
-        let names: String = (0..script.unknowns.len()).map(|index| format!(" v{index}")).collect();
+        let names: String = (0..script.unknowns.len())
+            .map(|index| format!(" v{index}"))
+            .collect();
         let reply = process.ask(format!("(get-value ({names}))\n"), self.limit)?;
         let values = smt::values(&reply);
         if values.len() != script.unknowns.len() {

@@ -30,12 +30,28 @@ type OnGap<'f, 's> = &'f mut dyn FnMut(&mut Explorer<'s>, Path<'s>, Gap);
 
 impl<'s> Explorer<'s> {
     /// Evaluates a clause, on a path for each variant of the enums that its widths depend on.
-    pub(super) fn evaluate(&mut self, path: Path<'s>, clause: &'s Expr, scope: &Scope<'s>) -> Vec<(Path<'s>, Condition<'s>)> {
+    pub(super) fn evaluate(
+        &mut self,
+        path: Path<'s>,
+        clause: &'s Expr,
+        scope: &Scope<'s>,
+    ) -> Vec<(Path<'s>, Condition<'s>)> {
         let (mut pending, mut done) = (vec![path], Vec::new());
         while let Some(path) = pending.pop().filter(|_| self.proceed()) {
-            let mut evaluator = Evaluator::new(self.program, self.specs, &mut self.terms, scope, &path.bindings);
-            let outcome = evaluator.condition(clause).map(|holds| (holds, evaluator.comparisons));
-            if let Err(Gap { kind: GapKind::NeedsConstant(term), .. }) = outcome
+            let mut evaluator = Evaluator::new(
+                self.program,
+                self.specs,
+                &mut self.terms,
+                scope,
+                &path.bindings,
+            );
+            let outcome = evaluator
+                .condition(clause)
+                .map(|holds| (holds, evaluator.comparisons));
+            if let Err(Gap {
+                kind: GapKind::NeedsConstant(term),
+                ..
+            }) = outcome
                 && let Some((variable, count)) = self.terms.finite_variable(term)
             {
                 for value in (0..count).rev() {
@@ -49,7 +65,13 @@ impl<'s> Explorer<'s> {
         done
     }
 
-    pub(super) fn assume_all(&mut self, path: Path<'s>, clauses: impl Iterator<Item = &'s Expr>, scope: &Scope<'s>, on_gap: OnGap<'_, 's>) -> Vec<Path<'s>> {
+    pub(super) fn assume_all(
+        &mut self,
+        path: Path<'s>,
+        clauses: impl Iterator<Item = &'s Expr>,
+        scope: &Scope<'s>,
+        on_gap: OnGap<'_, 's>,
+    ) -> Vec<Path<'s>> {
         let mut paths = vec![path];
         for clause in clauses {
             for path in std::mem::take(&mut paths) {
@@ -66,27 +88,57 @@ impl<'s> Explorer<'s> {
 
     fn declared_models(&self, term: TermId) -> Vec<&'s Model> {
         let term = &self.program.terms[term];
-        term.params.iter().map(|param| param.ty).chain([term.result]).map(|ty| &self.specs.models[ty]).collect()
+        term.params
+            .iter()
+            .map(|param| param.ty)
+            .chain([term.result])
+            .map(|ty| &self.specs.models[ty])
+            .collect()
     }
 
     pub(super) fn has_open_widths(&self, term: TermId) -> bool {
-        self.declared_models(term).iter().any(|model| model.open_widths() > 0)
+        self.declared_models(term)
+            .iter()
+            .any(|model| model.open_widths() > 0)
     }
 
     /// For each signature, the models of the parameters and then of the result.
     pub(super) fn signatures(&self, term: TermId) -> Vec<Vec<&'s Model>> {
         let declared = self.declared_models(term);
-        let Some(signatures) = self.specs.signatures.get(&term) else { return vec![declared] };
-        let wanted = signatures.iter().filter(|signature| !signature.tags.iter().any(|tag| self.subject.excluded_tags.contains(tag)));
-        let filled = |(model, own): (&'s Model, &&'s Model)| if matches!(model, Model::Auto) { *own } else { model };
-        wanted.map(|signature| signature.models.iter().zip(&declared).map(filled).collect()).collect()
+        let Some(signatures) = self.specs.signatures.get(&term) else {
+            return vec![declared];
+        };
+        let wanted = signatures.iter().filter(|signature| {
+            !signature
+                .tags
+                .iter()
+                .any(|tag| self.subject.excluded_tags.contains(tag))
+        });
+        let filled = |(model, own): (&'s Model, &&'s Model)| {
+            if matches!(model, Model::Auto) {
+                *own
+            } else {
+                model
+            }
+        };
+        wanted
+            .map(|signature| signature.models.iter().zip(&declared).map(filled).collect())
+            .collect()
     }
 
     /// Fresh values of the models, once for each choice of the widths that they leave open.
-    pub(super) fn instances(&mut self, models: &[&'s Model], span: Span) -> Result<Vec<Vec<Value<'s>>>, Gap> {
+    pub(super) fn instances(
+        &mut self,
+        models: &[&'s Model],
+        span: Span,
+    ) -> Result<Vec<Vec<Value<'s>>>, Gap> {
         let open: usize = models.iter().map(|model| model.open_widths()).sum();
         if open > MAX_OPEN_WIDTHS {
-            return Err(Gap::new(GapKind::Unsupported, span, "too many widths are open; list them with `instantiate`"));
+            return Err(Gap::new(
+                GapKind::Unsupported,
+                span,
+                "too many widths are open; list them with `instantiate`",
+            ));
         }
         let instance = |mut choice: usize| {
             let mut widths = || {
@@ -94,13 +146,22 @@ impl<'s> Explorer<'s> {
                 choice /= DEFAULT_WIDTHS.len();
                 width
             };
-            models.iter().map(|model| Value::fresh(model, &mut widths, &mut self.terms)).collect()
+            models
+                .iter()
+                .map(|model| Value::fresh(model, &mut widths, &mut self.terms))
+                .collect()
         };
-        Ok((0..DEFAULT_WIDTHS.len().pow(open as u32)).map(instance).collect())
+        Ok((0..DEFAULT_WIDTHS.len().pow(open as u32))
+            .map(instance)
+            .collect())
     }
 
     /// The outputs of the call, on each path where it succeeds.
-    pub(super) fn call(&mut self, call: &Call<'_, 's>, path: Path<'s>) -> Vec<(Path<'s>, Vec<Value<'s>>)> {
+    pub(super) fn call(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: Path<'s>,
+    ) -> Vec<(Path<'s>, Vec<Value<'s>>)> {
         let (spec, term) = (call.spec, &self.program.terms[call.term]);
         let names = || spec.params.iter().map(String::as_str).chain(["result"]);
         let (is_fallible, first_input) = match call.role {
@@ -108,30 +169,66 @@ impl<'s> Explorer<'s> {
             Role::Extractor => (!term.extractor_is_total(), spec.params.len()),
         };
         let scope = Scope {
-            locals: names().skip(first_input).zip(call.inputs.iter().cloned()).collect(),
-            states: path.states.iter().map(|state| [state.clone(), state.clone()]).collect(),
+            locals: names()
+                .skip(first_input)
+                .zip(call.inputs.iter().cloned())
+                .collect(),
+            states: path
+                .states
+                .iter()
+                .map(|state| [state.clone(), state.clone()])
+                .collect(),
         };
         if self.negation.is_none() {
-            let demanded = spec.requires.iter().zip(&spec.requires_params).filter(|(_, on_params)| call.role == Role::Constructor || !**on_params);
+            let demanded = spec
+                .requires
+                .iter()
+                .zip(&spec.requires_params)
+                .filter(|(_, on_params)| call.role == Role::Constructor || !**on_params);
             for (clause, _) in demanded {
-                self.demand(&path, clause, &scope, Duty::Precondition { term: call.term, clause: clause.span, call: call.span });
+                self.demand(
+                    &path,
+                    clause,
+                    &scope,
+                    Duty::Precondition {
+                        term: call.term,
+                        clause: clause.span,
+                        call: call.span,
+                    },
+                );
             }
         }
-        let paths = if is_fallible { self.succeeds(call, path, &scope) } else { vec![path] };
+        let paths = if is_fallible {
+            self.succeeds(call, path, &scope)
+        } else {
+            vec![path]
+        };
         let must_give = call.role == Role::Constructor && (!is_fallible || spec.matches.is_some());
-        paths.into_iter().flat_map(|path| self.outputs(call, path, &scope, must_give)).collect()
+        paths
+            .into_iter()
+            .flat_map(|path| self.outputs(call, path, &scope, must_give))
+            .collect()
     }
 
     /// Assumes the `match` clause. In a negation, also notes the paths on which it does not hold.
-    fn succeeds(&mut self, call: &Call<'_, 's>, path: Path<'s>, scope: &Scope<'s>) -> Vec<Path<'s>> {
+    fn succeeds(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: Path<'s>,
+        scope: &Scope<'s>,
+    ) -> Vec<Path<'s>> {
         let term = &self.program.terms[call.term];
         let is_exact = self.negation.as_ref().is_none_or(|negation| {
             let (inputs, has_rules) = match call.role {
-                Role::Constructor => (term.params.iter().map(|param| param.ty).collect(), !term.rules.is_empty()),
+                Role::Constructor => (
+                    term.params.iter().map(|param| param.ty).collect(),
+                    !term.rules.is_empty(),
+                ),
                 Role::Extractor => (vec![term.result], false),
             };
             // Proofs of a term's own rules show that they succeed only if `match` holds, not always.
-            negation.trusted || !has_rules && !inputs.iter().any(|ty| self.subject.lossy.contains(ty))
+            negation.trusted
+                || !has_rules && !inputs.iter().any(|ty| self.subject.lossy.contains(ty))
         });
         if self.negation.is_some() && (call.spec.matches.is_none() || !is_exact) {
             self.failures.push(path.clone());
@@ -153,14 +250,24 @@ impl<'s> Explorer<'s> {
     /// Goes on if the condition holds. If it is not `exact`, the test may fail even so.
     pub(super) fn test(&mut self, path: Path<'s>, holds: Term, exact: bool) -> Option<Path<'s>> {
         if let Some(negation) = &self.negation {
-            let fails = if exact || negation.trusted { self.terms.not(holds) } else { TRUE };
+            let fails = if exact || negation.trusted {
+                self.terms.not(holds)
+            } else {
+                TRUE
+            };
             let failed = path.clone().assume(fails, &mut self.terms);
             self.failures.extend(failed);
         }
         path.assume(holds, &mut self.terms)
     }
 
-    fn outputs(&mut self, call: &Call<'_, 's>, path: Path<'s>, scope: &Scope<'s>, must_give: bool) -> Vec<(Path<'s>, Vec<Value<'s>>)> {
+    fn outputs(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: Path<'s>,
+        scope: &Scope<'s>,
+        must_give: bool,
+    ) -> Vec<(Path<'s>, Vec<Value<'s>>)> {
         let (name, horizon) = (&self.program.terms[call.term].name, self.terms.horizon());
         let (is_open, params) = (self.has_open_widths(call.term), call.spec.params.len());
         let (mut found, mut viable, mut misfit) = (Vec::new(), 0, None);
@@ -174,13 +281,20 @@ impl<'s> Explorer<'s> {
                 (Role::Constructor, (params, result)) => (params, result),
                 (Role::Extractor, (params, result)) => (result, params),
             };
-            if !call.inputs.iter().zip(inputs).all(|(value, model)| value.fits(model, &self.terms)) {
+            if !call
+                .inputs
+                .iter()
+                .zip(inputs)
+                .all(|(value, model)| value.fits(model, &self.terms))
+            {
                 continue;
             }
-            let instances = self.instances(outputs, call.spec.span).unwrap_or_else(|gap| {
-                on_gap(self, path.clone(), gap);
-                Vec::new()
-            });
+            let instances = self
+                .instances(outputs, call.spec.span)
+                .unwrap_or_else(|gap| {
+                    on_gap(self, path.clone(), gap);
+                    Vec::new()
+                });
             for outputs in instances {
                 let paths = self.provide(call, path.clone(), scope.clone(), &outputs, &mut on_gap);
                 viable += usize::from(!paths.is_empty());
@@ -188,10 +302,20 @@ impl<'s> Explorer<'s> {
             }
         }
         let gave_up = self.claims.len() > claims_before;
-        let rules_out = || Gap::new(GapKind::Mismatch, call.span, format!("the spec of `{name}` contradicts what is known of this call"));
+        let rules_out = || {
+            Gap::new(
+                GapKind::Mismatch,
+                call.span,
+                format!("the spec of `{name}` contradicts what is known of this call"),
+            )
+        };
         if found.is_empty() && !gave_up {
             let gap = misfit.unwrap_or_else(rules_out);
-            if must_give { self.dead_end(path, gap) } else { self.inapplicable(path, gap, true) }
+            if must_give {
+                self.dead_end(path, gap)
+            } else {
+                self.inapplicable(path, gap, true)
+            }
             return found;
         }
         if must_give && !is_open && !gave_up && self.negation.is_none() {
@@ -200,7 +324,10 @@ impl<'s> Explorer<'s> {
                 self.claim(Duty::Avoid(rules_out()), &path, admitted, scope, Vec::new());
             }
         }
-        for (after, _) in found.iter_mut().filter(|_| call.role == Role::Constructor) {
+        for (after, outputs) in found.iter_mut().filter(|_| call.role == Role::Constructor) {
+            if after.facts.len() == path.facts.len() {
+                after.mark_blank(&outputs[0]);
+            }
             after.guessed |= viable > 1;
             after.constrained |= must_give && (is_open || after.facts.len() > path.facts.len());
         }
@@ -208,37 +335,70 @@ impl<'s> Explorer<'s> {
     }
 
     /// What a `provide` has said of the call's inputs alone. It may describe them, not choose them.
-    fn inputs_admitted(&mut self, before: &Path<'s>, found: &[(Path<'s>, Vec<Value<'s>>)], horizon: Term) -> Term {
+    fn inputs_admitted(
+        &mut self,
+        before: &Path<'s>,
+        found: &[(Path<'s>, Vec<Value<'s>>)],
+        horizon: Term,
+    ) -> Term {
         let mut alternatives = Vec::new();
         for (after, _) in found {
-            let is_input = |variable: &Term| *variable < horizon && !before.blanks.contains(variable);
+            let is_input =
+                |variable: &Term| *variable < horizon && !before.blanks.contains(variable);
             let added = after.history[before.history.len()..].iter().copied();
-            let on_inputs: Vec<Term> = added.filter(|&fact| self.terms.variables_of(fact).iter().all(is_input)).collect();
+            let on_inputs: Vec<Term> = added
+                .filter(|&fact| self.terms.variables_of(fact).iter().all(is_input))
+                .collect();
             alternatives.push(self.terms.all(&on_inputs));
         }
         self.terms.any(&alternatives)
     }
 
-    fn provide(&mut self, call: &Call<'_, 's>, mut path: Path<'s>, mut scope: Scope<'s>, outputs: &[Value<'s>], on_gap: OnGap<'_, 's>) -> Vec<Path<'s>> {
+    fn provide(
+        &mut self,
+        call: &Call<'_, 's>,
+        mut path: Path<'s>,
+        mut scope: Scope<'s>,
+        outputs: &[Value<'s>],
+        on_gap: OnGap<'_, 's>,
+    ) -> Vec<Path<'s>> {
         let spec = call.spec;
         match call.role {
             Role::Constructor => scope.locals.push(("result", outputs[0].clone())),
-            Role::Extractor => scope.locals.extend(spec.params.iter().map(String::as_str).zip(outputs.iter().cloned())),
-        }
-        if spec.provides.is_empty() && call.role == Role::Constructor {
-            path.mark_blank(&outputs[0]);
+            Role::Extractor => scope.locals.extend(
+                spec.params
+                    .iter()
+                    .map(String::as_str)
+                    .zip(outputs.iter().cloned()),
+            ),
         }
         for (state, name) in &spec.modifies {
-            let condition = if name.is_some() { self.terms.fresh(Sort::Bool) } else { TRUE };
-            scope.locals.extend(name.as_deref().map(|name| (name, Value::Scalar(condition))));
+            let condition = if name.is_some() {
+                self.terms.fresh(Sort::Bool)
+            } else {
+                TRUE
+            };
+            scope
+                .locals
+                .extend(name.as_deref().map(|name| (name, Value::Scalar(condition))));
             path.modified.push((*state, condition));
         }
         for &state in &spec.updates {
-            path.states[state] = Value::fresh(&self.specs.states[state].model, &mut || 64, &mut self.terms);
+            path.states[state] =
+                Value::fresh(&self.specs.states[state].model, &mut || 64, &mut self.terms);
             scope.states[state][1] = path.states[state].clone();
         }
         // What a pattern finds was once built, so it met the constructor's requirements.
-        let inherited = spec.requires.iter().zip(&spec.requires_params).filter(|(_, on_params)| call.role == Role::Extractor && **on_params);
-        self.assume_all(path, inherited.map(|(clause, _)| clause).chain(&spec.provides), &scope, on_gap)
+        let inherited = spec
+            .requires
+            .iter()
+            .zip(&spec.requires_params)
+            .filter(|(_, on_params)| call.role == Role::Extractor && **on_params);
+        self.assume_all(
+            path,
+            inherited.map(|(clause, _)| clause).chain(&spec.provides),
+            &scope,
+            on_gap,
+        )
     }
 }

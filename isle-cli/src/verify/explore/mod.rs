@@ -20,6 +20,7 @@ use super::logic::{Bindings, FALSE, TRUE, Term, Terms};
 use super::spec::{Comparison, Evaluator, Expr, Gap, GapKind, Model, Scope, Spec, Specs, Value};
 
 const MAX_STEPS: usize = 2_000_000;
+const BRIEF_NEGATION_STEPS: usize = 60;
 const MAX_TERMS: usize = 8_000_000;
 const MAX_CLAIMS: usize = 100_000;
 
@@ -36,19 +37,42 @@ pub struct Subject {
 }
 
 impl Subject {
-    pub fn new(program: Program, specs: Specs, ranks: Table<RuleId, u32>, excluded_tags: Vec<String>) -> Subject {
+    pub fn new(
+        program: Program,
+        specs: Specs,
+        ranks: Table<RuleId, u32>,
+        excluded_tags: Vec<String>,
+    ) -> Subject {
         let (mut terms, mut lossy) = (Terms::default(), FxHashSet::default());
         let mut seen: FxHashMap<TypeId, Vec<Value<'_>>> = FxHashMap::default();
         for (&constant, model) in &specs.constants {
-            let value = Evaluator::new(&program, &specs, &mut terms, &Scope::default(), &Bindings::default()).constant(model);
-            let (Ok(value), ty) = (value, program.constants[constant].ty) else { continue };
+            let value = Evaluator::new(
+                &program,
+                &specs,
+                &mut terms,
+                &Scope::default(),
+                &Bindings::default(),
+            )
+            .constant(model);
+            let (Ok(value), ty) = (value, program.constants[constant].ty) else {
+                continue;
+            };
             let others = seen.entry(ty).or_default();
-            if others.iter().any(|other| other.equal(&value, &mut terms) == Some(TRUE)) {
+            if others
+                .iter()
+                .any(|other| other.equal(&value, &mut terms) == Some(TRUE))
+            {
                 lossy.insert(ty);
             }
             others.push(value);
         }
-        Subject { program, specs, ranks, excluded_tags, lossy }
+        Subject {
+            program,
+            specs,
+            ranks,
+            excluded_tags,
+            lossy,
+        }
     }
 
     /// Whether values with equal models are equal.
@@ -67,7 +91,11 @@ pub enum Duty {
     /// The root's `provide` or `match`.
     Promise(Span),
     /// A callee's `require`, and the call.
-    Precondition { term: TermId, clause: Span, call: Span },
+    Precondition {
+        term: TermId,
+        clause: Span,
+        call: Span,
+    },
     /// The state with this index, which the root's spec does not update.
     Unchanged(usize),
     /// Nothing more can be said on this path, so it must be impossible.
@@ -118,7 +146,13 @@ pub struct Explorer<'s> {
     case: Option<usize>,
     /// The rules of the helpers being expanded.
     stack: Vec<RuleId>,
+    /// Those of their terms for which more than one rule can fire, or that are still being matched.
+    undecided: Vec<TermId>,
     steps: usize,
+    /// The most steps to spend on finding how one earlier rule can fail.
+    negation_steps: usize,
+    /// That was too few, so less was assumed than could have been.
+    pub cut_short: bool,
     /// Set while finding how an earlier rule can fail.
     negation: Option<left::Negation>,
     /// In a negation, the paths on which a call has failed.
@@ -126,7 +160,12 @@ pub struct Explorer<'s> {
 }
 
 impl<'s> Explorer<'s> {
-    pub fn explore(subject: &'s Subject, id: RuleId, spec: &'s Spec) -> Explorer<'s> {
+    pub fn explore(
+        subject: &'s Subject,
+        id: RuleId,
+        spec: &'s Spec,
+        thorough: bool,
+    ) -> Explorer<'s> {
         let mut this = Explorer {
             subject,
             program: &subject.program,
@@ -137,7 +176,14 @@ impl<'s> Explorer<'s> {
             misfit: None,
             case: None,
             stack: Vec::new(),
+            undecided: Vec::new(),
             steps: 0,
+            negation_steps: if thorough {
+                MAX_STEPS
+            } else {
+                BRIEF_NEGATION_STEPS
+            },
+            cut_short: false,
             negation: None,
             failures: Vec::new(),
         };
@@ -153,16 +199,30 @@ impl<'s> Explorer<'s> {
         for signature in this.signatures(rule.term) {
             let (result, params) = signature.split_last().expect("a signature has a result");
             match this.instances(params, spec.span) {
-                Ok(instances) => instances.into_iter().for_each(|args| this.run(id, spec, start.clone(), &args, result)),
+                Ok(instances) => instances
+                    .into_iter()
+                    .for_each(|args| this.run(id, spec, start.clone(), &args, result)),
                 Err(gap) => this.give_up(start.clone(), gap),
             }
         }
         if this.is_exhausted() {
             let message = "the rule has too many cases; give specs to the helpers that it calls";
-            start.helpers = this.claims.iter().flat_map(|claim| claim.path.helpers.iter().copied()).collect();
-            start.helpers.extend(this.cases.iter().flat_map(|case| &case.ends).flat_map(|end| &end.helpers));
+            start.helpers = this
+                .claims
+                .iter()
+                .flat_map(|claim| claim.path.helpers.iter().copied())
+                .collect();
+            start.helpers.extend(
+                this.cases
+                    .iter()
+                    .flat_map(|case| &case.ends)
+                    .flat_map(|end| &end.helpers),
+            );
             this.claims.truncate(MAX_CLAIMS / 100);
-            this.give_up(start, Gap::new(GapKind::Unsupported, rule.pattern_span, message));
+            this.give_up(
+                start,
+                Gap::new(GapKind::Unsupported, rule.pattern_span, message),
+            );
         }
         this
     }
@@ -177,29 +237,61 @@ impl<'s> Explorer<'s> {
         if self.terms.len() > MAX_TERMS || self.claims.len() + self.cases.len() > MAX_CLAIMS {
             self.steps = MAX_STEPS + 1;
         }
-        if let Some(negation) = &mut self.negation {
-            negation.doubtful |= self.steps > MAX_STEPS;
+        if let Some(negation) = &mut self.negation
+            && self.steps > negation.last_step.min(MAX_STEPS)
+        {
+            (negation.doubtful, self.cut_short) = (true, true);
+            return false;
         }
         !self.is_exhausted()
     }
 
-    fn run(&mut self, id: RuleId, spec: &'s Spec, start: Path<'s>, args: &[Value<'s>], result: &Model) {
+    fn run(
+        &mut self,
+        id: RuleId,
+        spec: &'s Spec,
+        start: Path<'s>,
+        args: &[Value<'s>],
+        result: &Model,
+    ) {
         let rule = &self.program.rules[id];
         let scope = Scope {
-            locals: spec.params.iter().map(String::as_str).zip(args.iter().cloned()).collect(),
-            states: start.states.iter().map(|state| [state.clone(), state.clone()]).collect(),
+            locals: spec
+                .params
+                .iter()
+                .map(String::as_str)
+                .zip(args.iter().cloned())
+                .collect(),
+            states: start
+                .states
+                .iter()
+                .map(|state| [state.clone(), state.clone()])
+                .collect(),
         };
         let is_open = self.has_open_widths(rule.term);
-        let admitted = self.assume_all(start, spec.requires.iter(), &scope, &mut |this, path, gap| this.inapplicable(path, gap, is_open));
+        let admitted = self.assume_all(
+            start,
+            spec.requires.iter(),
+            &scope,
+            &mut |this, path, gap| this.inapplicable(path, gap, is_open),
+        );
         for path in admitted {
             for (path, variables) in self.fires(id, path, args) {
                 self.case = Some(self.cases.len());
-                self.cases.push(Case { facts: path.facts.clone(), variables: variables.clone(), ends: Vec::new(), dead_end: None });
+                self.cases.push(Case {
+                    facts: path.facts.clone(),
+                    variables: variables.clone(),
+                    ends: Vec::new(),
+                    dead_end: None,
+                });
                 for (path, value) in self.expression(&rule.body, path, &variables) {
                     if value.fits(result, &self.terms) {
                         self.finish(rule, spec, path, scope.clone(), value);
                     } else {
-                        let message = format!("this is a `{}`, which the signature does not allow", value.type_name(self.program, &self.terms));
+                        let message = format!(
+                            "this is a `{}`, which the signature does not allow",
+                            value.type_name(self.program, &self.terms)
+                        );
                         self.dead_end(path, Gap::new(GapKind::Mismatch, rule.body.span, message));
                     }
                 }
@@ -208,31 +300,62 @@ impl<'s> Explorer<'s> {
         }
     }
 
-    fn finish(&mut self, rule: &'s Rule, spec: &'s Spec, path: Path<'s>, mut scope: Scope<'s>, result: Value<'s>) {
+    fn finish(
+        &mut self,
+        rule: &'s Rule,
+        spec: &'s Spec,
+        path: Path<'s>,
+        mut scope: Scope<'s>,
+        result: Value<'s>,
+    ) {
         scope.locals.push(("result", result));
-        scope.states.iter_mut().zip(&path.states).for_each(|([_, after], now)| *after = now.clone());
+        scope
+            .states
+            .iter_mut()
+            .zip(&path.states)
+            .for_each(|([_, after], now)| *after = now.clone());
         for (state, name) in &spec.modifies {
             let modified = self.is_modified(&path, *state);
-            scope.locals.extend(name.as_deref().map(|name| (name, Value::Scalar(modified))));
+            scope
+                .locals
+                .extend(name.as_deref().map(|name| (name, Value::Scalar(modified))));
         }
-        let promised = spec.matches.iter().flatten().filter(|_| self.program.terms[rule.term].flags.partial).chain(&spec.provides);
+        let promised = spec
+            .matches
+            .iter()
+            .flatten()
+            .filter(|_| self.program.terms[rule.term].flags.partial)
+            .chain(&spec.provides);
         for path in self.with_defaults(path, &scope) {
             let mut is_sound = true;
             for clause in promised.clone() {
                 is_sound &= self.demand(&path, clause, &scope, Duty::Promise(clause.span));
             }
-            for (index, [before, after]) in scope.states.iter().enumerate().filter(|(index, _)| !spec.updates.contains(index)) {
+            for (index, [before, after]) in scope
+                .states
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| !spec.updates.contains(index))
+            {
                 let unchanged = before.equal(after, &mut self.terms).unwrap_or(FALSE);
                 self.claim(Duty::Unchanged(index), &path, unchanged, &scope, Vec::new());
             }
             if let Some(case) = self.case.filter(|_| is_sound) {
-                self.cases[case].ends.push(End { facts: path.facts, helpers: path.helpers, constrained: path.constrained });
+                self.cases[case].ends.push(End {
+                    facts: path.facts,
+                    helpers: path.helpers,
+                    constrained: path.constrained,
+                });
             }
         }
     }
 
     fn is_modified(&mut self, path: &Path<'s>, state: usize) -> Term {
-        let conditions = path.modified.iter().filter(|(own, _)| *own == state).map(|&(_, condition)| condition);
+        let conditions = path
+            .modified
+            .iter()
+            .filter(|(own, _)| *own == state)
+            .map(|&(_, condition)| condition);
         self.terms.any(&conditions.collect::<Vec<_>>())
     }
 
@@ -240,7 +363,9 @@ impl<'s> Explorer<'s> {
     fn with_defaults(&mut self, path: Path<'s>, scope: &Scope<'s>) -> Vec<Path<'s>> {
         let mut paths = vec![path];
         for (index, state) in self.specs.states.iter().enumerate() {
-            let Some(default) = state.default.as_ref().filter(|_| !state.sequential) else { continue };
+            let Some(default) = state.default.as_ref().filter(|_| !state.sequential) else {
+                continue;
+            };
             for path in std::mem::take(&mut paths) {
                 let modified = self.is_modified(&path, index);
                 for (path, holds) in self.evaluate(path, default, scope) {
@@ -254,11 +379,29 @@ impl<'s> Explorer<'s> {
         paths
     }
 
-    fn claim(&mut self, duty: Duty, path: &Path<'s>, goal: Term, scope: &Scope<'s>, comparisons: Vec<Comparison<'s>>) {
+    fn claim(
+        &mut self,
+        duty: Duty,
+        path: &Path<'s>,
+        goal: Term,
+        scope: &Scope<'s>,
+        comparisons: Vec<Comparison<'s>>,
+    ) {
         let goal = path.resolve(goal, &mut self.terms);
         if goal != TRUE && !path.facts.iter().any(|fact| fact.term == goal) {
-            let path = Path { history: Vec::new(), ..path.clone() };
-            self.claims.push(Claim { duty, path, goal, case: self.case, enclosing: self.stack.clone(), locals: scope.locals.clone(), comparisons });
+            let path = Path {
+                history: Vec::new(),
+                ..path.clone()
+            };
+            self.claims.push(Claim {
+                duty,
+                path,
+                goal,
+                case: self.case,
+                enclosing: self.stack.clone(),
+                locals: scope.locals.clone(),
+                comparisons,
+            });
         }
     }
 
@@ -268,7 +411,9 @@ impl<'s> Explorer<'s> {
         for (path, outcome) in self.evaluate(path.clone(), clause, scope) {
             has_meaning |= outcome.is_ok();
             match outcome {
-                Ok((goal, comparisons)) => self.claim(duty.clone(), &path, goal, scope, comparisons),
+                Ok((goal, comparisons)) => {
+                    self.claim(duty.clone(), &path, goal, scope, comparisons)
+                }
                 Err(gap) => self.dead_end(path, gap),
             }
         }
@@ -278,14 +423,22 @@ impl<'s> Explorer<'s> {
     fn give_up(&mut self, path: Path<'s>, gap: Gap) {
         match &mut self.negation {
             Some(negation) => negation.doubtful = true,
-            None => self.claim(Duty::Avoid(gap), &path, FALSE, &Scope::default(), Vec::new()),
+            None => self.claim(
+                Duty::Avoid(gap),
+                &path,
+                FALSE,
+                &Scope::default(),
+                Vec::new(),
+            ),
         }
     }
 
     /// Types that disagree on a right side are a fault, unless a guess at a width is to blame.
     fn dead_end(&mut self, path: Path<'s>, gap: Gap) {
         match self.case {
-            _ if gap.kind != GapKind::Mismatch || !path.guessed || self.negation.is_some() => self.give_up(path, gap),
+            _ if gap.kind != GapKind::Mismatch || !path.guessed || self.negation.is_some() => {
+                self.give_up(path, gap)
+            }
             Some(case) => self.cases[case].dead_end = Some(gap),
             None => self.misfit = Some(gap),
         }

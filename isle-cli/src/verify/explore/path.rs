@@ -2,7 +2,7 @@
 
 use isle_sema::RuleId;
 
-use crate::verify::logic::{Bindings, FALSE, Op, TRUE, Term, Terms};
+use crate::verify::logic::{Bindings, FALSE, Op, Sort, TRUE, Term, Terms};
 use crate::verify::spec::Value;
 
 #[derive(Clone, Copy, Debug)]
@@ -41,7 +41,9 @@ impl<'s> Path<'s> {
 
     pub fn mark_blank(&mut self, value: &Value<'s>) {
         value.map(&mut |term| {
-            self.blanks.push(term);
+            if !self.bindings.contains_key(&term) {
+                self.blanks.push(term);
+            }
             term
         });
     }
@@ -61,11 +63,18 @@ impl<'s> Path<'s> {
                 _ if term == TRUE => continue,
                 _ if term == FALSE => return None,
                 (Op::And, _) => Some([node.args()[0], node.args()[1]]),
-                (_, Some(inner)) if inner.op == Op::Or => Some([0, 1].map(|side| terms.not(inner.args()[side]))),
+                (_, Some(inner)) if inner.op == Op::Or => {
+                    Some([0, 1].map(|side| terms.not(inner.args()[side])))
+                }
                 _ => None,
             };
             if let Some(parts) = parts {
-                pending.extend(parts.iter().rev().map(|&term| (Fact { term, ..fact }, is_new)));
+                pending.extend(
+                    parts
+                        .iter()
+                        .rev()
+                        .map(|&term| (Fact { term, ..fact }, is_new)),
+                );
                 continue;
             }
             if is_new {
@@ -74,7 +83,9 @@ impl<'s> Path<'s> {
             if let Some((variable, value)) = definition(term, terms) {
                 self.bindings.insert(variable, value);
                 substituted.clear();
-                let affected = self.facts.extract_if(.., |fact| terms.may_mention(fact.term, variable));
+                let affected = self
+                    .facts
+                    .extract_if(.., |fact| terms.may_mention(fact.term, variable));
                 pending.extend(affected.map(|fact| (fact, false)));
                 continue;
             }
@@ -92,14 +103,44 @@ impl<'s> Path<'s> {
 }
 
 /// The variable that a formula gives a value to. Of two, the newer is defined by the older.
-fn definition(term: Term, terms: &Terms) -> Option<(Term, Term)> {
+fn definition(term: Term, terms: &mut Terms) -> Option<(Term, Term)> {
     let node = terms.node(term);
-    match (node.op, node.args()) {
-        (Op::Var(_), _) => Some((term, TRUE)),
-        (Op::Not, &[inner]) if terms.is_variable(inner) => Some((inner, FALSE)),
-        (Op::Eq, &[a, b]) => [(a.max(b), a.min(b)), (a.min(b), a.max(b))].into_iter().find(|&(variable, value)| {
-            terms.is_variable(variable) && !(terms.may_mention(value, variable) && terms.variables_of(value).contains(&variable))
-        }),
-        _ => None,
+    let (a, b) = match (node.op, node.args()) {
+        (Op::Var(_), _) => return Some((term, TRUE)),
+        (Op::Not, &[inner]) if terms.is_variable(inner) => return Some((inner, FALSE)),
+        (Op::Eq, &[a, b]) => (a, b),
+        _ => return None,
+    };
+    // A lone variable takes the other side as it is written, so that later terms can match it.
+    let is_lone = terms.is_unknown(a) || terms.is_unknown(b);
+    let ways = if is_lone {
+        vec![(a, b), (b, a)]
+    } else {
+        terms.isolate(a, b)
+    };
+    let candidate = |(side, value): (Term, Term)| {
+        let (variable, low) = match terms.node(side).op {
+            Op::Extract(low) => (terms.node(side).args()[0], Some(low)),
+            _ => (side, None),
+        };
+        let is_cyclic =
+            || terms.may_mention(value, variable) && terms.variables_of(value).contains(&variable);
+        (terms.is_variable(variable) && !is_cyclic()).then_some((variable, low, value))
+    };
+    let candidates = ways.into_iter().filter_map(candidate);
+    let (variable, low, mut value) =
+        candidates.max_by_key(|&(variable, low, _)| (low.is_none(), variable))?;
+    // Where only some bits are given, new variables stand for the others.
+    if let Some(low) = low {
+        let above = terms.width(variable) - low - terms.width(value);
+        if low > 0 {
+            let below = terms.fresh(Sort::Bits(low));
+            value = terms.concat(value, below);
+        }
+        if above > 0 {
+            let above = terms.fresh(Sort::Bits(above));
+            value = terms.concat(above, value);
+        }
     }
+    Some((variable, value))
 }

@@ -64,7 +64,11 @@ impl Terms {
     }
 
     pub fn concat(&mut self, high: Term, low: Term) -> Term {
-        self.make(Op::Concat, Sort::Bits(self.width(high) + self.width(low)), &[high, low])
+        self.make(
+            Op::Concat,
+            Sort::Bits(self.width(high) + self.width(low)),
+            &[high, low],
+        )
     }
 
     pub fn zero_extend(&mut self, a: Term, width: u32) -> Term {
@@ -87,7 +91,9 @@ impl Terms {
     }
 
     pub fn reverse(&mut self, a: Term) -> Term {
-        let Some((high, low)) = self.halves(a) else { return a };
+        let Some((high, low)) = self.halves(a) else {
+            return a;
+        };
         let (high, low) = (self.reverse(high), self.reverse(low));
         self.concat(low, high)
     }
@@ -99,7 +105,9 @@ impl Terms {
     }
 
     fn narrow_count(&mut self, a: Term) -> Term {
-        let Some((high, low)) = self.halves(a) else { return a };
+        let Some((high, low)) = self.halves(a) else {
+            return a;
+        };
         let [high, low] = [high, low].map(|half| {
             let count = self.narrow_count(half);
             self.zero_extend(count, self.width(a).ilog2() + 1)
@@ -113,7 +121,10 @@ impl Terms {
         let mut count = self.bits(narrow, width.into());
         for position in 0..width {
             let bit = self.extract(a, position, 1);
-            let (set, above) = (self.is(bit, 1), self.bits(narrow, (width - 1 - position).into()));
+            let (set, above) = (
+                self.is(bit, 1),
+                self.bits(narrow, (width - 1 - position).into()),
+            );
             count = self.ite(set, above, count);
         }
         self.zero_extend(count, width)
@@ -146,12 +157,73 @@ impl Terms {
         let width = self.width(a);
         let mut product = self.bits(width, 0);
         for position in 0..width {
-            let (bit, count) = (self.extract(b, position, 1), self.bits(width, position.into()));
+            let (bit, count) = (
+                self.extract(b, position, 1),
+                self.bits(width, position.into()),
+            );
             let (mask, shifted) = (self.sign_extend(bit, width), self.binary(Op::Shl, a, count));
             let row = self.binary(Op::BitAnd, mask, shifted);
             product = self.binary(Op::BitXor, product, row);
         }
         product
+    }
+
+    /// The term with unknown functions for its products and quotients. What holds of that holds of
+    /// the term, and a solver can show it without building a multiplier.
+    pub fn without_products(&mut self, term: Term) -> Term {
+        let mut replaced = super::Bindings::default();
+        for part in self.parts(&[term]) {
+            let node = self.node(part);
+            let args: Vec<Term> = node.args().iter().map(|arg| replaced[arg]).collect();
+            let after = match (node.op, &args[..]) {
+                (_, []) => part,
+                (Op::Mul | Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem, &[a, b])
+                    if self.value(b).is_none() =>
+                {
+                    self.vaguely(node.op, a, b)
+                }
+                _ => self.make(node.op, node.sort, &args),
+            };
+            replaced.insert(part, after);
+        }
+        replaced[&term]
+    }
+
+    /// Keeps the laws of order and sign, and what a remainder is.
+    fn vaguely(&mut self, op: Op, a: Term, b: Term) -> Term {
+        let width = self.width(a);
+        match op {
+            Op::Udiv => {
+                let operands = self.concat(a, b);
+                self.apply(" quotient", operands, width)
+            }
+            Op::Urem | Op::Srem => {
+                let quotient = self.vaguely(if op == Op::Urem { Op::Udiv } else { Op::Sdiv }, a, b);
+                let product = self.vaguely(Op::Mul, quotient, b);
+                self.binary(Op::Sub, a, product)
+            }
+            _ => {
+                let [(a_negative, a), (b_negative, b)] = [a, b].map(|term| {
+                    let (zero, negated) = (self.bits(width, 0), self.negate(term));
+                    let is_negative = self.test(Op::Slt, term, zero);
+                    (is_negative, self.ite(is_negative, negated, term))
+                });
+                let magnitude = if op == Op::Sdiv {
+                    self.vaguely(Op::Udiv, a, b)
+                } else {
+                    let (in_order, written, swapped) = (
+                        self.test(Op::Ult, a, b),
+                        self.concat(a, b),
+                        self.concat(b, a),
+                    );
+                    let operands = self.ite(in_order, written, swapped);
+                    self.apply(" product", operands, width)
+                };
+                let (is_positive, negated) =
+                    (self.equal(a_negative, b_negative), self.negate(magnitude));
+                self.ite(is_positive, magnitude, negated)
+            }
+        }
     }
 
     pub fn signed_sum_overflows(&mut self, a: Term, b: Term) -> Term {

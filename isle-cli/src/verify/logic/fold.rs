@@ -23,7 +23,13 @@ impl Terms {
             Op::Not => a ^ 1,
             Op::And | Op::BitAnd => a & b,
             Op::Or | Op::BitOr => a | b,
-            Op::Ite => if a == 1 { b } else { c },
+            Op::Ite => {
+                if a == 1 {
+                    b
+                } else {
+                    c
+                }
+            }
             Op::Eq => (a == b).into(),
             Op::IntAdd => signed(a).checked_add(signed(b))? as u128,
             Op::IntSub => signed(a).checked_sub(signed(b))? as u128,
@@ -38,7 +44,13 @@ impl Terms {
             Op::Mul => a.wrapping_mul(b),
             Op::Udiv => a.checked_div(b).unwrap_or(ones(width)),
             Op::Urem => a.checked_rem(b).unwrap_or(a),
-            Op::Sdiv if b == 0 => if signed(a) < 0 { 1 } else { ones(width) },
+            Op::Sdiv if b == 0 => {
+                if signed(a) < 0 {
+                    1
+                } else {
+                    ones(width)
+                }
+            }
             Op::Sdiv => signed(a).wrapping_div(signed(b)) as u128,
             Op::Srem if b == 0 => a,
             Op::Srem => signed(a).wrapping_rem(signed(b)) as u128,

@@ -5,8 +5,11 @@
 
 mod derived;
 mod fold;
+mod polynomials;
 mod rewrite;
+mod shifts;
 pub mod smt;
+mod sums;
 #[cfg(test)]
 mod tests;
 
@@ -80,7 +83,12 @@ impl Node {
     fn new(op: Op, sort: Sort, given: &[Term]) -> Node {
         let mut args = [FALSE; 3];
         args[..given.len()].copy_from_slice(given);
-        Node { op, sort, arity: given.len() as u8, args }
+        Node {
+            op,
+            sort,
+            arity: given.len() as u8,
+            args,
+        }
     }
 
     pub fn args(&self) -> &[Term] {
@@ -91,6 +99,7 @@ impl Node {
 /// Values for variables. A value may mention other variables that have values, but not in a cycle.
 pub type Bindings = FxHashMap<Term, Term>;
 
+#[derive(Clone)]
 pub struct Terms {
     nodes: Vec<Node>,
     /// For each node, a bit for each variable in it, by its number modulo 128.
@@ -180,7 +189,10 @@ impl Terms {
     }
 
     pub fn apply(&mut self, name: &str, argument: Term, width: u32) -> Term {
-        let (key, next) = ((name.to_owned(), self.width(argument), width), self.functions.len());
+        let (key, next) = (
+            (name.to_owned(), self.width(argument), width),
+            self.functions.len(),
+        );
         let function = *self.functions.entry(key).or_insert(next as u32);
         self.make(Op::Apply(function), Sort::Bits(width), &[argument])
     }
@@ -188,7 +200,10 @@ impl Terms {
     /// The caller has checked the sorts.
     pub fn make(&mut self, op: Op, sort: Sort, args: &[Term]) -> Term {
         let mut node = Node::new(op, sort, args);
-        let commutes = matches!(op, Op::And | Op::Or | Op::Eq | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Add | Op::Mul);
+        let commutes = matches!(
+            op,
+            Op::And | Op::Or | Op::Eq | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Add | Op::Mul
+        );
         if commutes {
             node.args[..2].sort_by_key(|&arg| (self.value(arg).is_some(), arg));
         }
@@ -206,7 +221,10 @@ impl Terms {
     fn push(&mut self, node: Node) -> Term {
         let variables = match node.op {
             Op::Var(number) => 1 << (number % 128),
-            _ => node.args().iter().fold(0, |all, arg| all | self.variables[arg.0 as usize]),
+            _ => node
+                .args()
+                .iter()
+                .fold(0, |all, arg| all | self.variables[arg.0 as usize]),
         };
         self.nodes.push(node);
         self.variables.push(variables);
@@ -224,7 +242,9 @@ impl Terms {
         match node.op {
             Op::Const(_) => return term,
             Op::Var(_) => {
-                return bindings.get(&term).map_or(term, |&value| self.substitute(value, bindings, done));
+                return bindings
+                    .get(&term)
+                    .map_or(term, |&value| self.substitute(value, bindings, done));
             }
             _ => {}
         }
@@ -235,7 +255,11 @@ impl Terms {
         for arg in &mut node.args[..node.arity as usize] {
             *arg = self.substitute(*arg, bindings, done);
         }
-        let after = if node.args == before { term } else { self.make(node.op, node.sort, node.args()) };
+        let after = if node.args == before {
+            term
+        } else {
+            self.make(node.op, node.sort, node.args())
+        };
         done.insert(term, after);
         after
     }
@@ -249,7 +273,13 @@ impl Terms {
                 order.push(term);
             } else if seen.insert(term) {
                 stack.push((term, true));
-                stack.extend(self.nodes[term.0 as usize].args().iter().rev().map(|&arg| (arg, false)));
+                stack.extend(
+                    self.nodes[term.0 as usize]
+                        .args()
+                        .iter()
+                        .rev()
+                        .map(|&arg| (arg, false)),
+                );
             }
         }
         order
@@ -263,10 +293,12 @@ impl Terms {
 
     /// A variable of the term that has few enough values to try them all, and how many.
     pub fn finite_variable(&self, term: Term) -> Option<(Term, u32)> {
-        self.variables_of(term).into_iter().find_map(|variable| match self.sort(variable) {
-            Sort::Bool => Some((variable, 2)),
-            Sort::Tag(count) => Some((variable, count)),
-            _ => None,
-        })
+        self.variables_of(term)
+            .into_iter()
+            .find_map(|variable| match self.sort(variable) {
+                Sort::Bool => Some((variable, 2)),
+                Sort::Tag(count) => Some((variable, count)),
+                _ => None,
+            })
     }
 }

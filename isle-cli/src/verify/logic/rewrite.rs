@@ -9,7 +9,10 @@ impl Terms {
             Op::Not | Op::BitNot => self.operands(a, node.op).map(|[inner, ..]| inner),
             Op::And | Op::Or => {
                 let absorbing = if node.op == Op::And { FALSE } else { TRUE };
-                let negates = |x, y| self.operands(x, Op::Not).is_some_and(|[inner, ..]| inner == y);
+                let negates = |x, y| {
+                    self.operands(x, Op::Not)
+                        .is_some_and(|[inner, ..]| inner == y)
+                };
                 if b == absorbing || negates(a, b) || negates(b, a) {
                     return Some(absorbing);
                 }
@@ -20,12 +23,18 @@ impl Terms {
             Op::IntLe if a == b => Some(TRUE),
             Op::Ult | Op::Slt if a == b => Some(FALSE),
             Op::Ult if self.value(b) == Some(0) => Some(FALSE),
+            Op::IntToBits if self.value(a).is_some() => {
+                let low = self.bits(128, self.value(a)?);
+                Some(self.make(Op::SignExtend, node.sort, &[low]))
+            }
             Op::IntToBits => {
                 let [condition, yes, no] = self.operands(a, Op::Ite)?;
                 let [yes, no] = [yes, no].map(|arm| self.make(Op::IntToBits, node.sort, &[arm]));
                 Some(self.ite(condition, yes, no))
             }
-            Op::BitAnd | Op::BitOr | Op::BitXor | Op::Add | Op::Sub | Op::Mul => self.rewrite_arithmetic(node.op, a, b),
+            Op::BitAnd | Op::BitOr | Op::BitXor | Op::Add | Op::Sub | Op::Mul => {
+                self.rewrite_arithmetic(node.op, a, b)
+            }
             Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem => self.rewrite_division(node.op, a, b),
             Op::Shl | Op::Lshr | Op::Ashr => self.rewrite_shift(node.op, a, self.value(b)?),
             Op::Extract(low) => match node.sort {
@@ -72,23 +81,63 @@ impl Terms {
             FALSE => return Some(self.not(a)),
             _ => {}
         }
+        if let Some([a, b]) = self.cancel(a, b) {
+            return Some(self.equal(a, b));
+        }
+        for (joined, whole) in [(a, b), (b, a)] {
+            if let Some([high, low, _]) = self.operands(joined, Op::Concat)
+                && self
+                    .operands(low, Op::Extract(0))
+                    .is_some_and(|[of, ..]| of == whole)
+            {
+                let upper = self.extract(whole, self.width(low), self.width(high));
+                return Some(self.equal(upper, high));
+            }
+        }
+        let is_padded = |term| {
+            self.operands(term, Op::Concat)
+                .is_some_and(|[high, low, _]| self.value(high).is_some() && self.is_variable(low))
+        };
+        let (a, b) = if is_padded(b) { (b, a) } else { (a, b) };
+        let splits = is_padded(a) && !self.is_unknown(b);
         let (node, constant) = (self.node(a), self.value(b).is_some());
         let [first, second, third] = node.args;
         match node.op {
-            Op::Ite if constant && (self.value(second).is_some() || self.value(third).is_some()) => {
+            Op::Ite
+                if constant && (self.value(second).is_some() || self.value(third).is_some()) =>
+            {
                 let (yes, no) = (self.equal(second, b), self.equal(third, b));
                 Some(self.ite(first, yes, no))
             }
-            Op::Concat if constant || self.operands(b, Op::Concat).is_some_and(|[_, low, _]| self.sort(low) == self.sort(second)) => {
+            Op::Concat
+                if constant
+                    || splits
+                    || self
+                        .operands(b, Op::Concat)
+                        .is_some_and(|[_, low, _]| self.sort(low) == self.sort(second)) =>
+            {
                 let split = self.width(second);
-                let (high, low) = (self.extract(b, split, self.width(first)), self.extract(b, 0, split));
+                let (high, low) = (
+                    self.extract(b, split, self.width(first)),
+                    self.extract(b, 0, split),
+                );
                 let (high, low) = (self.equal(first, high), self.equal(second, low));
                 Some(self.and(high, low))
+            }
+            Op::Shl
+                if self.value(first) == Some(1)
+                    && self.value(b).is_some_and(u128::is_power_of_two) =>
+            {
+                Some(self.is(second, self.value(b)?.ilog2().into()))
             }
             Op::SignExtend if constant => {
                 let narrow = self.extract(b, 0, self.width(first));
                 let fits = self.sign_extend(narrow, self.width(b)) == b;
-                Some(if fits { self.equal(first, narrow) } else { FALSE })
+                Some(if fits {
+                    self.equal(first, narrow)
+                } else {
+                    FALSE
+                })
             }
             _ => None,
         }
@@ -119,7 +168,10 @@ impl Terms {
         let [x, y, _] = self.operands(product, Op::Mul)?;
         for (quotient, divisor) in [(x, y), (y, x)] {
             for (divide, remainder) in [(Op::Udiv, Op::Urem), (Op::Sdiv, Op::Srem)] {
-                if self.operands(quotient, divide).is_some_and(|args| args[..2] == [a, divisor]) {
+                if self
+                    .operands(quotient, divide)
+                    .is_some_and(|args| args[..2] == [a, divisor])
+                {
                     return Some(self.binary(remainder, a, divisor));
                 }
             }
@@ -130,22 +182,57 @@ impl Terms {
     /// Divides extended numbers at their own width, since solvers cannot compare two dividers.
     fn rewrite_division(&mut self, op: Op, a: Term, b: Term) -> Option<Term> {
         let width = self.width(a);
-        if let (Op::Urem, Some(power)) = (op, self.value(b).filter(|divisor| divisor.is_power_of_two())) {
+        if let (Op::Urem, Some(power)) = (
+            op,
+            self.value(b).filter(|divisor| divisor.is_power_of_two()),
+        ) {
             let mask = self.bits(width, power - 1);
             return Some(self.binary(Op::BitAnd, a, mask));
         }
-        let signed = matches!(op, Op::Sdiv | Op::Srem);
-        let unextended = |term| match signed {
-            true => self.operands(term, Op::SignExtend).map(|[inner, ..]| inner),
-            false => self.operands(term, Op::Concat).filter(|&[high, ..]| self.value(high) == Some(0)).map(|[_, low, _]| low),
-        };
-        let (a, b) = (unextended(a)?, unextended(b)?);
-        let narrow = self.width(a);
-        if narrow != self.width(b) || narrow > 128 {
-            return None;
+        if let (Op::Udiv, Some(power)) = (
+            op,
+            self.value(b).filter(|divisor| divisor.is_power_of_two()),
+        ) {
+            return self.rewrite_shift(Op::Lshr, a, power.ilog2().into());
         }
+        if let Some([condition, yes, no]) = self.operands(b, Op::Ite)
+            && (self.value(yes).is_some() || self.value(no).is_some())
+        {
+            let (yes, no) = (self.binary(op, a, yes), self.binary(op, a, no));
+            return Some(self.ite(condition, yes, no));
+        }
+        let signed = matches!(op, Op::Sdiv | Op::Srem);
+        let own_width = |term| match self.node(term) {
+            Node {
+                op: Op::SignExtend,
+                args: [inner, ..],
+                ..
+            } if signed => Some(self.width(inner)),
+            Node {
+                op: Op::Concat,
+                args: [high, low, _],
+                ..
+            } if !signed && self.value(high) == Some(0) => Some(self.width(low)),
+            _ => None,
+        };
+        let narrow = own_width(a)
+            .max(own_width(b))
+            .filter(|&narrow| narrow <= 128)?;
+        let extend = if signed {
+            Terms::sign_extend
+        } else {
+            Terms::zero_extend
+        };
+        let [a, b] = [a, b].map(|wide| {
+            let low = self.extract(wide, 0, narrow);
+            (extend(self, low, width) == wide).then_some(low)
+        });
+        let (a, b) = (a?, b?);
         let result = self.binary(op, a, b);
-        let (zero_extended, sign_extended) = (self.zero_extend(result, width), self.sign_extend(result, width));
+        let (zero_extended, sign_extended) = (
+            self.zero_extend(result, width),
+            self.sign_extend(result, width),
+        );
         Some(match op {
             Op::Urem => zero_extended,
             Op::Srem => sign_extended,
@@ -154,7 +241,8 @@ impl Terms {
                 self.ite(by_zero, sign_extended, zero_extended)
             }
             _ => {
-                let (least, by_minus_one) = (self.is(a, 1 << (narrow - 1)), self.is(b, ones(narrow)));
+                let (least, by_minus_one) =
+                    (self.is(a, 1 << (narrow - 1)), self.is(b, ones(narrow)));
                 let overflows = self.and(least, by_minus_one);
                 self.ite(overflows, zero_extended, sign_extended)
             }
@@ -194,8 +282,17 @@ impl Terms {
             || matches!(node.op, Op::BitNot | Op::BitAnd | Op::BitOr | Op::BitXor);
         Some(match node.op {
             _ if distributes => {
-                let args: Vec<Term> = node.args().iter().map(|&arg| self.extract(arg, low, width)).collect();
+                let args: Vec<Term> = node
+                    .args()
+                    .iter()
+                    .map(|&arg| self.extract(arg, low, width))
+                    .collect();
                 self.make(node.op, Sort::Bits(width), &args)
+            }
+            // Not for single bits, or counting them would make an adder for each.
+            Op::Add | Op::Sub | Op::Mul if width >= 8 && low + width < self.width(a) => {
+                let needed = self.extract(a, 0, low + width);
+                self.extract(needed, low, width)
             }
             Op::Ite => {
                 let (yes, no) = (self.extract(y, low, width), self.extract(z, low, width));
@@ -211,7 +308,10 @@ impl Terms {
                 split if low >= split => self.extract(x, low - split, width),
                 split if low + width <= split => self.extract(y, low, width),
                 split => {
-                    let (high, low) = (self.extract(x, 0, low + width - split), self.extract(y, low, split - low));
+                    let (high, low) = (
+                        self.extract(x, 0, low + width - split),
+                        self.extract(y, low, split - low),
+                    );
                     self.concat(high, low)
                 }
             },
@@ -223,14 +323,19 @@ impl Terms {
         let (upper, lower, split) = (self.node(high), self.node(low), self.width(low));
         let width = self.width(high) + split;
         match (upper.op, lower.op) {
-            (Op::Extract(from), Op::Extract(start)) if upper.args[0] == lower.args[0] && from == start + split => {
+            (Op::Extract(from), Op::Extract(start))
+                if upper.args[0] == lower.args[0] && from == start + split =>
+            {
                 Some(self.extract(lower.args[0], start, width))
             }
             (Op::Const(_), Op::Concat) if width <= 128 && self.value(lower.args[0]).is_some() => {
                 let constant = self.concat(high, lower.args[0]);
                 Some(self.concat(constant, lower.args[1]))
             }
-            (Op::SignExtend, _) if self.width(upper.args[0]) == 1 && self.extract(low, split - 1, 1) == upper.args[0] => {
+            (Op::SignExtend, _)
+                if self.width(upper.args[0]) == 1
+                    && self.extract(low, split - 1, 1) == upper.args[0] =>
+            {
                 Some(self.sign_extend(low, width))
             }
             _ => None,

@@ -23,7 +23,10 @@ fn bit_width(sort: Sort) -> Option<u32> {
 }
 
 fn sort_name(sort: Sort) -> String {
-    bit_width(sort).map_or_else(|| format!("{sort:?}"), |width| format!("(_ BitVec {width})"))
+    bit_width(sort).map_or_else(
+        || format!("{sort:?}"),
+        |width| format!("(_ BitVec {width})"),
+    )
 }
 
 fn literal(sort: Sort, value: u128) -> String {
@@ -39,7 +42,10 @@ fn literal(sort: Sort, value: u128) -> String {
 pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
     let parts = terms.parts(formulas);
     let has_integers = parts.iter().any(|&part| terms.sort(part) == Sort::Int);
-    let mut text = format!("(set-logic {})\n", if has_integers { "ALL" } else { "QF_BV" });
+    let mut text = format!(
+        "(set-logic {})\n",
+        if has_integers { "ALL" } else { "QF_BV" }
+    );
     let (mut unknowns, mut names) = (Vec::<Term>::new(), FxHashMap::<Term, String>::default());
     let (mut body, mut closers, mut claims) = (String::new(), 0, String::new());
     for part in parts {
@@ -50,19 +56,33 @@ pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
                 let name = format!("v{}", unknowns.len());
                 let _ = writeln!(text, "(declare-const {name} {})", sort_name(node.sort));
                 if let Sort::Tag(count) = node.sort {
-                    let _ = write!(claims, " (bvult {name} {})", literal(node.sort, count.into()));
+                    let _ = write!(
+                        claims,
+                        " (bvult {name} {})",
+                        literal(node.sort, count.into())
+                    );
                 }
                 // All that is known of a function: equal arguments give equal results.
-                for other in unknowns.iter().filter(|&&other| terms.node(other).op == node.op) {
-                    let (own, theirs) = (&names[&node.args[0]], &names[&terms.node(*other).args[0]]);
-                    let _ = write!(claims, " (=> (= {own} {theirs}) (= {name} {}))", names[other]);
+                for other in unknowns
+                    .iter()
+                    .filter(|&&other| terms.node(other).op == node.op)
+                {
+                    let (own, theirs) =
+                        (&names[&node.args[0]], &names[&terms.node(*other).args[0]]);
+                    let _ = write!(
+                        claims,
+                        " (=> (= {own} {theirs}) (= {name} {}))",
+                        names[other]
+                    );
                 }
                 unknowns.push(part);
                 name
             }
             _ => {
                 let _ = write!(body, "(let ((t{closers} ({}", operator(terms, part));
-                node.args().iter().for_each(|arg| body.extend([" ", &names[arg]]));
+                node.args()
+                    .iter()
+                    .for_each(|arg| body.extend([" ", &names[arg]]));
                 body += ")))\n";
                 closers += 1;
                 format!("t{}", closers - 1)
@@ -70,8 +90,14 @@ pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
         };
         names.insert(part, name);
     }
-    formulas.iter().for_each(|formula| claims.extend([" ", &names[formula]]));
-    let _ = writeln!(text, "(assert {body}(and true true{claims}){})", ")".repeat(closers));
+    formulas
+        .iter()
+        .for_each(|formula| claims.extend([" ", &names[formula]]));
+    let _ = writeln!(
+        text,
+        "(assert {body}(and true true{claims}){})",
+        ")".repeat(closers)
+    );
     Script { text, unknowns }
 }
 
@@ -79,7 +105,12 @@ fn operator(terms: &Terms, term: Term) -> String {
     let node = terms.node(term);
     let name = match node.op {
         Op::Extract(low) => return format!("(_ extract {} {low})", low + terms.width(term) - 1),
-        Op::SignExtend => return format!("(_ sign_extend {})", terms.width(term) - terms.width(node.args[0])),
+        Op::SignExtend => {
+            return format!(
+                "(_ sign_extend {})",
+                terms.width(term) - terms.width(node.args[0])
+            );
+        }
         Op::IntToBits => return format!("(_ int2bv {})", terms.width(term)),
         Op::Const(_) | Op::Var(_) | Op::Apply(_) => unreachable!("these are named"),
         Op::Not => "not",
@@ -116,13 +147,24 @@ fn operator(terms: &Terms, term: Term) -> String {
 /// Reads the reply to `(get-value (v0 v1 ...))`. A value of more than 128 bits is `None`.
 pub fn values(reply: &str) -> Vec<Option<u128>> {
     let value = |entry: &str| {
-        let mut words = entry.split(['(', ')', ' ', '\n']).filter(|word| !word.is_empty()).skip(1);
+        let mut words = entry
+            .split(['(', ')', ' ', '\n'])
+            .filter(|word| !word.is_empty())
+            .skip(1);
         let word = words.next()?;
         match word.split_at_checked(2) {
             Some(("#x", digits)) => u128::from_str_radix(digits, 16).ok(),
             Some(("#b", digits)) => u128::from_str_radix(digits, 2).ok(),
-            _ if word == "-" => words.next()?.parse::<i128>().ok().map(|magnitude| -magnitude as u128),
-            _ => word.parse::<bool>().map(u128::from).or(word.parse::<i128>().map(|int| int as u128)).ok(),
+            _ if word == "-" => words
+                .next()?
+                .parse::<i128>()
+                .ok()
+                .map(|magnitude| -magnitude as u128),
+            _ => word
+                .parse::<bool>()
+                .map(u128::from)
+                .or(word.parse::<i128>().map(|int| int as u128))
+                .ok(),
         }
     };
     reply.split("(v").skip(1).map(value).collect()

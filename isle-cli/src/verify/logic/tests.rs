@@ -1,1 +1,282 @@
+//! Checks the simplifier against constant folding, and folding against the solver.
 
+use std::time::Duration;
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use super::*;
+use crate::verify::solver::{Answer, Program, Solver};
+
+const BINARY: [Op; 13] = [
+    Op::BitAnd,
+    Op::BitOr,
+    Op::BitXor,
+    Op::Add,
+    Op::Sub,
+    Op::Mul,
+    Op::Udiv,
+    Op::Urem,
+    Op::Sdiv,
+    Op::Srem,
+    Op::Shl,
+    Op::Lshr,
+    Op::Ashr,
+];
+
+struct Dice(TestRng);
+
+impl Dice {
+    fn new(seed: u64) -> Dice {
+        Dice(TestRng::from_seed(
+            RngAlgorithm::ChaCha,
+            &seed.to_le_bytes().repeat(4),
+        ))
+    }
+
+    fn below(&mut self, limit: u32) -> u32 {
+        self.0.next_u32() % limit
+    }
+
+    fn number(&mut self, width: u32) -> u128 {
+        let any = u128::from(self.0.next_u64()) << 64 | u128::from(self.0.next_u64());
+        [
+            0,
+            1,
+            u128::MAX,
+            1 << (width - 1),
+            ones(1 + self.below(width)),
+            self.below(width + 2).into(),
+            any,
+        ][self.below(7) as usize]
+            & ones(width)
+    }
+}
+
+/// Builds one formula from its seed, whether the leaves are variables or constants.
+struct Builder<'b> {
+    terms: &'b mut Terms,
+    dice: Dice,
+    leaves: [Term; 2],
+}
+
+impl Builder<'_> {
+    fn condition(&mut self, depth: u32) -> Term {
+        let (width, kind) = (
+            1 << self.dice.below(5),
+            self.dice.below(if depth == 0 { 4 } else { 8 }),
+        );
+        if kind < 4 {
+            let (a, b) = (self.bits(width, depth), self.bits(width, depth / 2));
+            return self
+                .terms
+                .test([Op::Eq, Op::Eq, Op::Ult, Op::Slt][kind as usize], a, b);
+        }
+        let [a, b, c] = [(); 3].map(|()| self.condition(depth - 1));
+        match kind {
+            4 => self.terms.and(a, b),
+            5 => self.terms.implies(a, b),
+            6 => self.terms.equal(a, b),
+            _ => self.terms.ite(a, b, c),
+        }
+    }
+
+    fn bits(&mut self, width: u32, depth: u32) -> Term {
+        let narrower = (width / 2).max(1);
+        match self.dice.below(if depth == 0 { 3 } else { 14 }) {
+            0 => self.terms.bits(width, self.dice.number(width)),
+            kind @ (1 | 2) => self.terms.extract(
+                self.leaves[kind as usize - 1],
+                self.dice.below(2) * 8,
+                width,
+            ),
+            3 if width <= 32 => {
+                let added = 1 + self.dice.below(16);
+                let wide = self.bits(width + added, depth - 1);
+                self.terms.extract(
+                    wide,
+                    [0, added, self.dice.below(added)][self.dice.below(3) as usize],
+                    width,
+                )
+            }
+            4 if width > 1 => {
+                let (high, low) = (
+                    self.bits(width - narrower, depth - 1),
+                    self.bits(narrower, depth - 1),
+                );
+                self.terms.concat(high, low)
+            }
+            5 => {
+                let (condition, yes, no) = (
+                    self.condition(depth - 1),
+                    self.bits(width, depth - 1),
+                    self.bits(width, 0),
+                );
+                self.terms.ite(condition, yes, no)
+            }
+            6 => {
+                let operand = self.bits(width, depth - 1);
+                self.terms.bit_not(operand)
+            }
+            kind @ (7 | 8) => {
+                let extend = if kind == 7 {
+                    Terms::zero_extend
+                } else {
+                    Terms::sign_extend
+                };
+                let [a, b] = [depth - 1, 0]
+                    .map(|depth| self.bits(narrower, depth))
+                    .map(|half| extend(self.terms, half, width));
+                self.terms
+                    .binary(BINARY[self.dice.below(13) as usize], a, b)
+            }
+            9 => {
+                let (a, b) = (self.bits(width, depth - 1), self.bits(width, 0));
+                let quotient =
+                    self.terms
+                        .binary([Op::Udiv, Op::Sdiv][self.dice.below(2) as usize], a, b);
+                let product = self.terms.binary(Op::Mul, quotient, b);
+                self.terms.binary(Op::Sub, a, product)
+            }
+            10 if width > 1 => {
+                let low = self.bits(narrower, depth - 1);
+                let top =
+                    self.terms
+                        .extract(low, [0, narrower - 1][self.dice.below(2) as usize], 1);
+                let fill = self.terms.sign_extend(top, width - narrower);
+                self.terms.concat(fill, low)
+            }
+            _ => {
+                let (a, b) = (self.bits(width, depth - 1), self.bits(width, depth / 2));
+                self.terms
+                    .binary(BINARY[self.dice.below(13) as usize], a, b)
+            }
+        }
+    }
+}
+
+#[test]
+fn simplifying_never_changes_a_value() {
+    let mut dice = Dice::new(0);
+    for seed in 0..6000 {
+        let mut terms = Terms::default();
+        let build = |terms: &mut Terms, leaves| {
+            Builder {
+                terms,
+                dice: Dice::new(seed),
+                leaves,
+            }
+            .bits(4 << (seed % 3), 3)
+        };
+        let variables = [(); 2].map(|()| terms.fresh(Sort::Bits(64)));
+        let simplified = build(&mut terms, variables);
+        for _ in 0..3 {
+            let constants = [(); 2].map(|()| {
+                let width = 4 << dice.below(5);
+                terms.bits(64, dice.number(width))
+            });
+            let folded = build(&mut terms, constants);
+            let bindings = variables.into_iter().zip(constants).collect();
+            assert!(terms.value(folded).is_some());
+            assert_eq!(
+                terms.substitute(simplified, &bindings, &mut Bindings::default()),
+                folded,
+                "seed {seed}"
+            );
+        }
+    }
+}
+
+#[test]
+fn folding_agrees_with_the_solver() {
+    let program = Program::find(None).expect("z3 or cvc5 is installed");
+    let (mut solver, mut dice) = (
+        Solver::new(&program, Duration::from_secs(120)),
+        Dice::new(1),
+    );
+    for width in [1, 7, 8, 64, 128] {
+        let (mut terms, mut formulas) = (Terms::default(), Vec::new());
+        let mut differences = Vec::new();
+        for op in BINARY
+            .into_iter()
+            .chain([Op::Ult, Op::Slt])
+            .cycle()
+            .take(15 * 40)
+        {
+            let constants = [(); 2].map(|()| terms.bits(width, dice.number(width)));
+            let variables = [(); 2].map(|()| terms.fresh(Sort::Bits(width)));
+            formulas.extend([0, 1].map(|side| terms.equal(variables[side], constants[side])));
+            let sort = if matches!(op, Op::Ult | Op::Slt) {
+                Sort::Bool
+            } else {
+                Sort::Bits(width)
+            };
+            let (folded, asked) = (
+                terms.make(op, sort, &constants),
+                terms.make(op, sort, &variables),
+            );
+            let agree = terms.equal(folded, asked);
+            differences.push(terms.not(agree));
+        }
+        formulas.push(terms.any(&differences));
+        assert_eq!(
+            solver.check(&smt::script(&terms, &formulas), solver.limit),
+            Answer::Impossible,
+            "{width} bits"
+        );
+    }
+}
+
+/// On small widths the solver can check the steps that are meant for large ones.
+#[test]
+fn easier_forms_of_a_query_keep_its_answer() {
+    let program = Program::find(None).expect("z3 or cvc5 is installed");
+    let mut solver = Solver::new(&program, Duration::from_secs(120));
+    let mut changed = [0; 3];
+    for seed in 0..250 {
+        let mut terms = Terms::default();
+        let variables = [(); 2].map(|()| terms.fresh(Sort::Bits(64)));
+        let mut builder = Builder {
+            terms: &mut terms,
+            dice: Dice::new(seed),
+            leaves: variables,
+        };
+        let [a, b, c] = [2, 1, 1].map(|depth| builder.bits(4, depth));
+        let [left, right] = [b, c].map(|side| terms.binary(Op::BitXor, a, side));
+        let formula = terms.equal(left, right);
+        let mut can_hold = |terms: &Terms, formula| {
+            solver.check(&smt::script(terms, &[formula]), solver.limit) == Answer::Possible
+        };
+
+        let cancelled = terms.with_xors_cancelled(formula);
+        let agree = terms.equal(formula, cancelled);
+        let disagree = terms.not(agree);
+        assert!(
+            disagree == FALSE || !can_hold(&terms, disagree),
+            "seed {seed}"
+        );
+        changed[0] += usize::from(cancelled != formula);
+
+        // Pinned to one input and its value, so that a wrong form would make it impossible.
+        let mut dice = Dice::new(seed);
+        let input: Bindings = variables
+            .into_iter()
+            .map(|variable| (variable, terms.bits(64, dice.number(16))))
+            .collect();
+        let value = terms.substitute(a, &input, &mut Bindings::default());
+        let facts: Vec<Term> = input
+            .into_iter()
+            .chain([(a, value)])
+            .map(|(term, value)| terms.equal(term, value))
+            .collect();
+        let pinned = terms.all(&facts);
+        let by_cases = terms
+            .cases_by_shift_count(pinned, usize::MAX)
+            .map_or(pinned, |cases| terms.any(&cases));
+        for (index, easier) in [(1, terms.without_products(pinned)), (2, by_cases)] {
+            assert!(easier == pinned || can_hold(&terms, easier), "seed {seed}");
+            changed[index] += usize::from(easier != pinned);
+        }
+    }
+    assert!(changed.iter().all(|&count| count >= 10), "{changed:?}");
+}

@@ -38,7 +38,11 @@ pub enum GapKind {
 
 impl Gap {
     pub fn new(kind: GapKind, span: Span, message: impl Into<String>) -> Gap {
-        Gap { kind, message: message.into(), span }
+        Gap {
+            kind,
+            message: message.into(),
+            span,
+        }
     }
 }
 
@@ -71,12 +75,23 @@ struct Variable<'s> {
 }
 
 impl<'s> Env<'s> {
-    fn with(self, name: &'s str, definition: Option<(&'s Expr, Env<'s>)>, value: OnceCell<Value<'s>>) -> Env<'s> {
-        Env(Some(Rc::new(Variable { name, definition, value, outer: self })))
+    fn with(
+        self,
+        name: &'s str,
+        definition: Option<(&'s Expr, Env<'s>)>,
+        value: OnceCell<Value<'s>>,
+    ) -> Env<'s> {
+        Env(Some(Rc::new(Variable {
+            name,
+            definition,
+            value,
+            outer: self,
+        })))
     }
 
     fn find(&self, name: &str) -> Option<&Variable<'s>> {
-        std::iter::successors(self.0.as_deref(), |variable| variable.outer.0.as_deref()).find(|variable| variable.name == name)
+        std::iter::successors(self.0.as_deref(), |variable| variable.outer.0.as_deref())
+            .find(|variable| variable.name == name)
     }
 }
 
@@ -96,9 +111,25 @@ pub struct Evaluator<'e, 's> {
 pub(super) type Hint<'h, 's> = Option<&'h Value<'s>>;
 
 impl<'e, 's> Evaluator<'e, 's> {
-    pub fn new(program: &'s Program, specs: &'s Specs, terms: &'e mut Terms, scope: &'e Scope<'s>, bindings: &'e Bindings) -> Self {
+    pub fn new(
+        program: &'s Program,
+        specs: &'s Specs,
+        terms: &'e mut Terms,
+        scope: &'e Scope<'s>,
+        bindings: &'e Bindings,
+    ) -> Self {
         let (substituted, comparisons) = Default::default();
-        Evaluator { program, specs, terms, scope, bindings, substituted, comparisons, depth: 0, steps: 0 }
+        Evaluator {
+            program,
+            specs,
+            terms,
+            scope,
+            bindings,
+            substituted,
+            comparisons,
+            depth: 0,
+            steps: 0,
+        }
     }
 
     pub fn condition(&mut self, expr: &'s Expr) -> Outcome<Term> {
@@ -111,24 +142,48 @@ impl<'e, 's> Evaluator<'e, 's> {
     }
 
     fn outermost(&mut self) -> Env<'s> {
-        self.scope.locals.iter().fold(Env::default(), |env, (name, value)| env.with(name, None, self.current(value).into()))
+        self.scope
+            .locals
+            .iter()
+            .fold(Env::default(), |env, (name, value)| {
+                env.with(name, None, self.current(value).into())
+            })
     }
 
     fn current(&mut self, value: &Value<'s>) -> Value<'s> {
-        value.map(&mut |term| self.terms.substitute(term, self.bindings, &mut self.substituted))
+        value.map(&mut |term| {
+            self.terms
+                .substitute(term, self.bindings, &mut self.substituted)
+        })
     }
 
     pub(super) fn mismatch(&self, span: Span, expected: &str, found: &Value<'s>) -> Gap {
         if found.is_opaque() {
-            return Gap::new(GapKind::Unspecified, span, "this value's type has no `model`");
+            return Gap::new(
+                GapKind::Unspecified,
+                span,
+                "this value's type has no `model`",
+            );
         }
         let found = found.type_name(self.program, self.terms);
-        Gap::new(GapKind::Mismatch, span, format!("expected {expected}, found `{found}`"))
+        Gap::new(
+            GapKind::Mismatch,
+            span,
+            format!("expected {expected}, found `{found}`"),
+        )
     }
 
     pub(super) fn differ(&self, span: Span, first: &Value<'s>, second: &Value<'s>) -> Gap {
-        let (first, second) = if first.is_opaque() { (second, first) } else { (first, second) };
-        self.mismatch(span, &format!("`{}`", first.type_name(self.program, self.terms)), second)
+        let (first, second) = if first.is_opaque() {
+            (second, first)
+        } else {
+            (first, second)
+        };
+        self.mismatch(
+            span,
+            &format!("`{}`", first.type_name(self.program, self.terms)),
+            second,
+        )
     }
 
     pub(super) fn boolean(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<Term> {
@@ -138,10 +193,19 @@ impl<'e, 's> Evaluator<'e, 's> {
         }
     }
 
-    pub(super) fn value(&mut self, expr: &'s Expr, env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Value<'s>> {
+    pub(super) fn value(
+        &mut self,
+        expr: &'s Expr,
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Value<'s>> {
         self.steps += 1;
         if self.depth == MAX_DEPTH || self.steps > MAX_STEPS {
-            return Err(Gap::new(GapKind::Unsupported, expr.span, "with its macros expanded, this spec is too large"));
+            return Err(Gap::new(
+                GapKind::Unsupported,
+                expr.span,
+                "with its macros expanded, this spec is too large",
+            ));
         }
         self.depth += 1;
         let value = self.evaluate(expr, env, hint);
@@ -149,39 +213,93 @@ impl<'e, 's> Evaluator<'e, 's> {
         value
     }
 
-    fn evaluate(&mut self, expr: &'s Expr, env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Value<'s>> {
+    fn evaluate(
+        &mut self,
+        expr: &'s Expr,
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Value<'s>> {
         let unsupported = |message: String| Gap::new(GapKind::Unsupported, expr.span, message);
         let term = match &expr.kind {
-            Kind::Bool(value) => if *value { TRUE } else { FALSE },
+            Kind::Bool(value) => {
+                if *value {
+                    TRUE
+                } else {
+                    FALSE
+                }
+            }
             Kind::Int(value) => self.terms.constant(Sort::Int, *value as u128),
             Kind::Bits(pieces) => {
-                let pieces: Vec<Term> = pieces.iter().map(|&(width, value)| self.terms.bits(width, value)).collect();
+                let pieces: Vec<Term> = pieces
+                    .iter()
+                    .map(|&(width, value)| self.terms.bits(width, value))
+                    .collect();
                 self.join(&pieces, expr.span)?
             }
             Kind::Var(name) => return self.variable(name, expr.span, env, hint),
-            Kind::Next(name) => return self.state(name, 1).ok_or_else(|| unsupported(format!("there is no state `{name}`"))),
-            Kind::Call(operator, args) => return self.operator(*operator, args, expr.span, env, hint),
+            Kind::Next(name) => {
+                return self
+                    .state(name, 1)
+                    .ok_or_else(|| unsupported(format!("there is no state `{name}`")));
+            }
+            Kind::Call(operator, args) => {
+                return self.operator(*operator, args, expr.span, env, hint);
+            }
             Kind::Macro(name, args) => {
-                let found = self.specs.macros.get(name).filter(|(params, _)| params.len() == args.len());
-                let (params, body) = found.ok_or_else(|| unsupported(format!("there is no macro `{name}` of {} parameters", args.len())))?;
-                let bind = |inner: Env<'s>, (param, arg): (&'s String, _)| inner.with(param, Some((arg, env.clone())), OnceCell::new());
-                return self.value(body, &params.iter().zip(args).fold(Env::default(), bind), hint);
+                let found = self
+                    .specs
+                    .macros
+                    .get(name)
+                    .filter(|(params, _)| params.len() == args.len());
+                let (params, body) = found.ok_or_else(|| {
+                    unsupported(format!(
+                        "there is no macro `{name}` of {} parameters",
+                        args.len()
+                    ))
+                })?;
+                let bind = |inner: Env<'s>, (param, arg): (&'s String, _)| {
+                    inner.with(param, Some((arg, env.clone())), OnceCell::new())
+                };
+                return self.value(
+                    body,
+                    &params.iter().zip(args).fold(Env::default(), bind),
+                    hint,
+                );
             }
             Kind::Let(bindings, body) => {
-                let bind = |env: Env<'s>, (name, value): &'s (String, Expr)| env.clone().with(name, Some((value, env)), OnceCell::new());
+                let bind = |env: Env<'s>, (name, value): &'s (String, Expr)| {
+                    env.clone().with(name, Some((value, env)), OnceCell::new())
+                };
                 return self.value(body, &bindings.iter().fold(env.clone(), bind), hint);
             }
             Kind::With(names, body) => {
-                return self.value(body, &names.iter().fold(env.clone(), |env, name| env.with(name, None, OnceCell::new())), hint);
+                return self.value(
+                    body,
+                    &names.iter().fold(env.clone(), |env, name| {
+                        env.with(name, None, OnceCell::new())
+                    }),
+                    hint,
+                );
             }
             Kind::As(inner, model) => return self.annotated(inner, model, env, hint),
             Kind::Field(name, of) => {
                 let of = self.value(of, env, None)?;
-                return of.field(name).cloned().ok_or_else(|| self.mismatch(expr.span, &format!("a struct with a field `{name}`"), &of));
+                return of.field(name).cloned().ok_or_else(|| {
+                    self.mismatch(expr.span, &format!("a struct with a field `{name}`"), &of)
+                });
             }
             Kind::Struct(fields) => {
-                let field = |(name, field): &'s (String, Expr)| Ok((&name[..], self.value(field, env, hint.and_then(|hint| hint.field(name)))?));
-                return fields.iter().map(field).collect::<Outcome<_>>().map(Value::Struct);
+                let field = |(name, field): &'s (String, Expr)| {
+                    Ok((
+                        &name[..],
+                        self.value(field, env, hint.and_then(|hint| hint.field(name)))?,
+                    ))
+                };
+                return fields
+                    .iter()
+                    .map(field)
+                    .collect::<Outcome<_>>()
+                    .map(Value::Struct);
             }
             Kind::Variant(name, args) => return self.variant(name, args, expr.span, env),
             Kind::IsVariant(name, of) => {
@@ -193,30 +311,55 @@ impl<'e, 's> Evaluator<'e, 's> {
                 let (on, mut branches) = (self.value(subject, env, None)?, Vec::new());
                 for (case, body) in cases {
                     let value = self.value(case, env, Some(&on))?;
-                    let equal = on.equal(&value, self.terms).ok_or_else(|| self.differ(case.span, &on, &value))?;
+                    let equal = on
+                        .equal(&value, self.terms)
+                        .ok_or_else(|| self.differ(case.span, &on, &value))?;
                     branches.push((equal, body, env.clone()));
                 }
                 return self.choose(branches, false, subject.span, hint);
             }
             Kind::Uninterpreted(name, args) => {
                 let width = self.width(&args[0], env)?;
-                let pieces = args[1..].iter().map(|arg| self.bits(arg, env, None)).collect::<Outcome<Vec<_>>>()?;
+                let pieces = args[1..]
+                    .iter()
+                    .map(|arg| self.bits(arg, env, None))
+                    .collect::<Outcome<Vec<_>>>()?;
                 let argument = self.join(&pieces, expr.span)?;
                 self.terms.apply(name, argument, width)
             }
-            Kind::Unsupported(name) => return Err(unsupported(format!("the operator `{name}` is not supported"))),
+            Kind::Unsupported(name) => {
+                return Err(unsupported(format!(
+                    "the operator `{name}` is not supported"
+                )));
+            }
         };
         Ok(Value::Scalar(term))
     }
 
     fn state(&mut self, name: &str, when: usize) -> Option<Value<'s>> {
-        let index = self.specs.states.iter().position(|state| state.name == name)?;
+        let index = self
+            .specs
+            .states
+            .iter()
+            .position(|state| state.name == name)?;
         Some(self.current(&self.scope.states.get(index)?[when]))
     }
 
-    fn variable(&mut self, name: &str, span: Span, env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Value<'s>> {
+    fn variable(
+        &mut self,
+        name: &str,
+        span: Span,
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Value<'s>> {
         let Some(variable) = env.find(name) else {
-            return self.state(name, 0).ok_or_else(|| Gap::new(GapKind::Unsupported, span, format!("`{name}` is not in scope here")));
+            return self.state(name, 0).ok_or_else(|| {
+                Gap::new(
+                    GapKind::Unsupported,
+                    span,
+                    format!("`{name}` is not in scope here"),
+                )
+            });
         };
         if let Some(value) = variable.value.get() {
             return Ok(value.clone());
@@ -224,7 +367,13 @@ impl<'e, 's> Evaluator<'e, 's> {
         let value = match (&variable.definition, hint) {
             (Some((definition, env)), _) => self.value(definition, env, hint)?,
             (None, Some(hint)) => self.any_like(hint),
-            (None, None) => return Err(Gap::new(GapKind::NeedsType, span, format!("the type of `{name}` is not known here; give it with `as`"))),
+            (None, None) => {
+                return Err(Gap::new(
+                    GapKind::NeedsType,
+                    span,
+                    format!("the type of `{name}` is not known here; give it with `as`"),
+                ));
+            }
         };
         Ok(variable.value.get_or_init(|| value).clone())
     }
@@ -233,36 +382,84 @@ impl<'e, 's> Evaluator<'e, 's> {
         match like {
             // The example may lack the fields of other variants.
             Value::Enum(ty, ..) => Value::fresh(&self.specs.models[*ty], &mut || 64, self.terms),
-            Value::Struct(fields) => Value::Struct(fields.iter().map(|(name, field)| (*name, self.any_like(field))).collect()),
+            Value::Struct(fields) => Value::Struct(
+                fields
+                    .iter()
+                    .map(|(name, field)| (*name, self.any_like(field)))
+                    .collect(),
+            ),
             _ => like.map(&mut |term| self.terms.fresh(self.terms.sort(term))),
         }
     }
 
-    fn annotated(&mut self, inner: &'s Expr, model: &'s Model, env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Value<'s>> {
+    fn annotated(
+        &mut self,
+        inner: &'s Expr,
+        model: &'s Model,
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Value<'s>> {
         let model = match model {
-            Model::Named(name, _) => self.program.type_names.get(name).map_or(model, |&ty| &self.specs.models[ty]),
+            Model::Named(name, _) => self
+                .program
+                .type_names
+                .get(name)
+                .map_or(model, |&ty| &self.specs.models[ty]),
             _ => model,
         };
-        let example = (model.open_widths() == 0).then(|| Value::fresh(model, &mut || 64, self.terms));
+        let example =
+            (model.open_widths() == 0).then(|| Value::fresh(model, &mut || 64, self.terms));
         let value = self.value(inner, env, example.as_ref().or(hint))?;
-        if value.fits(model, self.terms) { Ok(value) } else { Err(self.mismatch(inner.span, "the type after it", &value)) }
+        if value.fits(model, self.terms) {
+            Ok(value)
+        } else {
+            Err(self.mismatch(inner.span, "the type after it", &value))
+        }
     }
 
-    fn variant(&mut self, name: &str, args: &'s [Expr], span: Span, env: &Env<'s>) -> Outcome<Value<'s>> {
-        let term = self.program.term_names.get(name).map(|&term| &self.program.terms[term]);
-        let usable = term.filter(|term| term.params.len() == args.len() && !self.specs.remodelled.contains(&term.result));
+    fn variant(
+        &mut self,
+        name: &str,
+        args: &'s [Expr],
+        span: Span,
+        env: &Env<'s>,
+    ) -> Outcome<Value<'s>> {
+        let term = self
+            .program
+            .term_names
+            .get(name)
+            .map(|&term| &self.program.terms[term]);
+        let usable = term.filter(|term| {
+            term.params.len() == args.len() && !self.specs.remodelled.contains(&term.result)
+        });
         let Some((term, variant)) = usable.and_then(|term| Some((term, term.variant()?))) else {
-            return Err(Gap::new(GapKind::Unsupported, span, format!("there is no variant `{name}` of {} fields", args.len())));
+            return Err(Gap::new(
+                GapKind::Unsupported,
+                span,
+                format!("there is no variant `{name}` of {} fields", args.len()),
+            ));
         };
-        let fields = args.iter().zip(&term.params).map(|(arg, param)| self.annotated(arg, &self.specs.models[param.ty], env, None));
+        let fields = args
+            .iter()
+            .zip(&term.params)
+            .map(|(arg, param)| self.annotated(arg, &self.specs.models[param.ty], env, None));
         let fields = fields.collect::<Outcome<_>>()?;
-        Ok(Value::variant(self.program, term.result, variant.index, fields, self.terms))
+        Ok(Value::variant(
+            self.program,
+            term.result,
+            variant.index,
+            fields,
+            self.terms,
+        ))
     }
 
     /// The condition, and the variant's index.
     fn is_variant(&mut self, value: &Value<'s>, name: &str, span: Span) -> Outcome<(Term, u32)> {
         if let &Value::Enum(ty, tag, _) = value {
-            let mut variants = self.program.types[ty].variants().iter().filter_map(|&term| self.program.terms[term].variant());
+            let mut variants = self.program.types[ty]
+                .variants()
+                .iter()
+                .filter_map(|&term| self.program.terms[term].variant());
             if let Some(variant) = variants.find(|variant| variant.name == name) {
                 return Ok((self.terms.is(tag, variant.index.into()), variant.index));
             }
@@ -270,7 +467,13 @@ impl<'e, 's> Evaluator<'e, 's> {
         Err(self.mismatch(span, &format!("an enum with a variant `{name}`"), value))
     }
 
-    fn match_enum(&mut self, subject: &'s Expr, arms: &'s [Arm], env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Value<'s>> {
+    fn match_enum(
+        &mut self,
+        subject: &'s Expr,
+        arms: &'s [Arm],
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Value<'s>> {
         let value = self.value(subject, env, None)?;
         let (mut branches, mut covered) = (Vec::new(), Vec::new());
         for arm in arms {
@@ -280,7 +483,9 @@ impl<'e, 's> Evaluator<'e, 's> {
             };
             let (condition, index) = self.is_variant(&value, name, subject.span)?;
             let fields = arm.fields.iter().zip(value.variant_fields(index));
-            let inner = fields.fold(env.clone(), |env, (name, field)| env.with(name, None, field.clone().into()));
+            let inner = fields.fold(env.clone(), |env, (name, field)| {
+                env.with(name, None, field.clone().into())
+            });
             branches.push((condition, &arm.body, inner));
             if condition == TRUE {
                 break;
@@ -294,34 +499,61 @@ impl<'e, 's> Evaluator<'e, 's> {
     }
 
     /// The first branch whose condition holds. One that cannot be taken is not evaluated.
-    pub(super) fn choose(&mut self, mut branches: Vec<(Term, &'s Expr, Env<'s>)>, mut exhaustive: bool, span: Span, hint: Hint<'_, 's>) -> Outcome<Value<'s>> {
+    pub(super) fn choose(
+        &mut self,
+        mut branches: Vec<(Term, &'s Expr, Env<'s>)>,
+        mut exhaustive: bool,
+        span: Span,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Value<'s>> {
         branches.retain(|&(condition, ..)| condition != FALSE);
-        if let Some(last) = branches.iter().position(|&(condition, ..)| condition == TRUE) {
+        if let Some(last) = branches
+            .iter()
+            .position(|&(condition, ..)| condition == TRUE)
+        {
             branches.truncate(last + 1);
             exhaustive = true;
         }
         let Some(&(first, ..)) = branches.first() else {
-            return Err(Gap::new(GapKind::Unspecified, span, "the spec has no case for the value that this has"));
+            return Err(Gap::new(
+                GapKind::Unspecified,
+                span,
+                "the spec has no case for the value that this has",
+            ));
         };
         let bodies: Vec<_> = branches.iter().map(|(_, body, env)| (*body, env)).collect();
         let merged = self.alike(&bodies, hint).and_then(|mut values| {
             let last = if exhaustive { values.pop() } else { None };
             let last = last.unwrap_or_else(|| self.any_like(&values[0]));
-            values.iter().zip(&branches).try_rfold(last, |rest, (value, (condition, body, _))| {
-                value.or_else(*condition, &rest, self.terms).ok_or_else(|| self.differ(body.span, &rest, value))
-            })
+            values
+                .iter()
+                .zip(&branches)
+                .try_rfold(last, |rest, (value, (condition, body, _))| {
+                    value
+                        .or_else(*condition, &rest, self.terms)
+                        .ok_or_else(|| self.differ(body.span, &rest, value))
+                })
         });
         // The trouble may be in a branch that is never taken, or only in their differing widths.
         merged.map_err(|gap| match gap.kind {
-            GapKind::Mismatch | GapKind::Unspecified | GapKind::Unsupported if self.terms.finite_variable(first).is_some() => {
-                Gap { kind: GapKind::NeedsConstant(first), ..gap }
+            GapKind::Mismatch | GapKind::Unspecified | GapKind::Unsupported
+                if self.terms.finite_variable(first).is_some() =>
+            {
+                Gap {
+                    kind: GapKind::NeedsConstant(first),
+                    ..gap
+                }
             }
             _ => gap,
         })
     }
 
     /// Evaluates expressions of one type, so that any of them can tell the others what it is.
-    pub(super) fn alike(&mut self, exprs: &[(&'s Expr, &Env<'s>)], hint: Hint<'_, 's>) -> Outcome<Vec<Value<'s>>> {
+    pub(super) fn alike(
+        &mut self,
+        exprs: &[(&'s Expr, &Env<'s>)],
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Vec<Value<'s>>> {
         let (mut example, mut values) = (None, Vec::with_capacity(exprs.len()));
         for (expr, env) in exprs {
             let value = self.value(expr, env, example.as_ref().or(hint));

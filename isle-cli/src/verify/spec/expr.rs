@@ -55,7 +55,9 @@ fn boxed(form: Sexp<'_>) -> Read<Box<Expr>> {
 }
 
 fn named(items: Items<'_>) -> Read<Vec<(String, Expr)>> {
-    pairs(items, "`(name value)`", |key, value| Ok((name(key)?, Expr::read(value)?)))
+    pairs(items, "`(name value)`", |key, value| {
+        Ok((name(key)?, Expr::read(value)?))
+    })
 }
 
 fn unqualified(variant: &str) -> String {
@@ -69,7 +71,10 @@ impl Expr {
             (_, Some((head, items))) => application(form, head.text(), items)?,
             _ => return Err(malformed(form, "an expression")),
         };
-        Ok(Expr { kind, span: form.span() })
+        Ok(Expr {
+            kind,
+            span: form.span(),
+        })
     }
 
     /// Knows only the kinds that the library's specs use.
@@ -77,8 +82,11 @@ impl Expr {
         self.span = span;
         match &mut self.kind {
             Kind::Call(_, args) => args.iter_mut().for_each(|arg| arg.relocate(span)),
+            Kind::With(_, inner) | Kind::As(inner, _) => inner.relocate(span),
             Kind::Let(bindings, body) => {
-                bindings.iter_mut().for_each(|(_, value)| value.relocate(span));
+                bindings
+                    .iter_mut()
+                    .for_each(|(_, value)| value.relocate(span));
                 body.relocate(span);
             }
             _ => {}
@@ -93,20 +101,32 @@ fn atom(form: Sexp<'_>, text: &str) -> Read<Kind> {
         Some("#b") => 1,
         Some("#x") => 4,
         _ if form.is_number() => {
-            let number = Integer::parse(text).ok().filter(|number| number.magnitude <= i128::MAX as u128);
-            return number.map(|number| Kind::Int(number.bits() as i128)).ok_or_else(|| malformed(form, "an integer below 2^127"));
+            let number = Integer::parse(text)
+                .ok()
+                .filter(|number| number.magnitude <= i128::MAX as u128);
+            return number
+                .map(|number| Kind::Int(number.bits() as i128))
+                .ok_or_else(|| malformed(form, "an integer below 2^127"));
         }
         _ => return Ok(Kind::Var(text.to_owned())),
     };
-    let digits: Option<Vec<u32>> = text[2..].chars().filter(|&c| c != '_').map(|c| c.to_digit(1 << digit_bits)).collect();
+    let digits: Option<Vec<u32>> = text[2..]
+        .chars()
+        .filter(|&c| c != '_')
+        .map(|c| c.to_digit(1 << digit_bits))
+        .collect();
     let digits = digits
         .filter(|digits| (1..=super::MAX_WIDTH as usize / digit_bits).contains(&digits.len()))
         .ok_or_else(|| malformed(form, "a bit vector, such as `#b101` or `#xff`"))?;
     let piece = |digits: &[u32]| {
-        let value = digits.iter().fold(0, |value, &digit| value << digit_bits | u128::from(digit));
+        let value = digits
+            .iter()
+            .fold(0, |value, &digit| value << digit_bits | u128::from(digit));
         ((digits.len() * digit_bits) as u32, value)
     };
-    Ok(Kind::Bits(digits.chunks(128 / digit_bits).map(piece).collect()))
+    Ok(Kind::Bits(
+        digits.chunks(128 / digit_bits).map(piece).collect(),
+    ))
 }
 
 fn application(form: Sexp<'_>, head: &str, mut items: Items<'_>) -> Read<Kind> {
@@ -140,20 +160,38 @@ fn application(form: Sexp<'_>, head: &str, mut items: Items<'_>) -> Read<Kind> {
             let [state] = exactly(form, items, "`(next state)`")?;
             Kind::Next(name(state)?)
         }
-        "match" => Kind::Match(boxed(first("a value to match")?)?, pairs(items, "`((Variant field...) value)`", arm)?),
+        "match" => Kind::Match(
+            boxed(first("a value to match")?)?,
+            pairs(items, "`((Variant field...) value)`", arm)?,
+        ),
         "switch" => Kind::Switch(
             boxed(first("a value to switch on")?)?,
-            pairs(items, "`(case value)`", |case, value| Ok((Expr::read(case)?, Expr::read(value)?)))?,
+            pairs(items, "`(case value)`", |case, value| {
+                Ok((Expr::read(case)?, Expr::read(value)?))
+            })?,
         ),
-        "uninterpreted" if form.items().count() >= 4 => Kind::Uninterpreted(name(first("a name")?)?, list(items)?),
+        "uninterpreted" if form.items().count() >= 4 => {
+            Kind::Uninterpreted(name(first("a name")?)?, list(items)?)
+        }
         "uninterpreted" => return Err(malformed(form, "`(uninterpreted name width value...)`")),
         _ => match Operator::named(head) {
-            Some((operator, arity)) if arity.contains(&items.clone().count()) => Kind::Call(operator, list(items)?),
-            Some((_, arity)) => {
-                let more = if arity.start() == arity.end() { "" } else { " or more" };
-                return Err(malformed(form, &format!("`{head}` to have {}{more} operands", arity.start())));
+            Some((operator, arity)) if arity.contains(&items.clone().count()) => {
+                Kind::Call(operator, list(items)?)
             }
-            None if head.contains('.') && !head.starts_with("fp.") => Kind::Variant(head.to_owned(), list(items)?),
+            Some((_, arity)) => {
+                let more = if arity.start() == arity.end() {
+                    ""
+                } else {
+                    " or more"
+                };
+                return Err(malformed(
+                    form,
+                    &format!("`{head}` to have {}{more} operands", arity.start()),
+                ));
+            }
+            None if head.contains('.') && !head.starts_with("fp.") => {
+                Kind::Variant(head.to_owned(), list(items)?)
+            }
             None => Kind::Unsupported(head.to_owned()),
         },
     })
@@ -161,9 +199,16 @@ fn application(form: Sexp<'_>, head: &str, mut items: Items<'_>) -> Read<Kind> {
 
 fn arm(pattern: Sexp<'_>, body: Sexp<'_>) -> Read<Arm> {
     let (variant, fields) = match pattern.call() {
-        Some((head, fields)) => (Some(unqualified(head.text())), fields.map(name).collect::<Read<_>>()?),
+        Some((head, fields)) => (
+            Some(unqualified(head.text())),
+            fields.map(name).collect::<Read<_>>()?,
+        ),
         None if pattern.text() == "_" => (None, Vec::new()),
         None => return Err(malformed(pattern, "`(Variant field...)` or `_`")),
     };
-    Ok(Arm { variant, fields, body: Expr::read(body)? })
+    Ok(Arm {
+        variant,
+        fields,
+        body: Expr::read(body)?,
+    })
 }

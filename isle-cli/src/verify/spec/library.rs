@@ -16,8 +16,16 @@ pub fn spec_text(function: StdFunction) -> String {
         _ => ("input b", "input", "result"),
     };
     let condition = condition.unwrap_or("true".to_owned());
+    let provided = match (function.op, function.ty) {
+        // The logarithm is left free, so that the prover can try each one.
+        (StdOp::PowerOfTwo, StdType::Int(IntType { bits, .. })) => format!(
+            "(with (log) (and (= output (zero_ext 32 (as log (bv {})))) (= result (bvshl (int2bv {bits} 1) (zero_ext {bits} log)))))",
+            bits.ilog2()
+        ),
+        _ => format!("(= {output} (let ((a {input})) {value}))"),
+    };
     format!(
-        "(spec ({} {params}) (match (let ((a {input})) {condition})) (provide (= {output} (let ((a {input})) {value}))))",
+        "(spec ({} {params}) (match (let ((a {input})) {condition})) (provide {provided}))",
         function.name()
     )
 }
@@ -36,16 +44,31 @@ fn boolean(op: StdOp) -> &'static str {
 fn integer(op: StdOp, int: IntType) -> (Option<String>, String) {
     use StdOp::*;
     let bits = int.bits;
-    let (sign, extend, shift_right) = if int.signed { ("s", "sign_ext", "bvashr") } else { ("u", "zero_ext", "bvlshr") };
+    let (sign, extend, shift_right) = if int.signed {
+        ("s", "sign_ext", "bvashr")
+    } else {
+        ("u", "zero_ext", "bvlshr")
+    };
     let zero = format!("(int2bv {bits} 0)");
-    let count = format!("(conv_to {bits} (zero_ext 128 (bvand b (int2bv 32 {}))))", bits - 1);
+    let count = format!(
+        "(conv_to {bits} (zero_ext 128 (bvand b (int2bv 32 {}))))",
+        bits - 1
+    );
     let as_u32 = |value: &str| format!("(conv_to 32 (zero_ext 128 {value}))");
     let positive = format!("(bv{sign}gt a {zero})");
     let power_of_two = format!("(and {positive} (= (bvand a (bvsub a (int2bv {bits} 1))) {zero}))");
     let exact = |name: &str, left: &str, right: &str| {
         let wide = |value: &str| format!("({extend} {} {value})", 2 * bits);
         let value = format!("({name} {left} {right})");
-        (Some(format!("(= {} ({name} {} {}))", wide(&value), wide(left), wide(right))), value)
+        (
+            Some(format!(
+                "(= {} ({name} {} {}))",
+                wide(&value),
+                wide(left),
+                wide(right)
+            )),
+            value,
+        )
     };
     let converted = |to: IntType| format!("(conv_to {} ({extend} 128 a))", to.bits);
     let total = match op {
@@ -64,7 +87,9 @@ fn integer(op: StdOp, int: IntType) -> (Option<String>, String) {
         RotateLeft => format!("(rotl a {count})"),
         RotateRight => format!("(rotr a {count})"),
         SwapBytes => {
-            let bytes = (0..bits).step_by(8).map(|low| format!(" (extract {} {low} a)", low + 7));
+            let bytes = (0..bits)
+                .step_by(8)
+                .map(|low| format!(" (extract {} {low} a)", low + 7));
             format!("(concat{})", bytes.collect::<String>())
         }
         ReverseBits => "(rev a)".to_owned(),
@@ -78,21 +103,45 @@ fn integer(op: StdOp, int: IntType) -> (Option<String>, String) {
         CheckedMul => return exact("bvmul", "a", "b"),
         CheckedNeg => return exact("bvsub", &zero, "a"),
         CheckedDiv | CheckedRem => {
-            let overflows = format!("(and {} (= a (rev (int2bv {bits} 1))) (= b (bvnot {zero})))", int.signed);
+            let overflows = format!(
+                "(and {} (= a (rev (int2bv {bits} 1))) (= b (bvnot {zero})))",
+                int.signed
+            );
             let name = if op == CheckedDiv { "div" } else { "rem" };
-            return (Some(format!("(not (or (= b {zero}) {overflows}))")), format!("(bv{sign}{name} a b)"));
+            return (
+                Some(format!("(not (or (= b {zero}) {overflows}))")),
+                format!("(bv{sign}{name} a b)"),
+            );
         }
         CheckedShl | CheckedShr => {
-            let wrapping = if op == CheckedShl { WrappingShl } else { WrappingShr };
-            return (Some(format!("(bvult b (int2bv 32 {bits}))")), integer(wrapping, int).1);
+            let wrapping = if op == CheckedShl {
+                WrappingShl
+            } else {
+                WrappingShr
+            };
+            return (
+                Some(format!("(bvult b (int2bv 32 {bits}))")),
+                integer(wrapping, int).1,
+            );
         }
-        CheckedIlog2 => return (Some(positive), as_u32(&format!("(bvsub (int2bv {bits} {}) (clz a))", bits - 1))),
+        CheckedIlog2 => {
+            return (
+                Some(positive),
+                as_u32(&format!("(bvsub (int2bv {bits} {}) (clz a))", bits - 1)),
+            );
+        }
         Nonzero => return (Some(format!("(not (= a {zero}))")), "a".to_owned()),
-        PowerOfTwo => return (Some(power_of_two), integer(TrailingZeros, int).1),
+        PowerOfTwo => return (Some(power_of_two), String::new()),
         TryInto(to) | Fits(to) => {
             let back = if to.signed { "sign_ext" } else { "zero_ext" };
             let wide = bits.max(to.bits) + 1;
-            return (Some(format!("(= ({extend} {wide} a) ({back} {wide} {}))", converted(to))), converted(to));
+            return (
+                Some(format!(
+                    "(= ({extend} {wide} a) ({back} {wide} {}))",
+                    converted(to)
+                )),
+                converted(to),
+            );
         }
     };
     (None, total)

@@ -109,12 +109,21 @@ impl Operator {
 }
 
 impl<'s> Evaluator<'_, 's> {
-    pub(super) fn operator(&mut self, operator: Operator, args: &'s [Expr], span: Span, env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Value<'s>> {
+    pub(super) fn operator(
+        &mut self,
+        operator: Operator,
+        args: &'s [Expr],
+        span: Span,
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Value<'s>> {
         let misfit = |message: String| Gap::new(GapKind::Mismatch, span, message);
         let term = match operator {
             Operator::Equal => {
                 let values = self.alike(&[(&args[0], env), (&args[1], env)], None)?;
-                let holds = values[0].equal(&values[1], self.terms).ok_or_else(|| self.differ(span, &values[0], &values[1]))?;
+                let holds = values[0]
+                    .equal(&values[1], self.terms)
+                    .ok_or_else(|| self.differ(span, &values[0], &values[1]))?;
                 let sides = [0, 1].map(|side| (args[side].span, values[side].clone()));
                 self.comparisons.push(Comparison { holds, sides });
                 holds
@@ -142,7 +151,15 @@ impl<'s> Evaluator<'_, 's> {
             },
             Operator::If => {
                 let condition = self.boolean(&args[0], env)?;
-                return self.choose(vec![(condition, &args[1], env.clone()), (TRUE, &args[2], env.clone())], true, span, hint);
+                return self.choose(
+                    vec![
+                        (condition, &args[1], env.clone()),
+                        (TRUE, &args[2], env.clone()),
+                    ],
+                    true,
+                    span,
+                    hint,
+                );
             }
             Operator::Integer(apply) => {
                 let (a, b) = (self.integer(&args[0], env)?, self.integer(&args[1], env)?);
@@ -153,14 +170,26 @@ impl<'s> Evaluator<'_, 's> {
                 apply(self.terms, operand)
             }
             Operator::Binary(apply) | Operator::Compare(apply) => {
-                let operands = self.same_width(args, env, hint.filter(|_| matches!(operator, Operator::Binary(_))))?;
-                operands[1..].iter().fold(operands[0], |all, &operand| apply(self.terms, all, operand))
+                let operands = self.same_width(
+                    args,
+                    env,
+                    hint.filter(|_| matches!(operator, Operator::Binary(_))),
+                )?;
+                operands[1..]
+                    .iter()
+                    .fold(operands[0], |all, &operand| apply(self.terms, all, operand))
             }
             Operator::Extract => {
-                let (high, low, of) = (self.number(&args[0], env)?, self.number(&args[1], env)?, self.bits(&args[2], env, None)?);
+                let (high, low, of) = (
+                    self.number(&args[0], env)?,
+                    self.number(&args[1], env)?,
+                    self.bits(&args[2], env, None)?,
+                );
                 let width = self.terms.width(of);
                 if low < 0 || low > high || high >= width.into() {
-                    return Err(misfit(format!("a `(bv {width})` has no bits {high} to {low}")));
+                    return Err(misfit(format!(
+                        "a `(bv {width})` has no bits {high} to {low}"
+                    )));
                 }
                 self.terms.extract(of, low as u32, (high - low) as u32 + 1)
             }
@@ -177,7 +206,11 @@ impl<'s> Evaluator<'_, 's> {
                         let unknown = self.terms.fresh(Sort::Bits(to - from));
                         self.terms.concat(unknown, of)
                     }
-                    (_, from) if to < from => return Err(misfit(format!("a `(bv {from})` cannot be extended to {to} bits"))),
+                    (_, from) if to < from => {
+                        return Err(misfit(format!(
+                            "a `(bv {from})` cannot be extended to {to} bits"
+                        )));
+                    }
                     (Operator::ZeroExtend, _) => self.terms.zero_extend(of, to),
                     _ => self.terms.sign_extend(of, to),
                 }
@@ -205,12 +238,22 @@ impl<'s> Evaluator<'_, 's> {
         }
     }
 
-    pub(super) fn bits(&mut self, expr: &'s Expr, env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Term> {
+    pub(super) fn bits(
+        &mut self,
+        expr: &'s Expr,
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Term> {
         let value = self.value(expr, env, hint)?;
         self.as_bits(&value, expr.span)
     }
 
-    fn same_width(&mut self, args: &'s [Expr], env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Vec<Term>> {
+    fn same_width(
+        &mut self,
+        args: &'s [Expr],
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Vec<Term>> {
         let values = self.alike(&args.iter().map(|arg| (arg, env)).collect::<Vec<_>>(), hint)?;
         let first = self.as_bits(&values[0], args[0].span)?;
         let check = |(value, arg): (&Value<'s>, &Expr)| match self.as_bits(value, arg.span)? {
@@ -229,7 +272,11 @@ impl<'s> Evaluator<'_, 's> {
     }
 
     fn needs_constant(term: Term, span: Span) -> Gap {
-        Gap::new(GapKind::NeedsConstant(term), span, "this must be a constant, and the rule does not fix it")
+        Gap::new(
+            GapKind::NeedsConstant(term),
+            span,
+            "this must be a constant, and the rule does not fix it",
+        )
     }
 
     /// Prefers trying each variant to asking the solver about integers.
@@ -243,7 +290,10 @@ impl<'s> Evaluator<'_, 's> {
 
     fn number(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<i128> {
         let term = self.any_integer(expr, env)?;
-        self.terms.value(term).map(|value| value as i128).ok_or_else(|| Self::needs_constant(term, expr.span))
+        self.terms
+            .value(term)
+            .map(|value| value as i128)
+            .ok_or_else(|| Self::needs_constant(term, expr.span))
     }
 
     pub(super) fn width(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<u32> {
@@ -252,18 +302,42 @@ impl<'s> Evaluator<'_, 's> {
     }
 
     pub(super) fn join(&mut self, pieces: &[Term], span: Span) -> Outcome<Term> {
-        checked_width(pieces.iter().map(|&piece| i128::from(self.terms.width(piece))).sum(), span)?;
-        Ok(pieces[1..].iter().fold(pieces[0], |high, &low| self.terms.concat(high, low)))
+        checked_width(
+            pieces
+                .iter()
+                .map(|&piece| i128::from(self.terms.width(piece)))
+                .sum(),
+            span,
+        )?;
+        Ok(pieces[1..]
+            .iter()
+            .fold(pieces[0], |high, &low| self.terms.concat(high, low)))
     }
 
     /// One piece may take its width from what the others leave.
-    fn concat(&mut self, args: &'s [Expr], span: Span, env: &Env<'s>, hint: Hint<'_, 's>) -> Outcome<Term> {
-        let mut pieces: Vec<Outcome<Term>> = args.iter().map(|arg| self.bits(arg, env, None)).collect();
-        let failed: Vec<usize> = (0..args.len()).filter(|&index| pieces[index].is_err()).collect();
-        if let (&[index], Some(Ok(whole))) = (&failed[..], hint.map(|hint| self.as_bits(hint, span)))
-            && pieces[index].as_ref().is_err_and(|gap| gap.kind == GapKind::NeedsType)
+    fn concat(
+        &mut self,
+        args: &'s [Expr],
+        span: Span,
+        env: &Env<'s>,
+        hint: Hint<'_, 's>,
+    ) -> Outcome<Term> {
+        let mut pieces: Vec<Outcome<Term>> =
+            args.iter().map(|arg| self.bits(arg, env, None)).collect();
+        let failed: Vec<usize> = (0..args.len())
+            .filter(|&index| pieces[index].is_err())
+            .collect();
+        if let (&[index], Some(Ok(whole))) =
+            (&failed[..], hint.map(|hint| self.as_bits(hint, span)))
+            && pieces[index]
+                .as_ref()
+                .is_err_and(|gap| gap.kind == GapKind::NeedsType)
         {
-            let known: i128 = pieces.iter().flatten().map(|&piece| i128::from(self.terms.width(piece))).sum();
+            let known: i128 = pieces
+                .iter()
+                .flatten()
+                .map(|&piece| i128::from(self.terms.width(piece)))
+                .sum();
             let rest = checked_width(i128::from(self.terms.width(whole)) - known, span)?;
             let example = Value::Scalar(self.terms.bits(rest, 0));
             pieces[index] = self.bits(&args[index], env, Some(&example));
@@ -273,7 +347,19 @@ impl<'s> Evaluator<'_, 's> {
 }
 
 fn checked_width(number: i128, span: Span) -> Outcome<u32> {
-    let kind = if number < 1 { GapKind::Mismatch } else { GapKind::Unsupported };
-    let width = u32::try_from(number).ok().filter(|width| (1..=MAX_WIDTH).contains(width));
-    width.ok_or_else(|| Gap::new(kind, span, format!("a width must be from 1 to {MAX_WIDTH}, not {number}")))
+    let kind = if number < 1 {
+        GapKind::Mismatch
+    } else {
+        GapKind::Unsupported
+    };
+    let width = u32::try_from(number)
+        .ok()
+        .filter(|width| (1..=MAX_WIDTH).contains(width));
+    width.ok_or_else(|| {
+        Gap::new(
+            kind,
+            span,
+            format!("a width must be from 1 to {MAX_WIDTH}, not {number}"),
+        )
+    })
 }

@@ -19,7 +19,11 @@ pub enum Value<'s> {
 
 impl<'s> Value<'s> {
     /// Any value of the model. `widths` gives those that the model leaves open.
-    pub fn fresh(model: &'s Model, widths: &mut impl FnMut() -> u32, terms: &mut Terms) -> Value<'s> {
+    pub fn fresh(
+        model: &'s Model,
+        widths: &mut impl FnMut() -> u32,
+        terms: &mut Terms,
+    ) -> Value<'s> {
         let sort = match model {
             Model::Bool => Sort::Bool,
             Model::Int => Sort::Int,
@@ -27,44 +31,84 @@ impl<'s> Value<'s> {
             Model::Bits(None) | Model::Auto => Sort::Bits(widths()),
             Model::Opaque | Model::Named(..) => return Value::Opaque(terms.fresh(Sort::Bits(32))),
             Model::Struct(fields) => {
-                return Value::Struct(fields.iter().map(|(name, field)| (&name[..], Value::fresh(field, widths, terms))).collect());
+                return Value::Struct(
+                    fields
+                        .iter()
+                        .map(|(name, field)| (&name[..], Value::fresh(field, widths, terms)))
+                        .collect(),
+                );
             }
             Model::Enum(ty, variants) => {
                 let tag = terms.fresh(Sort::Tag(variants.len() as u32));
-                let with_fields = (0..).zip(&variants[..]).filter(|(_, fields)| !fields.is_empty());
-                let fresh = |(index, fields): (u32, &'s Vec<Model>)| (index, fields.iter().map(|field| Value::fresh(field, widths, terms)).collect());
+                let with_fields = (0..)
+                    .zip(&variants[..])
+                    .filter(|(_, fields)| !fields.is_empty());
+                let fresh = |(index, fields): (u32, &'s Vec<Model>)| {
+                    (
+                        index,
+                        fields
+                            .iter()
+                            .map(|field| Value::fresh(field, widths, terms))
+                            .collect(),
+                    )
+                };
                 return Value::Enum(*ty, tag, with_fields.map(fresh).collect());
             }
         };
         Value::Scalar(terms.fresh(sort))
     }
 
-    pub fn variant(program: &Program, ty: TypeId, index: u32, fields: Vec<Value<'s>>, terms: &mut Terms) -> Value<'s> {
-        let tag = terms.constant(Sort::Tag(program.types[ty].variants().len() as u32), index.into());
+    pub fn variant(
+        program: &Program,
+        ty: TypeId,
+        index: u32,
+        fields: Vec<Value<'s>>,
+        terms: &mut Terms,
+    ) -> Value<'s> {
+        let tag = terms.constant(
+            Sort::Tag(program.types[ty].variants().len() as u32),
+            index.into(),
+        );
         Value::Enum(ty, tag, Rc::new([(index, fields)]))
     }
 
     pub fn field(&self, name: &str) -> Option<&Value<'s>> {
-        let Value::Struct(fields) = self else { return None };
-        fields.iter().find(|(own, _)| *own == name).map(|(_, value)| value)
+        let Value::Struct(fields) = self else {
+            return None;
+        };
+        fields
+            .iter()
+            .find(|(own, _)| *own == name)
+            .map(|(_, value)| value)
     }
 
     /// Empty too if the value cannot be that variant.
     pub fn variant_fields(&self, index: u32) -> &[Value<'s>] {
-        let Value::Enum(_, _, variants) = self else { return &[] };
-        variants.iter().find(|(own, _)| *own == index).map_or(&[], |(_, fields)| fields)
+        let Value::Enum(_, _, variants) = self else {
+            return &[];
+        };
+        variants
+            .iter()
+            .find(|(own, _)| *own == index)
+            .map_or(&[], |(_, fields)| fields)
     }
 
     pub fn fits(&self, model: &Model, terms: &Terms) -> bool {
         match (self, model) {
             (_, Model::Opaque | Model::Auto | Model::Named(..)) => true,
             (&Value::Scalar(term), _) => match (terms.sort(term), model) {
-                (Sort::Bits(width), Model::Bits(expected)) => expected.is_none_or(|expected| expected == width),
-                (sort, _) => matches!((sort, model), (Sort::Bool, Model::Bool) | (Sort::Int, Model::Int)),
+                (Sort::Bits(width), Model::Bits(expected)) => {
+                    expected.is_none_or(|expected| expected == width)
+                }
+                (sort, _) => matches!(
+                    (sort, model),
+                    (Sort::Bool, Model::Bool) | (Sort::Int, Model::Int)
+                ),
             },
-            (Value::Struct(_), Model::Struct(fields)) => {
-                fields.iter().all(|(name, model)| self.field(name).is_some_and(|field| field.fits(model, terms)))
-            }
+            (Value::Struct(_), Model::Struct(fields)) => fields.iter().all(|(name, model)| {
+                self.field(name)
+                    .is_some_and(|field| field.fits(model, terms))
+            }),
             (Value::Enum(ty, ..), Model::Enum(expected, _)) => ty == expected,
             _ => false,
         }
@@ -74,10 +118,20 @@ impl<'s> Value<'s> {
         match self {
             Value::Scalar(term) => Value::Scalar(change(*term)),
             Value::Opaque(term) => Value::Opaque(change(*term)),
-            Value::Struct(fields) => Value::Struct(fields.iter().map(|(name, field)| (*name, field.map(change))).collect()),
+            Value::Struct(fields) => Value::Struct(
+                fields
+                    .iter()
+                    .map(|(name, field)| (*name, field.map(change)))
+                    .collect(),
+            ),
             Value::Enum(ty, tag, variants) => {
                 let tag = change(*tag);
-                let variants = variants.iter().map(|(index, fields)| (*index, fields.iter().map(|field| field.map(change)).collect()));
+                let variants = variants.iter().map(|(index, fields)| {
+                    (
+                        *index,
+                        fields.iter().map(|field| field.map(change)).collect(),
+                    )
+                });
                 Value::Enum(*ty, tag, variants.collect())
             }
         }
@@ -89,16 +143,25 @@ impl<'s> Value<'s> {
             (&Value::Scalar(a), &Value::Scalar(b)) | (&Value::Opaque(a), &Value::Opaque(b)) => {
                 (terms.sort(a) == terms.sort(b)).then(|| terms.equal(a, b))
             }
-            (Value::Struct(own), Value::Struct(theirs)) if own.len() == theirs.len() => own.iter().try_fold(TRUE, |all, (name, field)| {
-                let equal = field.equal(other.field(name)?, terms)?;
-                Some(terms.and(all, equal))
-            }),
-            (Value::Enum(ty, tag, variants), Value::Enum(other_ty, other_tag, _)) if ty == other_ty => {
+            (Value::Struct(own), Value::Struct(theirs)) if own.len() == theirs.len() => {
+                own.iter().try_fold(TRUE, |all, (name, field)| {
+                    let equal = field.equal(other.field(name)?, terms)?;
+                    Some(terms.and(all, equal))
+                })
+            }
+            (Value::Enum(ty, tag, variants), Value::Enum(other_ty, other_tag, _))
+                if ty == other_ty =>
+            {
                 let mut all = terms.equal(*tag, *other_tag);
-                let known = if terms.value(*other_tag).is_some() { *other_tag } else { *tag };
+                let known = if terms.value(*other_tag).is_some() {
+                    *other_tag
+                } else {
+                    *tag
+                };
                 for (index, fields) in &variants[..] {
                     for (a, b) in fields.iter().zip(other.variant_fields(*index)) {
-                        let (chosen, equal) = (terms.is(known, (*index).into()), a.equal(b, terms)?);
+                        let (chosen, equal) =
+                            (terms.is(known, (*index).into()), a.equal(b, terms)?);
                         let holds = terms.implies(chosen, equal);
                         all = terms.and(all, holds);
                     }
@@ -110,18 +173,30 @@ impl<'s> Value<'s> {
     }
 
     /// This value if the condition holds, and otherwise the other. None if they differ in type.
-    pub fn or_else(&self, condition: Term, other: &Value<'s>, terms: &mut Terms) -> Option<Value<'s>> {
+    pub fn or_else(
+        &self,
+        condition: Term,
+        other: &Value<'s>,
+        terms: &mut Terms,
+    ) -> Option<Value<'s>> {
         Some(match (self, other) {
-            (&Value::Scalar(a), &Value::Scalar(b)) if terms.sort(a) == terms.sort(b) => Value::Scalar(terms.ite(condition, a, b)),
+            (&Value::Scalar(a), &Value::Scalar(b)) if terms.sort(a) == terms.sort(b) => {
+                Value::Scalar(terms.ite(condition, a, b))
+            }
             (&Value::Opaque(a), &Value::Opaque(b)) => Value::Opaque(terms.ite(condition, a, b)),
             (Value::Struct(own), Value::Struct(theirs)) if own.len() == theirs.len() => {
-                let merge = |(name, field): &(&'s str, Value<'s>)| Some((*name, field.or_else(condition, other.field(name)?, terms)?));
+                let merge = |(name, field): &(&'s str, Value<'s>)| {
+                    Some((*name, field.or_else(condition, other.field(name)?, terms)?))
+                };
                 Value::Struct(own.iter().map(merge).collect::<Option<_>>()?)
             }
-            (Value::Enum(ty, tag, own), Value::Enum(other_ty, other_tag, theirs)) if ty == other_ty => {
+            (Value::Enum(ty, tag, own), Value::Enum(other_ty, other_tag, theirs))
+                if ty == other_ty =>
+            {
                 let mut variants = own.to_vec();
                 for (index, fields) in &theirs[..] {
-                    let Some((_, merged)) = variants.iter_mut().find(|(own, _)| own == index) else {
+                    let Some((_, merged)) = variants.iter_mut().find(|(own, _)| own == index)
+                    else {
                         variants.push((*index, fields.clone()));
                         continue;
                     };
@@ -147,7 +222,9 @@ impl<'s> Value<'s> {
             },
             Value::Opaque(_) => "!".to_owned(),
             Value::Struct(fields) => {
-                let fields = fields.iter().map(|(name, field)| format!(" ({name} {})", field.type_name(program, terms)));
+                let fields = fields
+                    .iter()
+                    .map(|(name, field)| format!(" ({name} {})", field.type_name(program, terms)));
                 format!("(struct{})", fields.collect::<String>())
             }
             Value::Enum(ty, ..) => program.types[*ty].name.clone(),
@@ -160,20 +237,35 @@ impl<'s> Value<'s> {
             Value::Scalar(term) => match (terms.sort(*term), terms.value(*term)) {
                 (_, None) => "_".to_owned(),
                 (Sort::Bool, Some(value)) => (value == 1).to_string(),
-                (Sort::Bits(width), Some(value)) if width % 4 == 0 => format!("#x{value:00$x}", width as usize / 4),
+                (Sort::Bits(width), Some(value)) if width % 4 == 0 => {
+                    format!("#x{value:00$x}", width as usize / 4)
+                }
                 (Sort::Bits(width), Some(value)) => format!("#b{value:00$b}", width as usize),
                 (_, Some(value)) => (value as i128).to_string(),
             },
-            Value::Opaque(term) => terms.value(*term).map_or("_".to_owned(), |number| format!("<{number}>")),
+            Value::Opaque(term) => terms
+                .value(*term)
+                .map_or("_".to_owned(), |number| format!("<{number}>")),
             Value::Struct(fields) => {
-                let shown = fields.iter().map(|(name, field)| (name, field.show(program, terms)));
-                let known = shown.filter(|(_, text)| text != "_").map(|(name, text)| format!(" ({name} {text})"));
+                let shown = fields
+                    .iter()
+                    .map(|(name, field)| (name, field.show(program, terms)));
+                let known = shown
+                    .filter(|(_, text)| text != "_")
+                    .map(|(name, text)| format!(" ({name} {text})"));
                 format!("(struct{})", known.collect::<String>())
             }
             Value::Enum(ty, tag, _) => terms.value(*tag).map_or("_".to_owned(), |index| {
-                let fields = self.variant_fields(index as u32).iter().map(|field| format!(" {}", field.show(program, terms)));
+                let fields = self
+                    .variant_fields(index as u32)
+                    .iter()
+                    .map(|field| format!(" {}", field.show(program, terms)));
                 let variant = program.types[*ty].variants()[index as usize];
-                format!("({}{})", program.terms[variant].name, fields.collect::<String>())
+                format!(
+                    "({}{})",
+                    program.terms[variant].name,
+                    fields.collect::<String>()
+                )
             }),
         }
     }

@@ -1,0 +1,250 @@
+//! What rules and specs mean to the verifier. Each rule's name says which verdict it must get.
+
+use crate::run::{Run, verify};
+
+fn check(text: &str) -> Run {
+    let run = verify(text, &[]);
+    run.matches_names();
+    run
+}
+
+/// Values of any width, as Cranelift models them.
+const VALUES: &str = "
+    (type Value (primitive Value)) (model Value (type (bv)))
+    (type Type (primitive Type)) (model Type (type (struct (bits Int))))
+    (extern const $I8 Type) (model I8 (const (struct (bits 8))))
+    (form binary ((args (named Type) (bv 8) (bv 8)) (ret (bv 8))) ((args (named Type) (bv 64) (bv 64)) (ret (bv 64))))
+    (decl add (Type Value Value) Value) (extern extractor add add) (extern constructor add make_add)
+    (spec (add ty x y) (provide (= result (bvadd x y)) (= (:bits ty) (widthof result))))
+    (instantiate add binary) (commutative add 1 2)
+    (decl sub (Type Value Value) Value) (extern extractor sub sub) (extern constructor sub make_sub)
+    (spec (sub ty x y) (provide (= result (bvsub x y)) (= (:bits ty) (widthof result))))
+    (decl lit (Type u64) Value) (extern extractor lit lit) (extern constructor lit make_lit)
+    (spec (lit ty k) (provide (= result (conv_to (:bits ty) k))))
+    (instantiate lit ((args (named Type) (bv 64)) (ret (bv 8))) ((args (named Type) (bv 64)) (ret (bv 64))))
+    (decl multi simplify (Value) Value)
+    (spec (simplify x) (provide (= result x)))";
+
+#[test]
+fn every_instantiated_width_counts() {
+    let run = check(&format!(
+        "{VALUES}
+        (rule proved_cancel (simplify (comm (add _ (sub _ x y) y))) x)
+        (rule refuted_swapped (simplify (sub ty x y)) (sub ty y x))
+        (rule refuted_at_64_only (simplify (add ty x (add _ y y))) (add ty x (add ty (add ty y y) (lit ty 256))))
+        (rule proved_at_8 (simplify (add $I8 x y)) (add $I8 (add $I8 x y) (lit $I8 256)))
+        (rule unknown_ill_typed_at_64 (simplify (add ty x y)) (add ty (add ty x y) (lit $I8 0)))"
+    ));
+    assert_eq!(
+        (run.code, &run.summary[..]),
+        (1, "2 proved, 2 refuted, 1 unknown, 0 unspecified")
+    );
+}
+
+#[test]
+fn a_macro_means_its_spec_if_it_has_one() {
+    check(&format!(
+        "{VALUES}
+        (decl raw (Value) Value) (extern extractor raw raw)
+        (decl negated (Value) Value) (extractor (negated x) (raw x))
+        (spec (negated x) (provide (= result (bvneg x))))
+        (decl twice (Value) Value) (extractor (twice x) (add _ x x))
+        (rule proved_by_spec (simplify (negated (negated x))) x)
+        (rule proved_by_expansion (simplify (sub _ (twice x) x)) x)
+        (rule refuted_one_alternative (simplify (sub _ (or (twice x) (negated x)) x)) x)
+        (rule unspecified_extractor (simplify (raw x)) x)"
+    ));
+}
+
+#[test]
+fn earlier_rules_are_known_to_have_failed_only_where_a_spec_says_when() {
+    check(
+        "(use std)
+        (decl low (u8) u8) (extern extractor low low)
+        (spec (low x) (match (bvult result #x10)) (provide (= x result)))
+        (decl maybe_low (u8) u8) (extern extractor maybe_low maybe_low)
+        (spec (maybe_low x) (provide (= x result) (bvult result #x10)))
+        (decl pure partial low_by_rule (u8) u8) (rule (low_by_rule (low x)) x)
+        (macro (is_low x) (bvult x #x10))
+        (decl f (u8) bool) (spec (f x) (provide (= result (is_low! x))))
+        (rule proved_first 1 (f (low _)) true) (rule proved_rest (f _) false)
+        (decl g (u8) bool) (spec (g x) (provide (= result (is_low! x))))
+        (rule proved_maybe 1 (g (maybe_low _)) true) (rule refuted_after_maybe (g _) false)
+        (decl h (u8) bool) (spec (h x) (provide (= result (is_low! x))))
+        (rule proved_guard 1 (h x) (if-let _ (low_by_rule x)) true) (rule proved_after_helper (h _) false)
+        (decl i (u8) bool) (spec (i x) (provide (= result (bvult x #x02))))
+        (rule proved_specific (i (or 0 1)) true) (rule proved_general (i _) false)
+        (decl j (u8) bool) (spec (j x) (provide (= result (is_low! x))))
+        (rule proved_part 1 (j (low x)) (when (u8_ne x 3)) true) (rule refuted_at_3 (j _) false)
+        (decl multi k (u8) bool) (spec (k x) (provide (= result (is_low! x))))
+        (rule proved_multi (k (low _)) true) (rule refuted_multi_has_no_order (k _) false)",
+    );
+}
+
+#[test]
+fn equal_models_need_not_be_equal_values() {
+    check(
+        "(type Type (primitive Type)) (model Type (type (struct (bits Int))))
+        (extern const $I32 Type) (model I32 (const (struct (bits 32))))
+        (extern const $F32 Type) (model F32 (const (struct (bits 32))))
+        (decl f (Type) bool) (spec (f ty) (provide (= result (= (:bits ty) 32))))
+        (rule proved_int 1 (f $I32) true) (rule refuted_by_float (f _) false)
+        (decl g (Type) bool) (spec (g ty) (provide (= result (= (:bits ty) 32))))
+        (rule proved_trusted 1 (g $I32) true) (rule proved_after_trusted (g _) false)
+        (attr rule proved_trusted (veri priority))
+        (type Value (primitive Value)) (model Value (type (bv 8)))
+        (decl h (Value Value) bool) (spec (h x y) (provide (= result (= x y))))
+        (rule proved_same 1 (h x x) true) (rule refuted_different_nodes (h _ _) false)
+        (decl i (u8 u8) bool) (spec (i x y) (provide (= result (= x y))))
+        (rule proved_same_number 1 (i x x) true) (rule proved_different_numbers (i _ _) false)",
+    );
+}
+
+#[test]
+fn contradictions_prove_nothing() {
+    let run = check(
+        "(use std)
+        (decl multi f (u8) u8) (spec (f x) (provide (= result x)))
+        (rule unknown_guards (f x) (when (u8_lt x 3)) (when (u8_gt x 9)) 0)
+        (decl never (u8) u8) (extern constructor never never)
+        (spec (never x) (provide (bvult result x) (bvugt result x)))
+        (rule unknown_callee (f x) (never x))
+        (decl picky (u8) u8) (extern constructor picky picky)
+        (spec (picky x) (provide (= result #x00) (= x result)))
+        (rule unknown_callee_chooses_its_input (f x) (picky x))
+        (decl g (u8) u8) (spec (g x) (require false) (provide false))
+        (rule unknown_root (g x) x)
+        (type V (primitive V)) (model V (type (bv)))
+        (decl narrow (V) V) (extern constructor narrow narrow)
+        (spec (narrow x) (provide (= result x) (=> (= (widthof x) 16) (bvult (bvor result (bvnot x)) x))))
+        (decl h (V) V) (spec (h x) (provide (= result x)))
+        (rule unknown_at_one_width (h x) (narrow x))",
+    );
+    assert!(
+        run.verdicts
+            .iter()
+            .all(|verdict| verdict.reason.contains("contradict")),
+        "{}",
+        run.stderr
+    );
+    assert_eq!(run.code, 0);
+}
+
+#[test]
+fn a_requirement_is_proved_from_what_came_before_it() {
+    let run = check(
+        "(use std)
+        (decl pure inverse (u8) u8) (extern constructor inverse inverse)
+        (spec (inverse x) (require (= (extract 0 0 x) #b1)) (provide (= (bvmul x result) #x01)))
+        (decl multi f (u8) u8) (spec (f x) (provide true))
+        (rule proved_odd (f x) (inverse (u8_or x 1)))
+        (rule refuted_any (f x) (inverse x))",
+    );
+    assert!(run.stderr.contains("does not meet what `inverse` requires"));
+}
+
+#[test]
+fn a_call_that_is_not_made_cannot_fail() {
+    check(
+        "(use std)
+        (decl partial f (u8) u8) (spec (f x) (provide (bvult result #xff)))
+        (rule refuted_unused (f x) (let ((a u8 (u8_checked_add x 1)) (_ u8 (u8_not a))) x))
+        (decl partial g (u8) u8) (spec (g x) (provide (bvult result #xff)))
+        (rule proved_used (g x) (let ((a u8 (u8_checked_add x 1))) (u8_wrapping_sub a 1)))
+        (decl partial h (u8) u8) (spec (h x) (match (= x #x01)) (provide true))
+        (rule refuted_outside_match (h x) x)",
+    );
+}
+
+#[test]
+fn helpers_are_expanded_and_share_their_callers_fate() {
+    let run = check(
+        "(use std)
+        (decl clamp (u8) u8)
+        (rule proved_high 1 (clamp x) (when (u8_gt x 9)) 9) (rule proved_low (clamp x) x)
+        (decl f (u8) u8) (spec (f x) (provide (bvule result #x09)))
+        (rule proved_caller (f x) (clamp x))
+        (decl leaky (u8) u8)
+        (rule unknown_culprit 1 (leaky 77) 10) (rule proved_innocent (leaky _) 0)
+        (decl g (u8) u8) (spec (g x) (provide (bvule result #x09)))
+        (rule refuted_caller (g x) (leaky x))
+        (decl alone (u8) u8) (rule unspecified_alone (alone x) x)
+        (decl rec down (u8) u8)
+        (rule 1 (down 0) 0) (rule (down x) (down (u8_wrapping_sub x 1)))
+        (decl multi h (u8) u8) (spec (h x) (provide (= result #x00)))
+        (rule unknown_unbounded (h x) (down x)) (rule proved_bounded (h _) (down 40))
+        (decl rec sum (u8 u8) u8) (spec (sum a b) (provide (= result (bvadd a b))))
+        (rule proved_base 1 (sum a 0) a) (rule proved_by_induction (sum a b) (sum (u8_wrapping_add a 1) (u8_wrapping_sub b 1)))
+        (decl vague (u8) u8) (spec (vague x) (provide true)) (attr vague (veri chain)) (rule (vague _) 0)
+        (rule proved_by_chaining (h x) (vague x))",
+    );
+    assert!(run.stderr.contains("by way of `unknown_culprit`"));
+}
+
+#[test]
+fn enums_structs_integers_and_match() {
+    check(
+        "(use std)
+        (type Shape (enum Dot (Line (length u8)) (Box (width u8) (height u8))))
+        (type Pair (struct (low u8) (high u8)))
+        (macro (area shape) (match shape ((Shape.Box w h) (bvmul w h)) ((Line length) #x00) ((Dot) #x00)))
+        (decl multi area (Shape) u8) (spec (area shape) (provide (= result (area! shape))))
+        (rule proved_match (area shape) (match shape ((Shape.Box w h) (u8_wrapping_mul h w)) (_ 0)))
+        (rule refuted_arm (area shape) (match shape ((Shape.Box w h) (u8_wrapping_mul h w)) ((Shape.Line n) n) (_ 0)))
+        (decl multi square (u8) Shape) (spec (square n) (provide (?Box result) (Box? result) (= result (Shape.Box n n))))
+        (rule proved_built (square n) (Shape.Box n n)) (rule refuted_field (square n) (Shape.Box n 1))
+        (decl multi flip (Pair) Pair) (spec (flip p) (provide (= result (struct (high (:low p)) (low (:high p))))))
+        (rule proved_struct (flip (Pair a b)) (Pair b a)) (rule refuted_struct (flip p) p)
+        (type N (primitive N)) (model N (type Int))
+        (decl after (N) N) (extern constructor after after) (spec (after n) (provide (> result n)))
+        (decl multi grow (N) N) (spec (grow n) (provide (>= result (+ n 2))))
+        (rule proved_integers (grow n) (after (after n))) (rule refuted_integers (grow n) (after n))
+        (region ast) (type E (region ast) (enum (Neg (e E)) (Zero))) (model E (type (bv 8)))
+        (spec (E.Neg e) (provide (= result (bvneg e))))
+        (decl multi s (E) E) (spec (s e) (provide (= result e)))
+        (rule proved_tree (s (E.Neg (E.Neg e))) e) (rule refuted_tree (s (E.Neg e)) e) (rule unspecified_variant (s e @ (E.Zero)) e)",
+    );
+}
+
+#[test]
+fn what_a_spec_leaves_open_can_be_anything() {
+    let run = check(
+        "(decl widen (u8) u16) (extern constructor widen widen) (spec (widen x) (provide (= result (conv_to 16 x))))
+        (decl low (u8) u16) (spec (low x) (provide (= (extract 7 0 result) x))) (rule proved_low_bits (low x) (widen x))
+        (decl all (u8) u16) (spec (all x) (provide (= result (zero_ext 16 x)))) (rule refuted_high_bits (all x) (widen x))
+        (decl top (u16) u8) (extern constructor top top) (spec (top x) (provide (with (rest) (= (concat result rest) x))))
+        (decl byte (u16) u8) (spec (byte x) (provide (= result (extract 15 8 x)))) (rule proved_with (byte x) (top x))
+        (decl pick (u8) u8) (extern constructor pick pick) (spec (pick x) (provide (= result (switch x (#x00 #x05) (#x01 #x05)))))
+        (decl five (u8) u8) (spec (five x) (provide (= result #x05)))
+        (rule proved_case 1 (five x @ (or 0 1)) (pick x)) (rule refuted_no_case (five x) (pick x))
+        (decl odd (u8) u8) (extern constructor odd odd) (spec (odd x) (provide (= result (fp.add x x))))
+        (decl multi any (u8) u8) (spec (any x) (provide true)) (rule unknown_operator (any x) (odd x))
+        (decl typo (u8) u8) (spec (typo x) (provide (= result #x0000))) (rule unknown_ill_typed (typo x) x)
+        (macro (forever x) (forever! x)) (decl loops (u8) u8) (spec (loops x) (provide (forever! x))) (rule unknown_macro (loops x) x)
+        (decl hash (u8) u8) (extern constructor hash hash) (spec (hash x) (provide (= result (uninterpreted h 8 x))))
+        (decl multi same (u8 u8) u8) (spec (same x y) (require (bvule x y) (bvule y x)) (provide (= result (uninterpreted h 8 x))))
+        (rule proved_function (same _ y) (hash y)) (rule refuted_function (same _ _) (hash 0))",
+    );
+    assert!(
+        run.of("unknown_operator")
+            .reason
+            .contains("`fp.add` is not supported")
+    );
+}
+
+#[test]
+fn states() {
+    check(
+        "(state trapped (type Bool) (default (not trapped)))
+        (decl risky (u8) u8) (extern constructor risky risky)
+        (spec (risky x) (modifies trapped fails) (provide (= fails (= x #x00)) (=> fails trapped)))
+        (decl multi safe (u8) u8) (spec (safe x) (provide (not trapped)))
+        (rule proved_default (safe x) x) (rule proved_condition (safe _) (risky 1)) (rule refuted_modified (safe x) (risky x))
+        (state count (type (bv 8)))
+        (decl tick (u8) u8) (extern constructor tick tick)
+        (spec (tick x) (updates count) (provide (= (next count) (bvadd count #x01))))
+        (decl multi twice (u8) u8) (spec (twice x) (updates count) (provide (= (next count) (bvadd count #x02))))
+        (rule proved_in_sequence (twice x) (tick (tick x))) (rule refuted_once (twice x) (tick x))
+        (rule refuted_undeclared_update (safe x) (tick x))",
+    );
+}

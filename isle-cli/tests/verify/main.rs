@@ -1,0 +1,15 @@
+//! Tests of `islec verify`, and of the specs of our backends. They need z3.
+
+#[cfg(target_os = "linux")]
+mod aarch64_specs;
+mod backends;
+mod command;
+mod ir_specs;
+mod language;
+mod library;
+#[cfg(target_os = "linux")]
+mod machine;
+mod run;
+mod samples;
+#[cfg(target_os = "linux")]
+mod x64_specs;

@@ -1,0 +1,74 @@
+//! Tests of the specs themselves. Each sample is a rule that is proved just if the spec allows what
+//! was seen to happen.
+
+use std::fmt::Write;
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+
+use crate::backends::files;
+use crate::run::verify_with;
+
+pub struct Dice(TestRng);
+
+impl Default for Dice {
+    fn default() -> Dice {
+        Dice(TestRng::deterministic_rng(RngAlgorithm::ChaCha))
+    }
+}
+
+impl Dice {
+    pub fn below(&mut self, limit: u32) -> u32 {
+        self.0.next_u32() % limit
+    }
+
+    pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.below(items.len() as u32) as usize]
+    }
+
+    /// Mostly an edge case in its low `bits`, with anything above them.
+    pub fn number(&mut self, bits: u32) -> u64 {
+        let (any, mask, top) = (self.0.next_u64(), u64::MAX >> (64 - bits), 1 << (bits - 1));
+        let infinity = if bits == 32 { 0x7f80_0000 } else { 0x7ff << 52 };
+        let small = self.below(70).into();
+        let low = self.pick(&[0, 1, mask, top, top - 1, infinity, small, any, any, any]);
+        self.0.next_u64() & !mask | low & mask
+    }
+
+    /// The first two are sometimes equal.
+    pub fn operands(&mut self, bits: u32) -> [u64; 3] {
+        let [a, b, c] = [(); 3].map(|()| self.number(bits));
+        [a, if self.below(6) == 0 { a } else { b }, c]
+    }
+}
+
+/// Checks each sample, which is a rule without its name. The first must fail, to show that one can.
+pub fn check(set: &str, harness: &str, samples: &[String]) {
+    let mut text = format!("(allow unused-term unused-variable duplicate-rule)\n{harness}\n");
+    for (index, sample) in samples.iter().enumerate() {
+        writeln!(text, "(rule sample{index} {sample})").unwrap();
+    }
+    let run = verify_with(
+        &files(set),
+        &text,
+        &["--term", "sample", "--timeout", "120"],
+    );
+    assert_eq!(run.verdicts.len(), samples.len(), "{}", run.stderr);
+    assert_ne!(run.verdicts[0].word, "proved");
+    let wrong = run
+        .verdicts
+        .iter()
+        .zip(samples)
+        .skip(1)
+        .filter(|(verdict, _)| verdict.word != "proved");
+    let wrong: Vec<String> = wrong
+        .map(|(verdict, sample)| format!("{} ({}): {sample}", verdict.word, verdict.reason))
+        .collect();
+    assert!(
+        wrong.is_empty(),
+        "{} samples disagree:\n{}",
+        wrong.len(),
+        wrong[..wrong.len().min(20)].join("\n")
+    );
+    eprintln!("{} samples agree", samples.len() - 1);
+}
