@@ -3,29 +3,20 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use isle_codegen::Manifest;
+
 use crate::run::{Run, Verdict, verify_with};
 
 /// The files of a rule set with its specs: `simplify`, `swar`, `x64` or `aarch64`.
 pub fn files(set: &str) -> Vec<PathBuf> {
-    let own = match set {
-        "simplify" | "swar" => format!(
-            "ir/isle/construct.isle common/isle/construct.isle common/spec/construct.isle common/isle/{set} common/spec/{set}.isle"
-        ),
-        _ => format!("common/isle/lower.isle common/spec/lower.isle {set}/isle {set}/spec"),
-    };
-    let names = "ir/isle/ir.isle ir/spec common/isle/prelude.isle common/spec/prelude.isle"
-        .split(' ')
-        .chain(own.split(' '));
-    let listed = |path: PathBuf| match fs::read_dir(&path) {
-        Ok(entries) => entries.map(|entry| entry.unwrap().path()).collect(),
-        Err(_) => vec![path],
-    };
-    let mut files: Vec<PathBuf> = names
-        .map(|name| isle_corpus::repository().join("backends").join(name))
-        .flat_map(listed)
-        .collect();
-    files.sort();
-    files
+    let manifest = Manifest::load(&isle_corpus::repository().join("backends/isle.toml"))
+        .unwrap_or_else(|_| panic!("the manifest is not valid"));
+    manifest
+        .sets
+        .into_iter()
+        .find(|listed| listed.name == set)
+        .unwrap()
+        .files
 }
 
 /// The text, with each run of white space as one space.

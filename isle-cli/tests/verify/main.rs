@@ -4,6 +4,7 @@
 mod aarch64_specs;
 mod backends;
 mod command;
+mod cranelift;
 mod ir_specs;
 mod language;
 mod library;

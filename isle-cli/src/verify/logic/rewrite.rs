@@ -85,13 +85,16 @@ impl Terms {
             return Some(self.equal(a, b));
         }
         for (joined, whole) in [(a, b), (b, a)] {
-            if let Some([high, low, _]) = self.operands(joined, Op::Concat)
-                && self
-                    .operands(low, Op::Extract(0))
-                    .is_some_and(|[of, ..]| of == whole)
-            {
-                let upper = self.extract(whole, self.width(low), self.width(high));
-                return Some(self.equal(upper, high));
+            let node = self.node(joined);
+            let low = match node.op {
+                Op::Concat => node.args[1],
+                Op::SignExtend => node.args[0],
+                _ => continue,
+            };
+            let (split, width) = (self.width(low), self.width(whole));
+            if self.extract(whole, 0, split) == low {
+                let [a, b] = [a, b].map(|side| self.extract(side, split, width - split));
+                return Some(self.equal(a, b));
             }
         }
         let is_padded = |term| {
