@@ -218,9 +218,10 @@ impl Terms {
             } if !signed && self.value(high) == Some(0) => Some(self.width(low)),
             _ => None,
         };
+        // One bit cannot hold the 1 that a negative number over 0 gives.
         let narrow = own_width(a)
             .max(own_width(b))
-            .filter(|&narrow| narrow <= 128)?;
+            .filter(|narrow| (2..=128).contains(narrow))?;
         let extend = if signed {
             Terms::sign_extend
         } else {
