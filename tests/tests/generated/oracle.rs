@@ -2,8 +2,8 @@
 
 use isle_sema::interpret::{FaultKind, Heap, Host, Interpreter, Machine, Value};
 use isle_sema::{
-    ConstId, Expr, ExprKind, Guard, IntType, Literal, Pattern, PatternKind, Program, RuleId, Table,
-    Term, TermId, TypeId, TypeKind,
+    ConstId, Expr, ExprKind, Guard, IntType, Literal, Pattern, PatternKind, Program, Rule, RuleId,
+    Table, Term, TermId, TypeId, TypeKind, Var,
 };
 
 use crate::world::{Behaviour, Dice, SAMPLE_DEPTH, World};
@@ -198,6 +198,9 @@ pub fn exploring(program: &Program, ranks: &Table<RuleId, u32>) -> (Program, Tab
         let (ty, span) = (TypeId::BOOL, rule.span);
         let mut probe = rule.clone();
         probe.priority = i64::MAX;
+        if rule.distinct_by.is_some() {
+            need_every_guard(&mut probe);
+        }
         probe.guards.push(Guard {
             span,
             pattern: Pattern {
@@ -216,4 +219,24 @@ pub fn exploring(program: &Program, ranks: &Table<RuleId, u32>) -> (Program, Tab
         ranks.push(0);
     }
     (explorer, ranks)
+}
+
+/// Compares each guard's value with itself. Generated code may make a guard's call for an `or` that
+/// then does without its value; the tests written before that call have passed all the same.
+fn need_every_guard(rule: &mut Rule) {
+    for guard in &mut rule.guards {
+        let (ty, span) = (guard.pattern.ty, guard.span);
+        let var = rule.vars.push(Var {
+            name: String::new(),
+            ty,
+            span,
+            written: false,
+        });
+        let kinds = [
+            PatternKind::Bind(var),
+            PatternKind::Equal(var),
+            guard.pattern.kind.clone(),
+        ];
+        guard.pattern.kind = PatternKind::And(kinds.map(|kind| Pattern { kind, ty, span }).into());
+    }
 }
