@@ -28,6 +28,9 @@ const MAX_UNROLLED_SWAPS: usize = 2;
 /// A rule whose `or`s have more combinations than this makes each one step.
 const MAX_UNROLLED_ALTERNATIVES: usize = 32;
 
+/// The places in the source of an earlier test and a later one.
+pub(super) type Conflict = (Span, Span);
+
 /// The steps of one way to match an `or`, and the places of all variables after it.
 pub(super) type Way = (Vec<Step>, Vec<Option<PlaceId>>);
 
@@ -55,7 +58,7 @@ pub(super) struct Path {
     pub vars: Vec<Option<PlaceId>>,
     steps: Vec<(Step, Span)>,
     /// Two tests that ask for different cases of one place.
-    pub conflict: Option<(Span, Span)>,
+    pub conflict: Option<Conflict>,
     /// No host could satisfy them.
     pub impossible: bool,
     /// The alternative to take at each choice met so far, and how many it has.
@@ -224,7 +227,7 @@ impl Lowering<'_> {
         &mut self,
         or: &Pattern,
         place: PlaceId,
-    ) -> (Vec<Way>, Box<[PlaceId]>, Option<(Span, Span)>) {
+    ) -> (Vec<Way>, Box<[PlaceId]>, Option<Conflict>) {
         let inner = Path {
             vars: self.path.vars.clone(),
             steps: self.path.steps.clone(),

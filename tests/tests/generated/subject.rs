@@ -107,7 +107,12 @@ impl Subject {
         let line = |span: Span| self.sources.file(span.file).line(span.start) - 1;
         let mut places = error.labels.iter().map(|label| line(label.span));
         match places.find(|&line| self.lines[line].starts_with("(rule")) {
-            Some(line) if EXPECTED_FAULTS.contains(&error.code) => lines[line].clear(),
+            Some(line)
+                if EXPECTED_FAULTS.contains(&error.code)
+                    || error.message.ends_with("cannot be compared") =>
+            {
+                lines[line].clear()
+            }
             None if error.code == "undefined-term" => {
                 let span = error.labels[0].span;
                 lines[line(span)] +=
