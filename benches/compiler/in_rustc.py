@@ -29,7 +29,7 @@ fn unknown<T>(_: &dyn Sync) -> T {
 def self_contained(name: str) -> str:
     rules: str = "\n".join(re.sub(r";.*", "", Path(file).read_text()) for file in rule_files(name))
     rules = re.sub(r"extern\s+\(enum\s*\)", "(enum (Opaque (bits u64)))", rules)
-    return re.sub(r"(\(type\s+\S+)\s+extern", r"\1", rules)
+    return re.sub(r"(\(type\s+\S+)(\s+(extern|nodebug))+", r"\1", rules)
 
 
 def implement(method: re.Match[str]) -> str:
