@@ -68,9 +68,12 @@ pub mod compile {
     /// islec splits a function that is this many times the size of the arms that it then moves out.
     const ARMS_PER_FUNCTION: usize = 8;
 
-    /// Whether a switch in the environment is on. A build script runs again when one changes.
+    /// Whether a switch in the environment is on.
     fn switch(name: &str) -> bool {
-        tell_cargo(&format!("rerun-if-env-changed={name}"));
+        // Naming anything stops cargo from watching a whole package, which other scripts may rely on.
+        if env::var_os("CARGO_PKG_NAME").is_some_and(|package| package == "cranelift-codegen") {
+            tell_cargo(&format!("rerun-if-env-changed={name}"));
+        }
         env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0")
     }
 
@@ -85,16 +88,6 @@ pub mod compile {
         inputs: impl IntoIterator<Item = P>,
         options: &CodegenOptions,
     ) -> Result<String, Errors> {
-        let inputs: Vec<P> = inputs.into_iter().collect();
-        // Once one thing is named, cargo watches only what is named.
-        let generated = env::var_os("OUT_DIR");
-        for input in inputs.iter().map(P::as_ref).filter(|input| {
-            generated.as_ref().is_none_or(|folder| {
-                !std::path::absolute(input).is_ok_and(|input| input.starts_with(folder))
-            })
-        }) {
-            tell_cargo(&format!("rerun-if-changed={}", input.display()));
-        }
         let usual = Options::default();
         let threshold = options
             .match_arm_split_threshold
@@ -118,6 +111,8 @@ pub mod compile {
             .files(inputs)
             .options(options)
             .deny("missing-rec")
+            // Rules written for cranelift-isle use gaps as assertions, and cannot say so.
+            .allow("gap")
             .generate()
             .map_err(|error| Errors(error.to_string()))?;
         for line in output
