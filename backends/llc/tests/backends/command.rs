@@ -132,6 +132,7 @@ fn wrong_usage() {
     for args in [
         "",
         "run",
+        "f.clif run f.clif",
         "f.clif -O3",
         "f.clif --target mips",
         "f.clif --cpu warp",
