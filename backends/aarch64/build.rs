@@ -1,7 +1,7 @@
 fn main() {
     let topics = [
         "ops", "insts", "operands", "arith", "bits", "shifts", "compare", "float", "memory",
-        "control",
+        "control", "idioms",
     ];
     isle_codegen::Build::new()
         .files([

@@ -1,5 +1,5 @@
 fn main() {
-    let topics = [
+    let simplify = [
         "driver",
         "arithmetic",
         "bits",
@@ -9,6 +9,14 @@ fn main() {
         "expand",
         "linear",
     ];
+    compile("simplify", &simplify);
+    compile(
+        "swar",
+        &["analyses", "pieces", "permute", "multiply", "crc", "count"],
+    );
+}
+
+fn compile(set: &str, topics: &[&str]) {
     isle_codegen::Build::new()
         .files([
             "../ir/isle/ir.isle",
@@ -16,7 +24,11 @@ fn main() {
             "isle/prelude.isle",
             "isle/construct.isle",
         ])
-        .files(topics.map(|topic| format!("isle/simplify/{topic}.isle")))
+        .files(
+            topics
+                .iter()
+                .map(|topic| format!("isle/{set}/{topic}.isle")),
+        )
         .trace(true)
-        .compile("simplify");
+        .compile(set);
 }

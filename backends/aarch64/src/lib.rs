@@ -19,7 +19,8 @@ pub use features::Features;
 use assemble::Assemble;
 use branch::Branch;
 use isle_backend::{
-    Abi, Callee, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, RegClass, RelocKind, Target,
+    Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, RegClass, RelocKind,
+    Target,
 };
 use isle_ir::{Opcode, Type, Value};
 use lower::rules;
@@ -49,8 +50,22 @@ impl Target for Aarch64 {
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         match op {
             Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.features.aes,
-            Opcode::Pdep | Opcode::Pext | Opcode::Bytemap | Opcode::Crc32 | Opcode::Crc32c => false,
+            Opcode::Pdep | Opcode::Pext | Opcode::Bytemap => false,
+            Opcode::Crc32 | Opcode::Crc32c => self.features.crc,
             _ => true,
+        }
+    }
+
+    /// Those of Neoverse cores.
+    fn cost(op: Opcode) -> Cost {
+        use Opcode::*;
+        match op {
+            // A shift is usually part of the instruction that uses it.
+            Ishl | Ushr | Sshr | Rotl | Rotr => Cost::new(1, 0),
+            Crc32 | Crc32c => Cost::new(3, 2),
+            Clmul | Clmulhi => Cost::new(8, 2).with_crossing(6),
+            Popcnt => Cost::new(10, 6).with_crossing(6),
+            _ => Cost::typical(op),
         }
     }
 

@@ -4,6 +4,7 @@ pub mod cranelift;
 pub mod generate;
 pub mod large;
 pub mod operations;
+pub mod tricks;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};

@@ -83,10 +83,9 @@ impl Target for X64 {
             // A shift overwrites its operand, which usually takes a copy.
             Ishl | Ushr | Sshr | Rotl | Rotr => Cost::new(3, 1),
             Pdep | Pext | Popcnt | Crc32c => Cost::new(3, 3),
-            // These include the moves to a vector register and back.
-            Bytemap => Cost::new(10, 11),
-            Clmul => Cost::new(20, 13),
-            Clmulhi => Cost::new(20, 15),
+            Bytemap => Cost::new(10, 3).with_crossing(8),
+            Clmul => Cost::new(20, 5).with_crossing(8),
+            Clmulhi => Cost::new(20, 7).with_crossing(8),
             _ => Cost::typical(op),
         }
     }

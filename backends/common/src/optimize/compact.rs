@@ -9,14 +9,14 @@ const LIVE: Value = Value(0);
 
 #[derive(Default)]
 pub(super) struct Compactor {
-    output: Function,
+    pub output: Function,
     /// For each draft node, `DEAD` or `LIVE`, and later its new number.
     numbers: Vec<Value>,
     pending: Vec<Value>,
 }
 
 impl Compactor {
-    pub fn run(&mut self, draft: &Draft, flow: &Flow) -> &Function {
+    pub fn run(&mut self, draft: &Draft, flow: &Flow) {
         self.output.blocks.clear();
         self.output
             .blocks
@@ -24,7 +24,6 @@ impl Compactor {
         self.mark_live(draft, flow);
         self.number(draft, flow);
         self.copy(&draft.function);
-        &self.output
     }
 
     #[inline]

@@ -13,27 +13,36 @@ mod reciprocal;
 mod rewrite;
 
 use crate::loops::Flow;
+use crate::swar::Recognizer;
 use crate::trace::Tracer;
-use crate::{Options, Target};
+use crate::{Cost, Options, Target};
 use isle_ir::{Block, Function, Node, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
-/// Which operations the target has rules for, as a set of types for each opcode.
-pub(crate) struct Support([u8; Opcode::ALL.len()]);
+/// Which operations the target has rules for, and what they cost.
+pub(crate) struct Support {
+    /// A set of types for each opcode.
+    types: [u8; Opcode::ALL.len()],
+    pub cost: fn(Opcode) -> Cost,
+}
 
 impl Support {
-    pub fn of(target: &impl Target) -> Self {
-        Self(std::array::from_fn(|index| {
+    pub fn of<T: Target>(target: &T) -> Self {
+        let types = std::array::from_fn(|index| {
             let types = Type::ALL
                 .iter()
                 .filter(|&&ty| target.supports(Opcode::ALL[index], ty));
             types.map(|&ty| 1 << ty as u8).sum()
-        }))
+        });
+        Self {
+            types,
+            cost: T::cost,
+        }
     }
 
     #[inline]
     pub fn has(&self, op: Opcode, ty: Type) -> bool {
-        self.0[op as usize] >> ty as u8 & 1 != 0
+        self.types[op as usize] >> ty as u8 & 1 != 0
     }
 }
 
@@ -74,6 +83,7 @@ pub(crate) struct Optimizer {
     draft: Draft,
     tables: Tables,
     compactor: compact::Compactor,
+    recognizer: Recognizer,
 }
 
 /// The state of the rewriting pass, and the context of the simplifier's rules.
@@ -105,6 +115,24 @@ impl Optimizer {
         options: &Options,
         tracer: &mut Tracer,
     ) -> &Function {
+        self.rebuild(source, flow, support, options, tracer);
+        if options.optimize && options.swar {
+            let body = &self.compactor.output;
+            if let Some(improved) = self.recognizer.run(body, flow, support, tracer) {
+                self.rebuild(&improved, flow, support, options, tracer);
+            }
+        }
+        &self.compactor.output
+    }
+
+    fn rebuild(
+        &mut self,
+        source: &Function,
+        flow: &mut Flow,
+        support: &Support,
+        options: &Options,
+        tracer: &mut Tracer,
+    ) {
         let mut rewriter = Rewriter {
             source,
             flow,
@@ -123,7 +151,7 @@ impl Optimizer {
         if rewriter.folded_a_branch {
             flow.compute(&self.draft.function);
         }
-        self.compactor.run(&self.draft, flow)
+        self.compactor.run(&self.draft, flow);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::differential::{Config, parse};
 use crate::tools::test_path;
-use crate::{generated, guard_pages, large, operations};
+use crate::{generated, guard_pages, large, operations, swar};
 use isle_llc::ir::Module;
 use isle_llc::{Arch, Options};
 use isle_syntax::ast::DefinitionKind;
@@ -89,7 +89,7 @@ fn every_rule_fires() {
         large::long_table(),
     ];
     let modules: Vec<Module> = (batches.into_iter().map(|batch| batch.module))
-        .chain([operations::on_registers().module])
+        .chain([operations::on_registers().module, swar::module()])
         .chain(
             generated::SEEDS
                 .take(50)

@@ -12,4 +12,5 @@ mod large;
 mod listings;
 mod operations;
 mod suite;
+mod swar;
 mod tools;

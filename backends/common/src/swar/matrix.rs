@@ -1,0 +1,103 @@
+//! The value of an expression in one input, as a column for each bit of that input.
+
+use isle_ir::Type;
+
+/// Stands for `constant` combined with `columns[i]` for each set bit `i` of the input. They combine
+/// by xor in an affine form, and by addition in a weighted sum.
+#[derive(Clone, Debug)]
+pub struct Matrix {
+    columns: [u64; 64],
+    inputs: usize,
+    pub constant: u64,
+    /// Output bits of which the rest says nothing. A later mask may yet remove them, as it does in
+    /// `(x | x << 16) & 0x0000ffff0000ffff`.
+    pub unknown: u64,
+}
+
+impl Matrix {
+    pub fn from_fn(input: Type, column: impl Fn(usize) -> u64) -> Self {
+        let mut matrix = Self {
+            columns: [0; 64],
+            inputs: input.bits() as usize,
+            constant: 0,
+            unknown: 0,
+        };
+        for (bit, slot) in matrix.columns[..matrix.inputs].iter_mut().enumerate() {
+            *slot = column(bit);
+        }
+        matrix
+    }
+
+    pub fn identity(input: Type) -> Self {
+        Self::from_fn(input, |bit| 1 << bit)
+    }
+
+    #[inline]
+    pub fn columns(&self) -> &[u64] {
+        &self.columns[..self.inputs]
+    }
+
+    /// The columns that are not zero, with their input bits.
+    #[inline]
+    pub fn used_columns(&self) -> impl Iterator<Item = (u32, u64)> + Clone {
+        (0..)
+            .zip(self.columns().iter().copied())
+            .filter(|&(_, column)| column != 0)
+    }
+
+    /// Every bit that the input has.
+    pub fn input_mask(&self) -> u64 {
+        u64::MAX >> (64 - self.inputs)
+    }
+
+    /// The input bits that matter.
+    pub fn read_bits(&self) -> u64 {
+        self.columns()
+            .iter()
+            .rev()
+            .fold(0, |bits, &column| bits << 1 | u64::from(column != 0))
+    }
+
+    /// The output bits that may depend on the input.
+    pub fn varying_bits(&self) -> u64 {
+        self.columns()
+            .iter()
+            .fold(self.unknown, |bits, column| bits | column)
+    }
+
+    /// The output bits of an affine form that can be set.
+    pub fn possible_bits(&self) -> u64 {
+        self.varying_bits() | self.constant
+    }
+
+    /// The one column, if all that are not zero are equal and no bit is unknown.
+    pub fn only_column(&self) -> Option<u64> {
+        let mut columns = self.used_columns().map(|(_, column)| column);
+        let first = columns.next().filter(|_| self.unknown == 0)?;
+        columns.all(|column| column == first).then_some(first)
+    }
+
+    #[inline]
+    pub fn map_columns(&mut self, map: impl Fn(u64) -> u64) {
+        self.columns[..self.inputs]
+            .iter_mut()
+            .for_each(|column| *column = map(*column));
+    }
+
+    #[inline]
+    pub fn zip_columns(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) {
+        for (column, &other) in self.columns.iter_mut().zip(other.columns()) {
+            *column = combine(*column, other);
+        }
+    }
+
+    /// Follows an affine form with another affine function. If any bit is unknown, each bit of the
+    /// function must depend on one bit at most.
+    #[inline]
+    pub fn apply(&mut self, function: impl Fn(u64) -> u64) {
+        let offset = function(0);
+        self.map_columns(|column| function(column) ^ offset);
+        self.constant = function(self.constant);
+        self.unknown = function(self.unknown) ^ offset;
+    }
+}

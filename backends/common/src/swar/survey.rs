@@ -1,0 +1,233 @@
+//! One quick pass that finds the few nodes at which an idiom could end. Most functions have none,
+//! and pay for nothing else.
+
+use super::window::constant;
+use isle_ir::{Function, Node, Opcode, Value};
+
+/// The least number of operations in an idiom of one input, and of terms in one of two.
+const MIN_SIZE: u8 = 3;
+const MIN_TERMS: u8 = 4;
+
+/// How far the search for the place where two paths meet may go.
+const MAX_CLIMB: usize = 64;
+
+const CONSTANT: Value = Value(u32::MAX);
+
+/// What the shape of the graph says about a node. The counts are those of a tree, and saturate.
+#[derive(Clone, Copy)]
+pub struct Outline {
+    /// The earliest value from which followed operations alone compute this one: often itself.
+    source: Value,
+    /// The latest other value through which every path from the source passes.
+    pub cut: Value,
+    /// Operations since the source, and how many of them join two variables, or add them.
+    size: u8,
+    joins: u8,
+    pub sums: u8,
+    /// Comparisons and gated values that xor, or and shifts have gathered here.
+    terms: u8,
+}
+
+impl Outline {
+    const fn leaf(source: Value) -> Self {
+        Self {
+            source,
+            cut: source,
+            size: 0,
+            joins: 0,
+            sums: 0,
+            terms: 0,
+        }
+    }
+
+    pub fn size(&self) -> u32 {
+        self.size.into()
+    }
+
+    pub fn has_one_input(&self) -> bool {
+        self.joins > 0 && self.size >= MIN_SIZE
+    }
+
+    pub fn has_many_terms(&self) -> bool {
+        self.terms >= MIN_TERMS
+    }
+}
+
+#[derive(Default)]
+pub struct Survey {
+    outlines: Vec<Outline>,
+    /// In order.
+    pub roots: Vec<Value>,
+}
+
+impl std::ops::Index<Value> for Survey {
+    type Output = Outline;
+
+    fn index(&self, value: Value) -> &Outline {
+        &self.outlines[value.index()]
+    }
+}
+
+/// Whether any of the analyses looks inside this node.
+#[inline]
+pub fn is_followed(node: &Node) -> bool {
+    use Opcode::*;
+    let is_known = matches!(
+        node.op,
+        Iadd | Isub
+            | Ineg
+            | Imul
+            | Band
+            | Bor
+            | Bxor
+            | Bnot
+            | Bitselect
+            | Bmask
+            | Ishl
+            | Ushr
+            | Sshr
+            | Rotl
+            | Rotr
+            | Ctz
+            | Bswap
+            | Bitrev
+            | Icmp
+            | Select
+            | Uextend
+            | Sextend
+            | Ireduce
+    );
+    is_known && !node.ty.is_float()
+}
+
+/// A product with a sparse constant joins shifted copies of its operand. Small factors scale indices.
+#[inline]
+fn makes_copies(body: &Function, node: &Node) -> bool {
+    node.op == Opcode::Imul
+        && constant(body, node.operand(1)).is_some_and(|k| k > 0xffff && k.count_ones() <= 8)
+}
+
+impl Survey {
+    /// Operands must come before their users.
+    pub fn run(&mut self, body: &Function) {
+        use Opcode::*;
+        self.roots.clear();
+        // Every idiom has one of these.
+        if body.nodes.len() <= MIN_SIZE as usize + 1
+            || !body
+                .nodes
+                .iter()
+                .any(|node| matches!(node.op, Band | Bor | Bxor | Ushr))
+        {
+            return;
+        }
+        self.outlines.clear();
+        self.outlines.reserve(body.nodes.len());
+        for (index, node) in (0..).zip(&body.nodes) {
+            let value = Value(index);
+            let outline = match node.op {
+                Iconst => Outline::leaf(CONSTANT),
+                // The usual step of a hash, and of no idiom.
+                Imul if body[node.operand(0)].op == Bxor
+                    && !makes_copies(body, node)
+                    && constant(body, node.operand(1)).is_some() =>
+                {
+                    Outline::leaf(value)
+                }
+                _ if is_followed(node) => self.outline(body, value, node),
+                _ => Outline::leaf(value),
+            };
+            if outline.has_one_input() | outline.has_many_terms() {
+                self.roots.push(value);
+            }
+            self.outlines.push(outline);
+        }
+    }
+
+    #[inline]
+    fn outline(&self, body: &Function, value: Value, node: &Node) -> Outline {
+        use Opcode::*;
+        let mut outline = Outline::leaf(CONSTANT);
+        let (mut variables, mut is_mixed) = (0, false);
+        for &operand in node.operands() {
+            let part = self[operand];
+            if part.source == CONSTANT {
+                continue;
+            }
+            variables += 1;
+            outline.terms = outline.terms.saturating_add(part.terms);
+            is_mixed |= variables > 1 && part.source != outline.source;
+            if !is_mixed {
+                outline.cut = if variables == 1 {
+                    operand
+                } else {
+                    self.meeting(outline.cut, operand)
+                };
+                outline.source = part.source;
+                outline.size = outline.size.saturating_add(part.size);
+                outline.joins = outline.joins.saturating_add(part.joins);
+                outline.sums = outline.sums.saturating_add(part.sums);
+            }
+        }
+        let joins = variables > 1;
+        let terms = match node.op {
+            Icmp => 1,
+            Band if joins && node.ty == isle_ir::Type::I8 => outline.terms.max(1),
+            Band | Imul if joins => 1,
+            Select => outline.terms.saturating_add(1),
+            Bxor | Bor | Band | Ishl | Ushr | Uextend | Ireduce => outline.terms,
+            Iadd if node.operand(0) == node.operand(1) => outline.terms,
+            _ => 0,
+        };
+        if is_mixed || variables == 0 {
+            return Outline {
+                terms,
+                ..Outline::leaf(value)
+            };
+        }
+        Outline {
+            size: outline.size.saturating_add(1),
+            joins: outline
+                .joins
+                .saturating_add((joins || makes_copies(body, node)).into()),
+            sums: outline
+                .sums
+                .saturating_add((joins && matches!(node.op, Iadd | Isub)).into()),
+            terms,
+            ..outline
+        }
+    }
+
+    /// A value through which all paths to both pass. They have one source.
+    fn meeting(&self, mut x: Value, mut y: Value) -> Value {
+        for _ in 0..MAX_CLIMB {
+            if x == y {
+                return x;
+            }
+            (x, y) = (x.min(y), self[x.max(y)].cut);
+        }
+        self[x].source
+    }
+
+    /// The values that could be the one input of `root`, from the nearest.
+    pub fn inputs<'a>(
+        &'a self,
+        body: &'a Function,
+        root: Value,
+    ) -> impl Iterator<Item = Value> + 'a {
+        let earlier = |&value: &Value| Some(self[value].cut).filter(|&cut| cut != value);
+        let is_join = move |value: Value| {
+            makes_copies(body, &body[value])
+                || body[value]
+                    .operands()
+                    .iter()
+                    .filter(|&&operand| self[operand].source != CONSTANT)
+                    .count()
+                    > 1
+        };
+        let chain = std::iter::successors(Some(root), earlier)
+            .skip_while(move |&value| !is_join(value))
+            .skip(1);
+        chain.filter(move |input| root.0 - input.0 >= MIN_SIZE.into())
+    }
+}
