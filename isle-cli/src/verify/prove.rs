@@ -69,6 +69,8 @@ struct Prover<'p, 'a> {
     solver: &'p mut Solver<'a>,
     cache: &'p Cache,
     time_outs: usize,
+    /// Some claim may rest on minor facts, so they too must be free of contradiction.
+    needed_minor_facts: bool,
     /// The variables and unknown functions of each formula.
     links: FxHashMap<Term, Rc<[Op]>>,
 }
@@ -118,6 +120,7 @@ fn decide(
         solver,
         cache,
         time_outs: 0,
+        needed_minor_facts: false,
         links: FxHashMap::default(),
     };
     let mut finding = Finding {
@@ -267,6 +270,7 @@ impl Prover<'_, '_> {
     fn can_break(&mut self, claim: &Claim<'_>) -> Answer {
         let facts = &claim.path.facts;
         if claim.goal == FALSE {
+            self.needed_minor_facts = true;
             return self.can_hold(facts);
         }
         let broken = self.terms.not(claim.goal);
@@ -279,6 +283,7 @@ impl Prover<'_, '_> {
                 .collect(),
         );
         let mut answer = self.ask_patiently(&major);
+        self.needed_minor_facts |= answer != Answer::Impossible;
         if answer == Answer::Possible {
             let all = self.connected(broken, &mut formulas(facts));
             if all.len() > major.len() {
@@ -304,7 +309,9 @@ impl Prover<'_, '_> {
             let vague = self.terms.with_xors_cancelled(whole);
             let vague = self.terms.without_products(vague);
             let brief = limit.min(BRIEF);
-            if vague == FALSE || vague != whole && self.ask(&[vague], brief) == Answer::Impossible {
+            if vague == FALSE
+                || vague != whole && self.ask(&[vague], limit / 3) == Answer::Impossible
+            {
                 return Answer::Impossible;
             }
             if self.terms.count_variables(whole).is_empty() {
@@ -377,7 +384,13 @@ impl Prover<'_, '_> {
                 if applies && (is_reached || !is_suspect) && !has_new_helper {
                     continue;
                 }
-                match self.can_hold(&end.facts) {
+                let used: Vec<Fact> = end
+                    .facts
+                    .iter()
+                    .copied()
+                    .filter(|fact| self.needed_minor_facts || !fact.minor)
+                    .collect();
+                match self.can_hold(&used) {
                     Answer::Impossible => {}
                     Answer::Possible => {
                         (applies, is_reached) = (true, true);

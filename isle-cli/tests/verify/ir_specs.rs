@@ -166,7 +166,7 @@ fn memory_and_control(
         Format::Store(_) => format!("{op} v1, v0-8\nreturn v1"),
         Format::CondTrap => format!("{op} v1, int_ovf\nreturn v1"),
         _ if op == Opcode::Brif => {
-            format!("brif v1, block1, block2\nblock1:\nreturn v1\nblock2:\ntrap int_ovf")
+            "brif v1, block1, block2\nblock1:\nreturn v1\nblock2:\ntrap int_ovf".to_owned()
         }
         _ => return None,
     };

@@ -80,7 +80,12 @@ impl<'s> Path<'s> {
             if is_new {
                 self.history.push(term);
             }
+            let horizon = terms.horizon();
             if let Some((variable, value)) = definition(term, terms) {
+                // Later terms may name new variables for its other bits, so say what those are.
+                if value >= horizon {
+                    self.history.push(terms.equal(variable, value));
+                }
                 self.bindings.insert(variable, value);
                 substituted.clear();
                 let affected = self

@@ -172,11 +172,16 @@ impl Terms {
     /// the term, and a solver can show it without building a multiplier.
     pub fn without_products(&mut self, term: Term) -> Term {
         let mut replaced = super::Bindings::default();
-        for part in self.parts(&[term]) {
+        let parts = self.parts(&[term]);
+        let has_signs = parts.iter().any(|&part| self.node(part).op == Op::Srem);
+        for part in parts {
             let node = self.node(part);
             let args: Vec<Term> = node.args().iter().map(|arg| replaced[arg]).collect();
             let after = match (node.op, &args[..]) {
                 (_, []) => part,
+                (Op::Mul, &[a, b]) if !has_signs && self.value(b).is_none() => {
+                    self.unknown_product(a, b)
+                }
                 (Op::Mul | Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem, &[a, b])
                     if self.value(b).is_none() =>
                 {
@@ -187,6 +192,16 @@ impl Terms {
             replaced.insert(part, after);
         }
         replaced[&term]
+    }
+
+    fn unknown_product(&mut self, a: Term, b: Term) -> Term {
+        let (in_order, written, swapped) = (
+            self.test(Op::Ult, a, b),
+            self.concat(a, b),
+            self.concat(b, a),
+        );
+        let operands = self.ite(in_order, written, swapped);
+        self.apply(" product", operands, self.width(a))
     }
 
     /// Keeps the laws of order and sign, and what a remainder is.
@@ -211,13 +226,7 @@ impl Terms {
                 let magnitude = if op == Op::Sdiv {
                     self.vaguely(Op::Udiv, a, b)
                 } else {
-                    let (in_order, written, swapped) = (
-                        self.test(Op::Ult, a, b),
-                        self.concat(a, b),
-                        self.concat(b, a),
-                    );
-                    let operands = self.ite(in_order, written, swapped);
-                    self.apply(" product", operands, width)
+                    self.unknown_product(a, b)
                 };
                 let (is_positive, negated) =
                     (self.equal(a_negative, b_negative), self.negate(magnitude));

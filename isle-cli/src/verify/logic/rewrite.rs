@@ -161,7 +161,16 @@ impl Terms {
                 let kept = self.extract(a, 0, mask.count_ones());
                 self.zero_extend(kept, width)
             }
-            (Op::Sub, _) => return self.remainder(a, b),
+            (Op::Sub, _) => match self.operands(b, Op::Concat) {
+                Some([high, low, _])
+                    if self.value(a) == Some(0)
+                        && self.value(high) == Some(0)
+                        && self.width(low) == 1 =>
+                {
+                    self.sign_extend(low, width)
+                }
+                _ => return self.remainder(a, b),
+            },
             _ => return None,
         })
     }

@@ -482,6 +482,11 @@ impl<'e, 's> Evaluator<'e, 's> {
                 break;
             };
             let (condition, index) = self.is_variant(&value, name, subject.span)?;
+            let found = value.variant_fields(index).len();
+            if found > 0 && ![0, found].contains(&arm.fields.len()) {
+                let message = format!("`{name}` has {found} fields, not {}", arm.fields.len());
+                return Err(Gap::new(GapKind::Unsupported, arm.body.span, message));
+            }
             let fields = arm.fields.iter().zip(value.variant_fields(index));
             let inner = fields.fold(env.clone(), |env, (name, field)| {
                 env.with(name, None, field.clone().into())
@@ -564,8 +569,10 @@ impl<'e, 's> Evaluator<'e, 's> {
             }
             values.push(value);
         }
-        let retry = |(value, (expr, env)): (Outcome<_>, &(_, _))| match (value, &example) {
-            (Err(_), Some(example)) => self.value(*expr, *env, Some(example)),
+        let retry = |(value, &(expr, env)): (Outcome<Value<'s>>, &(&'s Expr, &Env<'s>))| match (
+            value, &example,
+        ) {
+            (Err(_), Some(example)) => self.value(expr, env, Some(example)),
             (value, _) => value,
         };
         values.into_iter().zip(exprs).map(retry).collect()
