@@ -16,6 +16,7 @@ const AARCH64: Target = Target {
         (spec (given_flags word) (updates flags) (provide (= (next flags) (flags_from! (extract 31 28 word)))))
         (decl multi saw_flags (u64) Unit) (extern constructor saw_flags saw_flags)
         (spec (saw_flags word) (match (= flags (flags_from! (extract 31 28 word)))))
+        (decl immediate (u64) FloatImm) (extern constructor immediate immediate) (spec (immediate bits) (provide (= result bits)))
         (decl any_flags () Flags) (extern constructor any_flags any_flags) (spec (any_flags))
         (decl multi reads (Access Amode u64) Amode) (extern constructor reads reads)
         (spec (reads access mode loaded)
@@ -221,6 +222,16 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     form!(float, "fmov {f}0, {r}1", "MoveToFloat {size}");
     form!(int, "fmov {r}0, {f}1", "MoveToInt {size}");
     form!(float, "movi d0, 0", "FloatZero");
+    let number = if bits == 32 {
+        (-1.5f32).to_bits().into()
+    } else {
+        (-1.5f64).to_bits()
+    };
+    form!(
+        float,
+        "fmov {f}0, -1.5",
+        "FloatImm {size} (immediate {number})"
+    );
     for op in ["Fmov", "Fabs", "Fneg"] {
         form!(
             float,

@@ -191,6 +191,11 @@ fn the_simplifier_is_right() {
 }
 
 #[test]
+fn the_swar_rules_are_right() {
+    proves_the_quick_rules("swar");
+}
+
+#[test]
 fn the_x64_rules_are_right() {
     proves_the_quick_rules("x64");
 }
