@@ -47,6 +47,7 @@ impl X64 {
     #[inline]
     fn assembler<'a>(&'a mut self, out: &'a mut Emitter<X64Branch>) -> Assembler<'a> {
         Assembler {
+            avx: self.features.has(Feature::Avx),
             encoder: &mut self.encoder,
             out,
         }
@@ -83,9 +84,9 @@ impl Target for X64 {
             // A shift overwrites its operand, which usually takes a copy.
             Ishl | Ushr | Sshr | Rotl | Rotr => Cost::new(3, 1),
             Pdep | Pext | Popcnt | Crc32c => Cost::new(3, 3),
-            Bytemap => Cost::new(10, 3).with_crossing(8),
-            Clmul => Cost::new(20, 5).with_crossing(8),
-            Clmulhi => Cost::new(20, 7).with_crossing(8),
+            Bytemap => Cost::new(10, 3).with_crossing(6),
+            Clmul => Cost::new(20, 5).with_crossing(6),
+            Clmulhi => Cost::new(20, 7).with_crossing(6),
             _ => Cost::typical(op),
         }
     }

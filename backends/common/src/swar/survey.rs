@@ -8,6 +8,10 @@ use isle_ir::{Function, Node, Opcode, Value};
 const MIN_SIZE: u8 = 3;
 const MIN_TERMS: u8 = 4;
 
+/// Hashes are full of short sums of shifts, such as `rotl(x, 7) ^ rotl(x, 18) ^ x >> 3`. With fewer
+/// operations than this, they are not worth a matrix.
+const MIN_MIXING_SIZE: u8 = 7;
+
 /// How far the search for the place where two paths meet may go.
 const MAX_CLIMB: usize = 64;
 
@@ -26,6 +30,8 @@ pub struct Outline {
     pub sums: u8,
     /// Comparisons and gated values that xor, or and shifts have gathered here.
     terms: u8,
+    /// Whether all the operations only shift, xor and add.
+    only_mixes: bool,
 }
 
 impl Outline {
@@ -37,6 +43,7 @@ impl Outline {
             joins: 0,
             sums: 0,
             terms: 0,
+            only_mixes: true,
         }
     }
 
@@ -45,7 +52,15 @@ impl Outline {
     }
 
     pub fn has_one_input(&self) -> bool {
-        self.joins > 0 && self.size >= MIN_SIZE
+        self.joins > 0 && self.size >= self.min_size()
+    }
+
+    fn min_size(&self) -> u8 {
+        if self.only_mixes {
+            MIN_MIXING_SIZE
+        } else {
+            MIN_SIZE
+        }
     }
 
     pub fn has_many_terms(&self) -> bool {
@@ -107,6 +122,19 @@ fn makes_copies(body: &Function, node: &Node) -> bool {
         && constant(body, node.operand(1)).is_some_and(|k| k > 0xffff && k.count_ones() <= 8)
 }
 
+/// Shifts, xor and addition do, unless they join the two halves of a rotate.
+#[inline]
+fn mixes(body: &Function, node: &Node) -> bool {
+    use Opcode::*;
+    match node.op {
+        Bxor | Iadd => {
+            let (x, y) = (&body[node.operand(0)], &body[node.operand(1)]);
+            !matches!((x.op, y.op), (Ishl, Ushr) | (Ushr, Ishl))
+        }
+        op => matches!(op, Ishl | Ushr | Rotl),
+    }
+}
+
 impl Survey {
     /// Operands must come before their users.
     pub fn run(&mut self, body: &Function) {
@@ -164,6 +192,7 @@ impl Survey {
                     self.meeting(outline.cut, operand)
                 };
                 outline.source = part.source;
+                outline.only_mixes &= part.only_mixes;
                 outline.size = outline.size.saturating_add(part.size);
                 outline.joins = outline.joins.saturating_add(part.joins);
                 outline.sums = outline.sums.saturating_add(part.sums);
@@ -194,6 +223,7 @@ impl Survey {
                 .sums
                 .saturating_add((joins && matches!(node.op, Iadd | Isub)).into()),
             terms,
+            only_mixes: outline.only_mixes && mixes(body, node),
             ..outline
         }
     }
@@ -228,6 +258,6 @@ impl Survey {
         let chain = std::iter::successors(Some(root), earlier)
             .skip_while(move |&value| !is_join(value))
             .skip(1);
-        chain.filter(move |input| root.0 - input.0 >= MIN_SIZE.into())
+        chain.filter(move |input| root.0 - input.0 >= self[root].min_size().into())
     }
 }

@@ -26,6 +26,15 @@ impl Assembler<'_> {
                 let address = self.memory(address);
                 self.emit(codes::FLOAT_STORE[size as usize], [address, whole(src)]);
             }
+            // On Zen 5 this form of the move is over a cycle quicker.
+            ToFloatReg { size, dst, src } if self.avx => {
+                let code = if size == Size::S64 {
+                    Code::VEX_Vmovq_xmm_rm64
+                } else {
+                    Code::VEX_Vmovd_xmm_rm32
+                };
+                self.emit(code, [whole(dst), reg(size, src)]);
+            }
             ToFloatReg { size, dst, src } => self.emit(
                 codes::TO_FLOAT_REG[size as usize],
                 [whole(dst), reg(size, src)],

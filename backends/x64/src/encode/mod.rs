@@ -82,6 +82,7 @@ fn short_imm(size: Size, imm: i32) -> Option<Arg> {
 }
 
 pub struct Assembler<'a> {
+    pub avx: bool,
     pub encoder: &'a mut Encoder,
     pub out: &'a mut Emitter<X64Branch>,
 }

@@ -1,11 +1,11 @@
 //! When the cost model declines, and what the budget allows.
 
 use super::recognition::operations;
-use isle_ir::Opcode::{self, Clmul, Pdep};
+use isle_ir::Opcode::{self, Clmul, Clmulhi, Pdep};
 use isle_ir::Type::I64;
 use isle_ir::{Builder, Function, Signature};
 use isle_llc::{Arch, Compiler, Cpu, Options};
-use isle_testkit::tricks::idioms::{gather, prefix_xor, spread};
+use isle_testkit::tricks::idioms::{gather, prefix_xor, spread, suffix_xor};
 use isle_testkit::tricks::{self, Body, Pen, Trick};
 
 fn straight(body: Body) -> Function {
@@ -45,10 +45,10 @@ fn count(op: Opcode, features: &str, function: &Function) -> usize {
 
 #[test]
 fn a_chain_takes_only_what_shortens_it() {
-    let chain = in_loop(|last, counter| prefix_xor(last + counter));
-    let stream = in_loop(|last, counter| last + prefix_xor(counter));
+    let chain = in_loop(|last, counter| suffix_xor(last + counter));
+    let stream = in_loop(|last, counter| last + suffix_xor(counter));
     assert_eq!(
-        [chain, stream].map(|function| count(Clmul, "pclmulqdq", &function)),
+        [chain, stream].map(|function| count(Clmulhi, "pclmulqdq", &function)),
         [0, 1]
     );
     assert_eq!(
