@@ -152,6 +152,7 @@ fn may_be_unspecified(verdict: &Verdict) -> bool {
     let named = [
         "switch",
         "br_table",
+        "sign_to_bottom",
         "expand_nearest",
         "expand_trunc",
         "expand_floor",

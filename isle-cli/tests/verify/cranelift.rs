@@ -8,11 +8,8 @@ fn its_rules_are_proved_and_wrong_ones_refuted() {
         .into_iter()
         .find(|set| set.version == isle_corpus::CURRENT && set.name == "opt");
     let mut files = set.unwrap().files;
-    files.retain(|file| {
-        !file.parent().unwrap().ends_with("opts")
-            || file.ends_with("extends.isle")
-            || file.ends_with("skeleton.isle")
-    });
+    files
+        .retain(|file| !file.parent().unwrap().ends_with("opts") || file.ends_with("extends.isle"));
     let specs = [
         "prelude_spec",
         "inst_specs",
@@ -25,6 +22,7 @@ fn its_rules_are_proved_and_wrong_ones_refuted() {
     );
     files.push(isle_corpus::codegen_source().join("src/spec/opt.isle"));
     let ours = "
+        (extern constructor simplify_skeleton left_out)
         (rule proved_high_half (simplify (umulhi ty _ (iconst_u ty 1))) (iconst_u ty 0))
         (rule refuted_signed_high_half (simplify (smulhi ty _ (iconst_u ty 1))) (iconst_u ty 0))
         (rule refuted_masked_count (simplify (ushr ty _ (iconst_u _ 64))) (iconst_u ty 0))

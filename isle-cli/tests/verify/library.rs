@@ -67,11 +67,13 @@ fn every_function_agrees_with_the_interpreter() {
         )
         .unwrap();
         writeln!(text, "(rule 1 (gives_{name} succeeds expected {params}) (if-let {guard}) (bool_and succeeds ({output}_eq r expected)))").unwrap();
-        writeln!(
-            text,
-            "(rule (gives_{name} succeeds _ {params}) (bool_not succeeds))"
-        )
-        .unwrap();
+        if signature.partial || signature.extractor {
+            writeln!(
+                text,
+                "(rule (gives_{name} succeeds _ {params}) (bool_not succeeds))"
+            )
+            .unwrap();
+        }
         let mut all = "true".to_owned();
         for args in lists {
             let result = apply_std(function, &args);
