@@ -1,4 +1,4 @@
-//! The reader and the checker on damaged copies of real rule files: no panic, no hang, and only
+//! The compiler on damaged copies of real rule files: no panic, no hang, and either code or
 //! diagnostics that can be shown.
 //!
 //! `ISLEC_FUZZ_SECONDS` makes it a long run, and `ISLEC_FUZZ_SEED` a different one.
@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use isle_sema::{Options, check};
+use isle_sema::Options;
 use isle_syntax::{File, FileId, Sources};
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -70,7 +70,7 @@ fn small_seeds() -> Vec<Seed> {
     for folder in [
         isle_corpus::peer_source().join("isle_examples"),
         repository.join("examples"),
-        repository.join("tests"),
+        repository.join("isle-cli/tests"),
     ] {
         rule_files(&folder, &mut paths);
     }
@@ -90,7 +90,7 @@ fn small_seeds() -> Vec<Seed> {
 
 /// Returns whether the program was accepted.
 fn check_and_show(sources: &Sources, index: bool) -> bool {
-    let checked = check(
+    let checked = isle_codegen::check(
         sources,
         &Options {
             index,
@@ -123,6 +123,10 @@ fn check_and_show(sources: &Sources, index: bool) -> bool {
                 term.name
             );
             assert_eq!(checked.matchers[id].ranks.len(), term.rules.len());
+        }
+        if sources.files().len() == 1 {
+            let rust = isle_codegen::generate(sources, &checked, &isle_codegen::Options::default());
+            assert!(rust.contains("trait Context"));
         }
     }
     !checked.has_errors()

@@ -1,0 +1,138 @@
+//! `docs/diagnostics.md` against the compiler. `ISLEC_BLESS=1` rewrites the outputs on the page.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+fn page_path() -> PathBuf {
+    isle_corpus::repository().join("docs/diagnostics.md")
+}
+
+fn page() -> String {
+    std::fs::read_to_string(page_path()).unwrap()
+}
+
+/// What the command prints to standard error, in a folder where `rules.isle` holds `rules`.
+fn run(command: &str, rules: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("rules.isle"), rules).unwrap();
+    let args = command.strip_prefix("$ islec ").unwrap().split(' ');
+    let output = Command::new(env!("CARGO_BIN_EXE_islec"))
+        .args(args)
+        .current_dir(&folder)
+        .output()
+        .unwrap();
+    let text = String::from_utf8(output.stderr).unwrap();
+    let text = text.replace(
+        &format!("{}/", folder.path().canonicalize().unwrap().display()),
+        "",
+    );
+    assert_eq!(
+        output.status.code(),
+        Some(text.contains("error[").into()),
+        "{command}\n{rules}{text}"
+    );
+    text.trim_end()
+        .lines()
+        .flat_map(|line| [line.trim_end(), "\n"])
+        .collect()
+}
+
+#[test]
+fn each_example_prints_what_the_page_shows() {
+    let page = page();
+    let (mut pieces, mut code, mut rules) = (Vec::new(), "", "");
+    for piece in page.split("```") {
+        if let Some(session) = piece.strip_prefix("console\n") {
+            let command = session.lines().next().unwrap();
+            let output = run(command, std::mem::take(&mut rules));
+            assert!(
+                output.contains(&format!("[{code}]")),
+                "the example of `{code}` prints:\n{output}"
+            );
+            pieces.push(format!("console\n{command}\n{output}"));
+        } else {
+            rules = piece.strip_prefix("lisp\n").unwrap_or(rules);
+            code = headings(piece).last().unwrap_or(code);
+            pieces.push(piece.to_owned());
+        }
+    }
+    let fresh = pieces.join("```");
+    if std::env::var_os("ISLEC_BLESS").is_some() {
+        return std::fs::write(page_path(), fresh).unwrap();
+    }
+    let changes = similar::TextDiff::from_lines(&page, &fresh);
+    assert!(
+        page == fresh,
+        "if this is right, run again with ISLEC_BLESS=1:\n{}",
+        changes.unified_diff()
+    );
+}
+
+fn headings(text: &str) -> impl Iterator<Item = &str> {
+    text.lines()
+        .filter_map(|line| line.strip_prefix("### `")?.strip_suffix('`'))
+}
+
+/// The codes in Rust source: each word in quotes that is the first argument of `error`, `warning`
+/// or `fail`, or that has a hyphen and starts a tuple.
+fn codes_in(source: &str) -> impl Iterator<Item = String> {
+    source.match_indices('"').filter_map(|(at, _)| {
+        let (word, _) = source[at + 1..].split_once("\",")?;
+        let before = source[..at].trim_end().strip_suffix('(')?;
+        let function = before
+            .rsplit(|c: char| !c.is_alphanumeric() && !"_!".contains(c))
+            .next()?;
+        let is_code = word.starts_with(char::is_lowercase)
+            && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
+            && (["error", "warning", "fail"].contains(&function)
+                || function.is_empty() && word.contains('-') && word != "if-let");
+        is_code.then(|| word.to_owned())
+    })
+}
+
+fn collect_codes(path: &Path, codes: &mut BTreeSet<String>) {
+    if path.is_dir() {
+        path.read_dir()
+            .unwrap()
+            .for_each(|entry| collect_codes(&entry.unwrap().path(), codes));
+    } else if path.extension().is_some_and(|extension| extension == "rs") {
+        codes.extend(codes_in(&std::fs::read_to_string(path).unwrap()));
+    }
+}
+
+#[test]
+fn the_page_has_an_example_of_each_code_in_the_sources() {
+    let mut codes = BTreeSet::new();
+    for folder in [
+        "isle-syntax",
+        "isle-sema",
+        "isle-codegen",
+        "isle-codegen/cranelift-isle",
+        "isle-cli",
+    ] {
+        collect_codes(
+            &isle_corpus::repository().join(folder).join("src"),
+            &mut codes,
+        );
+    }
+    codes.extend(isle_sema::lints::LINTS.map(|lint| lint.name.to_owned()));
+
+    let page = page();
+    let (contents, _) = page.split_once("\n## ").unwrap();
+    let listed: BTreeSet<String> = headings(&page).map(str::to_owned).collect();
+    let mismatched: Vec<_> = codes.symmetric_difference(&listed).collect();
+    assert!(
+        mismatched.is_empty(),
+        "only in the sources, or only on the page: {mismatched:?}"
+    );
+    for code in codes {
+        assert!(
+            contents.contains(&format!("`{code}`")),
+            "`{code}` is not in the table"
+        );
+    }
+    for section in page.split("\n### ").skip(1) {
+        assert!(section.contains("```console\n"), "no example of {section}");
+    }
+}
