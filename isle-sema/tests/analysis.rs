@@ -94,6 +94,13 @@ fn a_call_on_the_result_of_an_equal_call_is_settled() {
     let text = "(decl flip (bool) bool) (extern extractor flip flip) (decl partial f (bool) u8)
         (rule 2 (f (and false (flip (flip false)))) 0) (rule 1 (f (flip true)) 1) (rule 0 (f (and false (flip _))) 2)";
     assert_eq!(codes(text), ["hidden-rule"]);
+    let text = "(decl e (u8) u8) (extern extractor e e) (decl partial f (u8 u8) u8)
+        (rule (f (and 0 (e 1)) (and 0 (e 2))) 0)";
+    assert!(
+        only(text)
+            .message
+            .ends_with("its tests contradict each other")
+    );
 }
 
 #[test]

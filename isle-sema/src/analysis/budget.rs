@@ -22,6 +22,15 @@ impl Budget {
         left > 0
     }
 
+    /// Runs `work` on no more than `steps` of this budget.
+    pub fn part<R>(&self, steps: usize, work: impl FnOnce(&Budget) -> R) -> R {
+        let steps = steps.min(self.0.get());
+        let part = Budget::new(steps);
+        let result = work(&part);
+        self.spend(steps - part.0.get());
+        result
+    }
+
     pub fn check(&self) -> Result<(), OutOfBudget> {
         if self.0.get() > 0 {
             Ok(())

@@ -3,18 +3,19 @@
 use super::RuleIndex;
 use super::budget::{Budget, OutOfBudget};
 use super::domain::{Domains, Host};
+use super::needs::sorted;
 use super::search::{Aim, Goal, Outcome, Rules, search};
 use super::subsumption;
 use super::witness::{self, Witness};
-use crate::clauses::{Clause, Clauses, Condition};
-use crate::{PatternKind, Program, TermId};
+use crate::clauses::{Case, Clause, Clauses};
+use crate::{PatternKind, Program, TermId, TypeKind};
 
 /// Each kind of check on a term gets this many steps, and more for each test in its rules.
 const BASE_STEPS: usize = 4_000_000;
 const STEPS_PER_TEST: usize = 200;
 
-/// An example for a message gets this fraction of that.
-const EXAMPLE_SHARE: usize = 10;
+/// A search that can be done without gets this fraction of that.
+const MINOR_SHARE: usize = 10;
 
 /// How the inputs of one rule relate to those of another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,13 +81,25 @@ impl<'a> Queries<'a> {
         self.clauses_by_rule[rule]
     }
 
-    /// Only an equality can make a rule contradict itself in a way that its clauses do not show.
-    pub fn has_equality(&self, rule: RuleIndex) -> bool {
-        let mut steps = self
-            .clauses_of(rule)
-            .iter()
-            .flat_map(|clause| &clause.steps);
-        steps.any(|step| matches!(step.condition, Condition::Equals(_)))
+    /// Whether a rule may contradict itself in a way that its clauses do not show. That takes an
+    /// equality, a guard, a choice of order, or calls on values that could be forced to be equal.
+    pub fn may_contradict_itself(&self, rule: RuleIndex) -> bool {
+        let (written, types) = (self.rules.get(rule), &self.rules.program.types);
+        let (mut found, mut has_call, mut cases) = (!written.guards.is_empty(), false, Vec::new());
+        written.walk_patterns(&mut |pattern| match pattern.kind {
+            PatternKind::Equal(_) | PatternKind::Swap(..) => found = true,
+            PatternKind::Extract(..) => {
+                has_call = true;
+                found |= !matches!(
+                    types[pattern.ty].kind,
+                    TypeKind::Primitive(_) | TypeKind::Int(_)
+                );
+            }
+            PatternKind::Literal(literal) => cases.push(Case::Literal(literal)),
+            PatternKind::Const(constant) => cases.push(Case::Const(constant)),
+            _ => {}
+        });
+        found || has_call && cases.len() > sorted(cases).len()
     }
 
     /// None if some input meets the goal. Otherwise, rules of `none_of` that leave no such input.
@@ -125,32 +138,26 @@ impl<'a> Queries<'a> {
         Ok(self.repeats_tests(inner, outer, budget) || !self.exists(&[inner], &[outer], budget)?)
     }
 
-    /// Whether that would be so however many more values the types had.
-    pub fn implies(
-        &self,
-        inner: RuleIndex,
-        outer: RuleIndex,
-        budget: &Budget,
-    ) -> Result<bool, OutOfBudget> {
+    /// Whether that would be so however many more values the types had. None if it is too hard to
+    /// tell, which must not lead to an order, or to an error that the rules would not get anyway.
+    pub fn implies(&self, inner: RuleIndex, outer: RuleIndex, budget: &Budget) -> Option<bool> {
         // Clauses have no test for a struct.
         let mut has_struct = false;
         self.rules.get(outer).walk_patterns(&mut |pattern| {
             has_struct |= matches!(pattern.kind, PatternKind::Variant(term, _) if self.rules.program.is_struct(term));
         });
         if !has_struct && self.repeats_tests(inner, outer, budget) {
-            return Ok(true);
+            return Some(true);
         }
         let goal = Goal {
             all_of: &[inner],
             none_of: &[outer],
         };
-        Ok(self
-            .cover(
-                goal,
-                &Domains::new(self.rules.program, Host::Boundless),
-                budget,
-            )?
-            .is_some())
+        let domains = Domains::new(self.rules.program, Host::Boundless);
+        let covering = budget.part(self.steps / MINOR_SHARE, |budget| {
+            self.cover(goal, &domains, budget)
+        });
+        Some(covering.ok()?.is_some())
     }
 
     pub fn repeats_tests(&self, inner: RuleIndex, outer: RuleIndex, budget: &Budget) -> bool {
@@ -174,7 +181,9 @@ impl<'a> Queries<'a> {
         let within = (self.is_within(a, b, budget)?, self.is_within(b, a, budget)?);
         let is_same = within == (true, true);
         let stricter = if is_same {
-            (self.implies(a, b, budget)?, self.implies(b, a, budget)?)
+            self.implies(a, b, budget)
+                .zip(self.implies(b, a, budget))
+                .unwrap_or(within)
         } else {
             within
         };
@@ -191,7 +200,7 @@ impl<'a> Queries<'a> {
         [Aim::SmallestExample, Aim::Example]
             .into_iter()
             .find_map(|aim| {
-                let budget = Budget::new(self.steps / EXAMPLE_SHARE);
+                let budget = Budget::new(self.steps / MINOR_SHARE);
                 let Ok(Outcome::Found(world)) = search(&self.rules, domains, &budget, goal, aim)
                 else {
                     return None;

@@ -211,7 +211,7 @@ impl Ranking<'_, '_> {
         }
         let higher_count = beating.len();
         beating.extend(&self.narrower[rule]);
-        if beating.is_empty() && !queries.has_equality(rule) {
+        if beating.is_empty() && !queries.may_contradict_itself(rule) {
             return Ok(());
         }
         let alone = Goal {
@@ -242,12 +242,12 @@ impl Ranking<'_, '_> {
         }
         let example = || queries.example(alone, &queries.domains);
         for &other in higher {
-            if queries.implies(rule, other, budget)? {
+            if queries.implies(rule, other, budget) == Some(true) {
                 self.reporter.shadowed(rule, other, example);
                 return Ok(());
             }
         }
         self.reporter.hidden(rule, &hiders, example);
-        Ok(())
+        budget.check()
     }
 }
