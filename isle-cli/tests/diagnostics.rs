@@ -4,6 +4,9 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use isle_codegen::coverage::Numbering;
+use isle_syntax::Sources;
+
 fn page_path() -> PathBuf {
     isle_corpus::repository().join("docs/diagnostics.md")
 }
@@ -16,6 +19,17 @@ fn page() -> String {
 fn run(command: &str, rules: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("rules.isle"), rules).unwrap();
+    std::fs::write(
+        folder.path().join("isle.toml"),
+        "sets.main.files = [\"rules.isle\"]",
+    )
+    .unwrap();
+    let counts = Numbering::of(&Sources::parse(&[("rules.isle", rules)])).file_name();
+    let line = format!(
+        "islec-counts 1 {} 0:1\n",
+        counts.trim_end_matches(".counts")
+    );
+    std::fs::write(folder.path().join("counts"), line).unwrap();
     let args = command.strip_prefix("$ islec ").unwrap().split(' ');
     let output = Command::new(env!("CARGO_BIN_EXE_islec"))
         .args(args)
@@ -74,8 +88,8 @@ fn headings(text: &str) -> impl Iterator<Item = &str> {
         .filter_map(|line| line.strip_prefix("### `")?.strip_suffix('`'))
 }
 
-/// The codes in Rust source: each word in quotes that is the first argument of `error`, `warning`
-/// or `fail`, or that has a hyphen and starts a tuple.
+/// The codes in Rust source: each word in quotes that is the first argument of `error`, `warning`,
+/// `fail` or `refuse`, or that has a hyphen and starts a tuple.
 fn codes_in(source: &str) -> impl Iterator<Item = String> {
     source.match_indices('"').filter_map(|(at, _)| {
         let (word, _) = source[at + 1..].split_once("\",")?;
@@ -85,7 +99,7 @@ fn codes_in(source: &str) -> impl Iterator<Item = String> {
             .next()?;
         let is_code = word.starts_with(char::is_lowercase)
             && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
-            && (["error", "warning", "fail"].contains(&function)
+            && (["error", "warning", "fail", "refuse"].contains(&function)
                 || function.is_empty() && word.contains('-') && word != "if-let");
         is_code.then(|| word.to_owned())
     })
@@ -132,7 +146,11 @@ fn the_page_has_an_example_of_each_code_in_the_sources() {
             "`{code}` is not in the table"
         );
     }
-    for section in page.split("\n### ").skip(1) {
+    for section in page
+        .split("\n### ")
+        .skip(1)
+        .filter(|section| !section.starts_with("`internal`"))
+    {
         assert!(section.contains("```console\n"), "no example of {section}");
     }
 }

@@ -25,6 +25,7 @@ pub struct Needs<'a> {
     domains: &'a Domains<'a>,
     /// The terms whose results can help some rule whatever they are.
     contested: FxHashSet<TermId>,
+    most_cases_named: usize,
 }
 
 impl<'a> Needs<'a> {
@@ -33,6 +34,7 @@ impl<'a> Needs<'a> {
             clauses,
             domains,
             contested: FxHashSet::default(),
+            most_cases_named: clauses.all_steps().count().max(FEW_CASES),
         };
         let mut wanted = FxHashMap::default();
         let mut passed_on = Vec::new();
@@ -68,10 +70,9 @@ impl<'a> Needs<'a> {
     }
 
     fn is_open(&self, ty: TypeId) -> bool {
-        let most_named = self.clauses.clauses.len().max(FEW_CASES);
         self.domains
             .case_count(ty)
-            .is_none_or(|count| count > most_named)
+            .is_none_or(|count| count > self.most_cases_named)
     }
 
     /// The term and the arguments of the call that a place is, or is an output of.

@@ -25,7 +25,15 @@ impl Verdicts {
     /// before the analysis.
     fn of(text: &str) -> Option<Verdicts> {
         let sources = Sources::parse(&[("sample.isle", text)]);
-        let checked = isle_sema::check(&sources, &Options::default());
+        // An `or` is lowered in one of two ways, and the analysis must work with both.
+        let unroll_limit = (text.len() % 2 == 0).then_some(0);
+        let checked = isle_sema::check(
+            &sources,
+            &Options {
+                unroll_limit,
+                ..Options::default()
+            },
+        );
         let mut errors = checked
             .diagnostics
             .iter()
