@@ -16,14 +16,10 @@ fn page() -> String {
 }
 
 /// What the command prints to standard error, in a folder where `rules.isle` holds `rules`.
-fn run(command: &str, rules: &str) -> String {
+fn run(command: &str, rules: &str, manifest: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("rules.isle"), rules).unwrap();
-    std::fs::write(
-        folder.path().join("isle.toml"),
-        "sets.main.files = [\"rules.isle\"]",
-    )
-    .unwrap();
+    std::fs::write(folder.path().join("isle.toml"), manifest).unwrap();
     let counts = Numbering::of(&Sources::parse(&[("rules.isle", rules)])).file_name();
     let line = format!(
         "islec-counts 1 {} 0:1\n",
@@ -55,11 +51,15 @@ fn run(command: &str, rules: &str) -> String {
 #[test]
 fn each_example_prints_what_the_page_shows() {
     let page = page();
-    let (mut pieces, mut code, mut rules) = (Vec::new(), "", "");
+    let (mut pieces, mut code, mut rules, mut manifest) = (Vec::new(), "", "", "");
     for piece in page.split("```") {
         if let Some(session) = piece.strip_prefix("console\n") {
             let command = session.lines().next().unwrap();
-            let output = run(command, std::mem::take(&mut rules));
+            let output = run(
+                command,
+                std::mem::take(&mut rules),
+                std::mem::take(&mut manifest),
+            );
             assert!(
                 output.contains(&format!("[{code}]")),
                 "the example of `{code}` prints:\n{output}"
@@ -67,6 +67,7 @@ fn each_example_prints_what_the_page_shows() {
             pieces.push(format!("console\n{command}\n{output}"));
         } else {
             rules = piece.strip_prefix("lisp\n").unwrap_or(rules);
+            manifest = piece.strip_prefix("toml\n").unwrap_or(manifest);
             code = headings(piece).last().unwrap_or(code);
             pieces.push(piece.to_owned());
         }

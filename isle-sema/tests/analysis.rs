@@ -127,6 +127,43 @@ fn a_test_that_every_value_passes_is_still_a_test() {
 }
 
 #[test]
+fn a_cycle_through_two_equations_is_seen() {
+    let text = "(region r) (type E (region r) (enum (V u8) (And E E) (Or E E) (Not E)))
+        (commutative E.And 0 1 always) (commutative E.Or 0 1 always) (decl partial f (E) E)
+        (rule (f (E.And x (E.Or x _))) x) (rule (f (E.And x x)) x) (rule (f (E.And x (E.Not x))) x)";
+    assert_eq!(ranks(text), [0, 0, 0]);
+    let text =
+        "(region r) (type E (region r) (enum (V u8) (X E E) (N E))) (decl partial f (E E) u8)
+        (rule (f (or (E.N x) x) (or x (E.V _))) 1) (rule (f (E.X _ _) _) 2)";
+    assert_eq!(codes(text), ["overlap"]);
+}
+
+#[test]
+fn many_columns_of_alternatives_are_compared_column_by_column() {
+    let rule = |column: &str| format!("(rule (f {}) 0)", column.repeat(18));
+    let text = format!(
+        "(decl partial f ({}) u8) {} {}",
+        "u8 ".repeat(18),
+        rule("(or 1 2 3)"),
+        rule("(or 1 2)")
+    );
+    assert_eq!(ranks(&text), [1, 0]);
+}
+
+#[test]
+fn commutative_ladders_that_differ_only_at_the_bottom_are_disjoint() {
+    let rule = |bottom: u8| {
+        let ladder = (0..8).fold(format!("(E.N (E.V {bottom}))"), |inner, n| {
+            format!("(E.X {inner} (E.V {n}))")
+        });
+        format!("(rule (f (comm {ladder})) 0)")
+    };
+    let prelude = "(region r) (type E (region r) (enum (V u8) (X E E) (N E))) (commutative E.X 0 1)
+        (decl partial f (E) u8)";
+    assert_eq!(ranks(&format!("{prelude} {} {}", rule(0), rule(1))), [0, 0]);
+}
+
+#[test]
 fn three_booleans_cannot_all_differ() {
     let rules =
         "(rule 3 (f a a _) 0) (rule 2 (f a _ a) 0) (rule 1 (f _ a a) 0) (rule 0 (f _ _ _) 1)";

@@ -11,7 +11,7 @@ use crate::{ConstId, Expr, ExprKind, Id, Pattern, PatternKind, Program, Rule, Ty
 /// The arguments, then the rule's variables, then whatever else it computes.
 pub type Register = usize;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Op {
     /// Puts the fields in the registers `fields`.
     Is {
@@ -55,6 +55,13 @@ pub struct Matcher {
     arity: usize,
     pub registers: usize,
     swaps: u32,
+    /// Equalities are left out, since their variables may not be bound yet.
+    is_previewing: bool,
+}
+
+fn has_choices(pattern: &Pattern) -> bool {
+    matches!(pattern.kind, PatternKind::Or(_) | PatternKind::Swap(..))
+        || pattern.children().iter().any(has_choices)
 }
 
 /// The case that a pattern tests for, if it does nothing else.
@@ -77,6 +84,7 @@ impl Matcher {
             arity,
             registers: arity + rule.vars.len(),
             swaps: 0,
+            is_previewing: false,
         };
         matcher.patterns(program, &rule.args, 0);
         for guard in &rule.guards {
@@ -84,6 +92,17 @@ impl Matcher {
             matcher.pattern(program, &guard.pattern, value);
         }
         matcher
+    }
+
+    /// Whether this starts with the ops of `other`, except that it may list fewer cases.
+    pub fn narrows(&self, other: &Matcher) -> bool {
+        let implies = |ops: (&Op, &Op)| match ops {
+            (Op::IsOneOf(a, fewer), Op::IsOneOf(b, more)) => {
+                a == b && fewer.iter().all(|case| more.binary_search(case).is_ok())
+            }
+            (own, other) => own == other,
+        };
+        self.ops.len() >= other.ops.len() && self.ops.iter().zip(&other.ops).all(implies)
     }
 
     fn variable(&self, var: VarId) -> Register {
@@ -119,6 +138,7 @@ impl Matcher {
                 from: value,
                 to: self.variable(var),
             }),
+            PatternKind::Equal(_) if self.is_previewing => {}
             &PatternKind::Equal(var) => self.ops.push(Op::Equal(value, self.variable(var))),
             &PatternKind::Literal(literal) => {
                 self.case(program, value, Case::Literal(literal), &[])
@@ -142,9 +162,7 @@ impl Matcher {
                 );
                 self.patterns(program, parts, first);
             }
-            PatternKind::And(parts) => parts
-                .iter()
-                .for_each(|part| self.pattern(program, part, value)),
+            PatternKind::And(parts) => self.all(program, parts, value),
             PatternKind::Or(alternatives) => self.alternatives(program, alternatives, value),
             &PatternKind::Swap(a, b) => {
                 self.ops.push(Op::Swap(
@@ -155,6 +173,24 @@ impl Matcher {
                 self.swaps += 1;
             }
             PatternKind::On(var, inner) => self.pattern(program, inner, self.variable(*var)),
+        }
+    }
+
+    /// Where an operand of a commutative term has choices of its own, the plain operands after it
+    /// are also tested before it. A wrong order then fails at once, not after each of those choices.
+    fn all(&mut self, program: &Program, parts: &[Pattern], value: Register) {
+        for (position, part) in parts.iter().enumerate() {
+            if matches!(part.kind, PatternKind::On(..)) && has_choices(part) {
+                self.is_previewing = true;
+                for later in parts[position + 1..]
+                    .iter()
+                    .filter(|later| !has_choices(later))
+                {
+                    self.pattern(program, later, value);
+                }
+                self.is_previewing = false;
+            }
+            self.pattern(program, part, value);
         }
     }
 

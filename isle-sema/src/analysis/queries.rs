@@ -135,7 +135,9 @@ impl<'a> Queries<'a> {
         outer: RuleIndex,
         budget: &Budget,
     ) -> Result<bool, OutOfBudget> {
-        Ok(self.repeats_tests(inner, outer, budget) || !self.exists(&[inner], &[outer], budget)?)
+        Ok(self.repeats_tests(inner, outer, budget)
+            || self.narrows(inner, outer)
+            || !self.exists(&[inner], &[outer], budget)?)
     }
 
     /// Whether that would be so however many more values the types had. None if it is too hard to
@@ -146,7 +148,7 @@ impl<'a> Queries<'a> {
         self.rules.get(outer).walk_patterns(&mut |pattern| {
             has_struct |= matches!(pattern.kind, PatternKind::Variant(term, _) if self.rules.program.is_struct(term));
         });
-        if !has_struct && self.repeats_tests(inner, outer, budget) {
+        if self.narrows(inner, outer) || !has_struct && self.repeats_tests(inner, outer, budget) {
             return Some(true);
         }
         let goal = Goal {
@@ -158,6 +160,10 @@ impl<'a> Queries<'a> {
             self.cover(goal, &domains, budget)
         });
         Some(covering.ok()?.is_some())
+    }
+
+    fn narrows(&self, inner: RuleIndex, outer: RuleIndex) -> bool {
+        self.rules.matcher(inner).narrows(self.rules.matcher(outer))
     }
 
     pub fn repeats_tests(&self, inner: RuleIndex, outer: RuleIndex, budget: &Budget) -> bool {

@@ -25,6 +25,7 @@ pub fn rank(queries: &Queries, reporter: &mut Reporter) -> Vec<u32> {
         higher: Candidates::default(),
         relations: FxHashMap::default(),
         narrower: vec![Vec::new(); count],
+        last_peer: None,
         overlap_budget: queries.budget(),
         hiding_budget: queries.budget(),
     };
@@ -64,6 +65,8 @@ struct Ranking<'a, 'r> {
     relations: FxHashMap<(RuleIndex, RuleIndex), Relation>,
     /// For each rule, the more specific ones of its priority.
     narrower: Vec<Vec<RuleIndex>>,
+    /// The rule that another was last compared with.
+    last_peer: Option<RuleIndex>,
     overlap_budget: Budget,
     hiding_budget: Budget,
 }
@@ -106,7 +109,7 @@ impl Ranking<'_, '_> {
         for &rule in group {
             if self.compare_with_peers(rule, &peers).is_err() {
                 // Guessing an order here could let the wrong rule fire.
-                self.reporter.order_undecided(rule);
+                self.reporter.order_undecided(rule, self.last_peer);
                 return false;
             }
             if self.reporter.is_full() {
@@ -134,10 +137,12 @@ impl Ranking<'_, '_> {
         rule: RuleIndex,
         peers: &Candidates,
     ) -> Result<(), OutOfBudget> {
+        self.last_peer = None;
         let others = peers.find(self.queries.clauses_of(rule), None, &self.overlap_budget);
         self.overlap_budget.check()?;
         let mut rivals = Vec::new();
         for other in others.into_iter().filter(|&other| other != rule) {
+            self.last_peer = Some(other);
             match self.relation(other, rule)? {
                 Relation::Narrower => self.narrower[rule].push(other),
                 relation @ (Relation::Same | Relation::Crossing) if other < rule => {
@@ -147,6 +152,7 @@ impl Ranking<'_, '_> {
             }
         }
         for (rival, relation) in rivals {
+            self.last_peer = Some(rival);
             let pair = [rival, rule];
             let domains = &self.queries.unambiguous;
             let goal = Goal {

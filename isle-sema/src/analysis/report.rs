@@ -255,7 +255,7 @@ impl<'a> Reporter<'a> {
         });
     }
 
-    pub fn order_undecided(&mut self, rule: RuleIndex) {
+    pub fn order_undecided(&mut self, rule: RuleIndex, peer: Option<RuleIndex>) {
         let message = format!(
             "the analysis ran out of budget while comparing {} with others of its priority",
             self.this()
@@ -264,7 +264,11 @@ impl<'a> Reporter<'a> {
             .at(self.place(rule))
             .note("without that, it is not known which rule should fire")
             .note("help: give the rules that can match one input different priorities");
-        self.push(diagnostic);
+        self.push(self.with_rules(
+            diagnostic,
+            peer.as_slice(),
+            "it was being compared with this one",
+        ));
     }
 
     pub fn hiding_undecided(&mut self, rule: RuleIndex) {

@@ -57,7 +57,7 @@ impl<'a> Rules<'a> {
         &self.program.rules[self.program.terms[self.term].rules[rule]]
     }
 
-    fn matcher(&self, rule: RuleIndex) -> &Matcher {
+    pub fn matcher(&self, rule: RuleIndex) -> &Matcher {
         self.matchers[rule].get_or_init(|| Matcher::new(self.program, self.get(rule)))
     }
 }

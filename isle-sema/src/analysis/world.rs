@@ -48,6 +48,7 @@ pub enum Shape<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Question {
     Is(Value, Case),
+    /// The first is unknown, and no part of the second.
     Equal(Value, Value),
 }
 
@@ -298,7 +299,11 @@ impl<'a> World<'a> {
                 Answer::Depends(Question::Equal(a, b))
             }
             (Shape::Unknown { .. }, Shape::Known { .. }) if self.contains(b, a) => Answer::No,
-            (Shape::Unknown { .. }, Shape::Known { case, .. }) => self.is(a, case),
+            // Asking case by case would never see a cycle that runs through two equations.
+            (Shape::Unknown { .. }, Shape::Known { case, fields }) => match self.is(a, case) {
+                Answer::Depends(_) if fields.count > 0 => Answer::Depends(Question::Equal(a, b)),
+                answer => answer,
+            },
             (Shape::Known { .. }, Shape::Unknown { .. }) => self.equal_in_shape(b, a),
             (
                 Shape::Known { case, fields },
@@ -349,6 +354,10 @@ impl<'a> World<'a> {
             Question::Is(value, case) => {
                 let fields = self.unknowns(field_types(self.domains.program, case));
                 self.cells.set(value, Cell::Known(case, fields));
+                true
+            }
+            Question::Equal(unknown, known) if matches!(self.shape(known), Shape::Known { .. }) => {
+                self.cells.set(unknown, Cell::Same(known));
                 true
             }
             Question::Equal(a, b) => {

@@ -28,14 +28,16 @@ const fn lint(name: &'static str, default: Level, summary: &'static str) -> Lint
 }
 
 #[rustfmt::skip]
-pub const LINTS: [Lint; 11] = [
-lint("misleading-variable", Level::Warn, "a variable that reads like a test, or a test like a variable"),
+pub const LINTS: [Lint; 13] = [
+    lint("misleading-variable", Level::Warn, "a variable that reads like a test, or a test like a variable"),
     lint("hidden-rule", Level::Warn, "a rule that can never fire"),
     lint("gap", Level::Warn, "an input that no rule of a total term matches"),
     lint("missing-rec", Level::Warn, "a recursive term that is not declared `rec`"),
     lint("infallible-guard", Level::Warn, "a guard that cannot fail"),
     lint("duplicate-rule", Level::Warn, "a rule of a `multi` term that repeats another"),
     lint("duplicate-rule-name", Level::Warn, "two rules with one name"),
+    lint("ignored-argument", Level::Warn, "a pattern that a macro never tests"),
+    lint("idle-comm", Level::Warn, "a `comm` around nothing commutative"),
     lint("analysis-budget", Level::Warn, "a search for hidden rules or gaps that gave up"),
     lint("unused-term", Level::Allow, "a term that nothing calls or matches"),
     lint("unused-variable", Level::Allow, "a variable that is never used"),
