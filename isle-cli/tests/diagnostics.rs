@@ -133,6 +133,9 @@ fn the_page_has_an_example_of_each_code_in_the_sources() {
     }
     codes.extend(isle_sema::lints::LINTS.map(|lint| lint.name.to_owned()));
 
+    // The verifier takes these from the names of its verdicts.
+    codes.extend(["unknown", "unspecified"].map(str::to_owned));
+
     let page = page();
     let (contents, _) = page.split_once("\n## ").unwrap();
     let listed: BTreeSet<String> = headings(&page).map(str::to_owned).collect();
