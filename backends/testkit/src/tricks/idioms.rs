@@ -85,7 +85,7 @@ pub fn spread(x: Word<'_>, stride: u32) -> Word<'_> {
         );
     }
     let sizes = doublings(count.next_power_of_two()).rev();
-    sizes.fold(x & (1 << count) - 1, |x, size| {
+    sizes.fold(x & ((1 << count) - 1), |x, size| {
         let moved = x << (size * (stride - 1));
         (if x.pick(2) == 0 { x | moved } else { x ^ moved }) & spread_mask(count, stride, size)
     })
@@ -132,7 +132,7 @@ fn swap_fields(x: Word<'_>, width: u32) -> Word<'_> {
 /// Reverses the order of the fields of `size` bits within each field of `within` bits.
 pub fn reverse(x: Word<'_>, size: u32, within: u32) -> Word<'_> {
     if within == x.bits() && x.pick(3) == 1 {
-        let field = |start: u32| (x >> start & (1 << size) - 1) << (within - size - start);
+        let field = |start: u32| ((x >> start) & ((1 << size) - 1)) << (within - size - start);
         return x.gather((0..within).step_by(size as usize).map(field), Word::join);
     }
     x.shuffled(doublings(within).filter(|&width| width >= size))
@@ -154,7 +154,7 @@ pub fn parity(x: Word<'_>) -> Word<'_> {
 
 /// Multiplies each byte by 3 in the field of AES.
 pub fn triple_bytes(x: Word<'_>) -> Word<'_> {
-    x ^ (x & each_byte(0x7f)) << 1 ^ (x >> 7 & each_byte(1)) * 0x1b
+    x ^ (x & each_byte(0x7f)) << 1 ^ ((x >> 7 & each_byte(1)) * 0x1b)
 }
 
 pub fn popcount(x: Word<'_>) -> Word<'_> {
