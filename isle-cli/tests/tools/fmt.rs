@@ -138,3 +138,30 @@ fn cranelifts_rules_keep_their_comments_and_their_matchers() {
         assert!(*before == after, "{} {}", set.name, set.version);
     }
 }
+
+#[test]
+fn our_own_rules_are_formatted() {
+    let mut files = BTreeSet::new();
+    for folder in ["backends", "benches", "docs", "examples"] {
+        isle_files_under(&isle_corpus::repository().join(folder), &mut files);
+    }
+    let files = files
+        .iter()
+        .map(|file| file.strip_prefix(isle_corpus::repository()).unwrap());
+    let is_input_or_output = |part: &std::ffi::OsStr| part == "tests" || part == "target";
+    let files: Vec<&Path> = files
+        .filter(|file| !file.iter().any(is_input_or_output))
+        .collect();
+    assert!(files.len() > 10);
+    let mut check = std::process::Command::new(ISLEC);
+    let outcome = run(check
+        .args(["fmt", "--check"])
+        .args(files)
+        .current_dir(isle_corpus::repository()));
+    assert!(
+        outcome.code == 0,
+        "run `islec fmt` on these:\n{}{}",
+        outcome.stdout,
+        outcome.stderr
+    );
+}
