@@ -105,13 +105,14 @@ fn check_clash(analysis: &Analysis, symbol: Symbol, name: &str) -> Result<(), St
         Symbol::Const(_) => program.constant_names.contains_key(name),
         Symbol::Region(_) => program.regions.values().any(|region| region.name == name),
         // A second variable of one name would be an equality test, or would shadow the first.
-        Symbol::Var { binder, .. } => analysis.form(binder).is_some_and(|form| {
-            analysis.index.mentions.iter().any(|&(span, other)| {
-                matches!(other, Symbol::Var { .. })
-                    && form.span().contains(span)
-                    && analysis.sources.text(span) == name
-            })
-        }),
+        Symbol::Var { binder, .. } => {
+            let mentions = &analysis.index.mentions;
+            let is_global = |atom: Span| {
+                let mut mentions = mentions.iter();
+                mentions.any(|&(span, other)| span == atom && !matches!(other, Symbol::Var { .. }))
+            };
+            atoms(analysis.form(binder)).any(|atom| atom.text() == name && !is_global(atom.span()))
+        }
     };
     match taken {
         true => Err(format!("`{name}` is already taken")),
@@ -127,20 +128,27 @@ fn check_nothing_missed(analysis: &Analysis, symbol: Symbol, declared: Span) -> 
         places.iter().any(|&place| atom.contains(place)) || others.any(|span| span == atom)
     };
     let errors = analysis.diagnostics.iter().filter(|found| found.is_error());
-    let mut pending: Vec<Sexp<'_>> = errors
+    let faulty_forms = errors
         .filter_map(|error| analysis.form(error.span()?))
-        .filter(|form| !matches!(symbol, Symbol::Var { .. }) || form.span().contains(declared))
-        .collect();
-    while let Some(sexp) = pending.pop() {
-        let names_it =
-            |atom: &str| atom == old_name || atom.split('.').any(|part| part == old_name);
-        if sexp.atom().is_some_and(names_it) && !resolved(sexp.span()) {
-            let place = analysis.sources.describe(sexp.span());
-            return Err(format!(
+        .filter(|form| !matches!(symbol, Symbol::Var { .. }) || form.span().contains(declared));
+    let names_it = |atom: &str| atom == old_name || atom.split('.').any(|part| part == old_name);
+    match atoms(faulty_forms).find(|atom| names_it(atom.text()) && !resolved(atom.span())) {
+        Some(atom) => {
+            let place = analysis.sources.describe(atom.span());
+            Err(format!(
                 "an error hides what `{old_name}` means at {place}; fix it first"
-            ));
+            ))
         }
-        pending.extend(sexp.items());
+        None => Ok(()),
     }
-    Ok(())
+}
+
+fn atoms<'a>(forms: impl IntoIterator<Item = Sexp<'a>>) -> impl Iterator<Item = Sexp<'a>> {
+    let mut pending = Vec::from_iter(forms);
+    let all = std::iter::from_fn(move || {
+        let sexp = pending.pop()?;
+        pending.extend(sexp.items());
+        Some(sexp)
+    });
+    all.filter(|sexp| sexp.atom().is_some())
 }

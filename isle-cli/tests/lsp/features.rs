@@ -287,3 +287,41 @@ fn a_quick_fix_mends_the_error() {
         .unwrap();
     assert_eq!(project.applied(&actions[0]["edit"])["one.isle"], ONE);
 }
+
+/// Each name that starts with `n_` stands for one thing.
+const EVERY_FORM: &str = "\
+(use std)
+(region n_outer)
+(region n_inner (within n_outer))
+(type n_tree (region n_inner) (enum (n_leaf (v u8)) (n_pair (a n_tree) (b n_tree))))
+(type n_record (struct (v u8)))
+(commutative n_tree.n_pair 0 1)
+(decl n_macro (u8) n_tree)
+(extractor (n_macro n_param) (n_tree.n_pair (n_tree.n_leaf n_param) (and n_local n_local)))
+(decl pure partial n_get (n_tree) u8)
+(rule 2 (n_get (comm (n_tree.n_pair (n_tree.n_leaf n_swapped) (n_tree.n_leaf 0)))) n_swapped)
+(rule 1 (n_get n_whole @ (or (n_tree.n_leaf n_either) (n_macro n_either)))
+      (if-let n_guarded (u8_checked_add n_either 1))
+      (let ((n_bound u8 n_guarded))
+        (match n_whole
+          ((n_tree.n_leaf n_arm) (u8_and n_arm n_bound))
+          (_ (match (n_record n_either) ((n_record n_field) (u8_or n_field n_bound)))))))
+(test t (n_get (n_tree.n_leaf 1)) => n_result @ _)
+";
+
+#[test]
+fn rename_finds_every_use_in_every_form() {
+    let mut project = Project::of(&[("one.isle", EVERY_FORM)], json!({}));
+    project.open("one.isle");
+    assert_eq!(project.errors("one.isle"), [] as [Value; 0]);
+    for (at, _) in EVERY_FORM.match_indices("n_") {
+        let (before, after) = EVERY_FORM.split_at(at);
+        let name = after.split([' ', '.', ')', '\n']).next().unwrap();
+        let edit = rename(&mut project, &format!("{before}|"), "fresh").unwrap();
+        assert_eq!(
+            project.applied(&edit)["one.isle"],
+            EVERY_FORM.replace(name, "fresh"),
+            "{name}"
+        );
+    }
+}
