@@ -141,12 +141,14 @@ fn times(criterion: &mut Criterion, folder: &Path, lower: &Path) {
     restore();
 }
 
-/// Each edit is checked before the next is made.
+/// The typist waits for diagnostics after every fifth edit.
 fn memory(lower: &Path) {
     let mut editor = Editor::open(lower);
     for edits in 1..=10_000 {
         editor.keystroke();
-        editor.await_diagnostics();
+        if edits % 5 == 0 {
+            editor.await_diagnostics();
+        }
         if (edits == 100 || edits % 1000 == 0)
             && let (Some(now), Some(peak)) = (editor.memory("VmRSS:"), editor.memory("VmHWM:"))
         {
