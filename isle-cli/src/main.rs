@@ -19,6 +19,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+/// The system's allocator took a third of the time of checking a large set.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Compiles ISLE rules to Rust.
 #[derive(Parser)]
 #[command(
