@@ -109,7 +109,7 @@ impl Scan {
     }
 
     fn scratch_registers(&self, class: u8) -> Mask {
-        self.allocatable(class) & self.caller_saved
+        self.allocatable(class) & (self.caller_saved | self.registers.ever_used)
     }
 
     /// A move between slots goes through a register, borrowed if none is free.

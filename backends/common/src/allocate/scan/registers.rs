@@ -17,7 +17,7 @@ pub(super) struct Registers {
     pub occupied: Mask,
     pub dirty: Mask,
     /// A callee-saved register costs a save and a restore the first time only.
-    ever_used: Mask,
+    pub ever_used: Mask,
 }
 
 impl Default for Registers {
