@@ -25,7 +25,7 @@ fn edge_values(ty: StdType) -> Vec<Literal> {
     .to_vec()
 }
 
-/// Each function gets a rule whose guards all hold just if the spec gives the interpreter's results.
+/// Each function gets rules that give `true` just if the spec gives the interpreter's results.
 #[test]
 fn every_function_agrees_with_the_interpreter() {
     let (mut text, mut count) = ("(use std)\n".to_owned(), 0);
@@ -74,20 +74,27 @@ fn every_function_agrees_with_the_interpreter() {
             )
             .unwrap();
         }
-        let mut all = "true".to_owned();
-        for args in lists {
-            let result = apply_std(function, &args);
-            let expected = result.map_or("0".to_owned(), |value| value.to_string());
-            let args: String = args.iter().map(|arg| format!(" {arg}")).collect();
-            all = format!(
-                "(bool_and {all} (gives_{name} {} {expected}{args}))",
-                result.is_some()
-            );
+        writeln!(
+            text,
+            "(decl multi all_{name} () bool) (spec (all_{name}) (provide result))"
+        )
+        .unwrap();
+        // Few in a rule: each whose arithmetic is too wide to fold doubles its paths.
+        for (index, some) in lists.chunks(3).enumerate() {
+            let all = some.iter().fold("true".to_owned(), |all, args| {
+                let result = apply_std(function, args);
+                let expected = result.map_or("0".to_owned(), |value| value.to_string());
+                let args: String = args.iter().map(|arg| format!(" {arg}")).collect();
+                format!(
+                    "(bool_and {all} (gives_{name} {} {expected}{args}))",
+                    result.is_some()
+                )
+            });
+            writeln!(text, "(rule proved_{name}_{index} (all_{name}) {all})").unwrap();
+            count += 1;
         }
-        writeln!(text, "(decl all_{name} () bool) (spec (all_{name}) (provide result)) (rule proved_{name} (all_{name}) {all})").unwrap();
-        count += 1;
     }
-    let run = verify(&text, &["-A", "unused-variable", "-A", "hidden-rule"]);
+    let run = verify(&text, &["-A", "unused-variable", "-A", "duplicate-rule"]);
     assert_eq!(
         run.matches_names()
             .verdicts

@@ -301,7 +301,7 @@ impl<'s> Explorer<'s> {
                 found.extend(paths.into_iter().map(|path| (path, outputs.clone())));
             }
         }
-        let gave_up = self.claims.len() > claims_before;
+        let gave_up = self.claims.len() > claims_before || self.is_exhausted();
         let rules_out = || {
             Gap::new(
                 GapKind::Mismatch,
