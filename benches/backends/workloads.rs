@@ -15,9 +15,14 @@ pub struct Workload {
 
 /// Modules that Cranelift cannot compile for `arch` are left out.
 pub fn all(arch: Arch) -> Vec<Workload> {
-    let mut peer = Cranelift::new(arch, true, true);
-    let mut workload = |name, texts: &mut dyn Iterator<Item = String>, count| {
-        let compiles = |text: &String| peer.accepts(text);
+    let workload = |name, texts: &mut dyn Iterator<Item = String>, count| {
+        // Cranelift panics on a few valid functions.
+        let compiles = |text: &String| {
+            [true, false].into_iter().all(|optimize| {
+                std::panic::catch_unwind(|| Cranelift::new(arch, optimize, true).accepts(text))
+                    .unwrap_or(false)
+            })
+        };
         Workload {
             name,
             texts: texts.filter(compiles).take(count).collect(),
