@@ -38,14 +38,43 @@ pub(crate) fn read(text: &str) -> Tree {
             ..Tree::default()
         };
     }
-    let tokens = Grammar::parse(Rule::tokens, text)
-        .expect("every character starts some token")
-        .tokens();
-    let (tree, unclosed) = Reader::new(text, None).read(tokens.clone());
+    let (tree, unclosed) = Reader::new(text, None).read();
     if tree.errors.iter().any(|error| error.code == "unbalanced") || !unclosed.is_empty() {
-        return Reader::new(text, Some(unclosed)).read(tokens).0;
+        return Reader::new(text, Some(unclosed)).read().0;
     }
     tree
+}
+
+/// pest holds all the tokens of its input at once, at many times the size of their text.
+const CHUNK_SIZE: usize = 64 << 10;
+
+/// The length and the tokens of some whole lines at the start of `text`.
+fn chunk(text: &str) -> (usize, pest::iterators::Tokens<'_, Rule>) {
+    let mut size = CHUNK_SIZE;
+    loop {
+        let line_end = text
+            .as_bytes()
+            .get(size..)
+            .and_then(|rest| rest.iter().position(|&byte| byte == b'\n'));
+        let length = line_end.map_or(text.len(), |end| size + end);
+        let tokens = Grammar::parse(Rule::tokens, &text[..length])
+            .expect("every character starts some token")
+            .tokens();
+        // Only a block comment can go on past the end of a line.
+        let is_cut = |token| {
+            matches!(
+                token,
+                pest::Token::End {
+                    rule: Rule::unclosed_comment,
+                    ..
+                }
+            )
+        };
+        if length == text.len() || !tokens.clone().rev().take(4).any(is_cut) {
+            return (length, tokens);
+        }
+        size = length * 2;
+    }
 }
 
 struct Reader<'a> {
@@ -82,43 +111,25 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn read(mut self, tokens: pest::iterators::Tokens<'a, Rule>) -> (Tree, Vec<u32>) {
-        let ascii = self.text.is_ascii();
-        let mut start = 0;
-        for token in tokens {
-            let (rule, end) = match token {
-                pest::Token::Start {
-                    rule: Rule::unclosed_comment,
-                    ..
-                } => continue,
-                pest::Token::Start { pos, .. } => {
-                    start = pos.pos() as u32;
-                    continue;
-                }
-                pest::Token::End { rule, pos } => (rule, pos.pos() as u32),
-            };
-            match rule {
-                Rule::open => {
-                    self.open_list(start);
-                    if end > start + 1 {
-                        self.atom(start + 1, end, ascii);
+    fn read(mut self) -> (Tree, Vec<u32>) {
+        let mut offset = 0;
+        while offset < self.text.len() {
+            let (length, tokens) = chunk(&self.text[offset..]);
+            let ascii = self.text[offset..][..length].is_ascii();
+            let mut start = 0;
+            for token in tokens {
+                match token {
+                    pest::Token::Start {
+                        rule: Rule::unclosed_comment,
+                        ..
+                    } => {}
+                    pest::Token::Start { pos, .. } => start = (offset + pos.pos()) as u32,
+                    pest::Token::End { rule, pos } => {
+                        self.token(rule, start, (offset + pos.pos()) as u32, ascii)
                     }
                 }
-                Rule::close => (start..end).for_each(|at| self.close_list(at)),
-                Rule::atom => {
-if self.unclosed.is_some() { self.follow_layout(start); }
-self.atom(start, end, ascii);
-}
-                Rule::at => self.at_sign(start),
-                Rule::line_comment | Rule::block_comment => self.tree.comments.push(span(start, end)),
-                Rule::unclosed_comment => self.tree.errors.push(
-                    Diagnostic::error("syntax", "this comment is never closed")
-                        .at(span(start, start + 2))
-                        .note("`(;` opens a comment that ends at `;)`; for a line comment, write `( ;` or `(;;`"),
-                ),
-                Rule::stray => self.stray(start, end),
-                _ => {}
             }
+            offset += length;
         }
         let unclosed = self
             .open
@@ -127,6 +138,35 @@ self.atom(start, end, ascii);
             .collect();
         self.end_form();
         (self.tree, unclosed)
+    }
+
+    fn token(&mut self, rule: Rule, start: u32, end: u32, ascii: bool) {
+        match rule {
+            Rule::open => {
+                self.open_list(start);
+                if end > start + 1 {
+                    self.atom(start + 1, end, ascii);
+                }
+            }
+            Rule::close => (start..end).for_each(|at| self.close_list(at)),
+            Rule::atom => {
+                if self.unclosed.is_some() {
+                    self.follow_layout(start);
+                }
+                self.atom(start, end, ascii);
+            }
+            Rule::at => self.at_sign(start),
+            Rule::line_comment | Rule::block_comment => self.tree.comments.push(span(start, end)),
+            Rule::unclosed_comment => {
+                let error = Diagnostic::error("syntax", "this comment is never closed");
+                let note = "`(;` opens a comment that ends at `;)`; for a line comment, write `( ;` or `(;;`";
+                self.tree
+                    .errors
+                    .push(error.at(span(start, start + 2)).note(note));
+            }
+            Rule::stray => self.stray(start, end),
+            _ => {}
+        }
     }
 
     /// Reports the first fault of a form; later ones tend to follow from it.

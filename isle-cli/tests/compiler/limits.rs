@@ -122,3 +122,15 @@ fn deep_comments_bindings_and_alternatives_are_safe() {
             .contains("limit of 4096")
     );
 }
+
+#[test]
+fn a_long_comment_may_span_any_number_of_lines() {
+    let filler = "(rule é\n".repeat(40_000);
+    let found = crate::host::errors(&format!(
+        "(; {filler} ;)\n(decl f () u8)\n(rule (f) missing)"
+    ));
+    assert_eq!(
+        found,
+        ["40003:11: error[unknown-name]: unknown variable `missing`"]
+    );
+}

@@ -95,6 +95,9 @@ impl<'a> Checker<'a> {
         }
         let owner = self.declared_term(name_of(head));
         self.lost_rules |= owner.is_none();
+        if owner.is_some_and(|term| self.program.terms[term].params.len() > super::MAX_PARAMS) {
+            return;
+        }
         let mut body = Body::new(self, owner, pattern_span);
         if let Some(term) = owner {
             body.check_head(term, head.span(), rule);

@@ -26,7 +26,7 @@ impl Verdicts {
     fn of(text: &str) -> Option<Verdicts> {
         let sources = Sources::parse(&[("sample.isle", text)]);
         // An `or` is lowered in one of two ways, and the analysis must work with both.
-        let unroll_limit = (text.len() % 2 == 0).then_some(0);
+        let unroll_limit = text.len().is_multiple_of(2).then_some(0);
         let checked = isle_sema::check(
             &sources,
             &Options {
