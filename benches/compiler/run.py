@@ -3,12 +3,13 @@
 
 import argparse
 import shutil
+import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
 from in_cranelift import SHIM, instructions, rebuild
 from in_rustc import rustc
-from measure import ROOT, SETS, WORK, Cost, compare, output_of, rule_files, run, tool
+from measure import ROOT, SETS, WORK, Cost, compare, rule_files, run, tool
 
 
 def check() -> None:
@@ -29,7 +30,9 @@ def build_script() -> None:
 
 def stress_file(shape: str, size: int) -> Path:
     path: Path = WORK / f"{shape}-{size}.isle"
-    path.write_text(output_of(["python3", ROOT / "../shared/tools/stress.py", shape, str(size)]))
+    # Text held here would count towards the peak memory of every later child.
+    with path.open("w") as file:
+        subprocess.run(["python3", ROOT / "../shared/tools/stress.py", shape, str(size)], stdout=file, check=True)
     return path
 
 
