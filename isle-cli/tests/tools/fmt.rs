@@ -151,6 +151,11 @@ fn our_own_rules_are_formatted() {
     let is_input_or_output = |part: &std::ffi::OsStr| part == "tests" || part == "target";
     let files: Vec<&Path> = files
         .filter(|file| !file.iter().any(is_input_or_output))
+        .filter(|file| {
+            !std::fs::read_to_string(isle_corpus::repository().join(file))
+                .unwrap()
+                .starts_with(";; Generated")
+        })
         .collect();
     assert!(files.len() > 10);
     let mut check = std::process::Command::new(ISLEC);
