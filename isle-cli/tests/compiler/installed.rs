@@ -59,7 +59,6 @@ fn the_packages_install_and_serve_a_build_script() {
             "package",
             "--no-verify",
             "--allow-dirty",
-            "--exclude-lockfile",
             "--manifest-path",
             manifest.to_str().unwrap(),
         ]
