@@ -70,6 +70,25 @@ impl Flow {
         Some(self.info[block.index()].header).filter(|&header| header != OUTSIDE)
     }
 
+    /// If `order`, a tail of [`Self::order`], starts with a loop that holds no other and that one edge
+    /// enters: its blocks, and that edge.
+    #[inline]
+    pub fn innermost_loop<'a>(&self, order: &'a [Block]) -> Option<(&'a [Block], usize)> {
+        let header = self.header(order[0]).filter(|&header| header == order[0])?;
+        let is_inside = |block: Block| self.header(block) == Some(header);
+        let size = order.iter().take_while(|&&block| is_inside(block)).count();
+        let (blocks, rest) = order.split_at(size);
+        let holds_another = |&next: &Block| self.depth(next) > self.depth(header);
+        let mut entries = self
+            .cfg
+            .predecessors(header)
+            .iter()
+            .filter(|edge| !is_inside(edge.0));
+        let &(_, entry) = entries.next()?;
+        (entries.next().is_none() && !rest.first().is_some_and(holds_another))
+            .then_some((blocks, entry as usize))
+    }
+
     /// The least deep block before the loops around `block` to which work can move. `may_leave`
     /// is asked about each loop's header, and the block before it.
     #[inline]

@@ -11,6 +11,9 @@ mod numbering;
 mod params;
 mod reciprocal;
 mod rewrite;
+mod straighten;
+mod transcript;
+mod unroll;
 
 use crate::loops::Flow;
 use crate::swar::Recognizer;
@@ -105,8 +108,8 @@ struct Rewriter<'a> {
 }
 
 impl Optimizer {
-    /// Gives the body of the optimised function, and updates `flow` to match. Block numbers stay;
-    /// unreachable blocks are left empty. Declarations remain in `source`.
+    /// Gives the body of the optimised function, and updates `flow` to match. Block numbers stay,
+    /// and may grow; unreachable blocks are left empty. Declarations remain in `source`.
     pub fn run(
         &mut self,
         source: &Function,
@@ -116,13 +119,45 @@ impl Optimizer {
         tracer: &mut Tracer,
     ) -> &Function {
         self.rebuild(source, flow, support, options, tracer);
-        if options.optimize && options.swar {
-            let body = &self.compactor.output;
-            if let Some(improved) = self.recognizer.run(body, flow, support, tracer) {
-                self.rebuild(&improved, flow, support, options, tracer);
-            }
+        if !(options.optimize && options.swar) {
+            return &self.compactor.output;
+        }
+        if flow.order().len() > 2 {
+            self.reshape(flow, support, options, tracer, |this, body, flow| {
+                straighten::straighten(body, flow, |trial| {
+                    let mut flow = Flow::default();
+                    flow.compute(trial);
+                    let tracer = &mut Tracer::default();
+                    straighten::operations(this.run(trial, &mut flow, support, options, tracer))
+                })
+            });
+        }
+        let body = &self.compactor.output;
+        if let Some(improved) = self.recognizer.run(body, flow, support, tracer) {
+            self.rebuild(&improved, flow, support, options, tracer);
+            self.reshape(flow, support, options, tracer, |_, body, flow| {
+                unroll::unroll(body, flow)
+            });
         }
         &self.compactor.output
+    }
+
+    /// Lets `edit` change the control flow of the output, and optimises again if it says that it has.
+    fn reshape(
+        &mut self,
+        flow: &mut Flow,
+        support: &Support,
+        options: &Options,
+        tracer: &mut Tracer,
+        edit: impl FnOnce(&mut Self, &mut Function, &Flow) -> bool,
+    ) {
+        let mut body = std::mem::take(&mut self.compactor.output);
+        if edit(self, &mut body, flow) {
+            flow.compute(&body);
+            self.rebuild(&body, flow, support, options, tracer);
+        } else {
+            self.compactor.output = body;
+        }
     }
 
     fn rebuild(

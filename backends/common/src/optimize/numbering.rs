@@ -3,7 +3,7 @@
 use super::Rewriter;
 use super::context::rules;
 use isle_ir::eval::{evaluate, widen};
-use isle_ir::{Block, Effect, Format, MemFlags, Node, Opcode, Type, Value};
+use isle_ir::{Block, Effect, Format, Function, MemFlags, Node, Opcode, Type, Value};
 
 /// How deeply right sides may be simplified in turn. It bounds the work for one instruction.
 const MAX_DEPTH: u32 = 8;
@@ -15,6 +15,23 @@ fn load_key(op: Opcode, ty: Type, address: Value, offset: i32, memory: u32) -> (
     Node::new(op, ty, &[address, Value(memory)])
         .with_offset(offset)
         .key()
+}
+
+/// The constant that `node` gives, if its operands are constants.
+#[inline]
+pub(super) fn fold(function: &Function, node: &Node) -> Option<Node> {
+    let mut operands = [0; 3];
+    for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
+        let operand = &function[operand];
+        *bits = operand.op.is_constant().then(|| operand.bits())?;
+    }
+    if node.op.format() == Format::CondTrap {
+        return None;
+    }
+    let bits = evaluate(node, function[node.operand(0)].ty, operands).ok()?;
+    // Which NaN comes out is the hardware's choice.
+    let is_nan = node.ty.is_float() && widen(node.ty, bits).is_nan();
+    (!is_nan).then(|| Node::constant(node.ty, bits))
 }
 
 impl Rewriter<'_> {
@@ -52,7 +69,7 @@ impl Rewriter<'_> {
         if node.op == Opcode::Select {
             node = self.with_simple_condition(node);
         }
-        if let Some(constant) = self.fold(&node) {
+        if let Some(constant) = fold(&self.draft.function, &node) {
             return self.make_leaf(constant);
         }
         let key = self.canonicalize(&mut node);
@@ -108,21 +125,6 @@ impl Rewriter<'_> {
             sorted.operands_mut().swap(0, 1);
         }
         sorted.key()
-    }
-
-    #[inline]
-    fn fold(&self, node: &Node) -> Option<Node> {
-        let mut operands = [0; 3];
-        for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
-            *bits = self.constant_bits(operand)?;
-        }
-        if node.op.format() == Format::CondTrap {
-            return None;
-        }
-        let bits = evaluate(node, self.node(node.operand(0)).ty, operands).ok()?;
-        // Which NaN comes out is the hardware's choice.
-        let is_nan = node.ty.is_float() && widen(node.ty, bits).is_nan();
-        (!is_nan).then(|| Node::constant(node.ty, bits))
     }
 
     fn apply_rules(&mut self, value: Value, node: &Node) -> Option<Value> {

@@ -1,6 +1,7 @@
 //! Walks the source in reverse postorder and rebuilds each instruction in the draft.
 
 use super::Rewriter;
+use super::transcript::jump;
 use isle_ir::eval::{chosen_edge, overflows};
 use isle_ir::{Block, BlockData, Effect, Format, Node, Opcode, Span, Type, Value};
 
@@ -193,7 +194,7 @@ impl Rewriter<'_> {
         }
         if let Some(index) = self.only_edge(&node) {
             let edge = node.edges().start as usize + index;
-            node = Node::new(Opcode::Jump, Type::I8, &[]).with_span(Span::new(edge, edge + 1));
+            node = jump(edge);
             self.folded_a_branch = true;
         }
         self.push_effect(node);

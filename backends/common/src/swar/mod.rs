@@ -24,6 +24,7 @@ mod survey;
 mod window;
 
 pub use cost::Cost;
+pub(crate) use survey::is_followed;
 
 use crate::Tracer;
 use crate::loops::Flow;
@@ -34,7 +35,7 @@ use forms::{Algebra, Forms, MatrixId, Obstacle};
 use fuel::Fuel;
 use graph::{Edits, Graph};
 use isle_ir::{Function, Opcode, Value};
-use survey::{Survey, is_followed};
+use survey::Survey;
 
 /// How many values are considered as a root's input. Matrices are made for a few of the farthest,
 /// and for all the nearest.

@@ -1,8 +1,10 @@
 //! The bit tricks that the SWAR rules should find, in many spellings, and near misses of them.
 
+mod flow;
 pub mod idioms;
 mod pen;
 
+use flow::with_control_flow;
 pub use pen::{Pen, Word};
 
 use fastrand::Rng;
@@ -25,6 +27,13 @@ pub struct Trick {
 }
 
 impl Trick {
+    fn at_each_width(table: &[(&'static str, &[Type], Body)]) -> Vec<Self> {
+        table
+            .iter()
+            .flat_map(|&(name, types, body)| types.iter().map(move |&ty| Self { name, ty, body }))
+            .collect()
+    }
+
     pub fn full_name(&self) -> String {
         format!("{}_{}", self.name, self.ty.bits())
     }
@@ -143,10 +152,7 @@ pub fn all() -> Vec<Trick> {
         }),
         ("first_zero_byte", WORDS, |x, _| first_zero_byte(x)),
     ];
-    table
-        .iter()
-        .flat_map(|&(name, types, body)| types.iter().map(move |&ty| Trick { name, ty, body }))
-        .collect()
+    [Trick::at_each_width(table), with_control_flow()].concat()
 }
 
 /// The function with one fault: a wrong bit in a mask, a wrong count, a step missing, or a wrong

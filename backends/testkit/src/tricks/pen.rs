@@ -13,7 +13,7 @@ pub struct Pen {
 /// An integer value of the function that a pen is writing.
 #[derive(Clone, Copy)]
 pub struct Word<'a> {
-    pen: &'a Pen,
+    pub(super) pen: &'a Pen,
     pub value: Value,
 }
 

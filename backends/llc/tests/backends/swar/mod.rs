@@ -4,8 +4,10 @@ mod choices;
 mod eager;
 mod recognition;
 mod results;
+mod streams;
 
-use isle_ir::Module;
+use isle_ir::{Interpreter, Module};
+use isle_llc::run::Call;
 use isle_testkit::tricks;
 
 /// Functions that fire the rules.
@@ -14,4 +16,10 @@ pub fn module() -> Module {
     Module {
         functions: tricks::all().into_iter().flat_map(spellings).collect(),
     }
+}
+
+fn ends_soon(module: &Module, call: &Call) -> bool {
+    let mut interpreter = Interpreter::new(module);
+    interpreter.fuel = 10_000;
+    interpreter.call(call.function, &call.args).is_ok()
 }

@@ -11,7 +11,7 @@ pub fn operations(cpu: Cpu, function: &Function) -> Vec<Opcode> {
         .optimized(function)
         .nodes;
     let mut operations: Vec<Opcode> = nodes.iter().map(|node| node.op).collect();
-    operations.retain(|op| !matches!(op, Param | Iconst | Uextend | Ireduce | Return));
+    operations.retain(|op| !matches!(op, Param | Iconst | Uextend | Ireduce | Jump | Return));
     operations
 }
 

@@ -83,7 +83,16 @@ fn near_misses_keep_their_own_results() {
         let misses = tricks::all()
             .into_iter()
             .flat_map(|trick| [None, Some(seed + 1000)].map(|spelling| miss(&trick, spelling)));
-        check(misses.collect(), &mut runner);
+        // A fault in a loop's counter can make it endless.
+        let ends = |function: &Function| {
+            let functions = vec![function.clone()];
+            let call = Call {
+                function: 0,
+                args: vec![0, 0],
+            };
+            super::ends_soon(&Module { functions }, &call)
+        };
+        check(misses.filter(ends).collect(), &mut runner);
     }
 }
 

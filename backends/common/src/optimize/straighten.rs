@@ -1,0 +1,336 @@
+//! Turns a bit trick that is written with control flow into straight code, where the recogniser can
+//! see it. A *region* is a loop whose trip count is constant, or a run of two-armed branches:
+//!
+//! ```text
+//! for _ in 0..8 { crc = if crc & 1 != 0 { crc >> 1 ^ P } else { crc >> 1 } }
+//! ```
+//!
+//! Its path is copied out, turn by turn, with a `select` for each branch that is not constant. Both
+//! arms then run, which is sound because a region has only pure operations. The copy is optimised
+//! on its own, and replaces the region only if it shrinks to about the region's size.
+
+use super::transcript::{Renaming, Transcript, instructions, jump};
+use crate::loops::Flow;
+use crate::swar::is_followed;
+use isle_ir::eval::chosen_edge;
+use isle_ir::{Block, BlockData, Edge, Function, Node, Opcode, Span, Type, Value};
+use rustc_hash::FxHashSet;
+
+const MAX_LOOP_NODES: usize = 48;
+const MAX_PATH_NODES: usize = 64 * MAX_LOOP_NODES;
+const MIN_FORKS: usize = 4;
+
+/// The copies of one function may total so many nodes, and so many more for each node that it has.
+const BUDGET: usize = 16 * MAX_PATH_NODES;
+const BUDGET_PER_NODE: usize = 4;
+
+/// A branch whose two ways meet at once.
+#[derive(Clone, Copy)]
+struct Fork {
+    condition: Value,
+    /// For each way, the block that it passes through if any, and the edge into `join`.
+    ways: [(Option<Block>, usize); 2],
+    join: Block,
+}
+
+enum Region<'a> {
+    Loop { blocks: &'a [Block], entry: usize },
+    Forks { head: Block, forks: Vec<Fork> },
+}
+
+/// Where a path ends: the edge, and what it passes.
+type Exit = (usize, Vec<Value>);
+
+/// Gives whether `function`, an optimised body, has changed. `optimized_size` gives the number of
+/// operations that are left of a function.
+pub(super) fn straighten(
+    function: &mut Function,
+    flow: &Flow,
+    mut optimized_size: impl FnMut(&Function) -> usize,
+) -> bool {
+    let regions = find_regions(function, flow);
+    if regions.is_empty() {
+        return false;
+    }
+    let last_users = last_users(function);
+    let mut budget = BUDGET + BUDGET_PER_NODE * function.nodes.len();
+    let mut renaming = Renaming::default();
+    let mut changed = false;
+    for region in regions {
+        let extent = region.extent(function);
+        let mut path = Transcript::new(function, &renaming);
+        let exit = region.follow(&mut path, flow);
+        let copied = path.span().len();
+        let exit = exit.filter(|(_, arguments)| {
+            let escapes = |value: &&Value| last_users[value.index()].0 >= extent.end;
+            let escaping = path.latest.keys().filter(escapes);
+            let results = escaping.map(|&value| path.current(value));
+            let trial = isolated(&path, results.chain(arguments.iter().copied()));
+            optimized_size(&trial) <= extent.len().min(operations(&trial) / 2)
+        });
+        if let Some(exit) = exit {
+            region.replace(&mut path, exit);
+            let latest = path.latest;
+            renaming.extend(latest);
+            changed = true;
+        } else {
+            let start = path.start;
+            function.nodes.truncate(start);
+        }
+        budget = budget.saturating_sub(copied);
+        if budget == 0 {
+            break;
+        }
+    }
+    let operands = function.nodes.iter_mut().flat_map(Node::operands_mut);
+    for value in operands.chain(&mut function.lists) {
+        *value = renaming.get(value).copied().unwrap_or(*value);
+    }
+    changed
+}
+
+/// How many nodes compute something.
+pub(super) fn operations(function: &Function) -> usize {
+    use Opcode::*;
+    let is_free = |node: &&Node| matches!(node.op, Param | Iconst | Uextend | Ireduce | Return);
+    function.nodes.len() - function.nodes.iter().filter(is_free).count()
+}
+
+/// The regions are disjoint, and each follows those that dominate it.
+fn find_regions<'a>(function: &Function, flow: &'a Flow) -> Vec<Region<'a>> {
+    let mut regions = Vec::new();
+    let mut inside_runs = FxHashSet::default();
+    let mut rest = flow.order();
+    while let [block, later @ ..] = rest {
+        if let Some(region @ Region::Loop { blocks, .. }) = pure_loop(function, flow, rest) {
+            regions.push(region);
+            rest = &rest[blocks.len()..];
+            continue;
+        }
+        rest = later;
+        let Some(first) = fork(function, flow, *block).filter(|_| !inside_runs.contains(block))
+        else {
+            continue;
+        };
+        let next = |last: &Fork| {
+            let is_private = flow.cfg.predecessors(last.join).len() == 2;
+            (is_private && is_pure(function, last.join))
+                .then(|| fork(function, flow, last.join))
+                .flatten()
+        };
+        let run = std::iter::successors(Some(first), next);
+        if run.clone().nth(MIN_FORKS - 1).is_some() {
+            let forks: Vec<Fork> = run.collect();
+            inside_runs.extend(forks[..forks.len() - 1].iter().map(|fork| fork.join));
+            regions.push(Region::Forks {
+                head: *block,
+                forks,
+            });
+        }
+    }
+    regions
+}
+
+fn is_pure(function: &Function, block: Block) -> bool {
+    instructions(function, block).all(|inst| is_followed(&function[inst]))
+}
+
+/// The loop at the start of `order`, if it is small and pure, and a constant enters it.
+fn pure_loop<'a>(function: &Function, flow: &Flow, order: &'a [Block]) -> Option<Region<'a>> {
+    let (blocks, entry) = flow.innermost_loop(order)?;
+    let region = Region::Loop { blocks, entry };
+    let initial = function.list(function.edges[entry].args);
+    let fits = region.extent(function).len() <= MAX_LOOP_NODES
+        && initial.iter().any(|&arg| function[arg].op.is_constant())
+        && blocks.iter().all(|&block| is_pure(function, block));
+    fits.then_some(region)
+}
+
+#[inline]
+fn fork(function: &Function, flow: &Flow, head: Block) -> Option<Fork> {
+    let branch = &function[function.terminator(head)];
+    if branch.op != Opcode::Brif {
+        return None;
+    }
+    let ways = [0, 1].map(|way| {
+        let edge = branch.edges().start as usize + way;
+        let arm = function.edges[edge].block;
+        let end = &function[function.terminator(arm)];
+        if end.op == Opcode::Jump && flow.cfg.predecessors(arm).len() == 1 {
+            (Some(arm), end.edges().start as usize)
+        } else {
+            (None, edge)
+        }
+    });
+    let [join, other] = ways.map(|(_, edge)| function.edges[edge].block);
+    let mut arms = ways.iter().filter_map(|way| way.0);
+    (join == other && arms.all(|arm| is_pure(function, arm))).then_some(Fork {
+        condition: branch.operand(0),
+        ways,
+        join,
+    })
+}
+
+impl Fork {
+    /// Copies both arms, and chooses between what they pass. An optimised arm has no parameters.
+    fn cross(&self, path: &mut Transcript<'_>) -> Exit {
+        let condition = path.current(self.condition);
+        let [taken, other] = self.ways.map(|(arm, edge)| {
+            if let Some(arm) = arm {
+                path.copy_body(arm);
+            }
+            path.arguments(edge)
+        });
+        let choose = |(x, y): (Value, Value)| {
+            let node = path.function[x];
+            if x == y || node.op.is_constant() && node == path.function[y] {
+                return x;
+            }
+            path.push(Node::new(Opcode::Select, node.ty, &[condition, x, y]))
+        };
+        let arguments = taken.into_iter().zip(other).map(choose).collect();
+        (self.ways[0].1, arguments)
+    }
+}
+
+impl Region<'_> {
+    /// Where its nodes lie. Only estimates rest on this.
+    fn extent(&self, function: &Function) -> Span {
+        let (start, end) = match self {
+            Self::Loop { blocks, .. } => (
+                function[blocks[0]].params.start,
+                function[blocks[blocks.len() - 1]].body.end,
+            ),
+            Self::Forks { head, forks } => (
+                function.terminator(*head).0,
+                function[forks[forks.len() - 1].join].params.start,
+            ),
+        };
+        Span {
+            start,
+            end: end.max(start),
+        }
+    }
+
+    fn follow(&self, path: &mut Transcript<'_>, flow: &Flow) -> Option<Exit> {
+        match self {
+            Self::Loop { blocks, entry } => follow_loop(path, flow, blocks[0], *entry),
+            Self::Forks { forks, .. } => {
+                let (last, others) = forks.split_last()?;
+                for fork in others {
+                    let (_, arguments) = fork.cross(path);
+                    path.enter(fork.join, arguments);
+                    path.copy_body(fork.join);
+                }
+                Some(last.cross(path))
+            }
+        }
+    }
+
+    /// The exit keeps its edge, which a later region may know as its entry.
+    fn replace(&self, path: &mut Transcript<'_>, (exit, arguments): Exit) {
+        path.function.edges[exit].args = Span::append(&mut path.function.lists, arguments);
+        path.function.push(jump(exit));
+        let body = path.span();
+        let function = &mut *path.function;
+        match *self {
+            Self::Loop { blocks, .. } => function.blocks[blocks[0].index()].body = body,
+            Self::Forks { head, .. } => {
+                let branch = function.terminator(head);
+                function.nodes[branch.index()] = jump(function.edges.len());
+                function.edges.push(Edge {
+                    block: Block(function.blocks.len() as u32),
+                    args: Span::default(),
+                });
+                function.blocks.push(BlockData {
+                    params: Span::default(),
+                    body,
+                    ..function[head]
+                });
+            }
+        }
+    }
+}
+
+fn follow_loop(
+    path: &mut Transcript<'_>,
+    flow: &Flow,
+    header: Block,
+    entry: usize,
+) -> Option<Exit> {
+    let (mut edge, mut arguments) = (entry, path.arguments(entry));
+    // A block may be empty, so the number of nodes alone would not end an endless loop.
+    for _ in 0..MAX_PATH_NODES {
+        let block = path.function.edges[edge].block;
+        if flow.header(block) != Some(header) {
+            return Some((edge, arguments));
+        }
+        if path.span().len() > MAX_PATH_NODES {
+            break;
+        }
+        path.enter(block, arguments);
+        path.copy_body(block);
+        let branch = path.function[path.function.terminator(block)];
+        let condition = branch.operands().first();
+        let way = match condition.map(|&condition| path.function[path.current(condition)]) {
+            None => 0,
+            Some(node) if node.op.is_constant() => chosen_edge(&branch, node.bits()),
+            Some(_) => {
+                (edge, arguments) = fork(path.function, flow, block)?.cross(path);
+                continue;
+            }
+        };
+        edge = branch.edges().start as usize + way;
+        arguments = path.arguments(edge);
+    }
+    None
+}
+
+fn last_users(function: &Function) -> Vec<Value> {
+    let mut users = vec![Value(0); function.nodes.len()];
+    for (user, node) in (0..).map(Value).zip(&function.nodes) {
+        function
+            .inputs(node)
+            .for_each(|input| users[input.index()] = user);
+    }
+    users
+}
+
+/// The path as a function of its own, which takes what the path reads and returns `results`.
+fn isolated(path: &Transcript<'_>, results: impl Iterator<Item = Value>) -> Function {
+    let (source, copies) = (&*path.function, path.span());
+    let mut results: Vec<Value> = results.filter(|value| value.0 >= copies.start).collect();
+    results.sort();
+    let operands = copies.values().flat_map(|copy| source[copy].operands());
+    let mut inputs: Vec<Value> = operands
+        .copied()
+        .filter(|value| value.0 < copies.start)
+        .collect();
+    inputs.sort_by_key(|&input| (source[input].op.is_constant(), input));
+    inputs.dedup();
+    let params = inputs.partition_point(|&input| !source[input].op.is_constant());
+
+    let mut function = Function::default();
+    let mut numbers = Renaming::default();
+    for (position, value) in inputs.into_iter().chain(copies.values()).enumerate() {
+        let mut node = source[value];
+        if position < params {
+            node = Node::new(Opcode::Param, node.ty, &[]);
+        }
+        for operand in node.operands_mut() {
+            *operand = numbers[operand];
+        }
+        numbers.insert(value, function.push(node));
+    }
+    let returned = Span::append(
+        &mut function.lists,
+        results.iter().map(|value| numbers[value]),
+    );
+    function.push(Node::new(Opcode::Return, Type::I8, &[]).with_span(returned));
+    function.blocks.push(BlockData {
+        params: Span::new(0, params),
+        body: Span::new(params, function.nodes.len()),
+        cold: false,
+    });
+    function
+}
