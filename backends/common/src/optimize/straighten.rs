@@ -11,14 +11,16 @@
 
 use super::transcript::{Renaming, Transcript, instructions, jump};
 use crate::loops::Flow;
-use crate::swar::is_followed;
+use crate::swar::may_be_in_idiom;
 use isle_ir::eval::chosen_edge;
 use isle_ir::{Block, BlockData, Edge, Function, Node, Opcode, Span, Type, Value};
 use rustc_hash::FxHashSet;
 
 const MAX_LOOP_NODES: usize = 48;
 const MAX_PATH_NODES: usize = 64 * MAX_LOOP_NODES;
-const MIN_FORKS: usize = 4;
+
+/// Fewer turns or branches than this make no idiom.
+const MIN_STEPS: usize = 4;
 
 /// The copies of one function may total so many nodes, and so many more for each node that it has.
 const BUDGET: usize = 16 * MAX_PATH_NODES;
@@ -52,8 +54,8 @@ pub(super) fn straighten(
     if regions.is_empty() {
         return false;
     }
-    let last_users = last_users(function);
-    let mut budget = BUDGET + BUDGET_PER_NODE * function.nodes.len();
+    let (size, mut users) = (function.nodes.len(), None);
+    let mut budget = BUDGET + BUDGET_PER_NODE * size;
     let mut renaming = Renaming::default();
     let mut changed = false;
     for region in regions {
@@ -62,7 +64,8 @@ pub(super) fn straighten(
         let exit = region.follow(&mut path, flow);
         let copied = path.span().len();
         let exit = exit.filter(|(_, arguments)| {
-            let escapes = |value: &&Value| last_users[value.index()].0 >= extent.end;
+            let users = users.get_or_insert_with(|| last_users(path.function, size));
+            let escapes = |value: &&Value| users[value.index()].0 >= extent.end;
             let escaping = path.latest.keys().filter(escapes);
             let results = escaping.map(|&value| path.current(value));
             let trial = isolated(&path, results.chain(arguments.iter().copied()));
@@ -82,6 +85,9 @@ pub(super) fn straighten(
             break;
         }
     }
+    if renaming.is_empty() {
+        return changed;
+    }
     let operands = function.nodes.iter_mut().flat_map(Node::operands_mut);
     for value in operands.chain(&mut function.lists) {
         *value = renaming.get(value).copied().unwrap_or(*value);
@@ -100,6 +106,7 @@ pub(super) fn operations(function: &Function) -> usize {
 fn find_regions<'a>(function: &Function, flow: &'a Flow) -> Vec<Region<'a>> {
     let mut regions = Vec::new();
     let mut inside_runs = FxHashSet::default();
+
     let mut rest = flow.order();
     while let [block, later @ ..] = rest {
         if let Some(region @ Region::Loop { blocks, .. }) = pure_loop(function, flow, rest) {
@@ -108,8 +115,10 @@ fn find_regions<'a>(function: &Function, flow: &'a Flow) -> Vec<Region<'a>> {
             continue;
         }
         rest = later;
-        let Some(first) = fork(function, flow, *block).filter(|_| !inside_runs.contains(block))
-        else {
+        let first = (later.len() >= MIN_STEPS)
+            .then(|| fork(function, flow, *block))
+            .flatten();
+        let Some(first) = first.filter(|_| !inside_runs.contains(block)) else {
             continue;
         };
         let next = |last: &Fork| {
@@ -119,7 +128,7 @@ fn find_regions<'a>(function: &Function, flow: &'a Flow) -> Vec<Region<'a>> {
                 .flatten()
         };
         let run = std::iter::successors(Some(first), next);
-        if run.clone().nth(MIN_FORKS - 1).is_some() {
+        if run.clone().nth(MIN_STEPS - 1).is_some() {
             let forks: Vec<Fork> = run.collect();
             inside_runs.extend(forks[..forks.len() - 1].iter().map(|fork| fork.join));
             regions.push(Region::Forks {
@@ -132,7 +141,7 @@ fn find_regions<'a>(function: &Function, flow: &'a Flow) -> Vec<Region<'a>> {
 }
 
 fn is_pure(function: &Function, block: Block) -> bool {
-    instructions(function, block).all(|inst| is_followed(&function[inst]))
+    instructions(function, block).all(|inst| may_be_in_idiom(function, &function[inst]))
 }
 
 /// The loop at the start of `order`, if it is small and pure, and a constant enters it.
@@ -259,15 +268,17 @@ fn follow_loop(
     entry: usize,
 ) -> Option<Exit> {
     let (mut edge, mut arguments) = (entry, path.arguments(entry));
+    let mut turns = 0;
     // A block may be empty, so the number of nodes alone would not end an endless loop.
     for _ in 0..MAX_PATH_NODES {
         let block = path.function.edges[edge].block;
         if flow.header(block) != Some(header) {
-            return Some((edge, arguments));
+            return (turns >= MIN_STEPS).then_some((edge, arguments));
         }
         if path.span().len() > MAX_PATH_NODES {
             break;
         }
+        turns += usize::from(block == header);
         path.enter(block, arguments);
         path.copy_body(block);
         let branch = path.function[path.function.terminator(block)];
@@ -286,9 +297,10 @@ fn follow_loop(
     None
 }
 
-fn last_users(function: &Function) -> Vec<Value> {
-    let mut users = vec![Value(0); function.nodes.len()];
-    for (user, node) in (0..).map(Value).zip(&function.nodes) {
+/// For each of the first `size` nodes, the last of them that reads it.
+fn last_users(function: &Function, size: usize) -> Vec<Value> {
+    let mut users = vec![Value(0); size];
+    for (user, node) in (0..).map(Value).zip(&function.nodes[..size]) {
         function
             .inputs(node)
             .for_each(|input| users[input.index()] = user);

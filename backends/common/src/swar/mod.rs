@@ -24,7 +24,7 @@ mod survey;
 mod window;
 
 pub use cost::Cost;
-pub(crate) use survey::is_followed;
+pub(crate) use survey::may_be_in_idiom;
 
 use crate::Tracer;
 use crate::loops::Flow;
@@ -35,7 +35,7 @@ use forms::{Algebra, Forms, MatrixId, Obstacle};
 use fuel::Fuel;
 use graph::{Edits, Graph};
 use isle_ir::{Function, Opcode, Value};
-use survey::Survey;
+use survey::{Survey, is_followed};
 
 /// How many values are considered as a root's input. Matrices are made for a few of the farthest,
 /// and for all the nearest.

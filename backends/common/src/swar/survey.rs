@@ -115,6 +115,16 @@ pub fn is_followed(node: &Node) -> bool {
     is_known && !node.ty.is_float()
 }
 
+/// `(hash ^ data) * constant` is the usual step of a hash, and of no idiom.
+#[inline]
+pub fn may_be_in_idiom(body: &Function, node: &Node) -> bool {
+    let is_hash_step = node.op == Opcode::Imul
+        && body[node.operand(0)].op == Opcode::Bxor
+        && !makes_copies(body, node)
+        && constant(body, node.operand(1)).is_some();
+    is_followed(node) && !is_hash_step
+}
+
 /// A product with a sparse constant joins shifted copies of its operand. Small factors scale indices.
 #[inline]
 fn makes_copies(body: &Function, node: &Node) -> bool {
@@ -149,56 +159,50 @@ impl Survey {
         {
             return;
         }
-        self.outlines.clear();
-        self.outlines.reserve(body.nodes.len());
+        self.outlines
+            .resize(body.nodes.len(), Outline::leaf(CONSTANT));
         for (index, node) in (0..).zip(&body.nodes) {
             let value = Value(index);
             let outline = match node.op {
                 Iconst => Outline::leaf(CONSTANT),
-                // The usual step of a hash, and of no idiom.
-                Imul if body[node.operand(0)].op == Bxor
-                    && !makes_copies(body, node)
-                    && constant(body, node.operand(1)).is_some() =>
-                {
-                    Outline::leaf(value)
+                _ if may_be_in_idiom(body, node) => {
+                    let outline = self.outline(body, value, node);
+                    if outline.has_one_input() | outline.has_many_terms() {
+                        self.roots.push(value);
+                    }
+                    outline
                 }
-                _ if is_followed(node) => self.outline(body, value, node),
                 _ => Outline::leaf(value),
             };
-            if outline.has_one_input() | outline.has_many_terms() {
-                self.roots.push(value);
-            }
-            self.outlines.push(outline);
+            self.outlines[value.index()] = outline;
         }
     }
 
     #[inline]
     fn outline(&self, body: &Function, value: Value, node: &Node) -> Outline {
         use Opcode::*;
-        let mut outline = Outline::leaf(CONSTANT);
-        let (mut variables, mut is_mixed) = (0, false);
-        for &operand in node.operands() {
-            let part = self[operand];
-            if part.source == CONSTANT {
-                continue;
-            }
-            variables += 1;
+        let operands = node
+            .operands()
+            .iter()
+            .map(|&operand| (operand, &self[operand]));
+        let mut variables = operands.filter(|(_, part)| part.source != CONSTANT);
+        let Some((cut, &first)) = variables.next() else {
+            return Outline::leaf(value);
+        };
+        let mut outline = Outline { cut, ..first };
+        let (mut joins, mut is_mixed) = (false, false);
+        for (operand, part) in variables {
+            joins = true;
             outline.terms = outline.terms.saturating_add(part.terms);
-            is_mixed |= variables > 1 && part.source != outline.source;
+            is_mixed |= part.source != outline.source;
             if !is_mixed {
-                outline.cut = if variables == 1 {
-                    operand
-                } else {
-                    self.meeting(outline.cut, operand)
-                };
-                outline.source = part.source;
+                outline.cut = self.meeting(outline.cut, operand);
                 outline.only_mixes &= part.only_mixes;
                 outline.size = outline.size.saturating_add(part.size);
                 outline.joins = outline.joins.saturating_add(part.joins);
                 outline.sums = outline.sums.saturating_add(part.sums);
             }
         }
-        let joins = variables > 1;
         let terms = match node.op {
             Icmp => 1,
             Band if joins && node.ty == isle_ir::Type::I8 => outline.terms.max(1),
@@ -208,7 +212,7 @@ impl Survey {
             Iadd if node.operand(0) == node.operand(1) => outline.terms,
             _ => 0,
         };
-        if is_mixed || variables == 0 {
+        if is_mixed {
             return Outline {
                 terms,
                 ..Outline::leaf(value)
