@@ -14,7 +14,9 @@ const KEYWORDS: &[&str] = &[
 const UNUSABLE: &[&str] = &["_", "Self", "crate", "self", "super"];
 
 pub fn is_keyword(name: &str) -> bool {
-    KEYWORDS.binary_search(&name).is_ok() || UNUSABLE.contains(&name)
+    // Most names are longer than any keyword, and a build script searches slowly.
+    name.len() <= "abstract".len()
+        && (KEYWORDS.binary_search(&name).is_ok() || UNUSABLE.contains(&name))
 }
 
 /// Whether Rust takes this as a name, with `r#` if need be.

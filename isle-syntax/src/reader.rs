@@ -142,19 +142,9 @@ impl<'a> Reader<'a> {
 
     fn token(&mut self, rule: Rule, start: u32, end: u32, ascii: bool) {
         match rule {
-            Rule::open => {
-                self.open_list(start);
-                if end > start + 1 {
-                    self.atom(start + 1, end, ascii);
-                }
-            }
-            Rule::close => (start..end).for_each(|at| self.close_list(at)),
-            Rule::atom => {
-                if self.unclosed.is_some() {
-                    self.follow_layout(start);
-                }
-                self.atom(start, end, ascii);
-            }
+            Rule::word => self.word(start, end, ascii),
+            Rule::open => self.open_list(start),
+            Rule::close => self.close_list(start),
             Rule::at => self.at_sign(start),
             Rule::line_comment | Rule::block_comment => self.tree.comments.push(span(start, end)),
             Rule::unclosed_comment => {
@@ -167,6 +157,23 @@ impl<'a> Reader<'a> {
             Rule::stray => self.stray(start, end),
             _ => {}
         }
+    }
+
+    fn word(&mut self, start: u32, end: u32, ascii: bool) {
+        let bytes = self.text.as_bytes();
+        let (mut first, mut last) = (start, end);
+        while bytes[first as usize] == b'(' {
+            self.open_list(first);
+            first += 1;
+        }
+        while bytes[last as usize - 1] == b')' {
+            last -= 1;
+        }
+        if first == start && self.unclosed.is_some() {
+            self.follow_layout(start);
+        }
+        self.atom(first, last, ascii);
+        (last..end).for_each(|at| self.close_list(at));
     }
 
     /// Reports the first fault of a form; later ones tend to follow from it.
