@@ -198,9 +198,7 @@ pub fn exploring(program: &Program, ranks: &Table<RuleId, u32>) -> (Program, Tab
         let (ty, span) = (TypeId::BOOL, rule.span);
         let mut probe = rule.clone();
         probe.priority = i64::MAX;
-        if rule.distinct_by.is_some() {
-            need_every_guard(&mut probe);
-        }
+        need_every_guard(&mut probe);
         probe.guards.push(Guard {
             span,
             pattern: Pattern {
@@ -221,8 +219,9 @@ pub fn exploring(program: &Program, ranks: &Table<RuleId, u32>) -> (Program, Tab
     (explorer, ranks)
 }
 
-/// Compares each guard's value with itself. Generated code may make a guard's call for an `or` that
-/// then does without its value; the tests written before that call have passed all the same.
+/// Compares each guard's value with itself. Generated code may make a guard's call for an `or`, or
+/// for a right side that fails, which then does without its value; the tests written before that call
+/// have passed all the same.
 fn need_every_guard(rule: &mut Rule) {
     for guard in &mut rule.guards {
         let (ty, span) = (guard.pattern.ty, guard.span);
