@@ -11,6 +11,7 @@ use isle_syntax::{Diagnostic, FileId, Sexp, Sources, Span, parallel};
 use lsp_types::Location;
 
 use super::document::Document;
+use super::specifications;
 
 /// Where the cursor is.
 #[derive(Clone)]
@@ -90,7 +91,7 @@ impl Analysis {
     fn written_mentions(&self) -> impl Iterator<Item = Mention> {
         let in_specifications = self
             .in_specifications
-            .get_or_init(|| self.find_in_specifications());
+            .get_or_init(|| specifications::mentions(self));
         self.index.mentions.iter().chain(in_specifications).copied()
     }
 
@@ -145,15 +146,15 @@ impl Analysis {
         Some((span, symbol?))
     }
 
-    fn term(&self, name: &str) -> Option<Symbol> {
+    pub(super) fn term(&self, name: &str) -> Option<Symbol> {
         self.program.term_names.get(name).copied().map(Symbol::Term)
     }
 
-    fn ty(&self, name: &str) -> Option<Symbol> {
+    pub(super) fn ty(&self, name: &str) -> Option<Symbol> {
         self.program.type_names.get(name).copied().map(Symbol::Type)
     }
 
-    fn constant(&self, name: &str) -> Option<Symbol> {
+    pub(super) fn constant(&self, name: &str) -> Option<Symbol> {
         self.program
             .constant_names
             .get(name)
@@ -200,40 +201,5 @@ impl Analysis {
             TypeId::UNKNOWN => "?",
             _ => &self.program.types[ty].name,
         }
-    }
-
-    /// The checker leaves specifications to the verifier, but a rename must follow into them.
-    fn find_in_specifications(&self) -> Vec<Mention> {
-        let mut found = Vec::new();
-        let mut note = |atom: Sexp<'_>, resolve: fn(&Self, &str) -> Option<Symbol>| {
-            let symbol = atom.atom().and_then(|name| resolve(self, name));
-            found.extend(symbol.map(|symbol| (atom.span(), symbol)));
-        };
-        for form in self.sources.ids().flat_map(|file| self.sources.forms(file)) {
-            let Some((keyword, Some(subject))) =
-                form.call().map(|(head, rest)| (head, rest.peek()))
-            else {
-                continue;
-            };
-            match keyword.text() {
-                "spec" => note(subject.items().next().unwrap_or(subject), Self::term),
-                "instantiate" | "attr" => note(subject, Self::term),
-                "model" => note(subject, Self::ty),
-                "form" | "macro" | "state" => {}
-                _ => continue,
-            }
-            let mut pending = vec![form];
-            while let Some(sexp) = pending.pop() {
-                note(sexp, |this, name| match name.contains('.') {
-                    true => this.term(name),
-                    false => this.constant(name),
-                });
-                if let Some([named]) = sexp.after("named").and_then(|rest| rest.exactly()) {
-                    note(named, Self::ty);
-                }
-                pending.extend(sexp.items());
-            }
-        }
-        found
     }
 }

@@ -14,6 +14,7 @@ mod navigate;
 mod outline;
 mod rename;
 mod requests;
+mod specifications;
 mod transport;
 mod workspace;
 

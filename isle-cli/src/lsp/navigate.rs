@@ -67,7 +67,7 @@ pub fn references(at: &Point, workspace: &mut Workspace, with_declaration: bool)
     uses.places.into_values().collect()
 }
 
-fn key(analysis: &Analysis, span: Span) -> (PathBuf, u32) {
+pub fn key(analysis: &Analysis, span: Span) -> (PathBuf, u32) {
     (analysis.document(span.file).path.clone(), span.start)
 }
 

@@ -9,7 +9,7 @@ use lsp_types::{Range, TextEdit};
 use serde_json::{Value, json};
 
 use super::analysis::{Analysis, Point};
-use super::navigate::Uses;
+use super::navigate::{Uses, key};
 use super::workspace::Workspace;
 
 /// Words that mean something else where a term of that name is declared, or is not.
@@ -37,8 +37,15 @@ pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value
     if uses.symbols.is_empty() {
         return Err("there is no name here to rename".into());
     }
+    // A `model` names a constant without its `$`.
+    let mut without_sign = Vec::new();
     for (snapshot, symbol) in &uses.symbols {
         let analysis = snapshot.analysis();
+        if matches!(symbol, Symbol::Const(_)) {
+            let places = analysis.places_of(*symbol).into_iter();
+            let bare = places.filter(|&place| !analysis.sources.text(place).starts_with('$'));
+            without_sign.extend(bare.map(|place| key(analysis, place)));
+        }
         let declared = declaration(analysis, *symbol)?;
         if analysis.sources.text(declared) != name {
             check_spelling(*symbol, name)?;
@@ -47,7 +54,7 @@ pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value
         }
     }
     let mut changes: BTreeMap<&str, Vec<TextEdit>> = BTreeMap::new();
-    for ((path, _), place) in &uses.places {
+    for (key @ (path, _), place) in &uses.places {
         if workspace.is_generated(path) {
             return Err(format!(
                 "the name is used in {}, which the build writes; rename it in its generator",
@@ -55,7 +62,8 @@ pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value
             ));
         }
         let edits = changes.entry(place.uri.as_str()).or_default();
-        edits.push(TextEdit::new(place.range, name.into()));
+        let text = &name[usize::from(without_sign.contains(key))..];
+        edits.push(TextEdit::new(place.range, text.into()));
     }
     Ok(json!({ "changes": changes }))
 }

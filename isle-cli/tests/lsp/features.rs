@@ -306,6 +306,9 @@ const EVERY_FORM: &str = "\
         (match n_whole
           ((n_tree.n_leaf n_arm) (u8_and n_arm n_bound))
           (_ (match (n_record n_either) ((n_record n_field) (u8_or n_field n_bound)))))))
+(spec (n_get t)
+      (match (or (?n_leaf t) (n_tree.n_pair? t)))
+      (provide (= result (match t ((n_leaf v) v) ((n_tree.n_pair a b) #x00)))))
 (test t (n_get (n_tree.n_leaf 1)) => n_result @ _)
 ";
 
@@ -316,12 +319,26 @@ fn rename_finds_every_use_in_every_form() {
     assert_eq!(project.errors("one.isle"), [] as [Value; 0]);
     for (at, _) in EVERY_FORM.match_indices("n_") {
         let (before, after) = EVERY_FORM.split_at(at);
-        let name = after.split([' ', '.', ')', '\n']).next().unwrap();
+        let name = after.split([' ', '.', '?', ')', '\n']).next().unwrap();
         let edit = rename(&mut project, &format!("{before}|"), "fresh").unwrap();
         assert_eq!(
             project.applied(&edit)["one.isle"],
             EVERY_FORM.replace(name, "fresh"),
             "{name}"
+        );
+    }
+}
+
+#[test]
+fn rename_follows_a_constant_into_its_model() {
+    let text = "(extern const $OLD u8)\n(model OLD (const #x01))\n";
+    let mut project = Project::of(&[("one.isle", text)], json!({}));
+    project.open("one.isle");
+    for place in ["$|OLD", "model |OLD"] {
+        let edit = rename(&mut project, place, "$NEW").unwrap();
+        assert_eq!(
+            project.applied(&edit)["one.isle"],
+            text.replace("OLD", "NEW")
         );
     }
 }
