@@ -37,7 +37,7 @@ impl<'s> Found<'_, 's> {
             ),
             Duty::Unchanged(state) => (
                 format!(
-                    "changes `{}`, which its spec does not update",
+                    "changes `{}`, which its spec does not say",
                     self.subject.specs.states[*state].name
                 ),
                 None,

@@ -196,14 +196,7 @@ fn prove_all(
     cache: &Cache,
 ) -> Vec<(RuleId, Finding)> {
     let program = &subject.program;
-    let with_spec = |&id: &RuleId| {
-        Some((
-            id,
-            subject
-                .specs
-                .of_constructor(program, program.rules[id].term)?,
-        ))
-    };
+    let with_spec = |&id: &RuleId| Some((id, subject.specs.terms.get(&program.rules[id].term)?));
     let roots: Vec<_> = rules.iter().filter_map(with_spec).collect();
     let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")
         .expect("a valid template");

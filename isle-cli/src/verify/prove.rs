@@ -141,6 +141,10 @@ fn decide(
             (Answer::Impossible, _) => continue,
             (_, Duty::Avoid(gap)) => verdict_of(gap),
             (Answer::Possible, _) => match prover.example(claim) {
+                Ok(example) if !prover.breaks_clause(claim, &example) => Verdict::Unknown(Reason {
+                    message: "no values were found for the unknowns of a `with` or `conv_to` that must be proved".to_owned(),
+                    span,
+                }),
                 Ok(example) => {
                     let case = claim.case.map(|case| &cases[case]);
                     let found = counterexample::Found {
@@ -356,6 +360,18 @@ impl Prover<'_, '_> {
         Ok(script.unknowns.into_iter().zip(values).collect())
     }
 
+    /// Whether, in the example, no values of the clause's unknowns would meet it.
+    fn breaks_clause(&mut self, claim: &Claim<'_>, example: &[(Term, Option<u128>)]) -> bool {
+        let Some((clause, unknowns)) = &claim.clause else {
+            return true;
+        };
+        let mut formulas = vec![*clause];
+        for &(term, value) in example.iter().filter(|(term, _)| !unknowns.contains(term)) {
+            formulas.extend(value.map(|value| self.terms.is(term, value)));
+        }
+        self.ask(&formulas, self.solver.limit) == Answer::Impossible
+    }
+
     /// Anything follows from assumptions that cannot hold. So some input must reach the end of the
     /// rule, of each helper's rule that is to count, and of each case where a spec may forbid it.
     fn rule_out_contradiction(
@@ -374,7 +390,7 @@ impl Prover<'_, '_> {
         };
         let (mut applies, mut trouble) = (false, None);
         for case in cases {
-            let is_suspect = case.dead_end.is_some() || case.ends.iter().any(|end| end.constrained);
+            let is_suspect = case.ends.iter().any(|end| end.constrained);
             let mut is_reached = false;
             for end in &case.ends {
                 let has_new_helper = end
@@ -409,7 +425,7 @@ impl Prover<'_, '_> {
                 finding.verdict = match &trouble {
                     Some(trouble) => contradiction(None, &describe(trouble)),
                     None => contradiction(
-                        case.dead_end.as_ref(),
+                        None,
                         "the left side can match, but the right side's specs contradict it",
                     ),
                 };

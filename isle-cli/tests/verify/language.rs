@@ -248,3 +248,86 @@ fn states() {
         (rule refuted_undeclared_update (safe x) (tick x))",
     );
 }
+
+#[test]
+fn calls_are_proved_in_the_order_that_they_run() {
+    let run = check(
+        "(use std)
+        (decl pure quot (u8) u8) (extern constructor quot quot)
+        (spec (quot x) (require (not (= x #x00))) (provide (bvult result #x10)))
+        (decl emit (u8) u8) (extern constructor emit emit) (spec (emit x) (require (not (= x #x00))))
+        (decl partial f (u8 u8) u8) (spec (f way x) (provide true))
+        (rule refuted_guarded_too_late (f 0 x) (let ((q u8 (u8_checked_div 9 x)) (r u8 (quot x))) (u8_or r q)))
+        (rule proved_guarded_in_time (f 1 x) (let ((r u8 (quot x)) (q u8 (u8_checked_div 9 x))) (u8_or q r)))
+        (rule refuted_effect_comes_first (f 2 x) (let ((q u8 (u8_checked_div 9 x)) (_ u8 (emit x))) q))
+        (decl zero (u8) u8) (spec (zero x) (provide (= result #x00)))
+        (rule proved_equal_calls_are_one (zero _) (u8_wrapping_sub (quot 1) (quot 1)))
+        (state s (type (bv 8)))
+        (decl pure get () u8) (extern constructor get get) (spec (get) (provide (= result s)))
+        (decl set (u8) u8) (extern constructor set set) (spec (set v) (updates s) (provide (= (next s) v)))
+        (decl swap (u8) u8) (spec (swap v) (updates s) (provide (= result s) (= (next s) v)))
+        (rule unknown_pure_read (swap v) (let ((old u8 (get)) (_ u8 (set v))) old))",
+    );
+    assert!(run.of("unknown_pure_read").reason.contains("at any time"));
+}
+
+#[test]
+fn no_width_is_passed_over() {
+    check(
+        "(type V (primitive V)) (model V (type (bv)))
+        (decl zero () V) (extern constructor zero zero) (spec (zero) (provide (= result (int2bv (widthof result) 0))))
+        (decl add (V V) V) (extern constructor add add) (spec (add a b) (provide (= result (bvadd a b))))
+        (decl low8 (V) V) (extern constructor low8 low8) (spec (low8 a) (provide (= result (extract 7 0 a))))
+        (decl multi copy (bool V) V) (spec (copy c v) (provide (= result v)))
+        (instantiate copy ((args Bool (bv 32)) (ret (bv 32))))
+        (rule proved_after_a_guess (copy _ v) (add v (zero)))
+        (rule unknown_arm_after_a_guess (copy c v) (let ((s V (add v (zero)))) (match c (true s) (false (low8 s)))))
+        (decl picky (V) V) (extern constructor picky picky)
+        (spec (picky a) (provide (= result a) (= a (int2bv (widthof a) 0))))
+        (decl clear (V) V) (spec (clear v) (provide (= result (int2bv (widthof v) 0))))
+        (rule unknown_callee_chooses_its_input (clear v) (picky v))
+        (decl to_64 (V) V) (spec (to_64 v) (provide (= result v))) (rule proved_at_usual_widths (to_64 v) v)
+        (decl wide (V) V) (spec (wide v) (provide (= result v))) (instantiate wide ((args (bv 128)) (ret (bv 128))))
+        (rule unknown_callee_unproved_there (wide v) (to_64 v))
+        (decl id (V) V) (spec (id a) (require (not (= a #x00))) (provide (= result a)))
+        (instantiate id ((args (bv 8)) (ret (bv 8))) ((args (bv 32)) (ret (bv 32))))
+        (rule unknown_ill_typed_at_a_listed_width (id a) (low8 a))
+        (type Imm (primitive u16)) (model Imm (type (bv 12)))
+        (decl multi nothing () Imm) (spec (nothing) (provide (= result #x000)))
+        (rule proved_literal (nothing) 0) (rule unknown_literal_beyond_model (nothing) 4096)
+        (decl is_zero (Imm) bool) (spec (is_zero x) (provide (= result (= x #x000))))
+        (rule unknown_pattern_beyond_model 1 (is_zero 4096) true) (rule refuted_zero_is_left (is_zero _) false)",
+    );
+}
+
+#[test]
+fn all_that_a_caller_assumes_is_proved_of_the_callee() {
+    check(
+        "(decl multi small (u8) u8) (spec (small x) (match (bvult x #x10)) (provide (= result x)))
+        (rule refuted_outside_match (small x) x)
+        (state trapped (type Bool) (default (not trapped)))
+        (decl trap (u8) u8) (extern constructor trap trap) (spec (trap x) (modifies trapped) (provide trapped))
+        (decl silent (u8) u8) (spec (silent x) (provide true)) (rule refuted_unsaid (silent x) (trap x))
+        (decl frank (u8) u8) (spec (frank x) (modifies trapped)) (rule proved_said (frank x) (trap x))
+        (decl entry (u8) u8) (spec (entry x) (provide true)) (rule proved_entry (entry x) (trap (silent (frank x))))
+        (decl chained (u8) u8) (spec (chained x) (provide (= result x))) (attr chained (veri chain))
+        (rule refuted_own_spec (chained _) 0)
+        (decl pair (u8 u8) u8) (spec (pair x) (provide (= result x))) (rule unspecified_by_arity (pair _ _) 0)
+        (decl user (u8) u8) (spec (user x) (provide true)) (rule unspecified_user (user x) (pair x x))",
+    );
+    let run = verify("(decl f (u8) u8) (rule (f x) x) (attr f (veri chian))", &[]);
+    assert!(run.code == 1 && run.stderr.contains("found `chian`"));
+}
+
+#[test]
+fn a_goal_holds_if_some_values_of_its_unknowns_meet_it() {
+    check(
+        "(use std)
+        (decl multi widen (u8) u16) (spec (widen x) (provide (= result (conv_to 16 x))))
+        (rule proved_any_top (widen x) (u16_or (u8_as_u16 x) 0x300))
+        (rule refuted_wrong_bottom (widen x) (u16_or (u8_as_u16 x) 1))
+        (decl multi even (u8) u8) (spec (even x) (provide (with (t) (= result (bvmul t #x06)))))
+        (rule unknown_no_witness_found (even x) (u8_wrapping_add x x))
+        (rule refuted_odd (even x) (u8_or x 1))",
+    );
+}

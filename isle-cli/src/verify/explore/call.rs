@@ -25,7 +25,24 @@ pub struct Call<'c, 's> {
     pub inputs: &'c [Value<'s>],
 }
 
-type Condition<'s> = Result<(Term, Vec<Comparison<'s>>), Gap>;
+/// An evaluated clause.
+pub struct Condition<'s> {
+    pub holds: Term,
+    pub comparisons: Vec<Comparison<'s>>,
+    /// It is met if it holds for some values of these variables.
+    pub unknowns: Vec<Term>,
+}
+
+impl Condition<'_> {
+    pub fn plain(holds: Term) -> Self {
+        Condition {
+            holds,
+            comparisons: Vec::new(),
+            unknowns: Vec::new(),
+        }
+    }
+}
+
 type OnGap<'f, 's> = &'f mut dyn FnMut(&mut Explorer<'s>, Path<'s>, Gap);
 
 impl<'s> Explorer<'s> {
@@ -35,7 +52,7 @@ impl<'s> Explorer<'s> {
         path: Path<'s>,
         clause: &'s Expr,
         scope: &Scope<'s>,
-    ) -> Vec<(Path<'s>, Condition<'s>)> {
+    ) -> Vec<(Path<'s>, Result<Condition<'s>, Gap>)> {
         let (mut pending, mut done) = (vec![path], Vec::new());
         while let Some(path) = pending.pop().filter(|_| self.proceed()) {
             let mut evaluator = Evaluator::new(
@@ -45,9 +62,11 @@ impl<'s> Explorer<'s> {
                 scope,
                 &path.bindings,
             );
-            let outcome = evaluator
-                .condition(clause)
-                .map(|holds| (holds, evaluator.comparisons));
+            let outcome = evaluator.condition(clause).map(|holds| Condition {
+                holds,
+                comparisons: evaluator.comparisons,
+                unknowns: evaluator.unknowns,
+            });
             if let Err(Gap {
                 kind: GapKind::NeedsConstant(term),
                 ..
@@ -77,7 +96,9 @@ impl<'s> Explorer<'s> {
             for path in std::mem::take(&mut paths) {
                 for (path, outcome) in self.evaluate(path, clause, scope) {
                     match outcome {
-                        Ok((holds, _)) => paths.extend(path.assume(holds, &mut self.terms)),
+                        Ok(Condition { holds, .. }) => {
+                            paths.extend(path.assume(holds, &mut self.terms))
+                        }
                         Err(gap) => on_gap(self, path, gap),
                     }
                 }
@@ -178,7 +199,16 @@ impl<'s> Explorer<'s> {
                 .iter()
                 .map(|state| [state.clone(), state.clone()])
                 .collect(),
+            is_timeless: self.is_timeless,
         };
+        if self.is_timeless && !spec.updates.is_empty() {
+            let message = format!(
+                "`{}` is pure or called by a pure term, so it cannot update a state",
+                term.name
+            );
+            self.give_up(path, Gap::new(GapKind::Unsupported, call.span, message));
+            return Vec::new();
+        }
         if self.negation.is_none() {
             let demanded = spec
                 .requires
@@ -238,7 +268,7 @@ impl<'s> Explorer<'s> {
             for path in std::mem::take(&mut paths) {
                 for (path, outcome) in self.evaluate(path, clause, scope) {
                     match outcome {
-                        Ok((holds, _)) => paths.extend(self.test(path, holds, true)),
+                        Ok(Condition { holds, .. }) => paths.extend(self.test(path, holds, true)),
                         Err(gap) => self.inapplicable(path, gap, is_open),
                     }
                 }
@@ -276,17 +306,28 @@ impl<'s> Explorer<'s> {
             _ => this.give_up(path, gap),
         };
         let claims_before = self.claims.len();
+        let has_rules =
+            call.role == Role::Constructor && !self.program.terms[call.term].rules.is_empty();
         for signature in self.signatures(call.term) {
             let (inputs, outputs) = match (call.role, signature.split_at(params)) {
                 (Role::Constructor, (params, result)) => (params, result),
                 (Role::Extractor, (params, result)) => (result, params),
             };
-            if !call
-                .inputs
-                .iter()
-                .zip(inputs)
-                .all(|(value, model)| value.fits(model, &self.terms))
-            {
+            let fits = |allows: &dyn Fn(u32) -> bool| {
+                let mut inputs = call.inputs.iter().zip(inputs);
+                inputs.all(|(value, model)| value.fits_with(model, &self.terms, allows))
+            };
+            if !fits(&|_| true) {
+                continue;
+            }
+            if has_rules && !fits(&|width| DEFAULT_WIDTHS.contains(&width)) {
+                let message = format!(
+                    "the rules of `{name}` are not proved at this width; add it with `instantiate`"
+                );
+                self.give_up(
+                    path.clone(),
+                    Gap::new(GapKind::Unsupported, call.span, message),
+                );
                 continue;
             }
             let instances = self
@@ -318,10 +359,15 @@ impl<'s> Explorer<'s> {
             }
             return found;
         }
-        if must_give && !is_open && !gave_up && self.negation.is_none() {
+        if must_give && !gave_up && self.negation.is_none() {
             let admitted = self.inputs_admitted(&path, &found, horizon);
             if admitted != TRUE {
-                self.claim(Duty::Avoid(rules_out()), &path, admitted, scope, Vec::new());
+                self.claim(
+                    Duty::Avoid(rules_out()),
+                    &path,
+                    Condition::plain(admitted),
+                    scope,
+                );
             }
         }
         for (after, outputs) in found.iter_mut().filter(|_| call.role == Role::Constructor) {
@@ -343,13 +389,7 @@ impl<'s> Explorer<'s> {
     ) -> Term {
         let mut alternatives = Vec::new();
         for (after, _) in found {
-            let is_input =
-                |variable: &Term| *variable < horizon && !before.blanks.contains(variable);
-            let added = after.history[before.history.len()..].iter().copied();
-            let on_inputs: Vec<Term> = added
-                .filter(|&fact| self.terms.variables_of(fact).iter().all(is_input))
-                .collect();
-            alternatives.push(self.terms.all(&on_inputs));
+            alternatives.push(after.learnt_since(before, horizon, &mut self.terms));
         }
         self.terms.any(&alternatives)
     }

@@ -9,13 +9,15 @@ mod call;
 mod left;
 mod path;
 mod right;
+mod schedule;
 
 pub use path::{Fact, Path};
 
-use isle_sema::{Program, Rule, RuleId, Table, TermId, TypeId, TypeKind};
+use isle_sema::{ExprKind, Program, Rule, RuleId, Table, TermId, TypeId, TypeKind};
 use isle_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::call::Condition;
 use super::logic::{Bindings, FALSE, TRUE, Term, Terms};
 use super::spec::{Comparison, Evaluator, Expr, Gap, GapKind, Model, Scope, Spec, Specs, Value};
 
@@ -34,6 +36,8 @@ pub struct Subject {
     pub excluded_tags: Vec<String>,
     /// Types of which two constants have one model, so that the model is known to lose something.
     lossy: FxHashSet<TypeId>,
+    /// The terms that some rule calls.
+    called: FxHashSet<TermId>,
 }
 
 impl Subject {
@@ -66,7 +70,16 @@ impl Subject {
             }
             others.push(value);
         }
+        let mut called = FxHashSet::default();
+        for rule in program.rules.values() {
+            rule.walk_exprs(&mut |expr| {
+                if let ExprKind::Call(term, _) = expr.kind {
+                    called.insert(term);
+                }
+            });
+        }
         Subject {
+            called,
             program,
             specs,
             ranks,
@@ -96,7 +109,7 @@ pub enum Duty {
         clause: Span,
         call: Span,
     },
-    /// The state with this index, which the root's spec does not update.
+    /// The state with this index, which the root's spec neither updates nor modifies.
     Unchanged(usize),
     /// Nothing more can be said on this path, so it must be impossible.
     Avoid(Gap),
@@ -107,6 +120,8 @@ pub struct Claim<'s> {
     pub duty: Duty,
     pub path: Path<'s>,
     pub goal: Term,
+    /// If the goal is just one way to meet the clause: the clause, and its unknowns.
+    pub clause: Option<(Term, Vec<Term>)>,
     /// The index of its [`Case`], once the left side has matched.
     pub case: Option<usize>,
     /// The rules of the helpers that were being expanded.
@@ -121,8 +136,6 @@ pub struct Case<'s> {
     pub facts: Vec<Fact>,
     pub variables: Variables<'s>,
     pub ends: Vec<End>,
-    /// Why some guess at a width came to nothing.
-    pub dead_end: Option<Gap>,
 }
 
 /// What is known when the right side has given a value.
@@ -157,6 +170,10 @@ pub struct Explorer<'s> {
     negation: Option<left::Negation>,
     /// In a negation, the paths on which a call has failed.
     failures: Vec<Path<'s>>,
+    /// The paths of this case on which a guess at a width came to nothing.
+    dead_ends: Vec<(Path<'s>, Gap)>,
+    /// The call in hand is pure, or inside a pure one.
+    is_timeless: bool,
 }
 
 impl<'s> Explorer<'s> {
@@ -186,6 +203,8 @@ impl<'s> Explorer<'s> {
             cut_short: false,
             negation: None,
             failures: Vec::new(),
+            dead_ends: Vec::new(),
+            is_timeless: false,
         };
         let rule = &subject.program.rules[id];
         let mut start = Path::default();
@@ -197,11 +216,11 @@ impl<'s> Explorer<'s> {
             start.states.push(value);
         }
         for signature in this.signatures(rule.term) {
-            let (result, params) = signature.split_last().expect("a signature has a result");
+            let params = &signature[..signature.len() - 1];
             match this.instances(params, spec.span) {
                 Ok(instances) => instances
                     .into_iter()
-                    .for_each(|args| this.run(id, spec, start.clone(), &args, result)),
+                    .for_each(|args| this.run(id, spec, start.clone(), &args, &signature)),
                 Err(gap) => this.give_up(start.clone(), gap),
             }
         }
@@ -252,7 +271,7 @@ impl<'s> Explorer<'s> {
         spec: &'s Spec,
         start: Path<'s>,
         args: &[Value<'s>],
-        result: &Model,
+        signature: &[&Model],
     ) {
         let rule = &self.program.rules[id];
         let scope = Scope {
@@ -267,8 +286,9 @@ impl<'s> Explorer<'s> {
                 .iter()
                 .map(|state| [state.clone(), state.clone()])
                 .collect(),
+            is_timeless: false,
         };
-        let is_open = self.has_open_widths(rule.term);
+        let is_open = signature.iter().any(|model| model.open_widths() > 0);
         let admitted = self.assume_all(
             start,
             spec.requires.iter(),
@@ -282,11 +302,12 @@ impl<'s> Explorer<'s> {
                     facts: path.facts.clone(),
                     variables: variables.clone(),
                     ends: Vec::new(),
-                    dead_end: None,
                 });
+                let (matched, horizon, mut survivors) =
+                    (path.clone(), self.terms.horizon(), Vec::new());
                 for (path, value) in self.expression(&rule.body, path, &variables) {
-                    if value.fits(result, &self.terms) {
-                        self.finish(rule, spec, path, scope.clone(), value);
+                    if value.fits(signature[args.len()], &self.terms) {
+                        survivors.extend(self.finish(rule, spec, path, scope.clone(), value));
                     } else {
                         let message = format!(
                             "this is a `{}`, which the signature does not allow",
@@ -295,11 +316,40 @@ impl<'s> Explorer<'s> {
                         self.dead_end(path, Gap::new(GapKind::Mismatch, rule.body.span, message));
                     }
                 }
+                self.excuse_dead_ends(&matched, horizon, &survivors);
                 self.case = None;
             }
         }
     }
 
+    /// A guess was to blame for a dead end only if another guess took the same inputs through the
+    /// same rules to the end.
+    fn excuse_dead_ends(&mut self, matched: &Path<'s>, horizon: Term, survivors: &[Path<'s>]) {
+        if self.dead_ends.is_empty() {
+            return;
+        }
+        let inputs: Vec<Term> = survivors
+            .iter()
+            .map(|path| path.learnt_since(matched, horizon, &mut self.terms))
+            .collect();
+        for (path, gap) in std::mem::take(&mut self.dead_ends) {
+            let alike = survivors
+                .iter()
+                .zip(&inputs)
+                .filter(|(other, _)| other.helpers.starts_with(&path.helpers));
+            let covered = self
+                .terms
+                .any(&alike.map(|(_, &inputs)| inputs).collect::<Vec<_>>());
+            self.claim(
+                Duty::Avoid(gap),
+                &path,
+                Condition::plain(covered),
+                &Scope::default(),
+            );
+        }
+    }
+
+    /// Gives the paths on which the spec has a meaning.
     fn finish(
         &mut self,
         rule: &'s Rule,
@@ -307,7 +357,8 @@ impl<'s> Explorer<'s> {
         path: Path<'s>,
         mut scope: Scope<'s>,
         result: Value<'s>,
-    ) {
+    ) -> Vec<Path<'s>> {
+        let flags = self.program.terms[rule.term].flags;
         scope.locals.push(("result", result));
         scope
             .states
@@ -324,8 +375,9 @@ impl<'s> Explorer<'s> {
             .matches
             .iter()
             .flatten()
-            .filter(|_| self.program.terms[rule.term].flags.partial)
+            .filter(|_| flags.partial || flags.multi)
             .chain(&spec.provides);
+        let mut finished = Vec::new();
         for path in self.with_defaults(path, &scope) {
             let mut is_sound = true;
             for clause in promised.clone() {
@@ -337,17 +389,31 @@ impl<'s> Explorer<'s> {
                 .enumerate()
                 .filter(|(index, _)| !spec.updates.contains(index))
             {
-                let unchanged = before.equal(after, &mut self.terms).unwrap_or(FALSE);
-                self.claim(Duty::Unchanged(index), &path, unchanged, &scope, Vec::new());
+                let mut unchanged = before.equal(after, &mut self.terms).unwrap_or(FALSE);
+                // Only a caller relies on the default, and Cranelift's entry terms leave this unsaid.
+                if self.subject.called.contains(&rule.term)
+                    && spec.modifies.iter().all(|modified| modified.0 != index)
+                {
+                    let modified = self.is_modified(&path, index);
+                    unchanged = self.terms.ite(modified, FALSE, unchanged);
+                }
+                self.claim(
+                    Duty::Unchanged(index),
+                    &path,
+                    Condition::plain(unchanged),
+                    &scope,
+                );
             }
             if let Some(case) = self.case.filter(|_| is_sound) {
                 self.cases[case].ends.push(End {
-                    facts: path.facts,
-                    helpers: path.helpers,
+                    facts: path.facts.clone(),
+                    helpers: path.helpers.clone(),
                     constrained: path.constrained,
                 });
+                finished.push(path);
             }
         }
+        finished
     }
 
     fn is_modified(&mut self, path: &Path<'s>, state: usize) -> Term {
@@ -369,7 +435,7 @@ impl<'s> Explorer<'s> {
             for path in std::mem::take(&mut paths) {
                 let modified = self.is_modified(&path, index);
                 for (path, holds) in self.evaluate(path, default, scope) {
-                    match holds.map(|(holds, _)| self.terms.or(modified, holds)) {
+                    match holds.map(|default| self.terms.or(modified, default.holds)) {
                         Ok(holds) => paths.extend(path.assume(holds, &mut self.terms)),
                         Err(gap) => self.give_up(path, gap),
                     }
@@ -379,15 +445,14 @@ impl<'s> Explorer<'s> {
         paths
     }
 
-    fn claim(
-        &mut self,
-        duty: Duty,
-        path: &Path<'s>,
-        goal: Term,
-        scope: &Scope<'s>,
-        comparisons: Vec<Comparison<'s>>,
-    ) {
-        let goal = path.resolve(goal, &mut self.terms);
+    fn claim(&mut self, duty: Duty, path: &Path<'s>, condition: Condition<'s>, scope: &Scope<'s>) {
+        let Condition {
+            holds,
+            comparisons,
+            unknowns,
+        } = condition;
+        let holds = path.resolve(holds, &mut self.terms);
+        let goal = self.with_witnesses(holds, &unknowns);
         if goal != TRUE && !path.facts.iter().any(|fact| fact.term == goal) {
             let path = Path {
                 history: Vec::new(),
@@ -397,6 +462,7 @@ impl<'s> Explorer<'s> {
                 duty,
                 path,
                 goal,
+                clause: (!unknowns.is_empty()).then_some((holds, unknowns)),
                 case: self.case,
                 enclosing: self.stack.clone(),
                 locals: scope.locals.clone(),
@@ -405,15 +471,26 @@ impl<'s> Explorer<'s> {
         }
     }
 
+    /// Gives the unknowns the values that the formula itself defines for them. Any choice is sound.
+    fn with_witnesses(&mut self, formula: Term, unknowns: &[Term]) -> Term {
+        let assumed = unknowns
+            .first()
+            .and_then(|_| Path::default().assume(formula, &mut self.terms));
+        let Some(Path { mut bindings, .. }) = assumed else {
+            return formula;
+        };
+        bindings.retain(|variable, _| unknowns.contains(variable));
+        self.terms
+            .substitute(formula, &bindings, &mut Bindings::default())
+    }
+
     /// Claims the clause. False if it has no meaning on this path.
     fn demand(&mut self, path: &Path<'s>, clause: &'s Expr, scope: &Scope<'s>, duty: Duty) -> bool {
         let mut has_meaning = false;
         for (path, outcome) in self.evaluate(path.clone(), clause, scope) {
             has_meaning |= outcome.is_ok();
             match outcome {
-                Ok((goal, comparisons)) => {
-                    self.claim(duty.clone(), &path, goal, scope, comparisons)
-                }
+                Ok(condition) => self.claim(duty.clone(), &path, condition, scope),
                 Err(gap) => self.dead_end(path, gap),
             }
         }
@@ -426,9 +503,8 @@ impl<'s> Explorer<'s> {
             None => self.claim(
                 Duty::Avoid(gap),
                 &path,
-                FALSE,
+                Condition::plain(FALSE),
                 &Scope::default(),
-                Vec::new(),
             ),
         }
     }
@@ -439,8 +515,9 @@ impl<'s> Explorer<'s> {
             _ if gap.kind != GapKind::Mismatch || !path.guessed || self.negation.is_some() => {
                 self.give_up(path, gap)
             }
-            Some(case) => self.cases[case].dead_end = Some(gap),
-            None => self.misfit = Some(gap),
+            Some(_) => self.dead_ends.push((path, gap)),
+            None if path.helpers.is_empty() => self.misfit = Some(gap),
+            None => self.give_up(path, gap),
         }
     }
 

@@ -48,6 +48,16 @@ impl<'s> Path<'s> {
         });
     }
 
+    /// What has been assumed since `earlier` of the variables that it had, which lie below `horizon`.
+    pub fn learnt_since(&self, earlier: &Path<'s>, horizon: Term, terms: &mut Terms) -> Term {
+        let is_input = |variable: &Term| *variable < horizon && !earlier.blanks.contains(variable);
+        let added = self.history[earlier.history.len()..].iter().copied();
+        let on_inputs: Vec<Term> = added
+            .filter(|&fact| terms.variables_of(fact).iter().all(is_input))
+            .collect();
+        terms.all(&on_inputs)
+    }
+
     /// None if the path has plainly become impossible.
     pub fn assume(self, term: Term, terms: &mut Terms) -> Option<Path<'s>> {
         self.assume_fact(Fact { term, minor: false }, terms)

@@ -1,9 +1,10 @@
 //! Runs the expressions of guards and right sides.
 
-use isle_sema::{ConstId, Expr, ExprKind, Literal, Program, TermId, TypeId, VarId};
+use isle_sema::{ConstId, Expr, ExprKind, IntType, Literal, TermId, TypeId};
 use isle_syntax::Span;
 
 use super::call::{Call, Role};
+use super::schedule::Schedule;
 use super::{Explorer, Path, Variables};
 use crate::verify::logic::{Bindings, Sort};
 use crate::verify::spec::{Evaluator, Gap, GapKind, Model, Scope, Value};
@@ -21,6 +22,36 @@ impl<'s> Explorer<'s> {
         path: Path<'s>,
         variables: &Variables<'s>,
     ) -> Results<'s, Value<'s>> {
+        let schedule = Schedule::of(self.program, expr);
+        let mut runs = vec![(path, vec![None; schedule.steps.len()])];
+        for &index in &schedule.order {
+            let step = &schedule.steps[index];
+            for (path, values) in std::mem::take(&mut runs) {
+                let arguments = step
+                    .arguments
+                    .iter()
+                    .map(|&earlier| values[earlier].clone());
+                let arguments = arguments.collect::<Option<_>>().expect("they have run");
+                let results = self.operation(step.expr, arguments, path, variables);
+                let copies = std::iter::repeat_n(values, results.len());
+                for ((path, value), mut values) in results.into_iter().zip(copies) {
+                    values[index] = Some(value);
+                    runs.push((path, values));
+                }
+            }
+        }
+        runs.into_iter()
+            .filter_map(|(path, mut values)| Some((path, values[schedule.result].take()?)))
+            .collect()
+    }
+
+    fn operation(
+        &mut self,
+        expr: &'s Expr,
+        arguments: Vec<Value<'s>>,
+        path: Path<'s>,
+        variables: &Variables<'s>,
+    ) -> Results<'s, Value<'s>> {
         let value = match &expr.kind {
             _ if !self.proceed() => return Vec::new(),
             ExprKind::Literal(literal) => self.literal(*literal, expr.ty, None, expr.span),
@@ -28,30 +59,14 @@ impl<'s> Explorer<'s> {
             ExprKind::Var(id) => Ok(variables[id.0 as usize]
                 .clone()
                 .expect("a used variable is bound")),
-            ExprKind::Call(term, args) => {
-                let mut lists = vec![(path, Vec::new())];
-                for arg in args {
-                    for (path, list) in std::mem::take(&mut lists) {
-                        let values = self.expression(arg, path, variables).into_iter();
-                        lists.extend(values.map(|(path, value)| {
-                            (path, list.iter().cloned().chain([value]).collect())
-                        }));
-                    }
-                }
-                return lists
-                    .into_iter()
-                    .flat_map(|(path, args)| self.construct(*term, args, expr.span, path))
-                    .collect();
+            ExprKind::Call(term, _) => {
+                let is_timeless = self.is_timeless || !self.program.runs_in_order(*term);
+                let outer = std::mem::replace(&mut self.is_timeless, is_timeless);
+                let results = self.construct(*term, arguments, expr.span, path);
+                self.is_timeless = outer;
+                return results;
             }
-            ExprKind::Let(bindings, body) => {
-                let mut used = Vec::new();
-                note_used(self.program, expr, true, &mut used);
-                let scopes = self.bind(bindings, &used, path, variables);
-                return scopes
-                    .into_iter()
-                    .flat_map(|(path, variables)| self.expression(body, path, &variables))
-                    .collect();
-            }
+            ExprKind::Let(..) => unreachable!("a schedule has no `let`"),
         };
         match value {
             Ok(value) => vec![(path, value)],
@@ -59,66 +74,6 @@ impl<'s> Explorer<'s> {
                 self.give_up(path, gap);
                 Vec::new()
             }
-        }
-    }
-
-    fn bind(
-        &mut self,
-        bindings: &'s [(VarId, Expr)],
-        used: &[VarId],
-        path: Path<'s>,
-        variables: &Variables<'s>,
-    ) -> Results<'s, Variables<'s>> {
-        let mut scopes = vec![(path, variables.clone())];
-        for (id, definition) in bindings {
-            for (path, variables) in std::mem::take(&mut scopes) {
-                if !used.contains(id) {
-                    scopes.extend(
-                        self.effects(definition, path, &variables)
-                            .into_iter()
-                            .map(|path| (path, variables.clone())),
-                    );
-                    continue;
-                }
-                for (path, value) in self.expression(definition, path, &variables) {
-                    let mut variables = variables.clone();
-                    variables[id.0 as usize] = Some(value);
-                    scopes.push((path, variables));
-                }
-            }
-        }
-        scopes
-    }
-
-    /// Runs an expression whose value is not needed. Its pure calls are not made, so cannot fail.
-    fn effects(
-        &mut self,
-        expr: &'s Expr,
-        path: Path<'s>,
-        variables: &Variables<'s>,
-    ) -> Vec<Path<'s>> {
-        match &expr.kind {
-            ExprKind::Call(term, _) if self.program.runs_in_order(*term) => self
-                .expression(expr, path, variables)
-                .into_iter()
-                .map(|(path, _)| path)
-                .collect(),
-            ExprKind::Call(_, args) => args.iter().fold(vec![path], |paths, arg| {
-                paths
-                    .into_iter()
-                    .flat_map(|path| self.effects(arg, path, variables))
-                    .collect()
-            }),
-            ExprKind::Let(bindings, body) => {
-                let mut used = Vec::new();
-                note_used(self.program, expr, false, &mut used);
-                let scopes = self.bind(bindings, &used, path, variables);
-                scopes
-                    .into_iter()
-                    .flat_map(|(path, variables)| self.effects(body, path, &variables))
-                    .collect()
-            }
-            _ => vec![path],
         }
     }
 
@@ -165,7 +120,7 @@ impl<'s> Explorer<'s> {
                 .into_iter()
                 .map(|(path, mut outputs)| (path, outputs.remove(0)))
                 .collect();
-        } else if !term.rules.is_empty() {
+        } else if !term.rules.is_empty() && !self.specs.misspecified.contains(&id) {
             return self.expand(id, &args, span, path);
         }
         self.give_up(path, self.unspecified(id, span));
@@ -265,6 +220,21 @@ impl<'s> Explorer<'s> {
                 return Err(Gap::new(GapKind::Unspecified, span, message));
             }
         };
+        if let (Literal::Int(number), Sort::Bits(bits @ ..128)) = (literal, sort) {
+            let model = IntType {
+                name: "",
+                signed: false,
+                bits,
+            };
+            let fits = match self.program.types[ty].int_type() {
+                Some(IntType { signed, .. }) => IntType { signed, ..model }.wrap(value) == number,
+                None => model.admits(number),
+            };
+            if !fits {
+                let message = format!("{number} does not fit its model, a `(bv {bits})`");
+                return Err(Gap::new(GapKind::Unsupported, span, message));
+            }
+        }
         Ok(Value::Scalar(self.terms.constant(sort, value)))
     }
 
@@ -293,29 +263,5 @@ impl<'s> Explorer<'s> {
             &Bindings::default(),
         )
         .constant(model)
-    }
-}
-
-/// Lists the variables whose values are computed, given whether the expression's is.
-fn note_used(program: &Program, expr: &Expr, is_needed: bool, used: &mut Vec<VarId>) {
-    match &expr.kind {
-        ExprKind::Var(id) if is_needed => used.push(*id),
-        ExprKind::Call(term, args) => {
-            args.iter().for_each(|arg| {
-                note_used(
-                    program,
-                    arg,
-                    is_needed || program.runs_in_order(*term),
-                    used,
-                )
-            });
-        }
-        ExprKind::Let(bindings, body) => {
-            note_used(program, body, is_needed, used);
-            for (id, definition) in bindings.iter().rev() {
-                note_used(program, definition, used.contains(id), used);
-            }
-        }
-        _ => {}
     }
 }

@@ -54,6 +54,8 @@ pub struct Scope<'s> {
     pub locals: Vec<(&'s str, Value<'s>)>,
     /// By index: each state before the call, and after it.
     pub states: Vec<[Value<'s>; 2]>,
+    /// The call is pure, so it may be moved, merged or dropped, and has no before and after.
+    pub is_timeless: bool,
 }
 
 /// An `=` that was evaluated, for a counterexample to show both sides.
@@ -103,6 +105,8 @@ pub struct Evaluator<'e, 's> {
     bindings: &'e Bindings,
     substituted: Bindings,
     pub comparisons: Vec<Comparison<'s>>,
+    /// The variables of `with` and `conv_to`. The expression holds for some values of them.
+    pub unknowns: Vec<Term>,
     depth: u32,
     steps: u32,
 }
@@ -127,6 +131,7 @@ impl<'e, 's> Evaluator<'e, 's> {
             bindings,
             substituted,
             comparisons,
+            unknowns: Vec::new(),
             depth: 0,
             steps: 0,
         }
@@ -238,9 +243,7 @@ impl<'e, 's> Evaluator<'e, 's> {
             }
             Kind::Var(name) => return self.variable(name, expr.span, env, hint),
             Kind::Next(name) => {
-                return self
-                    .state(name, 1)
-                    .ok_or_else(|| unsupported(format!("there is no state `{name}`")));
+                return self.state(name, 1, expr.span);
             }
             Kind::Call(operator, args) => {
                 return self.operator(*operator, args, expr.span, env, hint);
@@ -336,13 +339,16 @@ impl<'e, 's> Evaluator<'e, 's> {
         Ok(Value::Scalar(term))
     }
 
-    fn state(&mut self, name: &str, when: usize) -> Option<Value<'s>> {
-        let index = self
-            .specs
-            .states
-            .iter()
-            .position(|state| state.name == name)?;
-        Some(self.current(&self.scope.states.get(index)?[when]))
+    fn state(&mut self, name: &str, when: usize, span: Span) -> Outcome<Value<'s>> {
+        let mut states = self.specs.states.iter().zip(&self.scope.states);
+        let message = match states.find(|(state, _)| state.name == name) {
+            None => format!("`{name}` is not in scope here"),
+            Some((state, _)) if state.sequential && self.scope.is_timeless => format!(
+                "a pure call may run at any time, so it cannot depend on `{name}`, which is updated"
+            ),
+            Some((_, values)) => return Ok(self.current(&values[when])),
+        };
+        Err(Gap::new(GapKind::Unsupported, span, message))
     }
 
     fn variable(
@@ -353,20 +359,17 @@ impl<'e, 's> Evaluator<'e, 's> {
         hint: Hint<'_, 's>,
     ) -> Outcome<Value<'s>> {
         let Some(variable) = env.find(name) else {
-            return self.state(name, 0).ok_or_else(|| {
-                Gap::new(
-                    GapKind::Unsupported,
-                    span,
-                    format!("`{name}` is not in scope here"),
-                )
-            });
+            return self.state(name, 0, span);
         };
         if let Some(value) = variable.value.get() {
             return Ok(value.clone());
         }
         let value = match (&variable.definition, hint) {
             (Some((definition, env)), _) => self.value(definition, env, hint)?,
-            (None, Some(hint)) => self.any_like(hint),
+            (None, Some(hint)) => self.any_like(hint).map(&mut |term| {
+                self.unknowns.push(term);
+                term
+            }),
             (None, None) => {
                 return Err(Gap::new(
                     GapKind::NeedsType,

@@ -62,6 +62,8 @@ pub struct Attributes {
 #[derive(Default)]
 pub struct Specs {
     pub terms: FxHashMap<TermId, Spec>,
+    /// Terms whose spec has the wrong parameters. They must not pass for helpers.
+    pub misspecified: FxHashSet<TermId>,
     pub models: Table<TypeId, Model>,
     /// Enums and structs whose model is not their own shape.
     pub remodelled: FxHashSet<TypeId>,
@@ -269,13 +271,12 @@ impl<'a> Reader<'a> {
                 match self.program.term_names.get(key.text()) {
                     Some(&term) if self.program.terms[term].params.len() != spec.params.len() => {
                         let declared = self.program.terms[term].params.len();
-                        self.ignore(
-                            first,
-                            format!(
-                                "`{key}` has {declared} parameters, not {}",
-                                spec.params.len()
-                            ),
+                        let why = format!(
+                            "`{key}` has {declared} parameters, not {}",
+                            spec.params.len()
                         );
+                        self.specs.misspecified.insert(term);
+                        self.ignore(first, why);
                     }
                     Some(&term) => drop(self.specs.terms.insert(term, spec)),
                     None => self.warn_unknown("term", key),
@@ -374,7 +375,12 @@ impl<'a> Reader<'a> {
             match clause(item, "veri").map(Sexp::text) {
                 Ok("chain") => attributes.chain = true,
                 Ok("priority") => attributes.priority = true,
-                Ok(_) => {}
+                Ok(other) => {
+                    return Err(fault(
+                        item,
+                        format!("expected `chain` or `priority`, found `{other}`"),
+                    ));
+                }
                 Err(_) => attributes.tags.push(name(clause(item, "tag")?)?),
             }
         }

@@ -204,6 +204,7 @@ impl<'s> Evaluator<'_, 's> {
                     (Operator::Convert, from) if to <= from => self.terms.extract(of, 0, to),
                     (Operator::Convert, from) => {
                         let unknown = self.terms.fresh(Sort::Bits(to - from));
+                        self.unknowns.push(unknown);
                         self.terms.concat(unknown, of)
                     }
                     (_, from) if to < from => {

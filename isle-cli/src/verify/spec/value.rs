@@ -94,11 +94,16 @@ impl<'s> Value<'s> {
     }
 
     pub fn fits(&self, model: &Model, terms: &Terms) -> bool {
+        self.fits_with(model, terms, &|_| true)
+    }
+
+    /// `allows` says which widths will do where the model leaves one open.
+    pub fn fits_with(&self, model: &Model, terms: &Terms, allows: &dyn Fn(u32) -> bool) -> bool {
         match (self, model) {
             (_, Model::Opaque | Model::Auto | Model::Named(..)) => true,
             (&Value::Scalar(term), _) => match (terms.sort(term), model) {
                 (Sort::Bits(width), Model::Bits(expected)) => {
-                    expected.is_none_or(|expected| expected == width)
+                    expected.map_or_else(|| allows(width), |expected| expected == width)
                 }
                 (sort, _) => matches!(
                     (sort, model),
@@ -107,9 +112,15 @@ impl<'s> Value<'s> {
             },
             (Value::Struct(_), Model::Struct(fields)) => fields.iter().all(|(name, model)| {
                 self.field(name)
-                    .is_some_and(|field| field.fits(model, terms))
+                    .is_some_and(|field| field.fits_with(model, terms, allows))
             }),
-            (Value::Enum(ty, ..), Model::Enum(expected, _)) => ty == expected,
+            (Value::Enum(ty, _, variants), Model::Enum(expected, models)) => {
+                ty == expected
+                    && variants.iter().all(|(index, fields)| {
+                        let mut fields = fields.iter().zip(&models[*index as usize]);
+                        fields.all(|(field, model)| field.fits_with(model, terms, allows))
+                    })
+            }
             _ => false,
         }
     }
