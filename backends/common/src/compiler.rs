@@ -4,7 +4,7 @@ use crate::allocate::{Allocator, Allocators};
 use crate::encode::{Layout, encode};
 use crate::loops::Flow;
 use crate::machine::MachineFunction;
-use crate::optimize::{Optimizer, Support, standalone};
+use crate::optimize::{Job, Optimizer, Support, standalone};
 use crate::{Code, Emitter, FiredRule, Target, Tracer, listing, lower};
 use isle_ir::Function;
 use std::fmt;
@@ -114,10 +114,12 @@ impl<T: Target> Compiler<T> {
         if self.needs_rewriting(function) {
             body = self.optimizer.run(
                 function,
-                &mut self.flow,
-                &self.support,
-                &self.options,
-                &mut self.tracer,
+                &mut Job {
+                    flow: &mut self.flow,
+                    support: &self.support,
+                    options: &self.options,
+                    tracer: &mut self.tracer,
+                },
             );
             if self.options.check_allocation {
                 isle_ir::verify(&standalone(function, body, &self.flow)).map_err(|error| {
@@ -158,10 +160,12 @@ impl<T: Target> Compiler<T> {
         self.flow.compute(function);
         let body = self.optimizer.run(
             function,
-            &mut self.flow,
-            &self.support,
-            &self.options,
-            &mut self.tracer,
+            &mut Job {
+                flow: &mut self.flow,
+                support: &self.support,
+                options: &self.options,
+                tracer: &mut self.tracer,
+            },
         );
         standalone(function, body, &self.flow)
     }

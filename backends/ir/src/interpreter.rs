@@ -20,7 +20,10 @@ impl fmt::Display for Stop {
         match self {
             Self::Trap(code) => write!(f, "trap {code}"),
             Self::BadAddress(address) => write!(f, "access to the invalid address {address:#x}"),
-            Self::BadCall(callee) => write!(f, "no function {callee} has the called signature"),
+            Self::BadCall(callee) => write!(
+                f,
+                "a call of {callee}, which the module does not define with that signature"
+            ),
             Self::OutOfFuel => f.write_str("too many steps"),
         }
     }

@@ -134,7 +134,11 @@ impl Verifier {
         };
         ensure!(
             available,
-            "an operand is used where its definition does not dominate"
+            "operand {} is not defined on every path to here",
+            1 + function
+                .inputs(&function[inst])
+                .take_while(|&other| other != input)
+                .count()
         );
         Ok(())
     }

@@ -56,7 +56,11 @@ fn errors_say_where_and_why() {
         ),
         (
             "brif v0, block1, block2\nblock1:\nv2 = ineg v0\njump block2\nblock2:\nreturn v2",
-            "8:1: an operand is used where its definition does not dominate",
+            "8:1: operand 1 is not defined on every path to here",
+        ),
+        (
+            "@001f v2 = ineg v1\nreturn v0",
+            "3:12: `ineg` is not defined for type f64",
         ),
     ];
     for (body, expected) in cases {
@@ -134,4 +138,36 @@ fn dominators_agree_with_their_definition() {
             }
         }
     }
+}
+
+#[test]
+fn a_stack_access_stays_in_its_slot() {
+    let parsed = |line: &str| {
+        parse(&format!(
+            "function %f(i32) {{\nss0 = explicit_slot 8\nblock0(v0: i32):\n{line}\nreturn\n}}"
+        ))
+    };
+    assert!(parsed("stack_store v0, ss0+4").is_ok());
+    for line in [
+        "stack_store v0, ss0+5",
+        "stack_store v0, ss0-4",
+        "v1 = stack_load.i64 ss0+1",
+    ] {
+        assert!(
+            parsed(line)
+                .unwrap_err()
+                .message
+                .contains("outside the slot"),
+            "{line}"
+        );
+    }
+}
+
+#[test]
+fn a_special_parameter_is_named() {
+    let error = parse("function %f(i64 sret) {").unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "1:17: unknown or unsupported kind of parameter `sret`"
+    );
 }

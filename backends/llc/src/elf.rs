@@ -31,6 +31,9 @@ impl Image {
         for place in &self.relocations {
             let name = match self.resolve(&place.symbol) {
                 Address::Own(_) => &place.symbol,
+                Address::Import(name) if self.symbols.offset(name).is_some() => {
+                    return Err(Error::HidesLibrary(name.into()));
+                }
                 Address::Import(name) => name,
             };
             let symbol = object

@@ -45,6 +45,8 @@ pub enum Error {
     Duplicate(String),
     #[error("`%{0}` is not defined")]
     Undefined(String),
+    #[error("`%{0}` would hide the C library's `{0}`, which this code calls; rename it")]
+    HidesLibrary(String),
     #[error("the module's code is larger than {} MiB", image::MAX_TEXT_SIZE >> 20)]
     TooLarge,
     #[error("this machine cannot run {0} code")]

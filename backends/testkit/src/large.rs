@@ -9,7 +9,7 @@ pub struct Shape {
     body: fn(usize, &mut String) -> std::fmt::Result,
 }
 
-pub const SHAPES: [Shape; 7] = [
+pub const SHAPES: [Shape; 9] = [
     Shape {
         name: "straight",
         full_size: 25_000,
@@ -44,6 +44,16 @@ pub const SHAPES: [Shape; 7] = [
         name: "nested",
         full_size: 5_000,
         body: nested,
+    },
+    Shape {
+        name: "dispatch",
+        full_size: 10_000,
+        body: dispatch,
+    },
+    Shape {
+        name: "wide",
+        full_size: 10_000,
+        body: wide,
     },
 ];
 
@@ -221,4 +231,40 @@ fn nested(size: usize, out: &mut String) -> std::fmt::Result {
         )?;
     }
     writeln!(out, "return v{}", innermost + size * 2)
+}
+
+/// An interpreter's loop, in which each case has a constant of its own and a value to hoist.
+fn dispatch(size: usize, out: &mut String) -> std::fmt::Result {
+    let arms = crate::list((3..size + 3).map(|arm| format!("block{arm}")));
+    writeln!(
+        out,
+        "v1 = iconst.i32 0\njump block1(v1, v0)\nblock1(v2: i32, v3: i64):\nv4 = iadd_imm v2, 7\n\
+         br_table v2, block2, [{arms}]\nblock2:\nreturn v3"
+    )?;
+    for (b, v) in (3..size + 3).map(|arm| (arm, arm * 3)) {
+        let (mixed, next, constant) = (v + 1, v + 2, b * 0x1_2345_6789);
+        writeln!(
+            out,
+            "block{b}:\nv{v} = iadd_imm v0, {b}\nv{mixed} = bxor_imm v3, {constant}\n\
+             v{next} = imul v{mixed}, v{v}\njump block1(v4, v{next})"
+        )?;
+    }
+    Ok(())
+}
+
+/// A row of blocks, each of which makes a value that lives to the end.
+fn wide(size: usize, out: &mut String) -> std::fmt::Result {
+    let exit = size + 1;
+    for b in 1..=size {
+        writeln!(
+            out,
+            "v{b} = imul_imm v{}, {}\nbrif v{b}, block{b}, block{exit}\nblock{b}:",
+            b - 1,
+            2 * b + 1
+        )?;
+    }
+    for b in 1..=size {
+        writeln!(out, "v{} = bxor v{}, v{b}", size + b, size + b - 1)?;
+    }
+    writeln!(out, "return v{}\nblock{exit}:\nreturn v0", 2 * size)
 }

@@ -100,7 +100,7 @@ impl Features {
                     let known: Vec<&str> =
                         Feature::ALL.iter().map(|feature| feature.name()).collect();
                     Err(format!(
-                        "unknown x86-64 feature `{name}`; the features are {}",
+                        "unknown x86-64 feature `{name}`; the features are {}, and the tuning slow-pdep",
                         known.join(", ")
                     ))
                 }

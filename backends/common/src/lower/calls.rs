@@ -18,10 +18,11 @@ pub enum LibCall {
 impl LibCall {
     pub const ALL: [Self; 2] = [Self::FmaF32, Self::FmaF64];
 
+    /// CLIF's name for it. The name in C could be that of one of the module's own functions.
     pub fn name(self) -> &'static str {
         match self {
-            Self::FmaF32 => "fmaf",
-            Self::FmaF64 => "fma",
+            Self::FmaF32 => "FmaF32",
+            Self::FmaF64 => "FmaF64",
         }
     }
 

@@ -7,6 +7,9 @@ use crate::reg::class_of;
 use crate::{Reg, Target};
 use isle_ir::{Block, Function, Node, Opcode, Span, Value};
 
+/// The registers of each class that hoisted constants leave to the loop.
+const WORKING_REGISTERS: usize = 6;
+
 /// Whether the node is cheaper to make again than to keep.
 #[inline]
 pub(super) fn is_constant(node: &Node) -> bool {
@@ -63,14 +66,38 @@ impl<T: Target> Lower<'_, T> {
         }
     }
 
-    pub(super) fn shared_constant(&mut self, value: Value) -> Reg {
-        let home = self.constant_home();
-        let latest = self.scratch.values[value.index()].constant.checked_sub(1);
-        let reusable = latest.filter(|&index| {
-            let promise = &self.scratch.constants.promises[index as usize];
-            promise.is_open && promise.home == home
+    /// Whether the constants hoisted to `home` already take the registers that a loop can spare.
+    fn is_crowded(&self, home: Block, value: Value) -> bool {
+        let class = class_of(self.node(value).ty);
+        let constants = &self.scratch.constants;
+        let promise = |index: Option<u32>| Some(&constants.promises[index? as usize]);
+        let hoisted = std::iter::successors(promise(constants.hoisted[home.index()]), |last| {
+            promise(last.previous)
         });
-        let index = reusable.unwrap_or_else(|| self.promise(value, home));
+        let count = hoisted
+            .filter(|promise| class_of(self.node(promise.value).ty) == class)
+            .count();
+        let registers = (T::ABI.caller_saved | T::ABI.callee_saved).into_iter();
+        count >= WORKING_REGISTERS
+            && count + WORKING_REGISTERS
+                >= registers
+                    .filter(|register| register.class() == class)
+                    .count()
+    }
+
+    pub(super) fn shared_constant(&mut self, value: Value) -> Reg {
+        let latest = self.scratch.values[value.index()].constant.checked_sub(1);
+        let reusable = |home| {
+            latest.filter(|&index| {
+                let promise = &self.scratch.constants.promises[index as usize];
+                promise.is_open && promise.home == home
+            })
+        };
+        let mut home = self.constant_home();
+        if home != self.block && reusable(home).is_none() && self.is_crowded(home, value) {
+            home = self.block;
+        }
+        let index = reusable(home).unwrap_or_else(|| self.promise(value, home));
         let constants = &mut self.scratch.constants;
         if home == self.block {
             constants.used_by_root.push(index);

@@ -79,6 +79,8 @@ struct Tables {
     /// The version of memory at the end of each block.
     memory_at_exit: Vec<u32>,
     loop_writes: Vec<bool>,
+    /// The blocks that folded branches have cut off.
+    is_dead: Vec<bool>,
 }
 
 #[derive(Default)]
@@ -107,73 +109,91 @@ struct Rewriter<'a> {
     folded_a_branch: bool,
 }
 
+/// What every pass is given. Each keeps `flow` in line with its output.
+pub(crate) struct Job<'a> {
+    pub flow: &'a mut Flow,
+    pub support: &'a Support,
+    pub options: &'a Options,
+    pub tracer: &'a mut Tracer,
+}
+
 impl Optimizer {
-    /// Gives the body of the optimised function, and updates `flow` to match. Block numbers stay,
-    /// and may grow; unreachable blocks are left empty. Declarations remain in `source`.
-    pub fn run(
-        &mut self,
-        source: &Function,
-        flow: &mut Flow,
-        support: &Support,
-        options: &Options,
-        tracer: &mut Tracer,
-    ) -> &Function {
-        self.rebuild(source, flow, support, options, tracer);
-        if !(options.optimize && options.swar) {
-            return &self.compactor.output;
-        }
-        if flow.order().len() > 2 {
-            self.reshape(flow, support, options, tracer, |this, body, flow| {
-                straighten::straighten(body, flow, |trial| {
-                    let mut flow = Flow::default();
-                    flow.compute(trial);
-                    let tracer = &mut Tracer::default();
-                    straighten::operations(this.run(trial, &mut flow, support, options, tracer))
-                })
-            });
-        }
-        let body = &self.compactor.output;
-        if let Some(improved) = self.recognizer.run(body, flow, support, tracer) {
-            self.rebuild(&improved, flow, support, options, tracer);
-            self.reshape(flow, support, options, tracer, |_, body, flow| {
-                unroll::unroll(body, flow)
-            });
+    /// Gives the body of the optimised function. Block numbers stay, and may grow; unreachable blocks
+    /// are left empty. Declarations remain in `source`.
+    pub fn run(&mut self, source: &Function, job: &mut Job<'_>) -> &Function {
+        self.rebuild(source, job);
+        if job.options.optimize && job.options.swar {
+            self.replace_bit_tricks(job);
         }
         &self.compactor.output
+    }
+
+    fn replace_bit_tricks(&mut self, job: &mut Job<'_>) {
+        if job.flow.order().len() > 2 {
+            self.reshape(job, |this, body, job| {
+                straighten::straighten(body, job.flow, |trial| this.size_of(trial, job))
+            });
+        }
+        let mut has_shrunk = self.recognize(job);
+        if let Some(regrouped) = self.recognizer.regroup(&self.compactor.output) {
+            let before = self.compactor.output.clone();
+            self.rebuild(&regrouped, job);
+            if self.recognize(job) {
+                has_shrunk = true;
+            } else {
+                job.flow.compute(&before);
+                self.compactor.output = before;
+            }
+        }
+        if has_shrunk {
+            self.reshape(job, |_, body, job| unroll::unroll(body, job.flow));
+        }
+    }
+
+    /// How many operations are left of another function. It overwrites the output.
+    fn size_of(&mut self, trial: &Function, job: &Job<'_>) -> usize {
+        let mut flow = Flow::default();
+        flow.compute(trial);
+        let mut job = Job {
+            flow: &mut flow,
+            tracer: &mut Tracer::default(),
+            ..*job
+        };
+        straighten::operations(self.run(trial, &mut job))
+    }
+
+    /// Gives whether anything was found.
+    fn recognize(&mut self, job: &mut Job<'_>) -> bool {
+        let body = &self.compactor.output;
+        let improved = self.recognizer.run(body, job.flow, job.support, job.tracer);
+        improved.is_some_and(|improved| {
+            self.rebuild(&improved, job);
+            true
+        })
     }
 
     /// Lets `edit` change the control flow of the output, and optimises again if it says that it has.
     fn reshape(
         &mut self,
-        flow: &mut Flow,
-        support: &Support,
-        options: &Options,
-        tracer: &mut Tracer,
-        edit: impl FnOnce(&mut Self, &mut Function, &Flow) -> bool,
+        job: &mut Job<'_>,
+        edit: impl FnOnce(&mut Self, &mut Function, &Job<'_>) -> bool,
     ) {
         let mut body = std::mem::take(&mut self.compactor.output);
-        if edit(self, &mut body, flow) {
-            flow.compute(&body);
-            self.rebuild(&body, flow, support, options, tracer);
+        if edit(self, &mut body, job) {
+            job.flow.compute(&body);
+            self.rebuild(&body, job);
         } else {
             self.compactor.output = body;
         }
     }
 
-    fn rebuild(
-        &mut self,
-        source: &Function,
-        flow: &mut Flow,
-        support: &Support,
-        options: &Options,
-        tracer: &mut Tracer,
-    ) {
+    fn rebuild(&mut self, source: &Function, job: &mut Job<'_>) {
         let mut rewriter = Rewriter {
             source,
-            flow,
-            support,
-            options,
-            tracer,
+            flow: job.flow,
+            support: job.support,
+            options: job.options,
+            tracer: job.tracer,
             draft: &mut self.draft,
             tables: &mut self.tables,
             block: Block(0),
@@ -184,9 +204,9 @@ impl Optimizer {
         };
         rewriter.rewrite_function();
         if rewriter.folded_a_branch {
-            flow.compute(&self.draft.function);
+            job.flow.compute(&self.draft.function);
         }
-        self.compactor.run(&self.draft, flow);
+        self.compactor.run(&self.draft, job.flow);
     }
 }
 

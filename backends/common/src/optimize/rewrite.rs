@@ -10,6 +10,7 @@ impl Rewriter<'_> {
         self.reset();
         for &block in self.flow.cfg.order() {
             self.block = block;
+            self.tables.is_dead[block.index()] = self.folded_a_branch && self.is_cut_off();
             let data = self.source[block];
             let params = self.rewrite_params(data.params);
             self.memory = self.memory_at_entry();
@@ -42,6 +43,7 @@ impl Rewriter<'_> {
         draft.function.lists.clone_from(&source.lists);
         tables.renamed.resize(source.nodes.len(), Value(0));
         tables.memory_at_exit.resize(source.blocks.len(), 0);
+        tables.is_dead.resize(source.blocks.len(), false);
         tables.numbers.clear();
         // Clearing takes time in proportion to capacity, which one huge function would leave high.
         tables.numbers.shrink_to(4096.max(16 * source.nodes.len()));
@@ -58,6 +60,21 @@ impl Rewriter<'_> {
 
     fn is_behind(&self, source: Block) -> bool {
         self.flow.cfg.rank(source) < self.flow.cfg.rank(self.block)
+    }
+
+    /// Whether an edge into the current block may still be taken.
+    fn is_open(&self, &(source, edge): &(Block, u32)) -> bool {
+        let function = &self.draft.function;
+        let exits = || function[function.terminator(source)].edges().range();
+        !self.folded_a_branch
+            || !self.is_behind(source)
+            || !self.tables.is_dead[source.index()] && exits().contains(&(edge as usize))
+    }
+
+    fn is_cut_off(&self) -> bool {
+        let cfg = &self.flow.cfg;
+        let mut edges = cfg.predecessors(self.block).iter();
+        edges.all(|edge| !self.is_open(edge) || cfg.dominates(self.block, edge.0))
     }
 
     /// A parameter that always gets one value is still made, to keep positions, but goes unused.
@@ -80,6 +97,7 @@ impl Rewriter<'_> {
             .cfg
             .predecessors(self.block)
             .iter()
+            .filter(|edge| self.is_open(edge))
             .map(|&(source, edge)| {
                 self.is_behind(source)
                     .then(|| function.list(function.edges[edge as usize].args)[index])

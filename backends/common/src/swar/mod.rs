@@ -18,6 +18,7 @@ mod kinds;
 mod logic;
 mod matrix;
 mod product;
+mod regroup;
 mod setting;
 mod sum;
 mod survey;
@@ -100,6 +101,16 @@ impl Recognizer {
             }
         }
         search.graph.finish()
+    }
+
+    /// Gives `body` with its unions of fields sorted by source. It must be what `run` last saw, or
+    /// what that became.
+    pub fn regroup(&mut self, body: &Function) -> Option<Function> {
+        self.survey.tangles.first()?;
+        self.survey.run(body);
+        let mut graph = Graph::new(body, &mut self.edits);
+        regroup::regroup(&mut graph, &self.survey.tangles);
+        graph.finish()
     }
 }
 

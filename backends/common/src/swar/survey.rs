@@ -8,6 +8,9 @@ use isle_ir::{Function, Node, Opcode, Value};
 const MIN_SIZE: u8 = 3;
 const MIN_TERMS: u8 = 4;
 
+/// The least number of bit fields in a union that is worth sorting.
+const MIN_FIELDS: u8 = 8;
+
 /// Hashes are full of short sums of shifts, such as `rotl(x, 7) ^ rotl(x, 18) ^ x >> 3`. With fewer
 /// operations than this, they are not worth a matrix.
 const MIN_MIXING_SIZE: u8 = 7;
@@ -30,6 +33,8 @@ pub struct Outline {
     pub sums: u8,
     /// Comparisons and gated values that xor, or and shifts have gathered here.
     terms: u8,
+    /// Masked or shifted values that have been joined here.
+    fields: u8,
     /// Whether all the operations only shift, xor and add.
     only_mixes: bool,
 }
@@ -43,6 +48,7 @@ impl Outline {
             joins: 0,
             sums: 0,
             terms: 0,
+            fields: 0,
             only_mixes: true,
         }
     }
@@ -73,6 +79,8 @@ pub struct Survey {
     outlines: Vec<Outline>,
     /// In order.
     pub roots: Vec<Value>,
+    /// Unions of many fields from more than one source, in order.
+    pub tangles: Vec<Value>,
 }
 
 impl std::ops::Index<Value> for Survey {
@@ -150,6 +158,7 @@ impl Survey {
     pub fn run(&mut self, body: &Function) {
         use Opcode::*;
         self.roots.clear();
+        self.tangles.clear();
         // Every idiom has one of these.
         if body.nodes.len() <= MIN_SIZE as usize + 1
             || !body
@@ -169,6 +178,9 @@ impl Survey {
                     let outline = self.outline(body, value, node);
                     if outline.has_one_input() | outline.has_many_terms() {
                         self.roots.push(value);
+                    }
+                    if outline.fields >= MIN_FIELDS && outline.source == value {
+                        self.tangles.push(value);
                     }
                     outline
                 }
@@ -194,6 +206,7 @@ impl Survey {
         for (operand, part) in variables {
             joins = true;
             outline.terms = outline.terms.saturating_add(part.terms);
+            outline.fields = outline.fields.saturating_add(part.fields);
             is_mixed |= part.source != outline.source;
             if !is_mixed {
                 outline.cut = self.meeting(outline.cut, operand);
@@ -212,9 +225,15 @@ impl Survey {
             Iadd if node.operand(0) == node.operand(1) => outline.terms,
             _ => 0,
         };
+        outline.fields = match node.op {
+            Bor | Bxor | Iadd if joins => outline.fields,
+            Band | Ishl | Ushr if !joins => 1,
+            _ => 0,
+        };
         if is_mixed {
             return Outline {
                 terms,
+                fields: outline.fields,
                 ..Outline::leaf(value)
             };
         }

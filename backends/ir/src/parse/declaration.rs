@@ -22,7 +22,11 @@ pub(super) fn signature(scanner: &mut Scanner<'_>) -> Parsed<Signature> {
     let mut signature = Signature::default();
     scanner.expect("(")?;
     scanner.list(")", |scanner| {
-        abi_param(scanner).map(|param| signature.params.push(param))
+        signature.params.push(abi_param(scanner)?);
+        if scanner.peek().is_ascii_alphabetic() {
+            scanner.word("kind of parameter", |_| None)?
+        }
+        Ok(())
     })?;
     let mut more = scanner.eat("->");
     while more {

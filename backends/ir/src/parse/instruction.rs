@@ -52,6 +52,11 @@ impl Parser<'_> {
     /// Reads an instruction or an alias.
     pub(super) fn statement(&mut self) -> Parsed<()> {
         self.result_names.clear();
+        if self.scanner.eat("@") {
+            self.scanner.word("source location", |digits| {
+                u32::from_str_radix(digits, 16).ok()
+            })?;
+        }
         let position = self.scanner.position;
         if let Some(number) = self.scanner.eat_numbered("v") {
             if self.scanner.eat("->") {
@@ -268,9 +273,15 @@ impl Parser<'_> {
         if stored.is_some() {
             self.scanner.expect(",")?;
         }
+        let position = self.scanner.position;
         let address = self.stack_address(Type::I64)?;
-        let address = self.function.push(address);
         let ty = self.control_type(head, stored)?;
+        let size = self.function.slots[address.slot().index()].size;
+        if !u32::try_from(address.offset()).is_ok_and(|offset| offset + ty.bytes() <= size) {
+            let message = format!("this {ty} lies outside the slot's {size} bytes");
+            return Err(self.scanner.error_at(position, message));
+        }
+        let address = self.function.push(address);
         let node = match stored {
             Some(stored) => Node::new(head.op, ty, &[stored, address]),
             None => Node::new(head.op, ty, &[address]),

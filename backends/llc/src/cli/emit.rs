@@ -80,7 +80,8 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .permissions(permissions)
         .tempfile_in(directory);
     // The temporary name would only confuse.
-    let mut file = created.map_err(|error| io::Error::from(error.kind()))?;
+    let mut file =
+        created.map_err(|error| fs::metadata(directory).err().unwrap_or(error.kind().into()))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())

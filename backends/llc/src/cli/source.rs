@@ -62,9 +62,9 @@ impl Source {
     /// An error about a function points at its definition, or else at its first mention.
     pub fn code_fault(&self, error: Error) -> Fault {
         let span = match &error {
-            Error::Compile { function: name, .. } | Error::Undefined(name) => {
-                self.find_function(name)
-            }
+            Error::Compile { function: name, .. }
+            | Error::Undefined(name)
+            | Error::HidesLibrary(name) => self.find_function(name),
             _ => None,
         };
         match span {

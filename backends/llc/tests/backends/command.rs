@@ -268,3 +268,17 @@ fn mutated_programs_never_panic() {
     }
     assert!(accepted > 500);
 }
+
+#[test]
+fn an_object_cannot_hide_a_library_function_that_it_needs() {
+    let project = Project::new(
+        "function %fmaf(f32) -> f32 {\nblock0(v0: f32):\nv1 = fma v0, v0, v0\nreturn v1\n}",
+    );
+    let output = project.fails("f.clif --target x86_64 --emit obj -o f.o", 1);
+    let message = stderr(&output);
+    assert!(
+        message.contains("would hide") && message.contains("f.clif:1:10"),
+        "{message}"
+    );
+    assert_eq!(project.file_count(), 1);
+}

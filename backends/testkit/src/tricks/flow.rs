@@ -126,6 +126,14 @@ pub fn with_control_flow() -> Vec<Trick> {
                 [code | bit_at(x, bit).binary(Opcode::Ishl, bit << 1)]
             })[0]
         }),
+        ("loop_morton", WIDE, |x, y| {
+            repeat(x.bits() / 2, [x.constant(0)], |bit, [code]| {
+                let mask = x.constant(1).binary(Opcode::Ishl, bit);
+                let [even, odd] = [(x, bit), (y, bit + 1)]
+                    .map(|(from, by)| (from & mask).binary(Opcode::Ishl, by));
+                [code.join(even.join(odd))]
+            })[0]
+        }),
         ("loop_gather", WIDE, |x, _| {
             repeat(x.bits() / 3, [x.constant(0)], |bit, [code]| {
                 [code | bit_at(x, bit * 3).binary(Opcode::Ishl, bit)]

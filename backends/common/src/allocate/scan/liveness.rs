@@ -9,12 +9,19 @@ use regalloc2::{OperandKind, VReg};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+#[derive(Clone, Copy, Default)]
+struct Word {
+    live_in: u64,
+    defined: u64,
+}
+
 #[derive(Default)]
 pub(super) struct Liveness {
     /// The width of a set.
     pub words: usize,
     live_in: Vec<u64>,
-    defined: Vec<u64>,
+    /// For each block, the word that is being worked out.
+    column: Vec<Word>,
     /// The set that a walk is working on.
     pub current: Vec<u64>,
     /// The value that has each bit, as of the forward walk's position.
@@ -27,7 +34,6 @@ pub(super) struct Liveness {
     taken_bits: BinaryHeap<Reverse<(u32, u32)>>,
     free_bits: [Vec<u32>; 2],
     pending: Vec<u32>,
-    is_pending: Vec<bool>,
 }
 
 #[inline]
@@ -84,26 +90,28 @@ impl Liveness {
         }
     }
 
+    /// Spreads one word of the sets from the uses back to the definitions. A block is visited again
+    /// only when its word gains a bit, so no shape of graph can cost more than 64 passes.
     fn propagate(&mut self, shape: &Shape) {
-        self.pending.extend(0..shape.blocks.len() as u32);
-        self.is_pending.clear();
-        self.is_pending.resize(shape.blocks.len(), true);
+        for first in (0..shape.blocks.len() as u32).rev() {
+            // Edges that lead backwards are followed last, when the others have done their part.
+            self.spread(shape, first, first);
+        }
         while let Some(block) = self.pending.pop() {
-            let block = block as usize;
-            self.is_pending[block] = false;
-            self.start_at_exit(shape, block);
-            let mut gained = 0;
-            for (index, word) in (block * self.words..).zip(&self.current) {
-                let new = word & !self.defined[index] & !self.live_in[index];
-                self.live_in[index] |= new;
-                gained |= new;
-            }
-            if gained != 0 {
-                for source in shape.predecessors(&shape.blocks[block]) {
-                    if !std::mem::replace(&mut self.is_pending[source.index()], true) {
-                        self.pending.push(source.0);
-                    }
-                }
+            self.spread(shape, block, 0);
+        }
+    }
+
+    /// Blocks before `unvisited` will spread what they gain without being asked.
+    #[inline]
+    fn spread(&mut self, shape: &Shape, block: u32, unvisited: u32) {
+        let live = self.column[block as usize].live_in;
+        for source in shape.predecessors(&shape.blocks[block as usize]) {
+            let word = &mut self.column[source.index()];
+            let gained = live & !word.defined & !word.live_in;
+            word.live_in |= gained;
+            if gained != 0 && source.0 >= unvisited {
+                self.pending.push(source.0);
             }
         }
     }
@@ -115,27 +123,33 @@ impl Scan {
         self.find_far_uses(shape);
         self.assign_bits();
         let live = &mut self.live;
-        for set in [&mut live.live_in, &mut live.defined] {
-            set.clear();
-            set.resize(live.words * shape.blocks.len(), 0);
-        }
+        live.live_in.resize(live.words * shape.blocks.len(), 0);
         live.current.resize(live.words, 0);
         live.crossing.resize(live.words, 0);
         live.owners.resize(64 * live.words, 0);
-        for &(block, value) in &live.far_uses {
-            let value = &self.values[value as usize];
-            replace(
-                &mut live.live_in[block as usize * live.words..],
-                value.live_bit,
-                true,
-            );
-            replace(
-                &mut live.defined[value.block as usize * live.words..],
-                value.live_bit,
-                true,
-            );
+        let word_of = |&(_, value): &(u32, u32)| self.values[value as usize].live_bit as usize / 64;
+        let mut far_uses = std::mem::take(&mut live.far_uses);
+        if live.words > 1 {
+            far_uses.sort_unstable_by_key(word_of);
         }
-        live.propagate(shape);
+        // Bits are given out from the lowest, so every word has some use.
+        for uses in far_uses.chunk_by(|a, b| word_of(a) == word_of(b)) {
+            live.column.clear();
+            live.column.resize(shape.blocks.len(), Word::default());
+            for &(block, value) in uses {
+                let value = &self.values[value as usize];
+                live.column[block as usize].live_in |= 1 << (value.live_bit % 64);
+                live.column[value.block as usize].defined |= 1 << (value.live_bit % 64);
+            }
+            live.propagate(shape);
+            let places = live.live_in[word_of(&uses[0])..]
+                .iter_mut()
+                .step_by(live.words);
+            places
+                .zip(&live.column)
+                .for_each(|(place, word)| *place = word.live_in);
+        }
+        live.far_uses = far_uses;
     }
 
     /// A cycle runs from the target of a backward edge to its source. Cycles that overlap without
