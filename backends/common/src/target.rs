@@ -82,3 +82,30 @@ pub trait Branch: Copy {
     /// Appends exactly `size` bytes, which is a size that reaches at least so far.
     fn encode(self, size: u8, distance: i64, out: &mut Vec<u8>);
 }
+
+/// Which operations the target has rules for, and what they cost.
+pub(crate) struct Support {
+    /// A set of types for each opcode.
+    types: [u8; Opcode::ALL.len()],
+    pub cost: fn(Opcode) -> Cost,
+}
+
+impl Support {
+    pub fn of<T: Target>(target: &T) -> Self {
+        let types = std::array::from_fn(|index| {
+            let types = Type::ALL
+                .iter()
+                .filter(|&&ty| target.supports(Opcode::ALL[index], ty));
+            types.map(|&ty| 1 << ty as u8).sum()
+        });
+        Self {
+            types,
+            cost: T::cost,
+        }
+    }
+
+    #[inline]
+    pub fn has(&self, op: Opcode, ty: Type) -> bool {
+        self.types[op as usize] >> ty as u8 & 1 != 0
+    }
+}

@@ -34,6 +34,10 @@ fn errors_say_where_and_why() {
             "v2 = load.i32 big v0",
             "3:15: unknown or unsupported memory flag or value `big`",
         ),
+        (
+            "; a\rreturn v0",
+            "3:4: a carriage return without a line feed; end lines with LF or CRLF",
+        ),
         ("return v9", "3:8: `v9` is not defined"),
         ("v2 -> v3\nv3 -> v2\nreturn v2", "3:7: `v3` is not defined"),
         ("v0 = ineg v0", "3:1: `v0` is defined twice"),

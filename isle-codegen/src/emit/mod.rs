@@ -13,6 +13,7 @@ mod locals;
 mod matching;
 mod print;
 mod regions;
+mod seen;
 mod spelling;
 mod term;
 mod types;

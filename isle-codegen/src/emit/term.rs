@@ -72,7 +72,7 @@ pub(super) struct Emitter<'a> {
     pub frame: Frame<'a>,
     pub code: TermCode,
     /// The start of the names of this term's helpers.
-    stem: String,
+    pub stem: String,
     helper_names: FxHashSet<String>,
     pub action_functions: FxHashMap<usize, TokenStream>,
 }
@@ -572,89 +572,6 @@ impl<'a> Emitter<'a> {
             quote!(core::ops::ControlFlow::Break(#result))
         } else {
             result
-        }
-    }
-
-    /// The variables whose values tell apart the results of each rule that can match in two ways.
-    fn seen_variants(&self) -> impl Iterator<Item = (usize, Vec<TypeId>)> {
-        let program = self.shared.spelling.program;
-        let rules = self
-            .term
-            .rules
-            .iter()
-            .map(|&rule| &program.rules[rule])
-            .enumerate();
-        rules.filter_map(|(position, rule)| {
-            Some((
-                position,
-                rule.distinct_by
-                    .as_ref()?
-                    .iter()
-                    .map(|&var| rule.vars[var].ty)
-                    .collect(),
-            ))
-        })
-    }
-
-    fn seen_lifetimes(&self) -> TokenStream {
-        let spelling = &self.shared.spelling;
-        spelling
-            .lifetimes(&spelling.lifetimes_of(self.seen_variants().flat_map(|(_, types)| types)))
-    }
-
-    fn seen_type(&self) -> TokenStream {
-        let (name, lifetimes) = (ident(&format!("{}_seen", self.stem)), self.seen_lifetimes());
-        quote!(isle_support::Vec<#name #lifetimes>)
-    }
-
-    fn declare_seen(&mut self) -> TokenStream {
-        if !self.term.flags.multi || self.seen_variants().next().is_none() {
-            return TokenStream::new();
-        }
-        let variants = self.seen_variants().map(|(position, types)| {
-            let (name, types) = (
-                ident(&format!("Rule{position}")),
-                types.into_iter().map(|ty| self.shared.spelling.ty(ty)),
-            );
-            quote!(#name(#(#types),*))
-        });
-        let (name, lifetimes) = (ident(&format!("{}_seen", self.stem)), self.seen_lifetimes());
-        let tokens = quote!(#[derive(PartialEq)] enum #name #lifetimes { #(#variants),* });
-        self.code
-            .items
-            .push(Item::plain(tokens).print(self.shared.options));
-        self.declare(Local::Seen, Hold::Owned);
-        quote!(let mut seen = isle_support::Vec::new();)
-    }
-
-    /// Runs `statements` unless the clause's rule has fired with these bindings.
-    pub fn unless_seen(
-        &mut self,
-        clause: usize,
-        statements: impl FnOnce(&mut Self) -> TokenStream,
-    ) -> TokenStream {
-        let clause = &self.clauses.clauses[clause];
-        let Some(vars) = self.shared.spelling.program.rules[clause.rule]
-            .distinct_by
-            .as_ref()
-            .filter(|_| self.term.flags.multi)
-        else {
-            return statements(self);
-        };
-        let places = clause.bindings.iter().filter(|(var, _)| vars.contains(var));
-        let values: Vec<_> = places.map(|&(_, place)| self.duplicate(place)).collect();
-        let position = self.term.rules.partition_point(|&rule| rule < clause.rule);
-        let (name, variant) = (
-            ident(&format!("{}_seen", self.stem)),
-            ident(&format!("Rule{position}")),
-        );
-        let (seen, statements) = (self.local(Local::Seen).tokens, statements(self));
-        quote! {
-            let result = #name::#variant(#(#values),*);
-            if !#seen.contains(&result) {
-                #seen.push(result);
-                #statements
-            }
         }
     }
 }

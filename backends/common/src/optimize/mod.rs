@@ -15,39 +15,13 @@ mod straighten;
 mod transcript;
 mod unroll;
 
+use crate::Options;
 use crate::loops::Flow;
 use crate::swar::Recognizer;
+use crate::target::Support;
 use crate::trace::Tracer;
-use crate::{Cost, Options, Target};
-use isle_ir::{Block, Function, Node, Opcode, Type, Value};
+use isle_ir::{Block, Function, Node, Opcode, Value};
 use rustc_hash::FxHashMap;
-
-/// Which operations the target has rules for, and what they cost.
-pub(crate) struct Support {
-    /// A set of types for each opcode.
-    types: [u8; Opcode::ALL.len()],
-    pub cost: fn(Opcode) -> Cost,
-}
-
-impl Support {
-    pub fn of<T: Target>(target: &T) -> Self {
-        let types = std::array::from_fn(|index| {
-            let types = Type::ALL
-                .iter()
-                .filter(|&&ty| target.supports(Opcode::ALL[index], ty));
-            types.map(|&ty| 1 << ty as u8).sum()
-        });
-        Self {
-            types,
-            cost: T::cost,
-        }
-    }
-
-    #[inline]
-    pub fn has(&self, op: Opcode, ty: Type) -> bool {
-        self.types[op as usize] >> ty as u8 & 1 != 0
-    }
-}
 
 /// Nodes in the order of their making, each with the block that it belongs to.
 ///

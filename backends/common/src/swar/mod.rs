@@ -29,7 +29,7 @@ pub(crate) use survey::may_be_in_idiom;
 
 use crate::Tracer;
 use crate::loops::Flow;
-use crate::optimize::Support;
+use crate::target::Support;
 use context::{Segment, rules};
 use cost::{Estimate, estimate};
 use forms::{Algebra, Forms, MatrixId, Obstacle};

@@ -58,6 +58,12 @@ pub fn parse(text: &str) -> Result<Module, Error> {
     if text.len() > MAX_TEXT_SIZE {
         return Err(Error::new(text, 0, "the input is larger than 1 GiB".into()));
     }
+    // It would look like the end of a comment, and not be one.
+    let is_lone = |&(position, _): &(usize, _)| !text[position..].starts_with("\r\n");
+    if let Some((position, _)) = text.match_indices('\r').find(is_lone) {
+        let message = "a carriage return without a line feed; end lines with LF or CRLF";
+        return Err(Error::new(text, position, message.into()));
+    }
     let mut parser = Parser {
         scanner: Scanner::new(text, 0),
         function: Function::default(),
