@@ -9,7 +9,7 @@ from pathlib import Path
 
 from in_cranelift import SHIM, instructions, rebuild
 from in_rustc import rustc
-from measure import ROOT, SETS, WORK, Cost, compare, rule_files, run, tool
+from measure import ROOT, SETS, WORK, Command, Cost, compare, rule_files, run, tool
 
 
 def check() -> None:
@@ -62,6 +62,26 @@ def stress() -> None:
         print(f"| `{shape} {size}` | | {cost} | { {0: 'compiles', 1: 'refused'}.get(cost.status, 'CRASHES')} |", flush=True)
 
 
+def running() -> None:
+    """The commands that have no peer, each on a small input and a large one."""
+    islec, llc = tool("isle-cli", "release", "islec"), tool("isle-llc", "release")
+    rules: Path = WORK / "running.isle"
+    count_down: str = "(use std) (decl rec down (u32) u32) (rule 1 (down 0) 0) (rule (down n) (down (u32_wrapping_sub n 1)))\n"
+
+    def row(label: str, command: Command) -> None:
+        print(f"| {label} | | {min(run(command) for _ in range(5))} | |", flush=True)
+
+    for size in (10, 1_000_000):
+        rules.write_text(count_down)
+        row(f"`islec eval`, {size:,} calls", [islec, "eval", rules, "-e", f"(down {size})"])
+    for size in (10, 20_000):
+        rules.write_text(count_down + "".join(f"(test t{number} (down {number % 50}) => 0)\n" for number in range(size)))
+        row(f"`islec test`, {size:,} tests", [islec, "test", rules])
+    clif: list[Path] = sorted((ROOT / "../shared/clif").glob("*/*.clif"))
+    for files in (clif[:1], clif):
+        row(f"`isle-llc run`, {len(files)} of the CLIF files", [llc, "run", *files])
+
+
 def first_build() -> None:
     """What the generator and its libraries add to a clean build."""
 
@@ -79,7 +99,7 @@ def first_build() -> None:
 
 
 ROWS: dict[str, Callable[[], None]] = {
-    row.__name__.replace("_", "-"): row for row in (check, build_script, large_terms, stress, first_build, rebuild, instructions, rustc)
+    row.__name__.replace("_", "-"): row for row in (check, build_script, large_terms, stress, running, first_build, rebuild, instructions, rustc)
 }
 
 
