@@ -162,7 +162,7 @@ impl<'a> Reader<'a> {
     fn word(&mut self, start: u32, end: u32, ascii: bool) {
         let bytes = self.text.as_bytes();
         let (mut first, mut last) = (start, end);
-        while bytes[first as usize] == b'(' {
+        if bytes[first as usize] == b'(' {
             self.open_list(first);
             first += 1;
         }
