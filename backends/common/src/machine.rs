@@ -80,6 +80,8 @@ pub(crate) struct Step {
     pub operands: Span,
     /// A position in `Shape::clobbers`, whose first entry is empty.
     pub clobbers: u32,
+    /// Some operand must be in a set register.
+    pub has_fixed: bool,
     pub exit: Exit,
 }
 

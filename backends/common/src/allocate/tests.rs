@@ -91,10 +91,17 @@ impl Generator {
             0
         };
         let operands = Span::append(&mut self.shape.operands, operands);
+        let has_fixed = self.shape.operands[operands.range()].iter().any(|operand| {
+            matches!(
+                operand.constraint(),
+                regalloc2::OperandConstraint::FixedReg(_)
+            )
+        });
         self.shape.steps.push(Step {
             inst: 0,
             operands,
             clobbers,
+            has_fixed,
             exit,
         });
     }

@@ -22,6 +22,7 @@ struct Collector<'a> {
     numbering: &'a mut Numbering,
     shape: &'a mut Shape,
     clobbers: u32,
+    has_fixed: bool,
 }
 
 impl Collector<'_> {
@@ -123,13 +124,15 @@ impl Collector<'_> {
             inst: position as u32,
             operands: Span::new(start, self.shape.operands.len()),
             clobbers: std::mem::take(&mut self.clobbers),
+            has_fixed: std::mem::take(&mut self.has_fixed),
             exit: Exit::None,
         });
     }
 }
 
 impl OperandVisitor for Collector<'_> {
-    #[inline]
+    // Each caller's constraint is a constant, so that packing it costs nothing.
+    #[inline(always)]
     fn virtual_operand(
         &mut self,
         reg: &mut Reg,
@@ -138,6 +141,7 @@ impl OperandVisitor for Collector<'_> {
         position: OperandPos,
     ) {
         let operand = Operand::new(self.number(*reg), constraint, kind, position);
+        self.has_fixed |= matches!(constraint, OperandConstraint::FixedReg(_));
         self.shape.operands.push(operand);
     }
 
@@ -169,6 +173,7 @@ pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineF
         numbering,
         shape,
         clobbers: 0,
+        has_fixed: false,
     };
     for (index, lowered) in scratch.blocks.iter().enumerate() {
         let params = collector.block_values(&scratch.block_regs[lowered.params.range()]);

@@ -43,16 +43,12 @@ impl Scan {
         let first = step.operands.start as usize;
         let operands = &shape.operands[step.operands.range()];
         let mut claims = Claims::default();
-        if step.clobbers != 0
-            || operands
-                .iter()
-                .any(|operand| fixed_register(operand).is_some())
-        {
+        if step.clobbers != 0 || step.has_fixed {
             self.calls.pop_if(|call| *call == self.position);
             claims = self.clear_the_way(first, operands, self.clobbers[step.clobbers as usize]);
         }
         let destroyed = claims.late;
-        let dying = self.place_inputs(first, operands, &mut claims);
+        let dying = self.place_inputs(step, operands, &mut claims);
 
         let results = (first..)
             .zip(operands)
@@ -92,8 +88,8 @@ impl Scan {
 
     /// Brings the unconstrained inputs into registers. Gives the registers whose values die here.
     #[inline]
-    fn place_inputs(&mut self, first: usize, operands: &[Operand], claims: &mut Claims) -> Mask {
-        let inputs = (first..)
+    fn place_inputs(&mut self, step: &Step, operands: &[Operand], claims: &mut Claims) -> Mask {
+        let inputs = (step.operands.start as usize..)
             .zip(operands)
             .filter(|pair| pair.1.kind() == OperandKind::Use);
         for (_, operand) in inputs.clone() {
@@ -103,7 +99,7 @@ impl Scan {
         for (at, operand) in inputs {
             let value = value_of(operand);
             let mut register = self.values[value as usize].current;
-            if fixed_register(operand).is_none() {
+            if !step.has_fixed || fixed_register(operand).is_none() {
                 if register == NO_REGISTER {
                     register = self.reload(value, operands, *claims);
                     claims.early |= bit(register);

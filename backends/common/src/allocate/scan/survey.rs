@@ -145,7 +145,7 @@ impl Scan {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn survey_definition(
         &mut self,
         reg: VReg,
@@ -210,7 +210,9 @@ impl Scan {
             .filter(|pair| pair.1.kind() == OperandKind::Use)
         {
             self.futures[at] = self.survey_use(operand.vreg(), position, walk);
-            if let OperandConstraint::FixedReg(fixed) = operand.constraint() {
+            if step.has_fixed
+                && let OperandConstraint::FixedReg(fixed) = operand.constraint()
+            {
                 self.values[operand.vreg().vreg()].hint = number(fixed);
                 if step.clobbers == 0 {
                     walk.claim(number(fixed), position.saturating_sub(1));
