@@ -10,25 +10,23 @@ impl MInst {
     pub(crate) fn visit_operands(&mut self, visitor: &mut impl OperandVisitor) {
         match self {
             MInst::Plain { d, n, m, a, .. } => {
-                visitor.write(d);
                 [n, m, a].into_iter().for_each(|reg| visitor.read(reg));
+                visitor.write(d);
             }
             MInst::Update { d, old, n, m, .. } => {
-                visitor.read(old);
+                [old, n, m].into_iter().for_each(|reg| visitor.read(reg));
                 visitor.write_reusing(d, 0);
-                visitor.read(n);
-                visitor.read(m);
             }
             MInst::Store { t, n, m, .. } => [t, n, m].into_iter().for_each(|reg| visitor.read(reg)),
             MInst::ZeroExtend { d, n, .. } => {
-                visitor.write(d);
                 visitor.read(n);
+                visitor.write(d);
             }
             MInst::PmullHigh { d, product, n, m } => {
-                visitor.write(d);
-                visitor.write(product);
                 visitor.read(n);
                 visitor.read(m);
+                visitor.write(d);
+                visitor.write(product);
             }
             MInst::SlotAccess { access, t, .. } if access.is_store() => visitor.read(t),
             MInst::SlotAccess { t: d, .. }

@@ -77,12 +77,26 @@ impl MachineBlock {
 pub(crate) struct Step {
     /// A position among the lowered instructions.
     pub inst: u32,
+    /// Inputs come first, and results start at `first_result`.
     pub operands: Span,
+    pub first_result: u32,
     /// A position in `Shape::clobbers`, whose first entry is empty.
     pub clobbers: u32,
     /// Some operand must be in a set register.
     pub has_fixed: bool,
     pub exit: Exit,
+}
+
+impl Step {
+    #[inline]
+    pub fn inputs(&self) -> std::ops::Range<usize> {
+        self.operands.start as usize..self.first_result as usize
+    }
+
+    #[inline]
+    pub fn results(&self) -> std::ops::Range<usize> {
+        self.first_result as usize..self.operands.end as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

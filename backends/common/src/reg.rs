@@ -92,7 +92,7 @@ pub struct ZextReg(pub Reg);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SextReg(pub Reg);
 
-/// Is shown an instruction's registers, in the same order before and after allocation.
+/// Is shown an instruction's inputs and then its results, in the same order before and after allocation.
 /// An instruction reads early and writes late, unless it says otherwise.
 pub trait OperandVisitor {
     /// Called for virtual registers only.

@@ -141,11 +141,11 @@ pub fn visit(inst: &mut MInst, v: &mut impl OperandVisitor) {
         } => {
             v.read(divisor);
             v.read_fixed(low, RAX);
-            v.write_fixed(quotient, RAX);
             if *size != Size::S8 {
                 v.read_fixed(high, RDX);
                 v.write_fixed(remainder, RDX);
             }
+            v.write_fixed(quotient, RAX);
         }
         ToFloatReg { dst, src, .. } | ToIntReg { dst, src, .. } => reads!(src => dst),
         IntToFloat { dst, src, .. } | FloatToInt { dst, src, .. } => reads!(src => dst),

@@ -90,6 +90,10 @@ impl Generator {
         } else {
             0
         };
+        let inputs = operands
+            .iter()
+            .take_while(|operand| operand.kind() == regalloc2::OperandKind::Use)
+            .count();
         let operands = Span::append(&mut self.shape.operands, operands);
         let has_fixed = self.shape.operands[operands.range()].iter().any(|operand| {
             matches!(
@@ -100,6 +104,7 @@ impl Generator {
         self.shape.steps.push(Step {
             inst: 0,
             operands,
+            first_result: operands.start + inputs as u32,
             clobbers,
             has_fixed,
             exit,

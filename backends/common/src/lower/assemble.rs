@@ -23,6 +23,8 @@ struct Collector<'a> {
     shape: &'a mut Shape,
     clobbers: u32,
     has_fixed: bool,
+    /// How many results the instruction in hand has shown.
+    results: usize,
 }
 
 impl Collector<'_> {
@@ -124,6 +126,7 @@ impl Collector<'_> {
             inst: position as u32,
             operands: Span::new(start, self.shape.operands.len()),
             clobbers: std::mem::take(&mut self.clobbers),
+            first_result: (self.shape.operands.len() - std::mem::take(&mut self.results)) as u32,
             has_fixed: std::mem::take(&mut self.has_fixed),
             exit: Exit::None,
         });
@@ -141,6 +144,10 @@ impl OperandVisitor for Collector<'_> {
         position: OperandPos,
     ) {
         let operand = Operand::new(self.number(*reg), constraint, kind, position);
+        match kind {
+            OperandKind::Use => assert!(self.results == 0, "an input is visited after a result"),
+            OperandKind::Def => self.results += 1,
+        }
         self.has_fixed |= matches!(constraint, OperandConstraint::FixedReg(_));
         self.shape.operands.push(operand);
     }
@@ -174,6 +181,7 @@ pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineF
         shape,
         clobbers: 0,
         has_fixed: false,
+        results: 0,
     };
     for (index, lowered) in scratch.blocks.iter().enumerate() {
         let params = collector.block_values(&scratch.block_regs[lowered.params.range()]);

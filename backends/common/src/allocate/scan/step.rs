@@ -50,9 +50,7 @@ impl Scan {
         let destroyed = claims.late;
         let dying = self.place_inputs(step, operands, &mut claims);
 
-        let results = (first..)
-            .zip(operands)
-            .filter(|pair| pair.1.kind() == OperandKind::Def);
+        let results = step.results().zip(&shape.operands[step.results()]);
         let mut late_results = false;
         for (at, operand) in results.clone() {
             let register = match (operand.constraint(), operand.pos()) {
@@ -89,9 +87,7 @@ impl Scan {
     /// Brings the unconstrained inputs into registers. Gives the registers whose values die here.
     #[inline]
     fn place_inputs(&mut self, step: &Step, operands: &[Operand], claims: &mut Claims) -> Mask {
-        let inputs = (step.operands.start as usize..)
-            .zip(operands)
-            .filter(|pair| pair.1.kind() == OperandKind::Use);
+        let inputs = step.inputs().zip(operands);
         for (_, operand) in inputs.clone() {
             claims.early |= bit(self.values[value_of(operand) as usize].current);
         }

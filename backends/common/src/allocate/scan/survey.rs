@@ -3,7 +3,7 @@
 use super::liveness::{count_by_class, replace};
 use super::{Future, Mask, NO_REGISTER, NONE, Pressure, Scan, bit, members, number};
 use crate::machine::{Shape, Step};
-use regalloc2::{OperandConstraint, OperandKind, VReg};
+use regalloc2::{OperandConstraint, VReg};
 
 /// An instruction that destroys so many registers counts as a call.
 const CALL_CLOBBERS: u32 = 6;
@@ -187,12 +187,9 @@ impl Scan {
     #[inline]
     fn survey_step(&mut self, shape: &Shape, position: u32, step: &Step, walk: &mut Walk) {
         let first = step.operands.start as usize;
-        let operands = &shape.operands[step.operands.range()];
+        let inputs = &shape.operands[step.inputs()];
         let mut reuse = None;
-        for (at, operand) in (first..)
-            .zip(operands)
-            .filter(|pair| pair.1.kind() == OperandKind::Def)
-        {
+        for (at, operand) in step.results().zip(&shape.operands[step.results()]) {
             self.futures[at] = self.survey_definition(operand.vreg(), position, false, walk);
             match operand.constraint() {
                 OperandConstraint::Reuse(input) => reuse = Some((input, operand.vreg())),
@@ -205,10 +202,7 @@ impl Scan {
         if step.clobbers != 0 {
             self.survey_clobbers(self.clobbers[step.clobbers as usize], position, walk);
         }
-        for (at, operand) in (first..)
-            .zip(operands)
-            .filter(|pair| pair.1.kind() == OperandKind::Use)
-        {
+        for (at, operand) in (first..).zip(inputs) {
             self.futures[at] = self.survey_use(operand.vreg(), position, walk);
             if step.has_fixed
                 && let OperandConstraint::FixedReg(fixed) = operand.constraint()
@@ -220,7 +214,7 @@ impl Scan {
             }
         }
         if let Some((input, result)) = reuse.filter(|reuse| self.futures[first + reuse.0].dies) {
-            self.join_group(operands[input].vreg().vreg(), result.vreg(), true);
+            self.join_group(inputs[input].vreg().vreg(), result.vreg(), true);
         }
     }
 
