@@ -30,8 +30,8 @@ const BUDGET_PER_NODE: usize = 4;
 #[derive(Clone, Copy)]
 struct Fork {
     condition: Value,
-    /// For each way, the block that it passes through if any, and the edge into `join`.
-    ways: [(Option<Block>, usize); 2],
+    /// For each way, the edge into its arm if it has one, and the edge into `join`.
+    ways: [(Option<usize>, usize); 2],
     join: Block,
 }
 
@@ -166,13 +166,15 @@ fn fork(function: &Function, flow: &Flow, head: Block) -> Option<Fork> {
         let arm = function.edges[edge].block;
         let end = &function[function.terminator(arm)];
         if end.op == Opcode::Jump && flow.cfg.predecessors(arm).len() == 1 {
-            (Some(arm), end.edges().start as usize)
+            (Some(edge), end.edges().start as usize)
         } else {
             (None, edge)
         }
     });
     let [join, other] = ways.map(|(_, edge)| function.edges[edge].block);
-    let mut arms = ways.iter().filter_map(|way| way.0);
+    let mut arms = ways
+        .iter()
+        .filter_map(|way| Some(function.edges[way.0?].block));
     (join == other && arms.all(|arm| is_pure(function, arm))).then_some(Fork {
         condition: branch.operand(0),
         ways,
@@ -181,12 +183,12 @@ fn fork(function: &Function, flow: &Flow, head: Block) -> Option<Fork> {
 }
 
 impl Fork {
-    /// Copies both arms, and chooses between what they pass. An optimised arm has no parameters.
+    /// Copies both arms, and chooses between what they pass.
     fn cross(&self, path: &mut Transcript<'_>) -> Exit {
         let condition = path.current(self.condition);
         let [taken, other] = self.ways.map(|(arm, edge)| {
             if let Some(arm) = arm {
-                path.copy_body(arm);
+                path.take(arm);
             }
             path.arguments(edge)
         });
@@ -228,8 +230,7 @@ impl Region<'_> {
                 let (last, others) = forks.split_last()?;
                 for fork in others {
                     let (_, arguments) = fork.cross(path);
-                    path.enter(fork.join, arguments);
-                    path.copy_body(fork.join);
+                    path.copy(fork.join, arguments);
                 }
                 Some(last.cross(path))
             }
@@ -279,8 +280,7 @@ fn follow_loop(
             break;
         }
         turns += usize::from(block == header);
-        path.enter(block, arguments);
-        path.copy_body(block);
+        path.copy(block, arguments);
         let branch = path.function[path.function.terminator(block)];
         let condition = branch.operands().first();
         let way = match condition.map(|&condition| path.function[path.current(condition)]) {

@@ -42,8 +42,11 @@ impl<'a> Transcript<'a> {
         self.function.push(folded.unwrap_or(node))
     }
 
-    /// Copies all but the terminator. There must be no call, and no operation with two results.
-    pub fn copy_body(&mut self, block: Block) {
+    /// Copies all but the terminator. There must be no call, and no operation with two results. A
+    /// block with one predecessor may have parameters too, if another edge to it has just folded.
+    pub fn copy(&mut self, block: Block, arguments: Vec<Value>) {
+        let params = self.function[block].params.values();
+        self.latest.extend(params.zip(arguments));
         for inst in instructions(self.function, block) {
             let mut node = self.function[inst];
             for operand in node.operands_mut() {
@@ -59,9 +62,9 @@ impl<'a> Transcript<'a> {
         args.iter().map(|&arg| self.current(arg)).collect()
     }
 
-    pub fn enter(&mut self, block: Block, arguments: Vec<Value>) {
-        let params = self.function[block].params.values();
-        self.latest.extend(params.zip(arguments));
+    /// Copies the block that `edge` leads to.
+    pub fn take(&mut self, edge: usize) {
+        self.copy(self.function.edges[edge].block, self.arguments(edge));
     }
 }
 

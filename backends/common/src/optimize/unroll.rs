@@ -17,9 +17,11 @@ const MAX_NODES: usize = 16;
 
 /// A loop with one path, that carries only counters. It goes on while `counter cc limit`, which it
 /// may test before or after the step.
-struct Stream<'a> {
-    blocks: &'a [Block],
+struct Stream {
+    header: Block,
     entry: usize,
+    /// The edges from one block of a turn to the next, and the one that ends it.
+    inner: Vec<usize>,
     back: usize,
     /// A position among the header's parameters.
     counter: usize,
@@ -32,7 +34,7 @@ struct Stream<'a> {
 /// Gives whether `function`, an optimised body, has changed.
 pub(super) fn unroll(function: &mut Function, flow: &Flow) -> bool {
     let order = flow.order();
-    let streams: Vec<Stream<'_>> = (0..order.len())
+    let streams: Vec<Stream> = (0..order.len())
         .filter_map(|start| stream(function, flow, &order[start..]))
         .collect();
     // One stream's exit may be the next one's entry, and no copy holds an exit.
@@ -63,17 +65,17 @@ fn is_worth_it(function: &Function, blocks: &[Block]) -> bool {
     nodes().count() <= MAX_NODES && nodes().any(is_trick) && nodes().all(can_copy)
 }
 
-fn stream<'a>(function: &Function, flow: &Flow, order: &'a [Block]) -> Option<Stream<'a>> {
+fn stream(function: &Function, flow: &Flow, order: &[Block]) -> Option<Stream> {
     let (blocks, entry) = flow.innermost_loop(order)?;
     if !is_worth_it(function, blocks) {
         return None;
     }
-    let (header, mut back, mut test) = (blocks[0], 0, None);
+    let (header, mut inner, mut test) = (blocks[0], Vec::new(), None);
     for (&block, &next) in blocks.iter().zip(blocks[1..].iter().chain([&header])) {
         let branch = &function[function.terminator(block)];
         let edges = function.successors(block);
         let way = edges.iter().position(|edge| edge.block == next)?;
-        back = branch.edges().start as usize + way;
+        inner.push(branch.edges().start as usize + way);
         let leaves = || flow.header(edges[1 - way].block) != Some(header);
         match branch.op {
             Opcode::Jump => {}
@@ -82,7 +84,7 @@ fn stream<'a>(function: &Function, flow: &Flow, order: &'a [Block]) -> Option<St
         }
     }
 
-    let params = function[header].params;
+    let (params, back) = (function[header].params, inner.pop()?);
     let stepped = function.list(function.edges[back].args);
     let step_of = |(param, &next): (Value, &Value)| {
         let sum = &function[next];
@@ -116,8 +118,9 @@ fn stream<'a>(function: &Function, flow: &Flow, order: &'a [Block]) -> Option<St
     };
     // The distance of several steps must fit the type.
     (approaches && function[tested].ty.bits() >= 32).then_some(Stream {
-        blocks,
+        header,
         entry,
+        inner,
         back,
         counter,
         step,
@@ -126,9 +129,9 @@ fn stream<'a>(function: &Function, flow: &Flow, order: &'a [Block]) -> Option<St
     })
 }
 
-impl Stream<'_> {
+impl Stream {
     fn unroll(&self, function: &mut Function) {
-        let header = self.blocks[0];
+        let header = self.header;
         let [guard, unrolled] = [0, 1].map(|index| Block(function.blocks.len() as u32 + index));
         function.edges[self.entry].block = guard;
         let none = Renaming::default();
@@ -141,8 +144,8 @@ impl Stream<'_> {
             let mut path = Transcript::new(function, &none);
             let mut counters: Vec<Value> = params.values().collect();
             for _ in 0..turns {
-                path.enter(header, counters);
-                self.blocks.iter().for_each(|&block| path.copy_body(block));
+                path.copy(header, counters);
+                self.inner.iter().for_each(|&edge| path.take(edge));
                 counters = path.arguments(self.back);
             }
             let is_far = self.is_far_from_limit(&mut path, counters[self.counter], block == guard);
