@@ -389,7 +389,11 @@ impl<'s> Explorer<'s> {
     ) -> Term {
         let mut alternatives = Vec::new();
         for (after, _) in found {
-            alternatives.push(after.learnt_since(before, horizon, &mut self.terms));
+            alternatives.push(after.learnt_since(
+                before,
+                |variable| variable < horizon,
+                &mut self.terms,
+            ));
         }
         self.terms.any(&alternatives)
     }

@@ -322,30 +322,27 @@ impl<'s> Explorer<'s> {
         }
     }
 
-    /// A guess was to blame for a dead end only if another guess took the same inputs through the
-    /// same rules to the end.
+    /// A guess was to blame for a dead end only if another guess took the same values through the
+    /// same rules to the end. The survivors that kept to its path the longest are asked. What they
+    /// assume of later values is left out, since a dead end there has nearer survivors of its own.
     fn excuse_dead_ends(&mut self, matched: &Path<'s>, horizon: Term, survivors: &[Path<'s>]) {
-        if self.dead_ends.is_empty() {
-            return;
-        }
-        let inputs: Vec<Term> = survivors
-            .iter()
-            .map(|path| path.learnt_since(matched, horizon, &mut self.terms))
-            .collect();
         for (path, gap) in std::mem::take(&mut self.dead_ends) {
+            let known: FxHashSet<Term> = self.terms.parts(&path.history).into_iter().collect();
+            let is_shared = |variable| variable < horizon || known.contains(&variable);
+            let closeness = |other: &Path<'s>| {
+                let pairs = other.history.iter().zip(&path.history);
+                pairs.take_while(|(theirs, own)| theirs == own).count()
+            };
             let alike = survivors
                 .iter()
-                .zip(&inputs)
-                .filter(|(other, _)| other.helpers.starts_with(&path.helpers));
-            let covered = self
-                .terms
-                .any(&alike.map(|(_, &inputs)| inputs).collect::<Vec<_>>());
-            self.claim(
-                Duty::Avoid(gap),
-                &path,
-                Condition::plain(covered),
-                &Scope::default(),
-            );
+                .filter(|other| other.helpers.starts_with(&path.helpers));
+            let closest = alike.clone().map(closeness).max();
+            let covers: Vec<Term> = alike
+                .filter(|other| Some(closeness(other)) == closest)
+                .map(|other| other.learnt_since(matched, is_shared, &mut self.terms))
+                .collect();
+            let covered = Condition::plain(self.terms.any(&covers));
+            self.claim(Duty::Avoid(gap), &path, covered, &Scope::default());
         }
     }
 

@@ -48,9 +48,14 @@ impl<'s> Path<'s> {
         });
     }
 
-    /// What has been assumed since `earlier` of the variables that it had, which lie below `horizon`.
-    pub fn learnt_since(&self, earlier: &Path<'s>, horizon: Term, terms: &mut Terms) -> Term {
-        let is_input = |variable: &Term| *variable < horizon && !earlier.blanks.contains(variable);
+    /// What has been assumed since `earlier` of the variables that are `given`.
+    pub fn learnt_since(
+        &self,
+        earlier: &Path<'s>,
+        given: impl Fn(Term) -> bool,
+        terms: &mut Terms,
+    ) -> Term {
+        let is_input = |variable: &Term| given(*variable) && !earlier.blanks.contains(variable);
         let added = self.history[earlier.history.len()..].iter().copied();
         let on_inputs: Vec<Term> = added
             .filter(|&fact| terms.variables_of(fact).iter().all(is_input))
