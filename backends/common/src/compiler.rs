@@ -109,19 +109,23 @@ impl<T: Target> Compiler<T> {
                 .any(|node| !self.support.has(node.op, node.ty))
     }
 
+    /// `flow` must be that of `function`, and becomes that of the optimiser's output.
+    fn optimize(&mut self, function: &Function) {
+        let mut job = Job {
+            flow: &mut self.flow,
+            support: &self.support,
+            options: &self.options,
+            tracer: &mut self.tracer,
+        };
+        self.optimizer.run(function, &mut job);
+    }
+
     pub fn compile(&mut self, function: &Function) -> Result<&Code, CompileError> {
         self.flow.compute(function);
         let mut body = function;
         if self.needs_rewriting(function) {
-            body = self.optimizer.run(
-                function,
-                &mut Job {
-                    flow: &mut self.flow,
-                    support: &self.support,
-                    options: &self.options,
-                    tracer: &mut self.tracer,
-                },
-            );
+            self.optimize(function);
+            body = self.optimizer.output();
             if self.options.check_allocation {
                 isle_ir::verify(&standalone(function, body, &self.flow)).map_err(|error| {
                     CompileError::Internal(format!("the optimised function is invalid: {error}"))
@@ -159,16 +163,8 @@ impl<T: Target> Compiler<T> {
             return function.clone();
         }
         self.flow.compute(function);
-        let body = self.optimizer.run(
-            function,
-            &mut Job {
-                flow: &mut self.flow,
-                support: &self.support,
-                options: &self.options,
-                tracer: &mut self.tracer,
-            },
-        );
-        standalone(function, body, &self.flow)
+        self.optimize(function);
+        standalone(function, self.optimizer.output(), &self.flow)
     }
 
     /// Compiles and disassembles. With `trace`, each instruction names the rule that matched.

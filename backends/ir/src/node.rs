@@ -166,6 +166,12 @@ impl Node {
         u64::from(self.words[1].0) | u64::from(self.words[2].0) << 32
     }
 
+    /// The bits, if the node is a constant.
+    #[inline]
+    pub fn as_constant(&self) -> Option<u64> {
+        self.op.is_constant().then(|| self.bits())
+    }
+
     /// The condition of an `icmp`. Like the other accessors, it is arbitrary on other nodes.
     #[inline]
     pub fn int_cc(&self) -> IntCC {

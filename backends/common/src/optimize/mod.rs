@@ -92,13 +92,16 @@ pub(crate) struct Job<'a> {
 }
 
 impl Optimizer {
-    /// Gives the body of the optimised function. Block numbers stay, and may grow; unreachable blocks
-    /// are left empty. Declarations remain in `source`.
-    pub fn run(&mut self, source: &Function, job: &mut Job<'_>) -> &Function {
+    pub fn run(&mut self, source: &Function, job: &mut Job<'_>) {
         self.rebuild(source, job);
         if job.options.optimize && job.options.swar {
             self.replace_bit_tricks(job);
         }
+    }
+
+    /// The body of the optimised function. Block numbers stay, and may grow; unreachable blocks are
+    /// left empty. Declarations remain in the source.
+    pub fn output(&self) -> &Function {
         &self.compactor.output
     }
 
@@ -133,7 +136,8 @@ impl Optimizer {
             tracer: &mut Tracer::default(),
             ..*job
         };
-        straighten::operations(self.run(trial, &mut job))
+        self.run(trial, &mut job);
+        straighten::operations(self.output())
     }
 
     /// Gives whether anything was found.

@@ -22,8 +22,7 @@ fn load_key(op: Opcode, ty: Type, address: Value, offset: i32, memory: u32) -> (
 pub(super) fn fold(function: &Function, node: &Node) -> Option<Node> {
     let mut operands = [0; 3];
     for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
-        let operand = &function[operand];
-        *bits = operand.op.is_constant().then(|| operand.bits())?;
+        *bits = function[operand].as_constant()?;
     }
     if node.op.format() == Format::CondTrap {
         return None;
@@ -42,8 +41,7 @@ impl Rewriter<'_> {
 
     #[inline]
     pub(super) fn constant_bits(&self, value: Value) -> Option<u64> {
-        let node = self.node(value);
-        node.op.is_constant().then(|| node.bits())
+        self.node(value).as_constant()
     }
 
     #[inline]

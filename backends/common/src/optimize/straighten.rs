@@ -51,9 +51,6 @@ pub(super) fn straighten(
     mut optimized_size: impl FnMut(&Function) -> usize,
 ) -> bool {
     let regions = find_regions(function, flow);
-    if regions.is_empty() {
-        return false;
-    }
     let (size, mut users) = (function.nodes.len(), None);
     let mut budget = BUDGET + BUDGET_PER_NODE * size;
     let mut renaming = Renaming::default();
@@ -85,12 +82,11 @@ pub(super) fn straighten(
             break;
         }
     }
-    if renaming.is_empty() {
-        return changed;
-    }
-    let operands = function.nodes.iter_mut().flat_map(Node::operands_mut);
-    for value in operands.chain(&mut function.lists) {
-        *value = renaming.get(value).copied().unwrap_or(*value);
+    if changed {
+        let operands = function.nodes.iter_mut().flat_map(Node::operands_mut);
+        for value in operands.chain(&mut function.lists) {
+            *value = renaming.get(value).copied().unwrap_or(*value);
+        }
     }
     changed
 }
@@ -283,10 +279,12 @@ fn follow_loop(
         path.copy(block, arguments);
         let branch = path.function[path.function.terminator(block)];
         let condition = branch.operands().first();
-        let way = match condition.map(|&condition| path.function[path.current(condition)]) {
+        let way = match condition
+            .map(|&condition| path.function[path.current(condition)].as_constant())
+        {
             None => 0,
-            Some(node) if node.op.is_constant() => chosen_edge(&branch, node.bits()),
-            Some(_) => {
+            Some(Some(bits)) => chosen_edge(&branch, bits),
+            Some(None) => {
                 (edge, arguments) = fork(path.function, flow, block)?.cross(path);
                 continue;
             }

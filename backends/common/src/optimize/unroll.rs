@@ -88,11 +88,11 @@ fn stream(function: &Function, flow: &Flow, order: &[Block]) -> Option<Stream> {
     let stepped = function.list(function.edges[back].args);
     let step_of = |(param, &next): (Value, &Value)| {
         let sum = &function[next];
-        let step = (sum.op == Opcode::Iadd && sum.operand(0) == param).then(|| sum.operand(1));
-        let step = step
-            .map(|step| &function[step])
-            .filter(|step| step.op.is_constant())?;
-        i16::try_from(step.ty.sign_extend(step.bits())).ok()
+        if sum.op != Opcode::Iadd || sum.operand(0) != param {
+            return None;
+        }
+        let step = function[sum.operand(1)].as_constant()?;
+        i16::try_from(sum.ty.sign_extend(step)).ok()
     };
     let steps: Option<Vec<i16>> = params.values().zip(stepped).map(step_of).collect();
 

@@ -45,7 +45,7 @@ impl Scan {
         let mut claims = Claims::default();
         if step.clobbers != 0 || step.has_fixed {
             self.calls.pop_if(|call| *call == self.position);
-            claims = self.clear_the_way(first, operands, self.clobbers[step.clobbers as usize]);
+            claims = self.clear_the_way(step, operands);
         }
         let destroyed = claims.late;
         let dying = self.place_inputs(step, operands, &mut claims);
@@ -173,15 +173,15 @@ impl Scan {
 
     /// Moves the inputs with fixed registers into them, and everything that is still needed out of
     /// the registers that the instruction takes or destroys. All these moves happen at once.
-    fn clear_the_way(&mut self, first: usize, operands: &[Operand], clobbers: Mask) -> Claims {
+    fn clear_the_way(&mut self, step: &Step, operands: &[Operand]) -> Claims {
         let mut claims = Claims {
             early: 0,
-            late: clobbers,
+            late: self.clobbers[step.clobbers as usize],
         };
         // Registers whose values die here, are read without constraint, and are overwritten early.
         let (mut dying, mut still_read, mut read_late, mut overwritten) = (0, 0, 0, 0);
         let mut filled = 0;
-        for (at, operand) in (first..).zip(operands) {
+        for (at, operand) in step.operands.range().zip(operands) {
             let value = value_of(operand);
             let current = self.values[value as usize].current;
             let is_input = operand.kind() == OperandKind::Use;
@@ -246,18 +246,15 @@ impl Scan {
                 }
             }
         }
-        self.follow_copies(first, operands, claims.late | still_read);
+        self.follow_copies(step, operands, claims.late | still_read);
         self.flush_moves(busy | self.registers.occupied);
         claims
     }
 
     /// An input that the very next instruction reads again moves into its fixed register for good, as
     /// a dividend does between `cdq` and `idiv`.
-    fn follow_copies(&mut self, first: usize, operands: &[Operand], kept: Mask) {
-        for (at, operand) in (first..)
-            .zip(operands)
-            .filter(|pair| pair.1.kind() == OperandKind::Use)
-        {
+    fn follow_copies(&mut self, step: &Step, operands: &[Operand], kept: Mask) {
+        for (at, operand) in step.inputs().zip(operands) {
             let value = value_of(operand);
             let info = &self.values[value as usize];
             let Some(fixed) = fixed_register(operand) else {
