@@ -142,15 +142,14 @@ impl Host for WorldHost<'_> {
 }
 
 impl Case {
+    fn arguments(self, program: &Program) -> (Heap, Vec<Value>) {
+        let (mut heap, dice) = (Heap::default(), Dice::new(self.seed));
+        let args = values(program, &mut heap, self.term, dice, SAMPLE_DEPTH);
+        (heap, args)
+    }
+
     pub fn text(self, program: &Program) -> String {
-        let mut heap = Heap::default();
-        let args = values(
-            program,
-            &mut heap,
-            self.term,
-            Dice::new(self.seed),
-            SAMPLE_DEPTH,
-        );
+        let (heap, args) = self.arguments(program);
         show_call(program, &heap, &program.terms[self.term].name, &args).unwrap_or_default()
     }
 
@@ -161,14 +160,7 @@ impl Case {
             world: World::default(),
         };
         host.world.unordered = program.terms[self.term].flags.multi;
-        let mut heap = Heap::default();
-        let args = values(
-            program,
-            &mut heap,
-            self.term,
-            Dice::new(self.seed),
-            SAMPLE_DEPTH,
-        );
+        let (heap, args) = self.arguments(program);
         let mut machine = Machine::new(interpreter, &mut host, heap);
         machine.fuel = FUEL;
         let results = match machine.call(self.term, &args) {

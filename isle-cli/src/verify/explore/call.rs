@@ -189,18 +189,8 @@ impl<'s> Explorer<'s> {
             Role::Constructor => (term.flags.partial || term.flags.multi, 0),
             Role::Extractor => (!term.extractor_is_total(), spec.params.len()),
         };
-        let scope = Scope {
-            locals: names()
-                .skip(first_input)
-                .zip(call.inputs.iter().cloned())
-                .collect(),
-            states: path
-                .states
-                .iter()
-                .map(|state| [state.clone(), state.clone()])
-                .collect(),
-            is_timeless: self.is_timeless,
-        };
+        let inputs = names().skip(first_input).zip(call.inputs.iter().cloned());
+        let scope = Scope::before(inputs, &path.states, self.is_timeless);
         if self.is_timeless && !spec.updates.is_empty() {
             let message = format!(
                 "`{}` is pure or called by a pure term, so it cannot update a state",

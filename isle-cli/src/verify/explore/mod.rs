@@ -274,20 +274,8 @@ impl<'s> Explorer<'s> {
         signature: &[&Model],
     ) {
         let rule = &self.program.rules[id];
-        let scope = Scope {
-            locals: spec
-                .params
-                .iter()
-                .map(String::as_str)
-                .zip(args.iter().cloned())
-                .collect(),
-            states: start
-                .states
-                .iter()
-                .map(|state| [state.clone(), state.clone()])
-                .collect(),
-            is_timeless: false,
-        };
+        let params = spec.params.iter().map(String::as_str);
+        let scope = Scope::before(params.zip(args.iter().cloned()), &start.states, false);
         let is_open = signature.iter().any(|model| model.open_widths() > 0);
         let admitted = self.assume_all(
             start,
@@ -297,7 +285,8 @@ impl<'s> Explorer<'s> {
         );
         for path in admitted {
             for (path, variables) in self.fires(id, path, args) {
-                self.case = Some(self.cases.len());
+                let case = self.cases.len();
+                self.case = Some(case);
                 self.cases.push(Case {
                     facts: path.facts.clone(),
                     variables: variables.clone(),
@@ -317,6 +306,13 @@ impl<'s> Explorer<'s> {
                     }
                 }
                 self.excuse_dead_ends(&matched, horizon, &survivors);
+                self.cases[case]
+                    .ends
+                    .extend(survivors.into_iter().map(|path| End {
+                        facts: path.facts,
+                        helpers: path.helpers,
+                        constrained: path.constrained,
+                    }));
                 self.case = None;
             }
         }
@@ -401,14 +397,7 @@ impl<'s> Explorer<'s> {
                     &scope,
                 );
             }
-            if let Some(case) = self.case.filter(|_| is_sound) {
-                self.cases[case].ends.push(End {
-                    facts: path.facts.clone(),
-                    helpers: path.helpers.clone(),
-                    constrained: path.constrained,
-                });
-                finished.push(path);
-            }
+            finished.extend(is_sound.then_some(path));
         }
         finished
     }

@@ -58,6 +58,24 @@ pub struct Scope<'s> {
     pub is_timeless: bool,
 }
 
+impl<'s> Scope<'s> {
+    /// The scope at the start of a call, which has changed no state yet.
+    pub fn before(
+        locals: impl Iterator<Item = (&'s str, Value<'s>)>,
+        states: &[Value<'s>],
+        is_timeless: bool,
+    ) -> Self {
+        Scope {
+            locals: locals.collect(),
+            states: states
+                .iter()
+                .map(|state| [state.clone(), state.clone()])
+                .collect(),
+            is_timeless,
+        }
+    }
+}
+
 /// An `=` that was evaluated, for a counterexample to show both sides.
 #[derive(Clone)]
 pub struct Comparison<'s> {
