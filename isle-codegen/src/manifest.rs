@@ -19,6 +19,8 @@ pub struct RuleSet {
     pub files: Vec<PathBuf>,
     /// Those of the files that a build script writes.
     pub generated: Vec<PathBuf>,
+    /// The cargo package whose build script writes more files of the set, if the manifest names one.
+    pub generated_by: Option<String>,
     /// The folders that files were taken from; a new file there joins the set.
     pub folders: Vec<PathBuf>,
 }
@@ -49,6 +51,8 @@ impl From<Box<Diagnostic>> for ManifestError {
 }
 
 type Fault = Box<Diagnostic>;
+
+const GENERATED_BY: &str = "generated-by";
 
 /// The TOML library recurses on nesting, which no valid manifest has.
 const MAX_MANIFEST_SIZE: usize = 64 << 10;
@@ -110,7 +114,7 @@ fn read_sets(text: &str, folder: &Path) -> Result<Vec<RuleSet>, Fault> {
     }
     let root =
         toml_span::parse(text).map_err(|error| fault(text, error.span, error.to_string()))?;
-    let sets = only_key(text, &root, "sets")?;
+    let sets = required_key(text, &root, "sets", &[])?;
     if table(text, sets)?.is_empty() {
         return Err(fault(
             text,
@@ -121,12 +125,17 @@ fn read_sets(text: &str, folder: &Path) -> Result<Vec<RuleSet>, Fault> {
     table(text, sets)?
         .iter()
         .map(|(name, set)| {
-            let files = only_key(text, set, "files")?;
+            let files = required_key(text, set, "files", &[GENERATED_BY])?;
+            let generated_by = table(text, set)?.get(GENERATED_BY).map(|package| {
+                let name = package.as_str().map(str::to_owned);
+                name.ok_or_else(|| fault(text, package.span, "expected a package's name in quotes"))
+            });
             let entries = files.as_array().filter(|entries| !entries.is_empty());
             let entries =
                 entries.ok_or_else(|| fault(text, files.span, "expected a list of paths"))?;
             let mut set = RuleSet {
                 name: name.name.to_string(),
+                generated_by: generated_by.transpose()?,
                 ..RuleSet::default()
             };
             for entry in entries {
@@ -151,13 +160,20 @@ fn table<'a>(text: &str, value: &'a Value<'a>) -> Result<&'a Table<'a>, Fault> {
     table.ok_or_else(|| fault(text, value.span, "expected a table, such as `[sets.NAME]`"))
 }
 
-fn only_key<'a>(text: &str, value: &'a Value<'a>, key: &str) -> Result<&'a Value<'a>, Fault> {
+/// The value of `key`, in a table that has no other keys but the `optional` ones.
+fn required_key<'a>(
+    text: &str,
+    value: &'a Value<'a>,
+    key: &str,
+    optional: &[&str],
+) -> Result<&'a Value<'a>, Fault> {
     let table = table(text, value)?;
-    if let Some(other) = table.keys().find(|found| found.name != key) {
+    let is_known = |name: &str| name == key || optional.contains(&name);
+    if let Some(other) = table.keys().find(|found| !is_known(&found.name)) {
         let message = format!("expected `{key}`, found `{}`", other.name);
         return Err(fault(text, other.span, message));
     }
-    let found = table.values().next();
+    let found = table.get(key);
     found.ok_or_else(|| fault(text, value.span, format!("`{key}` is missing")))
 }
 
