@@ -5,17 +5,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use isle_codegen::Manifest;
+use isle_files::{Identity, is_standard_stream};
 use isle_syntax::{Diagnostic, File, FileId, Sources, parallel};
 
-use crate::report::{MessageFormat, print, report};
+use crate::report::{MessageFormat, fail, print, report};
 use crate::{Failed, format, sets};
-
-const STANDARD_INPUT: &str = "-";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The files to format in place; `-` formats standard input to standard output [default: those of isle.toml]
-    #[arg(value_name = "FILE")]
+    /// The files and folders to format in place; `-` formats standard input to standard output [default: those of isle.toml]
+    #[arg(value_name = "PATH")]
     files: Vec<PathBuf>,
     /// Change nothing; print a diff, and fail if there is one
     #[arg(long)]
@@ -25,11 +24,11 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<(), Failed> {
     let mut files = match args.files.is_empty() {
         true => declared_files()?,
-        false => args.files.clone(),
+        false => named_files(&args.files)?,
     };
-    // Two threads must not replace one file.
+    // Two threads must not write one file, by whatever names.
     let mut seen = BTreeSet::new();
-    files.retain(|file| seen.insert(sets::canonical(file)));
+    files.retain(|file| seen.insert(Identity::of(file).ok_or_else(|| file.clone())));
     let outcomes = parallel::map(&files, |path| {
         let sources = read(path).map_err(|error| (Sources::default(), vec![*error]))?;
         format_file(path, &sources, args.check).map_err(|errors| (sources, errors))
@@ -50,6 +49,51 @@ pub fn run(args: &Args) -> Result<(), Failed> {
     passed.then_some(()).ok_or(Failed)
 }
 
+fn named_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failed> {
+    let refuse = |message| fail("unreadable-file", message, MessageFormat::Human);
+    let mut files = Vec::new();
+    for path in paths {
+        if is_standard_stream(path) || !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let found = files_below(path).map_err(refuse)?;
+        if found.is_empty() {
+            return Err(refuse(format!("{} holds no .isle file", path.display())));
+        }
+        files.extend(found);
+    }
+    Ok(files)
+}
+
+/// The `.isle` files in a folder and below it. What is hidden, what cargo has built and what lies
+/// behind a link are not the folder's own rules, and are passed over.
+fn files_below(root: &Path) -> Result<BTreeSet<PathBuf>, String> {
+    let (mut files, mut folders) = (BTreeSet::new(), vec![root.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        let unreadable = |error| format!("cannot read {}: {error}", folder.display());
+        for entry in folder.read_dir().map_err(unreadable)? {
+            let entry = entry.map_err(unreadable)?;
+            let (path, kind) = (entry.path(), entry.file_type().map_err(unreadable)?);
+            if entry.file_name().as_encoded_bytes().starts_with(b".") {
+                continue;
+            }
+            if kind.is_dir() && !is_build_folder(&path) {
+                folders.push(path);
+            } else if kind.is_file() && path.extension().is_some_and(|found| found == "isle") {
+                files.insert(path);
+            }
+        }
+    }
+    Ok(files)
+}
+
+/// A compiler's sources may well have a `src/target`, so the name alone does not decide.
+fn is_build_folder(folder: &Path) -> bool {
+    folder.join("CACHEDIR.TAG").exists()
+        || (folder.ends_with("target") && folder.with_file_name("Cargo.toml").exists())
+}
+
 /// A build's record is no licence to rewrite files: they may be another package's.
 fn declared_files() -> Result<Vec<PathBuf>, Failed> {
     if Manifest::find(&sets::canonical(Path::new("."))).is_none() {
@@ -67,7 +111,7 @@ fn declared_files() -> Result<Vec<PathBuf>, Failed> {
 }
 
 fn read(path: &Path) -> Result<Sources, Box<Diagnostic>> {
-    let file = if path == Path::new(STANDARD_INPUT) {
+    let file = if is_standard_stream(path) {
         let input = io::Read::take(io::stdin(), isle_syntax::MAX_FILE_SIZE as u64 + 1);
         let text = io::read_to_string(input).map_err(|error| {
             Diagnostic::error(
@@ -86,7 +130,7 @@ fn read(path: &Path) -> Result<Sources, Box<Diagnostic>> {
 fn format_file(path: &Path, sources: &Sources, check: bool) -> Result<String, Vec<Diagnostic>> {
     let file = sources.file(FileId(0));
     let formatted = format::format(sources, FileId(0))?;
-    if path == Path::new(STANDARD_INPUT) && !check {
+    if is_standard_stream(path) && !check {
         return Ok(formatted);
     }
     if formatted == file.text() {
@@ -108,7 +152,7 @@ fn format_file(path: &Path, sources: &Sources, check: bool) -> Result<String, Ve
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
     match path.is_file() {
-        true => isle_codegen::write_if_changed(path, text.as_bytes()),
+        true => isle_files::write_if_changed(path, text.as_bytes()),
         false => Err(io::Error::other("it is not a regular file")),
     }
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use isle_codegen::RuleSet;
 use isle_sema::{Checked, Level, Options};
-use isle_syntax::Sources;
+use isle_syntax::{Diagnostic, Sources};
 
 use crate::report::{MessageFormat, report};
-use crate::{Failed, sets};
+use crate::{Failed, incomplete, sets};
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -48,9 +48,31 @@ impl Input {
 
     pub fn sources(&self) -> Result<Sources, Failed> {
         match self.sets()?.as_slice() {
-            [only] => self.load(only),
+            [only] => self.require_built(&[only]).and_then(|()| self.load(only)),
             several => sets::misuse(format!("choose with --set one of {}", sets::names(several))),
         }
+    }
+
+    /// Fails, with one message for all the sets, if a build has yet to generate some of their files.
+    pub fn require_built(&self, sets: &[&RuleSet]) -> Result<(), Failed> {
+        if sets.iter().all(|set| incomplete::is_built(set)) {
+            return Ok(());
+        }
+        let all = sets::here(None, self.message_format)?;
+        let error = incomplete::unbuilt(sets, &all);
+        report(&Sources::default(), error.as_slice(), self.message_format);
+        Err(Failed)
+    }
+
+    /// Files that were named one by one may be only part of a set.
+    fn report(&self, sources: &Sources, diagnostics: &[Diagnostic]) {
+        let summary =
+            incomplete::summarize(sources, diagnostics).filter(|_| !self.files.is_empty());
+        report(
+            sources,
+            summary.as_deref().unwrap_or(diagnostics),
+            self.message_format,
+        );
     }
 
     pub fn load(&self, set: &RuleSet) -> Result<Sources, Failed> {
@@ -79,10 +101,8 @@ impl Input {
     /// For commands whose output warnings would bury.
     pub fn check_for_errors(&self, sources: &Sources) -> Result<Checked, Failed> {
         let mut checked = isle_sema::check(sources, &self.options());
-        checked
-            .diagnostics
-            .retain(isle_syntax::Diagnostic::is_error);
-        report(sources, &checked.diagnostics, self.message_format);
+        checked.diagnostics.retain(Diagnostic::is_error);
+        self.report(sources, &checked.diagnostics);
         checked
             .diagnostics
             .is_empty()
@@ -93,7 +113,7 @@ impl Input {
     /// Checks the rules and prints the diagnostics.
     pub fn check(&self, sources: &Sources, options: Options) -> Result<Checked, Failed> {
         let checked = isle_codegen::check(sources, &options);
-        report(sources, &checked.diagnostics, self.message_format);
+        self.report(sources, &checked.diagnostics);
         if checked.has_errors() {
             Err(Failed)
         } else {

@@ -6,6 +6,7 @@ mod cover;
 mod eval;
 mod fmt;
 mod format;
+mod incomplete;
 mod input;
 mod lsp;
 mod picture;

@@ -46,17 +46,12 @@ pub fn fail(code: &'static str, message: String, format: MessageFormat) -> Faile
     Failed
 }
 
-/// Writes a result. A reader that has gone away, as `head` does, is no fault.
+/// Writes a result to standard output.
 pub fn print(text: &str) -> Result<(), Failed> {
-    let mut out = io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(fail(
-            "unwritable-file",
-            format!("cannot write the output: {error}"),
-            MessageFormat::Human,
-        )),
-        _ => Ok(()),
-    }
+    isle_files::print(text.as_bytes()).map_err(|error| {
+        let message = format!("cannot write the output: {error}");
+        fail("unwritable-file", message, MessageFormat::Human)
+    })
 }
 
 fn to_json(sources: &Sources, diagnostic: &Diagnostic) -> serde_json::Value {

@@ -8,7 +8,8 @@ use isle_codegen::{BuildRecord, Manifest, ManifestError, RuleSet};
 use crate::Failed;
 use crate::report::{MessageFormat, report};
 
-pub const NO_FILES: &str = "name the FILEs, or list them in an isle.toml";
+pub const NO_FILES: &str =
+    "name the FILEs, list them in an isle.toml, or build the project once with islec";
 
 /// The one name of a file, even if it is not saved yet.
 pub fn canonical(path: &Path) -> PathBuf {
@@ -66,6 +67,8 @@ pub fn discover<'a>(folders: impl Iterator<Item = &'a Path>) -> Found {
                 generated.retain(|file| !set.files.contains(file));
                 set.files.extend(generated.iter().cloned());
                 set.generated.extend(generated);
+                // If this build generated nothing, there is nothing to wait for.
+                set.generated_by.take_if(|_| set.generated.is_empty());
             }
             None => found.recorded.push(recorded),
         }
@@ -171,7 +174,9 @@ fn recorded_sets(folders: &BTreeSet<&Path>) -> Vec<RuleSet> {
     for BuildRecord { package, mut set } in
         records.iter().filter_map(|path| BuildRecord::load(path))
     {
-        set.files.retain(|file| file.is_file());
+        // A rule file that is gone was deleted, but a generated one will come back.
+        set.files
+            .retain(|file| file.is_file() || set.generated.contains(file));
         newest.insert((package, set.name.clone()), set);
     }
     newest.into_values().map(with_canonical_paths).collect()

@@ -25,7 +25,6 @@ mod fingerprint;
 mod manifest;
 #[doc(hidden)]
 pub mod names;
-mod output;
 mod record;
 mod shape;
 #[doc(hidden)]
@@ -36,9 +35,9 @@ use isle_sema::Checked;
 use isle_syntax::{Sources, parallel};
 
 pub use build::{Build, Error, Output};
+pub use isle_files::write_if_changed;
 pub use isle_sema::Level;
 pub use manifest::{Manifest, ManifestError, RuleSet};
-pub use output::write_if_changed;
 pub use record::BuildRecord;
 
 /// What to generate.

@@ -12,6 +12,7 @@ use lsp_types::Location;
 
 use super::document::Document;
 use super::specifications;
+use crate::incomplete;
 
 /// Where the cursor is.
 #[derive(Clone)]
@@ -22,11 +23,24 @@ pub struct Point {
 
 pub type Mention = (Span, Symbol);
 
+/// How much of a rule set the documents are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Whole,
+    /// A build has yet to generate some of the files.
+    Unbuilt,
+    /// A file that is in no known set, and may or may not stand alone.
+    LoneFile,
+}
+
 pub struct Analysis {
+    pub extent: Extent,
     documents: Vec<Arc<Document>>,
     pub sources: Sources,
     pub program: Program,
     pub diagnostics: Vec<Diagnostic>,
+    /// What to show in place of the diagnostics, if most are due to missing files.
+    summary: Option<Vec<Diagnostic>>,
     pub index: Index,
     in_specifications: OnceLock<Vec<Mention>>,
     /// Not used, but freeing it now would hold up the diagnostics.
@@ -34,7 +48,7 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn new(documents: &[Arc<Document>]) -> Analysis {
+    pub fn new(documents: &[Arc<Document>], extent: Extent) -> Analysis {
         let unparsed: Vec<_> = documents.iter().filter(|file| !file.is_parsed()).collect();
         if unparsed.len() > 1 {
             parallel::map(&unparsed, |document| document.parsed());
@@ -57,7 +71,14 @@ impl Analysis {
             )],
             ..Checked::default()
         });
+        let summary = match extent {
+            Extent::Whole => None,
+            Extent::Unbuilt => Some(incomplete::syntax_faults(&diagnostics)),
+            Extent::LoneFile => incomplete::summarize(&sources, &diagnostics),
+        };
         Analysis {
+            extent,
+            summary,
             documents: documents.to_vec(),
             sources,
             program,
@@ -66,6 +87,10 @@ impl Analysis {
             in_specifications: OnceLock::new(),
             _matchers: matchers,
         }
+    }
+
+    pub fn shown_diagnostics(&self) -> &[Diagnostic] {
+        self.summary.as_ref().unwrap_or(&self.diagnostics)
     }
 
     pub fn document(&self, file: FileId) -> &Arc<Document> {

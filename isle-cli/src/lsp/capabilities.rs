@@ -6,30 +6,80 @@
 use lsp_server::Request;
 use serde_json::{Value, json};
 
-use super::document::{Encoding, path_of};
+use super::document::{Encoding, client_path};
 use super::workspace::Workspace;
+
+/// What the client has said that it understands, beyond the first version of the protocol.
+#[derive(Clone, Copy, Default)]
+pub struct Client {
+    pub encoding: Encoding,
+    pub watches_files: bool,
+    pub markdown_in_hovers: bool,
+    pub markdown_in_signatures: bool,
+    pub parameter_offsets: bool,
+    pub nested_symbols: bool,
+    pub all_document_symbol_kinds: bool,
+    pub all_workspace_symbol_kinds: bool,
+    pub all_completion_kinds: bool,
+    pub related_information: bool,
+    pub diagnostic_tags: bool,
+    pub code_actions: bool,
+    pub preferred_actions: bool,
+    pub prepares_renames: bool,
+    pub versioned_edits: bool,
+}
+
+impl Client {
+    fn read(capabilities: &Value) -> Client {
+        let at = |path: &str| capabilities.pointer(path).unwrap_or(&Value::Null);
+        let text = |path: &str| at(&format!("/textDocument/{path}"));
+        let lists =
+            |list: &Value, item: Value| list.as_array().is_some_and(|all| all.contains(&item));
+        let markdown = |path| lists(text(path), json!("markdown"));
+        let signature = text("signatureHelp/signatureInformation");
+        Client {
+            encoding: match lists(at("/general/positionEncodings"), json!("utf-8")) {
+                true => Encoding::Utf8,
+                false => Encoding::Utf16,
+            },
+            watches_files: at("/workspace/didChangeWatchedFiles/dynamicRegistration") == true,
+            markdown_in_hovers: markdown("hover/contentFormat"),
+            markdown_in_signatures: lists(&signature["documentationFormat"], json!("markdown")),
+            parameter_offsets: signature["parameterInformation"]["labelOffsetSupport"] == true,
+            nested_symbols: text("documentSymbol/hierarchicalDocumentSymbolSupport") == true,
+            // A client that lists its kinds promises to cope with any others too.
+            all_document_symbol_kinds: text("documentSymbol/symbolKind/valueSet").is_array(),
+            all_workspace_symbol_kinds: at("/workspace/symbol/symbolKind/valueSet").is_array(),
+            all_completion_kinds: text("completion/completionItemKind/valueSet").is_array(),
+            related_information: text("publishDiagnostics/relatedInformation") == true,
+            diagnostic_tags: lists(
+                text("publishDiagnostics/tagSupport/valueSet"),
+                json!(lsp_types::DiagnosticTag::UNNECESSARY),
+            ),
+            code_actions: text("codeAction/codeActionLiteralSupport").is_object(),
+            preferred_actions: text("codeAction/isPreferredSupport") == true,
+            prepares_renames: text("rename/prepareSupport") == true,
+            versioned_edits: at("/workspace/workspaceEdit/documentChanges") == true,
+        }
+    }
+}
 
 /// Sets the workspace up as the client asks, and gives the result of `initialize`.
 pub fn agree(params: &Value, workspace: &mut Workspace) -> Value {
-    let offered = params["capabilities"]["general"]["positionEncodings"].as_array();
-    let utf8 = offered.is_some_and(|names| names.contains(&json!("utf-8")));
-    workspace.encoding = if utf8 {
-        Encoding::Utf8
-    } else {
-        Encoding::Utf16
-    };
+    let client = Client::read(&params["capabilities"]);
+    workspace.client = client;
 
     let folders = params["workspaceFolders"].as_array().into_iter().flatten();
     workspace.roots = folders
         .map(|folder| &folder["uri"])
         .chain([&params["rootUri"]])
-        .filter_map(|uri| Some(path_of(&uri.as_str()?.parse().ok()?)))
+        .filter_map(|uri| Some(client_path(&uri.as_str()?.parse().ok()?)))
         .collect();
 
     json!({
         "serverInfo": { "name": "islec", "version": env!("CARGO_PKG_VERSION") },
         "capabilities": {
-            "positionEncoding": if utf8 { "utf-8" } else { "utf-16" },
+            "positionEncoding": if client.encoding == Encoding::Utf8 { "utf-8" } else { "utf-16" },
             "textDocumentSync": {
                 "openClose": true,
                 "change": lsp_types::TextDocumentSyncKind::INCREMENTAL,
@@ -39,7 +89,10 @@ pub fn agree(params: &Value, workspace: &mut Workspace) -> Value {
             "declarationProvider": true,
             "referencesProvider": true,
             "documentHighlightProvider": true,
-            "renameProvider": { "prepareProvider": true },
+            "renameProvider": match client.prepares_renames {
+                true => json!({ "prepareProvider": true }),
+                false => json!(true),
+            },
             "hoverProvider": true,
             "completionProvider": { "triggerCharacters": ["(", "$", "."] },
             "signatureHelpProvider": { "triggerCharacters": [" "] },
@@ -47,13 +100,12 @@ pub fn agree(params: &Value, workspace: &mut Workspace) -> Value {
             "workspaceSymbolProvider": true,
             "inlayHintProvider": true,
             "documentFormattingProvider": true,
-            "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+            "codeActionProvider": match client.code_actions {
+                true => json!({ "codeActionKinds": ["quickfix"] }),
+                false => json!(false),
+            },
         },
     })
-}
-
-pub fn can_watch_files(params: &Value) -> bool {
-    params["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true
 }
 
 pub fn watch_files() -> Request {

@@ -8,6 +8,7 @@ use lsp_types::{
 };
 
 use super::analysis::{Analysis, Point};
+use super::capabilities::Client;
 use super::cursor::{Cursor, Side, Wanted};
 use super::describe::signature;
 use super::workspace::Workspace;
@@ -92,7 +93,7 @@ pub fn complete(at: &Point, workspace: &mut Workspace) -> Option<CompletionList>
     let best = found.into_iter().take(MAX_ITEMS).enumerate();
     let items = best.map(|(position, (_, offer, name))| CompletionItem {
         sort_text: Some(format!("{position:03}")),
-        ..item(analysis, offer, name, range)
+        ..item(analysis, offer, name, range, workspace.client)
     });
     Some(CompletionList {
         is_incomplete,
@@ -105,6 +106,7 @@ fn item(
     offer: Offer,
     name: String,
     range: lsp_types::Range,
+    client: Client,
 ) -> CompletionItem {
     let type_name = |ty| analysis.type_name(ty).to_string();
     let (kind, detail) = match offer {
@@ -120,6 +122,12 @@ fn item(
         Offer::Library => (CompletionItemKind::FUNCTION, Some("std".into())),
         Offer::Type => (CompletionItemKind::CLASS, None),
         Offer::Keyword => (CompletionItemKind::KEYWORD, None),
+    };
+    let kind = match kind {
+        _ if client.all_completion_kinds => kind,
+        CompletionItemKind::CONSTANT => CompletionItemKind::VALUE,
+        CompletionItemKind::ENUM_MEMBER => CompletionItemKind::CONSTRUCTOR,
+        _ => kind,
     };
     let text = match offer {
         Offer::Call(term) if analysis.program.terms[term].params.is_empty() => format!("({name})"),

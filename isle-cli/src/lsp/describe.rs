@@ -18,16 +18,17 @@ pub fn hover(at: &Point, workspace: &mut Workspace) -> Option<Hover> {
     let snapshot = workspace.current(&at.document.path)?;
     let analysis = snapshot.analysis();
     let (span, symbol) = analysis.mention_at(at)?;
-    let mut parts = vec![format!(
-        "```isle\n{}\n```",
-        declaration(analysis, symbol, span)
-    )];
+    let format = markup(workspace.client.markdown_in_hovers);
+    let mut parts = vec![code(&format, &declaration(analysis, symbol, span))];
     parts.extend(doc_comment(analysis, symbol));
     if let Symbol::Term(term) = symbol {
-        parts.extend(implementation(analysis, term));
+        parts.extend(implementation(analysis, term, &format));
     }
     Some(Hover {
-        contents: HoverContents::Markup(markdown(parts.join("\n\n"))),
+        contents: HoverContents::Markup(MarkupContent {
+            kind: format,
+            value: parts.join("\n\n"),
+        }),
         range: Some(at.document.range(span.range())),
     })
 }
@@ -39,15 +40,23 @@ pub fn signature_help(at: &Point, workspace: &mut Workspace) -> Option<Signature
     let Signature { text, params } = signature(analysis, term);
     let column = |end: usize| at.document.encoding.width(&text[..end]);
     let parameters = params.iter().map(|range| ParameterInformation {
-        label: ParameterLabel::LabelOffsets([column(range.start), column(range.end)]),
+        label: match workspace.client.parameter_offsets {
+            true => ParameterLabel::LabelOffsets([column(range.start), column(range.end)]),
+            false => ParameterLabel::Simple(text[range.clone()].into()),
+        },
         documentation: None,
     });
-    let documentation = doc_comment(analysis, Symbol::Term(term));
+    let documentation = doc_comment(analysis, Symbol::Term(term)).map(|value| {
+        match markup(workspace.client.markdown_in_signatures) {
+            MarkupKind::PlainText => Documentation::String(value),
+            kind => Documentation::MarkupContent(MarkupContent { kind, value }),
+        }
+    });
     Some(SignatureHelp {
         signatures: vec![SignatureInformation {
             parameters: Some(parameters.collect()),
             label: text,
-            documentation: documentation.map(|text| Documentation::MarkupContent(markdown(text))),
+            documentation,
             active_parameter: None,
         }],
         active_signature: Some(0),
@@ -55,10 +64,17 @@ pub fn signature_help(at: &Point, workspace: &mut Workspace) -> Option<Signature
     })
 }
 
-fn markdown(value: String) -> MarkupContent {
-    MarkupContent {
-        kind: MarkupKind::Markdown,
-        value,
+fn markup(markdown: bool) -> MarkupKind {
+    match markdown {
+        true => MarkupKind::Markdown,
+        false => MarkupKind::PlainText,
+    }
+}
+
+fn code(format: &MarkupKind, text: &str) -> String {
+    match format {
+        MarkupKind::Markdown => format!("```isle\n{text}\n```"),
+        MarkupKind::PlainText => text.into(),
     }
 }
 
@@ -131,7 +147,7 @@ fn as_written(analysis: &Analysis, symbol: Symbol) -> Option<String> {
     Some(analysis.form(analysis.declaration(symbol)?)?.to_string())
 }
 
-fn implementation(analysis: &Analysis, term: TermId) -> Option<String> {
+fn implementation(analysis: &Analysis, term: TermId, format: &MarkupKind) -> Option<String> {
     let term = &analysis.program.terms[term];
     if let Origin::Std = term.origin {
         return Some("From the standard library.".into());
@@ -161,9 +177,7 @@ fn implementation(analysis: &Analysis, term: TermId) -> Option<String> {
                 };
                 Some(format!("Extractor: the host's `{}`{note}.", function.name))
             }
-            Extractor::Macro(span) => {
-                Some(format!("```isle\n{}\n```", analysis.sources.text(*span)))
-            }
+            Extractor::Macro(span) => Some(code(format, analysis.sources.text(*span))),
             Extractor::Std(_) => None,
         });
     let parts: Vec<String> = constructor.chain(extractor).collect();

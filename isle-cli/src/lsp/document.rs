@@ -25,6 +25,13 @@ impl Encoding {
     }
 }
 
+/// A letter that has more bytes than columns.
+struct WideLetter {
+    offset: usize,
+    /// How many more, for it and all the letters before it.
+    excess: usize,
+}
+
 pub struct Document {
     pub path: PathBuf,
     pub uri: Uri,
@@ -33,6 +40,7 @@ pub struct Document {
     pub text: String,
     pub encoding: Encoding,
     line_starts: OnceLock<Vec<usize>>,
+    wide_letters: OnceLock<Vec<WideLetter>>,
     parsed: OnceLock<Arc<File>>,
     /// The latest earlier version that was parsed; most of its tree still holds.
     earlier: Option<Arc<File>>,
@@ -53,6 +61,7 @@ impl Document {
             text,
             encoding,
             line_starts: OnceLock::new(),
+            wide_letters: OnceLock::new(),
             parsed: OnceLock::new(),
             earlier: None,
         }
@@ -101,10 +110,30 @@ impl Document {
     pub fn position(&self, offset: usize) -> Position {
         let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset) - 1;
-        Position::new(
-            line as u32,
-            self.encoding.width(&self.text[starts[line]..offset]),
-        )
+        let column = self.width_before(offset) - self.width_before(starts[line]);
+        Position::new(line as u32, column as u32)
+    }
+
+    /// The columns of all the text before a byte. It is looked up, since counting along a long
+    /// line for each of its many symbols would take quadratic time.
+    fn width_before(&self, offset: usize) -> usize {
+        let letters = self.wide_letters.get_or_init(|| {
+            if self.encoding == Encoding::Utf8 || self.text.is_ascii() {
+                return Vec::new();
+            }
+            let mut excess = 0;
+            let wide = self
+                .text
+                .char_indices()
+                .filter(|(_, letter)| !letter.is_ascii());
+            wide.map(|(offset, letter)| {
+                excess += letter.len_utf8() - letter.len_utf16();
+                WideLetter { offset, excess }
+            })
+            .collect()
+        });
+        let before = &letters[..letters.partition_point(|letter| letter.offset < offset)];
+        offset - before.last().map_or(0, |letter| letter.excess)
     }
 
     pub fn range(&self, offsets: Range<usize>) -> lsp_types::Range {
@@ -131,8 +160,16 @@ impl Document {
     }
 }
 
-/// The one path by which the server knows a file. A buffer that is no file keeps its URI.
+/// The one path by which the server knows a file.
 pub fn path_of(uri: &Uri) -> PathBuf {
+    match client_path(uri) {
+        path if path.is_absolute() => crate::sets::canonical(&path),
+        other => other,
+    }
+}
+
+/// The path as the client spells it, links and all. A buffer that is no file keeps its URI.
+pub fn client_path(uri: &Uri) -> PathBuf {
     if !uri.as_str().starts_with("file:") {
         return uri.as_str().into();
     }
@@ -141,7 +178,7 @@ pub fn path_of(uri: &Uri) -> PathBuf {
         true => path.trim_start_matches('/'),
         false => &path,
     };
-    crate::sets::canonical(Path::new(path))
+    path.into()
 }
 
 pub fn uri_of(path: &Path) -> Uri {

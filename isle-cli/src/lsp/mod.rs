@@ -10,11 +10,13 @@ mod cursor;
 mod describe;
 mod diagnostics;
 mod document;
+mod edit;
 mod navigate;
 mod outline;
 mod rename;
 mod requests;
 mod specifications;
+mod spelling;
 mod transport;
 mod workspace;
 
@@ -56,7 +58,6 @@ struct Server<Out> {
     workspace: Workspace,
     published: diagnostics::Published,
     shown_problems: BTreeSet<String>,
-    can_watch_files: bool,
 }
 
 /// Serves one client. The protocol counts an end without `shutdown` as a failure.
@@ -90,7 +91,6 @@ fn converse() -> io::Result<Phase> {
         workspace: Workspace::default(),
         published: diagnostics::Published::default(),
         shown_problems: BTreeSet::new(),
-        can_watch_files: false,
     };
     let mut queue = VecDeque::new();
     let mut checking = false;
@@ -153,7 +153,6 @@ impl<Out: Write> Server<Out> {
         match (self.phase, method) {
             (Phase::Uninitialized, "initialize") => {
                 self.phase = Phase::Running;
-                self.can_watch_files = capabilities::can_watch_files(&params);
                 Ok(capabilities::agree(&params, &mut self.workspace))
             }
             (Phase::Uninitialized, _) => Err(Refusal::new(
@@ -176,7 +175,7 @@ impl<Out: Write> Server<Out> {
         if self.phase != Phase::Running {
             return Ok(());
         }
-        if method == "initialized" && self.can_watch_files {
+        if method == "initialized" && self.workspace.client.watches_files {
             Message::from(capabilities::watch_files()).write(&mut self.out)?;
         }
         if let Err(reason) = self.update(&method, params) {
@@ -194,8 +193,8 @@ impl<Out: Write> Server<Out> {
         match method {
             "textDocument/didChange" => {
                 let params: DidChangeTextDocumentParams = parse(params)?;
-                let path = path_of(&params.text_document.uri);
-                let mut document = workspace.open_document(&path).ok_or("it is not open")?;
+                let document = workspace.attend_to(&params.text_document.uri);
+                let mut document = document.ok_or("it is not open")?;
                 for change in &params.content_changes {
                     document = Arc::new(document.edited(params.text_document.version, change));
                 }
@@ -205,13 +204,18 @@ impl<Out: Write> Server<Out> {
             "textDocument/didOpen" => {
                 let item = parse::<DidOpenTextDocumentParams>(params)?.text_document;
                 let (path, version) = (path_of(&item.uri), Some(item.version));
-                let document =
-                    Document::new(path, item.uri, version, item.text, workspace.encoding);
+                let document = Document::new(
+                    path,
+                    item.uri,
+                    version,
+                    item.text,
+                    workspace.client.encoding,
+                );
                 workspace.put(Arc::new(document));
             }
             "textDocument/didClose" => {
                 let params: DidCloseTextDocumentParams = parse(params)?;
-                workspace.close(&path_of(&params.text_document.uri));
+                workspace.close(&params.text_document.uri);
             }
             "initialized" | "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {}
             _ => return Ok(()),

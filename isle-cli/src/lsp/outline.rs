@@ -9,6 +9,7 @@ use isle_syntax::{FileId, Sources, Span, read_definitions};
 use lsp_types::{Location, Range, SymbolKind};
 use serde_json::{Value, json};
 
+use super::capabilities::Client;
 use super::complete::resembles;
 use super::document::Document;
 use super::workspace::Workspace;
@@ -80,22 +81,46 @@ fn entries(document: &Document) -> Vec<Entry> {
     definitions.iter().filter_map(entry).collect()
 }
 
-pub fn document_symbols(document: &Document) -> Vec<Value> {
-    fn symbol(document: &Document, entry: &Entry) -> Value {
-        let children = entry.variants.iter().map(|child| symbol(document, child));
+/// A kind that even the first version of the protocol has, unless the client knows `all`.
+fn known_kind(kind: SymbolKind, all: bool) -> SymbolKind {
+    match kind {
+        SymbolKind::ENUM_MEMBER if !all => SymbolKind::CONSTANT,
+        SymbolKind::STRUCT if !all => SymbolKind::CLASS,
+        SymbolKind::EVENT if !all => SymbolKind::FUNCTION,
+        _ => kind,
+    }
+}
+
+pub fn document_symbols(document: &Document, client: Client) -> Vec<Value> {
+    let kind = |entry: &Entry| known_kind(entry.kind, client.all_document_symbol_kinds);
+    let nested = |entry: &Entry| {
         json!({
             "name": entry.name,
-            "kind": entry.kind,
+            "kind": kind(entry),
             "range": document.range(entry.whole.range()),
             "selectionRange": document.range(entry.focus.range()),
-            "children": children.collect::<Vec<_>>(),
         })
+    };
+    let flat = |entry: &Entry| {
+        let location = Location::new(document.uri.clone(), document.range(entry.whole.range()));
+        json!({ "name": entry.name, "kind": kind(entry), "location": location })
+    };
+    let mut symbols = Vec::new();
+    for entry in entries(document) {
+        if client.nested_symbols {
+            let mut symbol = nested(&entry);
+            symbol["children"] = entry.variants.iter().map(nested).collect();
+            symbols.push(symbol);
+        } else {
+            symbols.push(flat(&entry));
+            symbols.extend(entry.variants.iter().map(|variant| {
+                let mut symbol = flat(variant);
+                symbol["containerName"] = json!(entry.name);
+                symbol
+            }));
+        }
     }
-    let entries = entries(document);
-    entries
-        .iter()
-        .map(|entry| symbol(document, entry))
-        .collect()
+    symbols
 }
 
 pub fn workspace_symbols(workspace: &mut Workspace, query: &str) -> Vec<Value> {
@@ -119,6 +144,7 @@ pub fn workspace_symbols(workspace: &mut Workspace, query: &str) -> Vec<Value> {
     let best = found.into_iter().take(MAX_WORKSPACE_SYMBOLS);
     best.map(|(name, kind, span, document)| {
         let location = Location::new(document.uri.clone(), document.range(span.range()));
+        let kind = known_kind(kind, workspace.client.all_workspace_symbol_kinds);
         json!({ "name": name, "kind": kind, "location": location })
     })
     .collect()

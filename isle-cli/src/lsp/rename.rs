@@ -1,14 +1,17 @@
 //! Renaming. It refuses whatever could change what the rules mean, or miss a use.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use isle_sema::Symbol;
 use isle_sema::stdlib::StdFunction;
 use isle_syntax::{FileId, Sexp, Sources, Span};
 use lsp_types::{Range, TextEdit};
-use serde_json::{Value, json};
+use rustc_hash::FxHashSet;
+use serde_json::Value;
 
-use super::analysis::{Analysis, Point};
+use super::analysis::{Analysis, Extent, Point};
+use super::edit::workspace_edit;
 use super::navigate::{Uses, key};
 use super::workspace::Workspace;
 
@@ -38,7 +41,7 @@ pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value
         return Err("there is no name here to rename".into());
     }
     // A `model` names a constant without its `$`.
-    let mut without_sign = Vec::new();
+    let mut without_sign = BTreeSet::new();
     for (snapshot, symbol) in &uses.symbols {
         let analysis = snapshot.analysis();
         if matches!(symbol, Symbol::Const(_)) {
@@ -53,7 +56,7 @@ pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value
             check_nothing_missed(analysis, *symbol, declared)?;
         }
     }
-    let mut changes: BTreeMap<&str, Vec<TextEdit>> = BTreeMap::new();
+    let mut changes: BTreeMap<&Path, Vec<TextEdit>> = BTreeMap::new();
     for (key @ (path, _), place) in &uses.places {
         if workspace.is_generated(path) {
             return Err(format!(
@@ -61,11 +64,15 @@ pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value
                 path.display()
             ));
         }
-        let edits = changes.entry(place.uri.as_str()).or_default();
+        let edits = changes.entry(path).or_default();
         let text = &name[usize::from(without_sign.contains(key))..];
         edits.push(TextEdit::new(place.range, text.into()));
     }
-    Ok(json!({ "changes": changes }))
+    let client = workspace.client;
+    let changes = changes
+        .into_iter()
+        .filter_map(|(path, edits)| Some((workspace.document(path)?, edits)));
+    Ok(workspace_edit(client, changes))
 }
 
 fn declaration(analysis: &Analysis, symbol: Symbol) -> Result<Span, String> {
@@ -130,14 +137,37 @@ fn check_clash(analysis: &Analysis, symbol: Symbol, name: &str) -> Result<(), St
 
 /// A form with an error may use the name where the checker never looked.
 fn check_nothing_missed(analysis: &Analysis, symbol: Symbol, declared: Span) -> Result<(), String> {
+    if analysis.extent == Extent::Unbuilt && !matches!(symbol, Symbol::Var { .. }) {
+        return Err(
+            "files that a build generates may use the name; build the project first".into(),
+        );
+    }
     let (old_name, places) = (analysis.sources.text(declared), analysis.places_of(symbol));
+    let mentioned: FxHashSet<Span> = analysis
+        .index
+        .mentions
+        .iter()
+        .map(|&(span, _)| span)
+        .collect();
     let resolved = |atom: Span| {
-        let mut others = analysis.index.mentions.iter().map(|&(span, _)| span);
-        places.iter().any(|&place| atom.contains(place)) || others.any(|span| span == atom)
+        let next =
+            places.partition_point(|place| (place.file, place.start) < (atom.file, atom.start));
+        mentioned.contains(&atom) || places.get(next).is_some_and(|&place| atom.contains(place))
     };
     let errors = analysis.diagnostics.iter().filter(|found| found.is_error());
-    let faulty_forms = errors
-        .filter_map(|error| analysis.form(error.span()?))
+    let errors: BTreeSet<Span> = errors.filter_map(|error| error.span()).collect();
+    let is_faulty = |form: Span| {
+        let mut later = errors.range(
+            Span {
+                end: form.start,
+                ..form
+            }..,
+        );
+        later.next().is_some_and(|&error| form.contains(error))
+    };
+    let faulty_forms = (analysis.sources.ids())
+        .flat_map(|file| analysis.sources.forms(file))
+        .filter(|form| is_faulty(form.span()))
         .filter(|form| !matches!(symbol, Symbol::Var { .. }) || form.span().contains(declared));
     let names_it = |atom: &str| atom == old_name || atom.split('.').any(|part| part == old_name);
     match atoms(faulty_forms).find(|atom| names_it(atom.text()) && !resolved(atom.span())) {

@@ -37,7 +37,8 @@ fn parse<T: serde::de::DeserializeOwned>(params: Value) -> Result<T, Refusal> {
 }
 
 fn open(workspace: &mut Workspace, id: &TextDocumentIdentifier) -> Result<Point, Refusal> {
-    let path = path_of(&id.uri);
+    let open = workspace.attend_to(&id.uri);
+    let path = open.map_or_else(|| path_of(&id.uri), |open| open.path.clone());
     let document = workspace
         .current(&path)
         .and_then(|_| workspace.document(&path));
@@ -78,7 +79,7 @@ pub fn answer(workspace: &mut Workspace, method: &str, params: Value) -> Result<
         "textDocument/documentSymbol" => {
             let params: DocumentSymbolParams = parse(params)?;
             let document = open(workspace, &params.text_document)?.document;
-            json!(outline::document_symbols(&document))
+            json!(outline::document_symbols(&document, workspace.client))
         }
         "workspace/symbol" => {
             let params: WorkspaceSymbolParams = parse(params)?;
@@ -92,7 +93,7 @@ pub fn answer(workspace: &mut Workspace, method: &str, params: Value) -> Result<
         "textDocument/codeAction" => {
             let params: CodeActionParams = parse(params)?;
             let document = open(workspace, &params.text_document)?.document;
-            json!(diagnostics::quick_fixes(workspace, &document, params.range))
+            json!(diagnostics::quick_fixes(workspace, &document, &params))
         }
         "textDocument/formatting" => {
             let id = parse(params["textDocument"].clone())?;

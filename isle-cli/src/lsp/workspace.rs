@@ -10,20 +10,25 @@ use std::time::SystemTime;
 
 use isle_codegen::RuleSet;
 use isle_syntax::File;
+use lsp_types::Uri;
 
-use super::analysis::Analysis;
-use super::document::{Document, Encoding, uri_of};
-use crate::sets;
+use super::analysis::{Analysis, Extent};
+use super::capabilities::Client;
+use super::document::{Document, client_path, uri_of};
+use super::spelling::Spellings;
+use crate::{incomplete, sets};
 
 /// The documents of one set at one moment. Whichever thread first needs their analysis makes it.
 pub struct Snapshot {
     pub documents: Vec<Arc<Document>>,
+    extent: Extent,
     analysis: OnceLock<Analysis>,
 }
 
 impl Snapshot {
     pub fn analysis(&self) -> &Analysis {
-        self.analysis.get_or_init(|| Analysis::new(&self.documents))
+        self.analysis
+            .get_or_init(|| Analysis::new(&self.documents, self.extent))
     }
 
     fn holds(&self, documents: &[Arc<Document>]) -> bool {
@@ -34,6 +39,7 @@ impl Snapshot {
 
 struct Set {
     rules: RuleSet,
+    extent: Extent,
     newest: Option<Arc<Snapshot>>,
     /// The last one that the background thread finished.
     reported: Option<Arc<Snapshot>>,
@@ -43,9 +49,13 @@ type Stamp = (Option<SystemTime>, u64);
 
 #[derive(Default)]
 pub struct Workspace {
-    pub encoding: Encoding,
+    pub client: Client,
+    /// As the client spells them.
     pub roots: Vec<PathBuf>,
-    open: BTreeMap<PathBuf, Arc<Document>>,
+    spellings: Spellings,
+    /// Through links, a client can have several copies of a file open, each with a text of its
+    /// own. The last one here, which it edited or asked about most recently, stands for the file.
+    open: BTreeMap<PathBuf, Vec<Arc<Document>>>,
     on_disk: BTreeMap<PathBuf, (Stamp, Arc<Document>)>,
     last_edited: PathBuf,
     sets: Vec<Set>,
@@ -56,55 +66,107 @@ pub struct Workspace {
 impl Workspace {
     pub fn put(&mut self, document: Arc<Document>) {
         self.last_edited.clone_from(&document.path);
-        self.open.insert(document.path.clone(), document);
+        let copies = self.open.entry(document.path.clone()).or_default();
+        copies.retain(|copy| copy.uri != document.uri);
+        copies.push(document);
     }
 
-    pub fn close(&mut self, path: &Path) {
-        self.open.remove(path);
+    pub fn close(&mut self, uri: &Uri) {
+        self.open.retain(|_, copies| {
+            copies.retain(|copy| copy.uri != *uri);
+            !copies.is_empty()
+        });
+    }
+
+    /// The open copy that the client knows by this URI, which from now on stands for its file.
+    pub fn attend_to(&mut self, uri: &Uri) -> Option<Arc<Document>> {
+        self.open.values_mut().find_map(|copies| {
+            let index = copies.iter().position(|copy| copy.uri == *uri)?;
+            copies[index..].rotate_left(1);
+            copies.last().cloned()
+        })
+    }
+
+    pub fn open_copies(&self, path: &Path) -> &[Arc<Document>] {
+        self.open.get(path).map_or(&[], Vec::as_slice)
     }
 
     /// Finds the sets anew. An open file that is in none is a set by itself.
     pub fn discover(&mut self) {
-        let folders = self.open.keys().filter_map(|path| path.parent());
+        let copies = self.open.values().flatten();
+        let opened: Vec<PathBuf> = copies.map(|copy| client_path(&copy.uri)).collect();
+        self.spellings = Spellings::of(&self.roots, &opened);
+
+        // The folder of a link to a file may have a manifest, and so may that of the file itself.
+        let files = self.open.keys().chain(&opened);
+        let folders = files.filter_map(|path| path.parent());
         let folders = folders.chain(self.roots.iter().map(PathBuf::as_path));
-        let found = sets::discover(folders.filter(|folder| folder.is_absolute()));
-        self.problems.extend(
-            found
-                .errors
-                .iter()
-                .map(|error| error.diagnostic.short(&error.sources)),
-        );
-        let mut found = [found.declared, found.recorded].concat();
+        let folders = folders.filter(|folder| folder.is_absolute());
+        let folders: Vec<PathBuf> = folders.map(sets::canonical).collect();
+        let found = sets::discover(folders.iter().map(PathBuf::as_path));
+        let errors = found.errors.iter();
+        self.problems
+            .extend(errors.map(|error| error.diagnostic.short(&error.sources)));
+
+        let known = [found.declared, found.recorded].concat();
+        let (built, mut awaited): (Vec<_>, Vec<_>) =
+            known.iter().partition(|set| incomplete::is_built(set));
+        let is_served = |path| built.iter().any(|set| set.files.contains(path));
+        let unserved: Vec<&PathBuf> = self.open.keys().filter(|path| !is_served(path)).collect();
+        awaited.retain(|set| unserved.iter().any(|path| set.files.contains(path)));
+        if let Some(error) = incomplete::unbuilt(&awaited, &known) {
+            let message = error.message;
+            self.problems
+                .insert(format!("{message}. Until then, only syntax is checked."));
+        }
+        let with_extent = |set| match incomplete::is_built(&set) {
+            true => (set, Extent::Whole),
+            false => (set, Extent::Unbuilt),
+        };
+        let mut found: Vec<(RuleSet, Extent)> = known.into_iter().map(with_extent).collect();
         for path in self.open.keys() {
-            if !found.iter().any(|set| set.files.contains(path)) {
-                found.push(RuleSet {
-                    files: vec![path.clone()],
-                    ..RuleSet::default()
-                });
+            if !found.iter().any(|(set, _)| set.files.contains(path)) {
+                let files = vec![path.clone()];
+                found.push((
+                    RuleSet {
+                        files,
+                        ..RuleSet::default()
+                    },
+                    Extent::LoneFile,
+                ));
             }
         }
         let mut old = std::mem::take(&mut self.sets);
-        for rules in found {
-            self.sets
-                .push(match old.iter().position(|set| set.rules == rules) {
-                    Some(same) => old.swap_remove(same),
-                    None => Set {
-                        rules,
-                        newest: None,
-                        reported: None,
-                    },
-                });
+        for (rules, extent) in found {
+            let same = old
+                .iter()
+                .position(|set| set.rules == rules && set.extent == extent);
+            self.sets.push(match same {
+                Some(same) => old.swap_remove(same),
+                None => Set {
+                    rules,
+                    extent,
+                    newest: None,
+                    reported: None,
+                },
+            });
         }
-        self.on_disk
-            .retain(|path, _| self.sets.iter().any(|set| set.rules.files.contains(path)));
+        self.on_disk.retain(|path, (_, document)| {
+            self.sets.iter().any(|set| set.rules.files.contains(path))
+                && document.uri == uri_of(&self.spellings.of_file(path))
+        });
     }
 
     /// The editor's text if the file is open, and otherwise the disk's.
     pub fn document(&mut self, path: &Path) -> Option<Arc<Document>> {
-        if let Some(open) = self.open.get(path) {
+        if let Some(open) = self.open_copies(path).last() {
             return Some(open.clone());
         }
         let metadata = path.metadata().ok();
+        // `discover` has told of all such files at once.
+        if metadata.is_none() && self.is_generated(path) {
+            return None;
+        }
         let stamp = metadata.map_or((None, 0), |found| (found.modified().ok(), found.len()));
         if let Some((_, known)) = self.on_disk.get(path).filter(|known| known.0 == stamp) {
             return Some(known.clone());
@@ -114,14 +176,11 @@ impl Workspace {
             .ok()?;
         // Editors do not show a byte order mark, or count it as a column.
         let text = text.trim_start_matches('\u{feff}').to_string();
-        let document = Document::new(path.into(), uri_of(path), None, text, self.encoding);
+        let uri = uri_of(&self.spellings.of_file(path));
+        let document = Document::new(path.into(), uri, None, text, self.client.encoding);
         let document = Arc::new(document);
         self.on_disk.insert(path.into(), (stamp, document.clone()));
         Some(document)
-    }
-
-    pub fn open_document(&self, path: &Path) -> Option<Arc<Document>> {
-        self.open.get(path).cloned()
     }
 
     pub fn is_generated(&self, path: &Path) -> bool {
@@ -132,12 +191,17 @@ impl Workspace {
     /// The sets that hold an open file, those closest to the user's attention first.
     fn by_interest(&self) -> Vec<usize> {
         let interest = |&index: &usize| {
-            let files = &self.sets[index].rules.files;
+            let Set { rules, extent, .. } = &self.sets[index];
+            let files = &rules.files;
             let open = files.iter().filter(|file| self.open.contains_key(*file));
-            (files.contains(&self.last_edited), open.count())
+            (
+                *extent != Extent::Unbuilt,
+                files.contains(&self.last_edited),
+                open.count(),
+            )
         };
         let mut order: Vec<usize> = (0..self.sets.len())
-            .filter(|index| interest(index).1 > 0)
+            .filter(|index| interest(index).2 > 0)
             .collect();
         order.sort_by_cached_key(|index| std::cmp::Reverse(interest(index)));
         order
@@ -149,12 +213,13 @@ impl Workspace {
             .iter()
             .filter_map(|path| self.document(path))
             .collect();
-        let newest = &mut self.sets[index].newest;
+        let Set { newest, extent, .. } = &mut self.sets[index];
         newest.take_if(|snapshot| !snapshot.holds(&documents));
         let fresh = || {
             let analysis = OnceLock::new();
             Arc::new(Snapshot {
                 documents,
+                extent: *extent,
                 analysis,
             })
         };
@@ -207,6 +272,7 @@ impl Workspace {
         let checked = paths(snapshot);
         self.sets
             .iter_mut()
+            .filter(|set| set.extent == snapshot.extent)
             .filter(|set| set.newest.as_deref().map(paths).as_ref() == Some(&checked))
             .filter_map(|set| set.reported.replace(snapshot.clone()))
             .collect()

@@ -2,7 +2,9 @@
 
 #[path = "../support/client.rs"]
 mod client;
+mod clients;
 mod features;
+mod links;
 mod neovim;
 mod project;
 mod protocol;

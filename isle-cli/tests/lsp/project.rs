@@ -69,13 +69,22 @@ impl Project {
 
     /// Two sets that share a prelude, with `one.isle` open.
     pub fn standard() -> Project {
+        Project::standard_for(json!({ "textDocument": {
+            "hover": { "contentFormat": ["markdown"] },
+            "signatureHelp": { "signatureInformation": { "parameterInformation": { "labelOffsetSupport": true } } },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true },
+            "codeAction": { "codeActionLiteralSupport": {} },
+        } }))
+    }
+
+    pub fn standard_for(capabilities: Value) -> Project {
         let files = [
             ("isle.toml", MANIFEST),
             ("prelude.isle", PRELUDE),
             ("one.isle", ONE),
             ("two.isle", TWO),
         ];
-        let mut project = Project::of(&files, json!({}));
+        let mut project = Project::of(&files, capabilities);
         project.open("one.isle");
         project
     }

@@ -45,7 +45,13 @@ fn a_change_on_disk_is_noticed() {
 const GENERATED: &str = "target/debug/build/host-0123/out/prelude.isle";
 
 fn built_project() -> Project {
-    let mut project = Project::of(&[(GENERATED, PRELUDE), ("src/two.isle", TWO)], json!({}));
+    let mut project = Project::of(&[("src/two.isle", TWO)], json!({}));
+    build(&mut project);
+    project
+}
+
+fn build(project: &mut Project) {
+    project.write(GENERATED, PRELUDE);
     let record = BuildRecord {
         package: project.path(""),
         set: RuleSet {
@@ -59,7 +65,6 @@ fn built_project() -> Project {
         &GENERATED.replace("prelude.isle", "two.isle-set"),
         &record.to_text(),
     );
-    project
 }
 
 #[test]
@@ -104,4 +109,65 @@ fn a_bad_manifest_is_reported_and_the_file_stands_alone() {
         matches!(&shown[..], [only] if only.contains("isle.toml:2:1")),
         "{shown:?}"
     );
+}
+
+fn many_unknown_names() -> String {
+    let rule = |n| format!("(rule (lower{n} v) v)\n");
+    (0..40).map(rule).collect()
+}
+
+#[test]
+fn before_a_first_build_the_server_says_once_what_is_missing() {
+    let manifest = "[sets.two]\nfiles = ['src/two.isle']\ngenerated-by = 'host'\n\
+                    [sets.other]\nfiles = ['src/other.isle']\ngenerated-by = 'host'";
+    let files = [
+        ("isle.toml", manifest),
+        ("src/two.isle", TWO),
+        ("src/other.isle", "(decl f (Value) Value)\n(rule (f x) x"),
+    ];
+    let mut project = Project::of(&files, json!({}));
+    project.open("src/two.isle");
+    assert_eq!(project.errors("src/two.isle"), [] as [Value; 0]);
+    project.open("src/other.isle");
+    let errors = project.errors("src/other.isle");
+    assert!(matches!(&errors[..], [only] if only["code"] == "unbalanced"));
+    let refusal = project.ask_with(
+        "rename",
+        "src/other.isle",
+        "decl |f",
+        json!({ "newName": "g" }),
+    );
+    assert!(refusal.unwrap_err().to_string().contains("build"));
+    let shown = &project.client.shown_messages;
+    assert!(
+        matches!(&shown[..], [only] if only.contains("cargo check -p host")),
+        "{shown:?}"
+    );
+
+    build(&mut project);
+    project
+        .client
+        .notify("workspace/didChangeWatchedFiles", json!({ "changes": [] }));
+    project.replace("src/two.isle", "put_in_reg", "put_in_rag");
+    assert_eq!(project.errors("src/two.isle")[0]["code"], "unknown-name");
+}
+
+#[test]
+fn a_file_that_is_plainly_part_of_an_unknown_set_gets_one_error() {
+    let files = [
+        ("part.isle", &*many_unknown_names()),
+        ("slip.isle", "(extern const $C u9)"),
+    ];
+    let mut project = Project::of(&files, json!({}));
+    for (name, code) in [
+        ("part.isle", "incomplete-set"),
+        ("slip.isle", "unknown-name"),
+    ] {
+        project.open(name);
+        let errors = project.errors(name);
+        assert!(
+            matches!(&errors[..], [only] if only["code"] == code),
+            "{errors:?}"
+        );
+    }
 }

@@ -66,6 +66,33 @@ fn a_file_is_replaced_whole_through_a_link_and_keeps_its_mode() {
     assert_eq!(path.metadata().unwrap().ino(), formatted.ino());
 }
 
+#[test]
+fn a_folder_stands_for_its_own_rule_files_at_any_depth() {
+    let own = ["a.isle", "src/target/b.isle"];
+    let others = [
+        ".git/c.isle",
+        "target/debug/d.isle",
+        "notes.txt",
+        "Cargo.toml",
+    ];
+    let files: Vec<_> = own
+        .iter()
+        .chain(&others)
+        .map(|&name| (name, UNTIDY))
+        .collect();
+    let folder = Folder::with(&files);
+    assert!(
+        folder
+            .refusal(&["fmt", "empty"])
+            .contains("cannot read empty")
+    );
+    fs::create_dir(folder.path("empty")).unwrap();
+    assert!(folder.refusal(&["fmt", "empty"]).contains("no .isle file"));
+    folder.output(&["fmt", "."]);
+    assert_eq!(own.map(|name| folder.read(name)), [TIDY; 2]);
+    assert_eq!(others.map(|name| folder.read(name)), [UNTIDY; 4]);
+}
+
 fn comments(text: &str) -> Vec<String> {
     let sources = isle_syntax::Sources::parse(&[("", text)]);
     let spans = sources.comments(isle_syntax::FileId(0));

@@ -5,4 +5,6 @@ mod cover;
 mod fmt;
 mod folder;
 mod manifest;
+#[cfg(unix)]
+mod output;
 mod trie;

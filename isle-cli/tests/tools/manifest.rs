@@ -141,3 +141,53 @@ fn a_build_script_reads_the_manifest_and_tells_the_commands_what_it_made() {
     std::fs::remove_file(folder.path("isle.toml")).unwrap();
     assert_eq!(folder.output(&["eval", "-e", "(f 1)"]), "12\n");
 }
+
+#[test]
+fn before_a_first_build_commands_say_once_what_is_missing() {
+    let manifest = "[sets.a]\nfiles = ['a.isle']\ngenerated-by = 'host'\n\
+                    [sets.b]\nfiles = ['b.isle']\ngenerated-by = 'host'";
+    let rule = "(rule (f _) 1)\n";
+    let folder = Folder::with(&[("isle.toml", manifest), ("a.isle", rule), ("b.isle", rule)]);
+    for command in [&["check"][..], &["test", "--set", "a"], &["--set", "b"]] {
+        assert_eq!(
+            folder.refusal(&[command, &["--message-format=short"]].concat()),
+            "error[incomplete-set]: the rules need files that a build generates: \
+             run `cargo check -p host`\n"
+        );
+    }
+    folder.output(&["fmt", "--check"]);
+
+    let made = "target/debug/build/host-0/out/made.isle";
+    folder.write(made, "(decl f (u8) u8)");
+    let record = isle_codegen::BuildRecord {
+        package: folder.path(""),
+        set: isle_codegen::RuleSet {
+            name: "host/a".into(),
+            files: vec![folder.path(made), folder.path("a.isle")],
+            generated: vec![folder.path(made)],
+            ..Default::default()
+        },
+    };
+    folder.write(&made.replace("made.isle", "a.isle-set"), &record.to_text());
+    let outcome = folder.islec(&["check"]);
+    assert!(
+        outcome.code == 0 && outcome.stderr.contains("the set `b`"),
+        "{outcome:?}"
+    );
+    assert!(
+        folder
+            .refusal(&["check", "--set", "b"])
+            .contains("features")
+    );
+}
+
+#[test]
+fn part_of_a_set_gets_one_error() {
+    let rules: String = (0..40).map(|n| format!("(rule (f{n} x) x)\n")).collect();
+    let folder = Folder::with(&[("part.isle", &rules)]);
+    assert_eq!(
+        folder.refusal(&["check", "part.isle", "--message-format=short"]),
+        "part.isle:1:8: error[incomplete-set]: files seem to be missing from the rule set: \
+         nothing declares `f0`, `f1`, `f2` and 37 more\n"
+    );
+}

@@ -2,27 +2,15 @@
 
 use super::args::{Args, Emit, usage_error};
 use super::source::{Fault, Source};
+use isle_files::{Identity, is_standard_stream};
 use isle_llc::{Compiler, Error, Options, ir};
-use std::fs::{self, Permissions};
-use std::io::{self, IsTerminal, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, IsTerminal};
 use std::path::Path;
 
 pub fn compile_file(args: &Args) -> Result<(), Fault> {
     let input = args.file.as_deref().expect("clap requires a file");
-    let output = args
-        .output
-        .as_deref()
-        .filter(|&path| path != Path::new("-"));
-    if args.emit == Emit::Obj && output.is_none() && io::stdout().is_terminal() {
-        usage_error("an object is not for a terminal; name a file with -o");
-    }
-    if output
-        .and_then(|path| path.canonicalize().ok())
-        .is_some_and(|path| input.canonicalize().ok() == Some(path))
-    {
-        usage_error("the output would replace the input");
-    }
+    let output = args.output.as_deref().unwrap_or(Path::new("-"));
+    check_output(input, output, args.emit);
     let options = Options {
         trace: args.name_rules,
         ..args.codegen.options()
@@ -32,20 +20,29 @@ pub fn compile_file(args: &Args) -> Result<(), Fault> {
     let source = Source::read(input)?;
     let bytes = translate(&mut compiler, &source.parse()?, args.emit)
         .map_err(|error| source.code_fault(error))?;
-    match output {
-        Some(path) => replace(path, &bytes)
-            .map_err(|error| format!("cannot write {}: {error}", path.display())),
-        None => match io::stdout()
-            .write_all(&bytes)
-            .and_then(|()| io::stdout().flush())
-        {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-                Err(format!("cannot write the output: {error}"))
-            }
-            _ => Ok(()),
-        },
+    isle_files::write_output(output, &bytes).map_err(|error| {
+        Fault::new(match is_standard_stream(output) {
+            true => format!("cannot write the output: {error}"),
+            false => format!("cannot write {}: {error}", output.display()),
+        })
+    })
+}
+
+fn check_output(input: &Path, output: &Path, emit: Emit) {
+    if emit == Emit::Obj && is_standard_stream(output) && io::stdout().is_terminal() {
+        usage_error("an object is not for a terminal; name a file with -o");
     }
-    .map_err(Fault::new)
+    if Identity::of_input(input).is_some_and(|input| input.is_at_output(output)) {
+        usage_error("the output would replace the input");
+    }
+    // As in `isle-llc -o *.clif`, where the shell makes the first input the output.
+    let is_clif = |path: &Path| path.extension().is_some_and(|found| found == "clif");
+    if emit != Emit::Ir && (is_clif(output) || is_clif(&isle_files::follow_links(output))) {
+        usage_error(format!(
+            "{} is named like a source file; only `--emit ir` writes those",
+            output.display()
+        ));
+    }
 }
 
 fn translate(compiler: &mut Compiler, module: &ir::Module, emit: Emit) -> Result<Vec<u8>, Error> {
@@ -60,29 +57,4 @@ fn translate(compiler: &mut Compiler, module: &ir::Module, emit: Emit) -> Result
             .collect(),
     };
     Ok(texts?.join("\n").into_bytes())
-}
-
-/// Writes a file whole or not at all. A device or a pipe is written to as it is.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    if existing
-        .as_ref()
-        .is_some_and(|metadata| !metadata.is_file())
-    {
-        return fs::write(path, bytes);
-    }
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let permissions = existing.map_or(Permissions::from_mode(0o666), |metadata| {
-        metadata.permissions()
-    });
-    let directory = path.parent().unwrap_or(&path);
-    let created = tempfile::Builder::new()
-        .permissions(permissions)
-        .tempfile_in(directory);
-    // The temporary name would only confuse.
-    let mut file =
-        created.map_err(|error| fs::metadata(directory).err().unwrap_or(error.kind().into()))?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
 }

@@ -11,6 +11,7 @@ mod jit;
 mod large;
 mod listings;
 mod operations;
+mod output;
 mod suite;
 mod swar;
 mod tools;
