@@ -9,7 +9,13 @@ const RULES: &str = "(decl double (u8) u8)\n(rule (double 2) 4)\n(rule (double _
 const HOST: &str = "mod rules { include!(concat!(env!(\"OUT_DIR\"), \"/rules.rs\")); }
     impl rules::Context for () {}
     fn main() { print!(\"{}\", rules::constructor_double(&mut (), 2)); }";
-const PACKAGES: [&str; 4] = ["isle-syntax", "isle-sema", "isle-codegen", "isle-cli"];
+const PACKAGES: [&str; 5] = [
+    "isle-syntax",
+    "isle-sema",
+    "isle-codegen",
+    "isle-verify",
+    "isle-cli",
+];
 
 /// These tests share a target folder, so that the libraries from the registry are compiled once.
 fn target() -> PathBuf {

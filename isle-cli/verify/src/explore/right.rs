@@ -6,8 +6,8 @@ use isle_syntax::Span;
 use super::call::{Call, Role};
 use super::schedule::Schedule;
 use super::{Explorer, Path, Variables};
-use crate::verify::logic::{Bindings, Sort};
-use crate::verify::spec::{Evaluator, Gap, GapKind, Model, Scope, Value};
+use crate::logic::{Bindings, Sort};
+use crate::spec::{Evaluator, Gap, GapKind, Model, Scope, Value};
 
 /// How often a helper may be inside itself, where more than one of its rules can fire.
 const MAX_RECURSION: usize = 3;

@@ -2,8 +2,8 @@
 
 use isle_sema::RuleId;
 
-use crate::verify::logic::{Bindings, FALSE, Op, Sort, TRUE, Term, Terms};
-use crate::verify::spec::Value;
+use crate::logic::{Bindings, FALSE, Op, Sort, TRUE, Term, Terms};
+use crate::spec::Value;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fact {

@@ -6,7 +6,7 @@ use isle_syntax::Span;
 
 use super::evaluate::{Env, Hint, Outcome};
 use super::{Comparison, Evaluator, Expr, Gap, GapKind, MAX_WIDTH, Value};
-use crate::verify::logic::{FALSE, Op, Sort, TRUE, Term, Terms};
+use crate::logic::{FALSE, Op, Sort, TRUE, Term, Terms};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Operator {

@@ -4,8 +4,8 @@ use isle_sema::{Guard, Pattern, PatternKind, RuleId, TermId};
 
 use super::call::{Call, Role};
 use super::{Explorer, Fact, Path, Variables};
-use crate::verify::logic::{FALSE, TRUE, Term};
-use crate::verify::spec::{Gap, GapKind, Value};
+use crate::logic::{FALSE, TRUE, Term};
+use crate::spec::{Gap, GapKind, Value};
 
 /// After this many alternatives of an earlier rule, nothing is assumed of the others.
 const MAX_NEGATED_ALTERNATIVES: u32 = 64;

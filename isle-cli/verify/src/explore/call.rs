@@ -4,8 +4,8 @@ use isle_sema::TermId;
 use isle_syntax::Span;
 
 use super::{Duty, Explorer, Path};
-use crate::verify::logic::{Sort, TRUE, Term};
-use crate::verify::spec::{Comparison, Evaluator, Expr, Gap, GapKind, Model, Scope, Spec, Value};
+use crate::logic::{Sort, TRUE, Term};
+use crate::spec::{Comparison, Evaluator, Expr, Gap, GapKind, Model, Scope, Spec, Value};
 
 /// What a `(bv)` may be where no `instantiate` says.
 const DEFAULT_WIDTHS: [u32; 4] = [8, 16, 32, 64];

@@ -6,16 +6,12 @@ use rustc_hash::FxHashSet;
 
 use super::explore::Subject;
 
-#[derive(clap::Args)]
 pub struct Selection {
     /// Verify only this rule, given by name or as FILE:LINE
-    #[arg(long = "rule", value_name = "NAME")]
-    rules: Vec<String>,
+    pub rules: Vec<String>,
     /// Verify only the rules of this term
-    #[arg(long = "term", value_name = "NAME")]
-    terms: Vec<String>,
+    pub terms: Vec<String>,
     /// Leave out the rules and signatures that have this tag, and rules that use a term with it
-    #[arg(long = "exclude-tag", value_name = "TAG")]
     pub excluded_tags: Vec<String>,
 }
 

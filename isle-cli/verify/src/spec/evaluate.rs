@@ -12,7 +12,7 @@ use isle_syntax::Span;
 
 use super::expr::{Arm, Expr, Kind};
 use super::{Model, Specs, Value};
-use crate::verify::logic::{Bindings, FALSE, Sort, TRUE, Term, Terms};
+use crate::logic::{Bindings, FALSE, Sort, TRUE, Term, Terms};
 
 const MAX_DEPTH: u32 = 2000;
 const MAX_STEPS: u32 = 1_000_000;

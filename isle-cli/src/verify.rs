@@ -1,18 +1,4 @@
-//! `islec verify`: proves rules against their specs.
-//!
-//! ```text
-//! spec forms --spec--> specs --explore--> claims --prove--> verdicts
-//!                                 `--- logic: formulas ---' `--> solver, cache
-//! ```
-
-mod cache;
-mod counterexample;
-mod explore;
-mod logic;
-mod prove;
-mod select;
-mod solver;
-mod spec;
+//! `islec verify`: its arguments, and what it prints.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -26,19 +12,28 @@ use isle_syntax::parallel::with_deep_stack;
 use isle_syntax::{Diagnostic, Sources};
 use rustc_hash::FxHashMap;
 
-use self::cache::Cache;
-use self::explore::Subject;
-use self::prove::{Finding, Reason, Verdict};
-use self::solver::Solver;
-use self::spec::Specs;
 use crate::Failed;
 use crate::input::Input;
 use crate::report::{fail, print, report};
+use isle_verify::cache::{self, Cache};
+use isle_verify::explore::Subject;
+use isle_verify::prove::{self, Finding, Reason, Verdict};
+use isle_verify::select::Selection;
+use isle_verify::solver::{self, Solver};
+use isle_verify::spec::{self, Specs};
+use isle_verify::title;
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    selection: select::Selection,
+    /// Verify only this rule, given by name or as FILE:LINE
+    #[arg(long = "rule", value_name = "NAME")]
+    rules: Vec<String>,
+    /// Verify only the rules of this term
+    #[arg(long = "term", value_name = "NAME")]
+    terms: Vec<String>,
+    /// Leave out the rules and signatures that have this tag, and rules that use a term with it
+    #[arg(long = "exclude-tag", value_name = "TAG")]
+    excluded_tags: Vec<String>,
     /// Fail unless every rule is proved
     #[arg(long)]
     strict: bool,
@@ -74,20 +69,16 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number of seconds from 0.001 to 1000000")
 }
 
-fn title(program: &Program, id: RuleId) -> String {
-    let rule = &program.rules[id];
-    match &rule.name {
-        Some((name, _)) => format!("rule `{name}`"),
-        None => format!("this rule of `{}`", program.terms[rule.term].name),
-    }
-}
-
 pub fn run(args: &Args) -> Result<(), Failed> {
     let (sources, format) = (args.input.sources()?, args.input.message_format);
     let checked = args.input.check(&sources, args.input.options())?;
     let subject = read_subject(args, &sources, &checked)?;
-    let rules = args
-        .selection
+    let selection = Selection {
+        rules: args.rules.clone(),
+        terms: args.terms.clone(),
+        excluded_tags: args.excluded_tags.clone(),
+    };
+    let rules = selection
         .rules(&subject, &sources)
         .map_err(|message| fail("unknown-name", message, format))?;
     let solver = solver::Program::find(args.solver.as_deref()).ok_or_else(|| {
@@ -182,7 +173,7 @@ fn read_subject(args: &Args, sources: &Sources, checked: &Checked) -> Result<Sub
         program,
         specs,
         ranks,
-        args.selection.excluded_tags.clone(),
+        args.excluded_tags.clone(),
     ))
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use isle_sema::{Program, TypeId};
 
 use super::Model;
-use crate::verify::logic::{Sort, TRUE, Term, Terms};
+use crate::logic::{Sort, TRUE, Term, Terms};
 
 #[derive(Clone, Debug)]
 pub enum Value<'s> {

@@ -6,7 +6,7 @@ use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use super::*;
-use crate::verify::solver::{Answer, Program, Solver};
+use crate::solver::{Answer, Program, Solver};
 
 const BINARY: [Op; 13] = [
     Op::BitAnd,
