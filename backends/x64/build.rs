@@ -10,11 +10,13 @@ fn main() {
         "floats",
         "idioms",
     ];
+    let [ir, common] = ["DEP_ISLE_IR_RULES", "DEP_ISLE_BACKEND_RULES"]
+        .map(|name| std::env::var(name).expect("the dependency names its rules' folder"));
     isle_codegen::Build::new()
         .files([
-            "../ir/isle/ir.isle",
-            "../common/isle/prelude.isle",
-            "../common/isle/lower.isle",
+            format!("{ir}/ir.isle"),
+            format!("{common}/prelude.isle"),
+            format!("{common}/lower.isle"),
         ])
         .files(topics.map(|topic| format!("isle/{topic}.isle")))
         .trace(true)

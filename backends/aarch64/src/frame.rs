@@ -50,8 +50,12 @@ pub const ABI: Abi = Abi {
     call_clobbers: CALLER_SAVED,
 };
 
-/// The most that `sp` moves without a store. A call stores nothing, so a caller's step and its
-/// callee's must together stay within a guard page of 4 KiB.
+/// A call stores nothing, so GCC's and LLVM's stack-clash protection have the caller touch the stack
+/// no further than this above `sp`.
+const MAX_UNPROBED_AT_CALL: u32 = 1024;
+
+/// The most that `sp` moves without a store. With what the caller has left unprobed, it stays within
+/// a guard page of 4 KiB.
 const PROBE_STEP: u32 = 2048;
 
 /// Two registers that are pushed together.
@@ -115,8 +119,12 @@ pub fn prologue(frame: &Frame, out: &mut Vec<u8>) {
     }
     let steps = frame.locals_size.saturating_sub(1) / PROBE_STEP;
     probe(steps, out);
-    if frame.locals_size > 0 {
-        out.add(SP, SP, -i64::from(frame.locals_size - steps * PROBE_STEP));
+    let rest = frame.locals_size - steps * PROBE_STEP;
+    if rest > 0 {
+        out.add(SP, SP, -i64::from(rest));
+    }
+    if frame.has_calls && rest > MAX_UNPROBED_AT_CALL {
+        out.stack_access(Access::Strx, ZERO, 0);
     }
 }
 

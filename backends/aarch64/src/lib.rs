@@ -143,7 +143,7 @@ impl Target for Aarch64 {
             .stack_access(access, number(from), sp_offset.into());
     }
 
-    fn call(&mut self, callee: Callee, out: &mut Emitter<Branch>) {
+    fn call(&mut self, callee: Callee, _: u8, out: &mut Emitter<Branch>) {
         match callee {
             Callee::Symbol(symbol) => {
                 out.relocate(RelocKind::Aarch64Call, symbol, 0);

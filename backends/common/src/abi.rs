@@ -43,6 +43,10 @@ pub(crate) struct Locations {
 }
 
 impl Locations {
+    pub fn free_floats(&self) -> usize {
+        self.floats.len()
+    }
+
     #[inline]
     pub fn next(&mut self, ty: Type) -> Location {
         let free = if ty.is_float() {
@@ -127,7 +131,8 @@ impl Frame {
         self.slot_offsets.clear();
         let mut size = u64::from(outgoing_size) + spills as u64 * u64::from(WORD);
         for slot in slots {
-            size = size.next_multiple_of(slot.align.into());
+            // CLIF promises a word's alignment even to a slot that asks for less.
+            size = size.next_multiple_of(slot.align.max(WORD).into());
             self.slot_offsets.push(size as u32);
             size += u64::from(slot.size);
         }

@@ -22,12 +22,30 @@ pub enum RelocKind {
     Aarch64GotLow12,
 }
 
+impl RelocKind {
+    /// Whether it is a call's, rather than part of a load of the symbol's address.
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::X64Call | Self::Aarch64Call)
+    }
+}
+
+/// Which definition a symbol's name may stand for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linkage {
+    Any,
+    /// As [`isle_ir::ExternalFunction::colocated`].
+    Colocated,
+    /// The C library's, whatever the module defines.
+    Library,
+}
+
 /// A field that the linker fills. It is zero in the code, and `addend` is ELF's.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Relocation {
     pub offset: u32,
     pub kind: RelocKind,
     pub symbol: Arc<str>,
+    pub linkage: Linkage,
     pub addend: i64,
 }
 

@@ -3,7 +3,7 @@
 //! All start at their shortest, and those that do not reach grow until none changes.
 
 use crate::{Branch, Code, CompileError, Frame, JumpTable, Label, LibCall, RelocKind, Relocation};
-use crate::{SymbolId, TrapSite};
+use crate::{Linkage, SymbolId, TrapSite};
 use isle_ir::{ExternalFunction, FuncRef, TrapCode};
 use rustc_hash::FxHashMap;
 
@@ -312,14 +312,16 @@ impl<B: Branch> Emitter<B> {
         code.relocations.clear();
         code.relocations
             .extend(self.relocations.iter().map(|&(at, kind, symbol, addend)| {
-                let symbol = match externals.get(symbol.0 as usize) {
-                    Some(external) => external.name.clone(),
-                    None => LibCall::from_symbol(symbol).name().into(),
+                let (symbol, linkage) = match externals.get(symbol.0 as usize) {
+                    Some(near) if near.colocated => (near.name.clone(), Linkage::Colocated),
+                    Some(external) => (external.name.clone(), Linkage::Any),
+                    None => (LibCall::from_symbol(symbol).name().into(), Linkage::Library),
                 };
                 Relocation {
                     offset: self.offset(at),
                     kind,
                     symbol,
+                    linkage,
                     addend,
                 }
             }));

@@ -241,8 +241,18 @@ impl<T: Target> Encoder<'_, T> {
                 target.encode(inst, out);
             }
             Inst::Arguments(_) => {}
-            Inst::Call(Some(symbol), _) => target.call(Callee::Symbol(*symbol), out),
-            Inst::Call(None, _) => target.call(Callee::Register(register(places.first())), out),
+            Inst::Call {
+                symbol,
+                variadic_floats,
+                ..
+            } => {
+                let indirect = || Callee::Register(register(places.first()));
+                target.call(
+                    symbol.map_or_else(indirect, Callee::Symbol),
+                    *variadic_floats,
+                    out,
+                )
+            }
             Inst::Return(_) => target.epilogue(out),
             Inst::Load(_, word) => {
                 target.load_stack(register(places.first()), sp_offset(*word), out)

@@ -25,7 +25,7 @@ mod trace;
 
 pub use abi::{Abi, Frame};
 pub use allocate::Allocator;
-pub use code::{Code, RelocKind, Relocation, SymbolId, TrapSite};
+pub use code::{Code, Linkage, RelocKind, Relocation, SymbolId, TrapSite};
 pub use compiler::{CompileError, Compiler, Options};
 pub use emitter::Emitter;
 pub use lower::{Address, LibCall, Load, Lower};

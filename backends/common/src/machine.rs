@@ -41,7 +41,13 @@ pub(crate) enum StackWord {
 pub(crate) enum Inst<I> {
     Target(I),
     Arguments(Span),
-    Call(Option<SymbolId>, Span),
+    Call {
+        /// None, for an indirect call.
+        symbol: Option<SymbolId>,
+        operands: Span,
+        /// As in [`crate::Target::call`].
+        variadic_floats: u8,
+    },
     Return(Span),
     Load(Reg, StackWord),
     Store(Reg, StackWord),

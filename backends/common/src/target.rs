@@ -59,7 +59,9 @@ pub trait Target: Sized + 'static {
     fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<Self::Branch>);
     fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<Self::Branch>);
 
-    fn call(&mut self, callee: Callee, out: &mut Emitter<Self::Branch>);
+    /// `variadic_floats` is how many float registers carry arguments, if the callee may be variadic.
+    /// A signature does not say whether it is.
+    fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<Self::Branch>);
     fn trap(&mut self, out: &mut Emitter<Self::Branch>);
 
     /// The length and text of the instruction at `code[offset..]`.

@@ -1,6 +1,7 @@
 //! Functions as a few flat arrays. A block's parameters and its body are each a run of nodes.
 
-use crate::{Block, Format, Node, Opcode, SigRef, Type, Value};
+use crate::{Block, Format, FuncRef, Node, Opcode, SigRef, Type, Value};
+use rustc_hash::FxHashMap;
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
@@ -103,14 +104,15 @@ impl Signature {
 pub struct ExternalFunction {
     pub name: Arc<str>,
     pub signature: SigRef,
-    /// It will be linked into the same object, so its address needs no table.
+    /// If the module defines it, its address is that definition's, even in a shared library whose
+    /// program has another function of the same name.
     pub colocated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SlotData {
     pub size: u32,
-    /// A power of two, at most 16.
+    /// A power of two, at most 16. Every slot is aligned to 8 bytes at least.
     pub align: u32,
 }
 
@@ -260,7 +262,36 @@ pub struct Module {
     pub functions: Vec<Function>,
 }
 
+/// A `call` whose callee the module defines with other types.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MismatchedCall<'a> {
+    /// The calling function's position in the module, and its declaration of the callee.
+    pub caller: usize,
+    pub declaration: FuncRef,
+    pub callee: &'a Function,
+}
+
 impl Module {
+    /// The first call that disagrees with its callee's definition. [`crate::parse`] refuses those.
+    pub fn mismatched_call(&self) -> Option<MismatchedCall<'_>> {
+        let functions = self.functions.iter();
+        let defined: FxHashMap<&str, &Function> =
+            functions.clone().map(|each| (&*each.name, each)).collect();
+        functions.enumerate().find_map(|(caller, function)| {
+            let mut calls = function.nodes.iter().filter(|node| node.op == Opcode::Call);
+            calls.find_map(|call| {
+                let declaration = call.func_ref();
+                let callee = *defined.get(&*function.externals[declaration.index()].name)?;
+                let agrees = callee.signature.has_types_of(function.call_signature(call));
+                (!agrees).then_some(MismatchedCall {
+                    caller,
+                    declaration,
+                    callee,
+                })
+            })
+        })
+    }
+
     /// The position of the function with this name (without `%`).
     pub fn position(&self, name: &str) -> Option<usize> {
         self.functions

@@ -31,13 +31,13 @@ mod verify;
 pub use builder::Builder;
 pub use cfg::Cfg;
 pub use function::{
-    AbiParam, BlockData, Edge, Extension, ExternalFunction, Function, Module, Signature, SlotData,
-    Span,
+    AbiParam, BlockData, Edge, Extension, ExternalFunction, Function, MismatchedCall, Module,
+    Signature, SlotData, Span,
 };
 pub use immediates::{FloatCC, IntCC, MemFlags, TrapCode, Type};
 pub use interpreter::{Interpreter, Stop};
 pub use literal::Literal;
 pub use node::{Block, FuncRef, Node, SigRef, StackSlot, Value};
 pub use opcode::{Effect, Format, Opcode, TypeClass, Width};
-pub use parse::{Error, Expectation, Outcome, parse, parse_expectations};
+pub use parse::{Error, Expectation, Outcome, count_expectations, parse, parse_expectations};
 pub use verify::{Place, VerifyError, verify};

@@ -1,6 +1,6 @@
 //! Ids, and the 16-byte node that is both an instruction and its value.
 
-use crate::{FloatCC, Format, IntCC, MemFlags, Opcode, Span, TrapCode, Type};
+use crate::{Effect, FloatCC, Format, IntCC, MemFlags, Opcode, Span, TrapCode, Type};
 use std::fmt;
 
 macro_rules! id {
@@ -195,6 +195,12 @@ impl Node {
     #[inline]
     pub fn flags(&self) -> MemFlags {
         MemFlags(self.small as u8)
+    }
+
+    /// Whether the node is a load without `notrap`, whose fault is an effect like any other.
+    #[inline]
+    pub fn is_faulting_load(&self) -> bool {
+        self.op.effect() == Effect::Reads && !self.flags().contains(MemFlags::NOTRAP)
     }
 
     #[inline]

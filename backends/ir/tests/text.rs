@@ -1,6 +1,6 @@
 //! Errors, literals, shorthands and dominators.
 
-use isle_ir::{Block, Cfg, Edge, Interpreter, Literal, Span, Type, parse};
+use isle_ir::{Block, Cfg, Edge, Interpreter, Literal, Span, Type, parse, parse_expectations};
 
 fn function(body: &str) -> String {
     format!("function %f(i32, f64) -> i32 {{\nblock0(v0: i32, v1: f64):\n{body}\n}}")
@@ -30,6 +30,18 @@ fn errors_say_where_and_why() {
             "3:6: the result of `uextend`, i8, must be wider than its operand, i32",
         ),
         ("v2 = iconst.i8 300", "3:16: 300 does not fit i8"),
+        (
+            "v2 = ireduce.i8 v0\nv3 = icmp_imm ult v2, 300",
+            "4:23: 300 does not fit i8",
+        ),
+        (
+            "v2 = udiv_imm v0, 0x100000001",
+            "3:19: 0x100000001 does not fit i32",
+        ),
+        (
+            "v2 = load.i32 region0 v0",
+            "3:15: `region0` is not declared",
+        ),
         (
             "v2 = load.i32 big v0",
             "3:15: unknown or unsupported memory flag or value `big`",
@@ -174,4 +186,68 @@ fn a_special_parameter_is_named() {
         error.to_string(),
         "1:17: unknown or unsupported kind of parameter `sret`"
     );
+}
+
+#[test]
+fn a_call_must_agree_with_the_definition_in_its_file() {
+    let callee = "function %g(f64) -> f64 {\nblock0(v0: f64):\nreturn v0\n}\n";
+    let caller = "function %f(i64) -> i64 {\nfn0 = %g(i64) -> i64\nblock0(v0: i64):\n\
+                  v1 = call fn0(v0)\nreturn v1\n}\n";
+    for (text, line) in [([callee, caller], 6), ([caller, callee], 2)] {
+        assert_eq!(
+            parse(&text.concat()).unwrap_err().to_string(),
+            format!(
+                "{line}:1: this file defines `%g` with another signature: (f64) -> f64 system_v"
+            )
+        );
+    }
+}
+
+const TWO_FUNCTIONS: &str = "function %f(i8) -> i8 {\nblock0(v0: i8):\nreturn v0\n}\n\
+                             function %g(i8) -> i8 {\nblock0(v0: i8):\nreturn v0\n}\n";
+
+/// The positions of the functions that the file's expectations call.
+fn callees(text: &str) -> Result<Vec<usize>, String> {
+    let expectations =
+        parse_expectations(text, &parse(text).unwrap()).map_err(|error| error.message)?;
+    Ok(expectations.iter().map(|each| each.function).collect())
+}
+
+#[test]
+fn after_test_run_a_line_calls_the_function_above_it() {
+    let text = format!("{TWO_FUNCTIONS}; run: %f(1) == 1\n");
+    assert_eq!(callees(&text), Ok(vec![0]));
+    assert_eq!(callees(&format!("test interpret\n{text}")), Ok(vec![0]));
+    let text = format!("\u{feff}test run\n{text}; must-trap: %absent(1) user1");
+    assert_eq!(callees(&text), Ok(vec![1, 1]));
+}
+
+#[test]
+fn a_misspelt_expectation_is_an_error_and_prose_is_not() {
+    for line in [
+        "run %f(1) == 2",
+        "run : %f(1) == 2",
+        "Run: %f(1) == 2",
+        "RUN",
+        "rnu: %f(1) == 2",
+        "runs:%f(1) == 2",
+        "run u0:1(1) == 2",
+        "must_trap: %f(1) user1",
+        "must trap: %f (1) user1",
+    ] {
+        let message = callees(&format!("{TWO_FUNCTIONS}; {line}")).unwrap_err();
+        assert!(message.contains("would not be checked"), "{line}");
+    }
+    for line in [
+        "print: %f(1)",
+        "so %f(1) == 1",
+        "run it (twice)",
+        "runs of %f(1) are slow",
+    ] {
+        assert_eq!(
+            callees(&format!("{TWO_FUNCTIONS}; {line}")),
+            Ok(vec![]),
+            "{line}"
+        );
+    }
 }

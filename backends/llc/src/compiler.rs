@@ -51,6 +51,12 @@ impl Compiler {
     }
 
     pub fn compile_module(&mut self, module: &Module) -> Result<Image, Error> {
+        if let Some(call) = module.mismatched_call() {
+            return Err(Error::MismatchedCall {
+                caller: module.functions[call.caller].name.clone(),
+                callee: call.callee.name.clone(),
+            });
+        }
         let mut image = Image::new(self.cpu);
         for function in &module.functions {
             image.add(&function.name, self.compile(function)?)?;

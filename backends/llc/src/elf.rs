@@ -2,10 +2,11 @@
 
 use crate::image::Address;
 use crate::{Arch, Error, Image};
-use isle_backend::RelocKind;
-use object::write::{Object, Relocation, StandardSection, Symbol, SymbolSection};
+use isle_backend::{Linkage, RelocKind};
+use object::write::{Object, Relocation, StandardSection, Symbol, SymbolId, SymbolSection};
 use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind};
 use object::{SymbolFlags, SymbolKind, SymbolScope, elf};
+use rustc_hash::FxHashMap;
 
 impl Image {
     /// An object in which each function is a global symbol. Other names are left to the linker.
@@ -28,17 +29,40 @@ impl Image {
                 ..undefined(name)
             });
         }
+        let local = |name: &str, offset: usize| Symbol {
+            value: offset as u64,
+            kind: SymbolKind::Label,
+            scope: SymbolScope::Compilation,
+            section: SymbolSection::Section(text),
+            ..undefined(name)
+        };
+        // Mapping symbols tell code from data. Linkers work around Cortex-A53 errata only in code.
+        if self.cpu.arch() == Arch::Aarch64 {
+            for (_, range) in &self.symbols.functions {
+                object.add_symbol(local("$x", range.start));
+            }
+            for &start in &self.data_starts {
+                object.add_symbol(local("$d", start));
+            }
+        }
+        let mut aliases = FxHashMap::default();
         for place in &self.relocations {
-            let name = match self.resolve(&place.symbol) {
-                Address::Own(_) => &place.symbol,
+            let symbol = match self.resolve(place) {
+                // In a shared library a global name may turn out to be another library's function,
+                // and a local alias cannot. Other addresses must equal those that C code takes.
+                Address::Own(offset)
+                    if place.kind.is_call() || place.linkage == Linkage::Colocated =>
+                {
+                    *aliases.entry(offset).or_insert_with(|| {
+                        object.add_symbol(local(&format!(".L{}", place.symbol), offset))
+                    })
+                }
+                Address::Own(_) => global(&mut object, &place.symbol),
                 Address::Import(name) if self.symbols.offset(name).is_some() => {
                     return Err(Error::HidesLibrary(name.into()));
                 }
-                Address::Import(name) => name,
+                Address::Import(name) => global(&mut object, name),
             };
-            let symbol = object
-                .symbol_id(name.as_bytes())
-                .unwrap_or_else(|| object.add_symbol(undefined(name)));
             let flags = RelocationFlags::Elf {
                 r_type: relocation_type(place.kind),
             };
@@ -52,6 +76,11 @@ impl Image {
         }
         Ok(object.write()?)
     }
+}
+
+fn global(object: &mut Object<'_>, name: &str) -> SymbolId {
+    let known = object.symbol_id(name.as_bytes());
+    known.unwrap_or_else(|| object.add_symbol(undefined(name)))
 }
 
 fn undefined(name: &str) -> Symbol {

@@ -1,7 +1,7 @@
 //! Compiled functions laid end to end, with their references to each other still open.
 
 use crate::{Code, Cpu, Error};
-use isle_backend::{Relocation, TrapSite};
+use isle_backend::{Linkage, Relocation, TrapSite};
 use isle_ir::TrapCode;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -19,6 +19,8 @@ pub struct Image {
     pub(crate) symbols: Symbols,
     /// Their offsets are in `text`.
     pub(crate) relocations: Vec<Relocation>,
+    /// Where the constants and jump tables start, for each function that has any.
+    pub(crate) data_starts: Vec<usize>,
 }
 
 /// Where an image's functions and traps are.
@@ -70,6 +72,7 @@ impl Image {
             alignment: 16,
             symbols: Symbols::default(),
             relocations: Vec::new(),
+            data_starts: Vec::new(),
         }
     }
 
@@ -85,6 +88,9 @@ impl Image {
         self.alignment = self.alignment.max(code.alignment as usize);
         self.text.resize(start, 0);
         self.text.extend(&code.bytes);
+        if code.bytes.len() > code.code_size as usize {
+            self.data_starts.push(start + code.code_size as usize);
+        }
 
         let name = Arc::<str>::from(name);
         self.symbols.offsets.insert(name.clone(), start);
@@ -103,10 +109,11 @@ impl Image {
         Ok(start)
     }
 
-    pub(crate) fn resolve<'a>(&self, symbol: &'a str) -> Address<'a> {
-        self.symbols
-            .offset(symbol)
-            .map_or_else(|| Address::Import(c_name(symbol)), Address::Own)
+    pub(crate) fn resolve<'a>(&self, place: &'a Relocation) -> Address<'a> {
+        match self.symbols.offset(&place.symbol) {
+            Some(offset) if place.linkage != Linkage::Library => Address::Own(offset),
+            _ => Address::Import(c_name(&place.symbol)),
+        }
     }
 }
 

@@ -45,6 +45,8 @@ pub enum Error {
     Duplicate(String),
     #[error("`%{0}` is not defined")]
     Undefined(String),
+    #[error("`%{caller}` calls `%{callee}` with types other than those of its definition")]
+    MismatchedCall { caller: String, callee: String },
     #[error("`%{0}` would hide the C library's `{0}`, which this code calls; rename it")]
     HidesLibrary(String),
     #[error("the module's code is larger than {} MiB", image::MAX_TEXT_SIZE >> 20)]

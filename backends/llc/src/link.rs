@@ -36,7 +36,7 @@ impl Image {
         bytes.resize(bytes.len().next_multiple_of(16), 0);
         let mut stubs = FxHashMap::default();
         for place in &self.relocations {
-            let address = self.resolve(&place.symbol);
+            let address = self.resolve(place);
             let mut stub_offset = || {
                 *stubs.entry(address).or_insert_with(|| {
                     let start = bytes.len();
@@ -49,13 +49,10 @@ impl Image {
                     start
                 })
             };
-            let target = match (place.kind, address) {
-                (
-                    RelocKind::X64GotPcRel | RelocKind::Aarch64GotPage | RelocKind::Aarch64GotLow12,
-                    _,
-                ) => stub_offset() + STUB_SIZE,
-                (_, Address::Own(offset)) => offset,
-                (_, Address::Import(_)) => stub_offset(),
+            let target = match address {
+                _ if !place.kind.is_call() => stub_offset() + STUB_SIZE,
+                Address::Own(offset) => offset,
+                Address::Import(_) => stub_offset(),
             };
             let field = bytes[place.offset as usize..]
                 .first_chunk_mut()

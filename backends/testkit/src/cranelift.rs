@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{ExternalName, Function, UserFuncName};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
-use isle_backend::{Code, RelocKind, Relocation, TrapSite};
+use isle_backend::{Code, Linkage, RelocKind, Relocation, TrapSite};
 use isle_ir::TrapCode;
 use isle_llc::{Arch, Cpu, Image};
 
@@ -127,6 +127,7 @@ fn code(compiled: &CompiledCode) -> Code {
             }
             other => panic!("no counterpart of {other:?}"),
         },
+        linkage: Linkage::Any,
         addend: place.addend,
     });
     let traps = buffer.traps().iter().map(|site| TrapSite {

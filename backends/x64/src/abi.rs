@@ -13,6 +13,7 @@ const fn xmm(number: usize) -> PReg {
 pub const RAX: PReg = gpr(0);
 pub const RCX: PReg = gpr(1);
 pub const RDX: PReg = gpr(2);
+pub const R11: PReg = gpr(11);
 
 /// The registers whose numbers are set in the masks.
 const fn register_set(gprs: u16, xmms: u16) -> PRegSet {

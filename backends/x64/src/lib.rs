@@ -148,8 +148,8 @@ impl Target for X64 {
             .store_stack(sp_offset, Reg::physical(from));
     }
 
-    fn call(&mut self, callee: Callee, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).call(callee);
+    fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).call(callee, variadic_floats);
     }
 
     fn trap(&mut self, out: &mut Emitter<X64Branch>) {

@@ -106,7 +106,7 @@ impl Collector<'_> {
             Inst::Arguments(operands) | Inst::Return(operands) => {
                 self.abi_operands(&abi_operands[operands.range()])
             }
-            Inst::Call(_, operands) => {
+            Inst::Call { operands, .. } => {
                 let operands = &abi_operands[operands.range()];
                 self.abi_operands(operands);
                 let mut clobbers = T::ABI.call_clobbers;

@@ -18,7 +18,7 @@ pub enum LibCall {
 impl LibCall {
     pub const ALL: [Self; 2] = [Self::FmaF32, Self::FmaF64];
 
-    /// CLIF's name for it. The name in C could be that of one of the module's own functions.
+    /// CLIF's name for it.
     pub fn name(self) -> &'static str {
         match self {
             Self::FmaF32 => "FmaF32",
@@ -140,7 +140,11 @@ impl<T: Target> Lower<'_, T> {
             self.give(value, param, &mut args, StackWord::Outgoing);
         }
         let mut results = T::ABI.results(args.stack_size);
-        let call = |operands| Inst::Call(symbol, operands);
+        let call = |operands| Inst::Call {
+            symbol,
+            operands,
+            variadic_floats: (T::ABI.float_args.len() - args.free_floats()) as u8,
+        };
         self.receive(
             self.body.results(self.root),
             &mut results,
@@ -173,9 +177,11 @@ impl<T: Target> Lower<'_, T> {
             kind: OperandKind::Def,
         });
         let operands = self.take_operands();
-        self.out
-            .insts
-            .push(Inst::Call(Some(function.symbol()), operands));
+        self.out.insts.push(Inst::Call {
+            symbol: Some(function.symbol()),
+            operands,
+            variadic_floats: 0,
+        });
         self.out.has_calls = true;
         reg
     }

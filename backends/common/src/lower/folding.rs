@@ -2,7 +2,7 @@
 
 use super::Lower;
 use crate::{Reg, Target};
-use isle_ir::{Block, Effect, Opcode, Type, Value};
+use isle_ir::{Block, Effect, Format, Opcode, Type, Value};
 
 /// How many single-use values may lie between a folded load and the root.
 const MAX_FOLD_DEPTH: usize = 4;
@@ -73,15 +73,17 @@ impl<T: Target> Lower<'_, T> {
     #[inline]
     pub fn offer_load(&mut self, value: Value) -> Option<(Type, Load)> {
         let node = self.node(value);
-        let foldable =
-            node.op == Opcode::Load && self.serves_only_root(value) && self.is_quiet_after(value);
+        let foldable = node.op == Opcode::Load
+            && self.serves_only_root(value)
+            && self.is_quiet_after(value)
+            && (!node.is_faulting_load() || self.keeps_order_of_faults(value));
         foldable.then_some((node.ty, Load(value)))
     }
 
     pub fn take_load(&mut self, load: Load) -> Address {
         let state = &mut self.scratch.values[load.0.index()];
         assert!(!state.folded && state.reg.is_none(), "a load is used twice");
-        state.folded = true;
+        (state.folded, state.user) = (true, self.root);
         let node = self.node(load.0);
         Address {
             base: node.operand(0),
@@ -103,19 +105,37 @@ impl<T: Target> Lower<'_, T> {
         false
     }
 
-    /// Whether no store, call or trap lies between `load` and the root. The search goes on from
-    /// where the last one ended, so a block is scanned once.
+    /// Whether no store, call or trap lies between `load` and the root.
     fn is_quiet_after(&mut self, load: Value) -> bool {
-        self.quiet_from = self.quiet_from.min(self.root);
-        let is_quiet = |inst| {
-            matches!(
-                self.body[Value(inst)].op.effect(),
-                Effect::Pure | Effect::Reads
-            )
-        };
-        while self.quiet_from > load && is_quiet(self.quiet_from.0 - 1) {
-            self.quiet_from.0 -= 1;
+        let is_quiet =
+            |inst: Value| matches!(self.body[inst].op.effect(), Effect::Pure | Effect::Reads);
+        self.quiet_from = self.extend_run(self.quiet_from, load, is_quiet);
+        self.quiet_from <= load.offset(1)
+    }
+
+    /// Whether `load`, if it faults as part of the root, still does so before anything later can.
+    fn keeps_order_of_faults(&mut self, load: Value) -> bool {
+        // A division, for one, may test its divisor before it fetches its dividend.
+        let root = self.node(self.root).op;
+        if root.effect() == Effect::Traps && root.format() != Format::CondTrap {
+            return false;
         }
-        self.quiet_from <= load
+        let waits = |inst: Value| {
+            let state = &self.scratch.values[inst.index()];
+            !self.body[inst].is_faulting_load() || state.folded && state.user != self.root
+        };
+        self.faultless_from = self.extend_run(self.faultless_from, load, waits);
+        self.faultless_from <= load.offset(1)
+    }
+
+    /// Extends a run of nodes that ends at the root back towards `load`, and gives its new start.
+    /// Each search goes on from where the last one ended, so a block is scanned once.
+    #[inline]
+    fn extend_run(&self, start: Value, load: Value, belongs: impl Fn(Value) -> bool) -> Value {
+        let mut start = start.min(self.root);
+        while start > load.offset(1) && belongs(Value(start.0 - 1)) {
+            start.0 -= 1;
+        }
+        start
     }
 }

@@ -17,14 +17,15 @@ use crate::loops::Flow;
 use crate::machine::{Inst, MachineFunction};
 use crate::reg::class_of;
 use crate::{JumpTable, Label, Reg, Target, Tracer};
-use isle_ir::{Block, Effect, Function, MemFlags, Node, Opcode, Span, Value};
+use isle_ir::{Block, Effect, Function, Node, Opcode, Span, Value};
 use regalloc2::{OperandKind, PReg, RegClass};
 
 #[derive(Clone, Copy, Default)]
 struct ValueState {
     /// Set once something needs the value in a register.
     reg: Option<Reg>,
-    /// The number of uses, up to 255, and the last of them.
+    /// The number of uses, up to 255, and the last of them. For a folded load, `user` is the root
+    /// that took it.
     uses: u8,
     user: Value,
     /// A load that has become part of another instruction.
@@ -84,6 +85,8 @@ pub struct Lower<'a, T: Target> {
     root: Value,
     /// No store, call or trap lies from here up to the root.
     quiet_from: Value,
+    /// Nor, from here up, does a load that may fault before the root runs.
+    faultless_from: Value,
     run_start: usize,
 }
 
@@ -95,7 +98,6 @@ pub(crate) fn lower<T: Target>(
     scratch: &mut Scratch,
     out: &mut MachineFunction<T::Inst>,
 ) {
-    let (block, root, quiet_from) = (Block(0), Value(0), Value(0));
     let mut lower = Lower {
         target,
         tracer,
@@ -104,9 +106,10 @@ pub(crate) fn lower<T: Target>(
         flow,
         scratch,
         out,
-        block,
-        root,
-        quiet_from,
+        block: Block(0),
+        root: Value(0),
+        quiet_from: Value(0),
+        faultless_from: Value(0),
         run_start: 0,
     };
     lower.reset();
@@ -230,6 +233,7 @@ impl<'a, T: Target> Lower<'a, T> {
     fn lower_block(&mut self, block: Block) {
         self.block = block;
         self.quiet_from = Value(u32::MAX);
+        self.faultless_from = Value(u32::MAX);
         self.root = self.body.terminator(block);
         self.lower_edges();
         let first_run = self.scratch.runs.len();
@@ -262,8 +266,8 @@ impl<'a, T: Target> Lower<'a, T> {
                 self.is_wanted(inst) || node.result_nodes() > 0 && self.is_wanted(inst.offset(1))
             }
             Effect::Reads => {
-                let may_fault = !node.flags().contains(MemFlags::NOTRAP);
-                self.is_wanted(inst) || may_fault && !self.scratch.values[inst.index()].folded
+                self.is_wanted(inst)
+                    || node.is_faulting_load() && !self.scratch.values[inst.index()].folded
             }
             _ => true,
         }

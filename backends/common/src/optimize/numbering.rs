@@ -162,7 +162,7 @@ impl Rewriter<'_> {
         let key = load_key(load.op, load.ty, load.operand(0), load.offset(), memory);
         self.find(key).unwrap_or_else(|| {
             let value = self.draft.push(load, self.block);
-            if !flags.contains(MemFlags::NOTRAP) {
+            if load.is_faulting_load() {
                 self.draft.effects.push(value);
             }
             self.tables.numbers.insert(key, value);

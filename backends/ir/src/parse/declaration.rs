@@ -92,6 +92,7 @@ impl Parser<'_> {
             } else {
                 names.signatures.read("sig", scanner)?
             });
+            self.positions.externals.push(position);
             function.externals.push(ExternalFunction {
                 name,
                 signature,
@@ -100,6 +101,12 @@ impl Parser<'_> {
             names
                 .externals
                 .insert(number, function.externals.len() as u32 - 1)
+        } else if let Some(number) = scanner.eat_numbered("region") {
+            // An alias region only permits optimisations that we do not make.
+            scanner.expect("=")?;
+            scanner.integer::<u32>("the number of an alias region")?;
+            scanner.skip_string()?;
+            names.regions.insert(number, 0)
         } else {
             return Ok(false);
         };

@@ -38,6 +38,8 @@ pub struct Expectation {
 /// Reads the expectations in `text`, from which `module` was parsed.
 ///
 /// A bare `; run` calls the function above it with no arguments, and expects anything but zero.
+/// After a `test run` line, every expectation calls the function above it, whatever name it gives.
+/// That is what Cranelift does, and some of its tests give the wrong name.
 pub fn parse_expectations(text: &str, module: &Module) -> Result<Vec<Expectation>, Error> {
     let names = module
         .functions
@@ -47,40 +49,84 @@ pub fn parse_expectations(text: &str, module: &Module) -> Result<Vec<Expectation
         module,
         positions: names.zip(0..).collect(),
         latest: None,
+        ignores_names: false,
     };
     let mut expectations = Vec::new();
-    let mut start = 0;
+    let mut end = 0;
     for (index, line) in text.split_inclusive('\n').enumerate() {
-        let end = start + line.len();
-        let (code, comment) = line.split_once(';').unwrap_or((line, ""));
+        end += line.len();
+        let (code, comment) = split_comment(line);
         let mut code = Scanner::new(code, 0);
         if code.eat_keyword("function") {
-            reader.latest = code
-                .function_name()
-                .ok()
-                .and_then(|name| reader.positions.get(name).copied());
+            let name = code.function_name().ok();
+            reader.latest = name.and_then(|name| reader.positions.get(name).copied());
+        } else if code.eat_keyword("test") && code.eat_keyword("run") {
+            reader.ignores_names = true;
         }
-        let comment = comment.trim_start_matches([';', ' ', '\t']);
-        if comment.starts_with("run:")
-            || comment.starts_with("must-trap:")
-            || comment.trim_end() == "run"
-        {
-            let mut scanner = Scanner::new(&text[..end], end - comment.len());
-            expectations.push(
-                reader
-                    .expectation(&mut scanner, index + 1)
-                    .map_err(|error| *error)?,
-            );
+        let start = end - comment.len();
+        if is_expectation(comment) {
+            let expectation = reader.expectation(&mut Scanner::new(&text[..end], start), index + 1);
+            expectations.push(expectation.map_err(|error| *error)?);
+        } else if let Some(meant) = misspelt_keyword(comment) {
+            let message = format!("this line would not be checked; begin it with `; {meant}:`");
+            return Err(Error::new(text, start, message));
         }
-        start = end;
     }
     Ok(expectations)
+}
+
+/// How many lines of `text` are meant as expectations. The text need not parse.
+pub fn count_expectations(text: &str) -> usize {
+    let comments = text.lines().map(|line| split_comment(line).1);
+    comments
+        .filter(|comment| is_expectation(comment) || misspelt_keyword(comment).is_some())
+        .count()
+}
+
+fn split_comment(line: &str) -> (&str, &str) {
+    let (code, comment) = line.split_once(';').unwrap_or((line, ""));
+    (code, comment.trim_start_matches([';', ' ', '\t']))
+}
+
+fn is_expectation(comment: &str) -> bool {
+    comment.starts_with("run:") || comment.starts_with("must-trap:") || comment.trim_end() == "run"
+}
+
+/// The keyword that a comment was meant to have, if it is nearly that keyword and then a call.
+fn misspelt_keyword(comment: &str) -> Option<&'static str> {
+    if comment.trim_end().eq_ignore_ascii_case("run") {
+        return Some("run");
+    }
+    let (callee, _) = comment.split_once('(')?;
+    let (keyword, _) = callee.trim_end().rsplit_once(['%', ' ', '\t'])?;
+    let is_call = callee.contains(['%', ':']) && !keyword.contains('%');
+    let letters = |word: &str| -> Vec<u8> {
+        let letters = word.bytes().filter(u8::is_ascii_alphabetic);
+        letters.map(|letter| letter.to_ascii_lowercase()).collect()
+    };
+    let written = letters(keyword);
+    ["run", "must-trap"]
+        .into_iter()
+        .find(|meant| is_call && is_within_one_slip(&written, &letters(meant)))
+}
+
+/// Whether the words differ by at most one letter, or by two neighbours exchanged.
+fn is_within_one_slip(written: &[u8], meant: &[u8]) -> bool {
+    match (written, meant) {
+        ([a, written @ ..], [b, meant @ ..]) | ([written @ .., a], [meant @ .., b]) if a == b => {
+            is_within_one_slip(written, meant)
+        }
+        ([a, b], [c, d]) => (a, b) == (d, c),
+        _ => written.len() <= 1 && meant.len() <= 1,
+    }
 }
 
 struct Reader<'a> {
     module: &'a Module,
     positions: FxHashMap<&'a str, usize>,
+    /// The function above the line in hand.
     latest: Option<usize>,
+    ignores_names: bool,
 }
 
 impl Reader<'_> {
@@ -109,7 +155,10 @@ impl Reader<'_> {
         let start = scanner.position;
         let name = scanner.function_name()?;
         let unknown = || scanner.error_at(start, format!("`%{name}` is not defined in this file"));
-        let function = *self.positions.get(name).ok_or_else(unknown)?;
+        let function = match self.latest {
+            Some(latest) if self.ignores_names => latest,
+            _ => *self.positions.get(name).ok_or_else(unknown)?,
+        };
         let signature = &self.module.functions[function].signature;
         scanner.expect("(")?;
         let args = literals(scanner, &signature.params)?;

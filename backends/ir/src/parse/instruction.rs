@@ -161,13 +161,7 @@ impl Parser<'_> {
                 self.stack_access(head)?
             }
             Format::Load(_) | Format::Store(_) => {
-                let mut flags = MemFlags::NONE;
-                while self.scanner.clone().eat_numbered("v").is_none() {
-                    flags = flags
-                        | self
-                            .scanner
-                            .word("memory flag or value", MemFlags::from_name)?;
-                }
+                let flags = self.memory_flags()?;
                 self.values(head)?
                     .with_flags(flags)
                     .with_offset(self.offset()?)
@@ -225,7 +219,11 @@ impl Parser<'_> {
         let ty = self.control_type(head, Some(first))?;
         let node = match head.shorthand {
             Shorthand::Inverted => Node::new(Opcode::Bnot, ty, &[self.value()?]),
-            _ => Node::constant(ty.as_int(), self.scanner.literal(Type::I64)?),
+            // A count is taken modulo the width, so its high bits do not matter.
+            _ if head.op.format() == Format::Shift => {
+                Node::constant(ty.as_int(), self.scanner.literal(Type::I64)?)
+            }
+            _ => Node::constant(ty.as_int(), self.scanner.literal(ty.as_int())?),
         };
         Ok(self.function.push(node))
     }
@@ -244,6 +242,19 @@ impl Parser<'_> {
             }
             _ => Ok(node),
         }
+    }
+
+    fn memory_flags(&mut self) -> Parsed<MemFlags> {
+        let Self { scanner, names, .. } = self;
+        let mut flags = MemFlags::NONE;
+        while scanner.clone().eat_numbered("v").is_none() {
+            if scanner.clone().eat_numbered("region").is_some() {
+                names.regions.read("region", scanner)?;
+            } else {
+                flags = flags | scanner.word("memory flag or value", MemFlags::from_name)?;
+            }
+        }
+        Ok(flags)
     }
 
     fn trap_code(&mut self) -> Parsed<TrapCode> {

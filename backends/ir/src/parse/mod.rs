@@ -6,7 +6,7 @@ mod instruction;
 mod names;
 mod scanner;
 
-pub use expectation::{Expectation, Outcome, parse_expectations};
+pub use expectation::{Expectation, Outcome, count_expectations, parse_expectations};
 
 use crate::verify::Verifier;
 use crate::{BlockData, Function, Module, Node, Opcode, Place, Span};
@@ -80,6 +80,7 @@ pub fn parse(text: &str) -> Result<Module, Error> {
 struct Positions {
     nodes: Vec<u32>,
     slots: Vec<usize>,
+    externals: Vec<usize>,
 }
 
 struct Parser<'a> {
@@ -96,6 +97,7 @@ impl Parser<'_> {
     fn module(&mut self) -> Parsed<Module> {
         let mut module = Module::default();
         let mut defined = FxHashSet::default();
+        let mut declarations = Vec::new();
         while !self.scanner.at_end() {
             let start = self.scanner.position;
             if !self.scanner.eat_keyword("function") {
@@ -117,6 +119,16 @@ impl Parser<'_> {
             }
             self.function(name, start)?;
             module.functions.push(self.function.clone());
+            declarations.push(std::mem::take(&mut self.positions.externals));
+        }
+        if let Some(call) = module.mismatched_call() {
+            let Function {
+                name, signature, ..
+            } = call.callee;
+            return Err(self.scanner.error_at(
+                declarations[call.caller][call.declaration.index()],
+                format!("this file defines `%{name}` with another signature: {signature}"),
+            ));
         }
         Ok(module)
     }

@@ -71,6 +71,7 @@ pub(super) struct Names {
     pub slots: NumberMap,
     pub signatures: NumberMap,
     pub externals: NumberMap,
+    pub regions: NumberMap,
     values: NumberMap,
     blocks: NumberMap,
     /// For each block, its definition, or else its first use.
@@ -85,11 +86,12 @@ impl Names {
             slots,
             signatures,
             externals,
+            regions,
             values,
             blocks,
             ..
         } = self;
-        [slots, signatures, externals, values, blocks]
+        [slots, signatures, externals, regions, values, blocks]
             .into_iter()
             .for_each(NumberMap::clear);
         self.block_mentions.clear();

@@ -196,6 +196,19 @@ impl<'a> Scanner<'a> {
         Ok(name)
     }
 
+    /// Skips a string in double quotes. CLIF has no escapes.
+    pub fn skip_string(&mut self) -> Parsed<()> {
+        let rest = self.text[self.position..].strip_prefix('"');
+        let length = rest
+            .and_then(|rest| {
+                rest.find(['"', '\n'])
+                    .filter(|&end| rest[end..].starts_with('"'))
+            })
+            .ok_or_else(|| self.expected("a string in double quotes, on one line"))?;
+        self.advance(length + 2);
+        Ok(())
+    }
+
     fn peek_number(&self) -> &'a str {
         self.peek_while(|byte| is_word_byte(byte) || matches!(byte, b'+' | b'-' | b'.' | b':'))
     }

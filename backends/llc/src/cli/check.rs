@@ -28,7 +28,7 @@ pub fn check_files(run: &Run, codegen: &Codegen) -> bool {
         let source = Source::read(path);
         let lines = source
             .as_ref()
-            .map_or(0, |source| count_expectations(&source.text));
+            .map_or(0, |source| ir::count_expectations(&source.text));
         if let Err(fault) = source.and_then(|source| checker.check(&source)) {
             fault.report();
             checker.failed += lines.max(1);
@@ -42,16 +42,6 @@ pub fn check_files(run: &Run, codegen: &Codegen) -> bool {
         checker.failed
     );
     checker.failed == 0
-}
-
-/// For a file that may not parse.
-fn count_expectations(text: &str) -> usize {
-    let comments = text
-        .lines()
-        .filter_map(|line| Some(line.split_once(';')?.1.trim_matches([';', ' ', '\t'])));
-    comments
-        .filter(|comment| matches!(comment.split(':').next(), Some("run" | "must-trap")))
-        .count()
 }
 
 impl Checker {

@@ -192,6 +192,15 @@ fn what_run_cannot_compile_or_link_counts_as_failed() {
 }
 
 #[test]
+fn misspelt_run_lines_fail() {
+    let lines = "; run %add(1, 1) == 3\n; run : %add(1, 1) == 3\n; Run: %add(1, 1) == 3\n\
+                 ; must_trap: %add(1, 1) user1\n";
+    let output = Project::new(format!("{ADD}{lines}")).fails("run f.clif", 1);
+    assert_eq!(stdout(&output), "0 passed, 4 failed\n");
+    assert!(stderr(&output).contains("f.clif:6:3"));
+}
+
+#[test]
 fn a_missing_emulator_is_explained() {
     let foreign = Arch::ALL
         .into_iter()

@@ -3,19 +3,20 @@
 use crate::differential::{Config, parse};
 use crate::tools::{executable, gnu, succeed, test_path};
 use fastrand::Rng;
+use isle_llc::{Arch, Compiler, Cpu, Options};
 use isle_testkit::list;
 use std::fs;
 use std::path::Path;
 
 #[derive(Clone, Copy)]
-enum Linking {
+pub enum Linking {
     Pie,
     Static,
     SharedLibrary,
 }
 
 /// Links `clif` with the C program, runs it, and gives what it printed.
-fn run_linked(config: Config, linking: Linking, clif: &str, c_program: &Path) -> String {
+pub fn run_linked(config: Config, linking: Linking, clif: &str, c_program: &Path) -> String {
     let directory = tempfile::tempdir().unwrap();
     let [object, library, program] =
         ["ours.o", "libours.so", "program"].map(|name| directory.path().join(name));
@@ -30,8 +31,12 @@ fn run_linked(config: Config, linking: Linking, clif: &str, c_program: &Path) ->
     )
     .unwrap();
     let mut gcc = gnu("gcc", config.arch);
-    gcc.args(["-O1", "-Wall", "-Wl,--fatal-warnings", "-o"])
-        .args([&program, c_program]);
+    gcc.args([
+        "-fstack-clash-protection",
+        "--param=stack-clash-protection-guard-size=12",
+    ])
+    .args(["-O1", "-Wall", "-Wl,--fatal-warnings", "-o"])
+    .args([&program, c_program]);
     match linking {
         Linking::Pie => gcc.args(["-fPIE", "-pie"]).arg(&object),
         Linking::Static => gcc.arg("-static").arg(&object),
@@ -41,7 +46,7 @@ fn run_linked(config: Config, linking: Linking, clif: &str, c_program: &Path) ->
                     .args(["-shared", "-Wl,-z,text", "-o"])
                     .args([&library, &object]),
             );
-            gcc.arg(&library)
+            gcc.arg("-DSHARED_LIBRARY").arg(&library)
         }
     };
     succeed(gcc.arg("-lm"));
@@ -73,6 +78,56 @@ fn objects_call_libc_however_they_are_linked() {
             );
         }
     }
+}
+
+#[test]
+fn calls_within_an_object_cannot_be_interposed() {
+    for config in baseline_configs() {
+        for linking in [Linking::Pie, Linking::Static, Linking::SharedLibrary] {
+            let printed = fixture("own", config, linking);
+            assert_eq!(printed, "280000003 1aaaaaaad 100000001 1\n", "{config:?}");
+        }
+    }
+}
+
+#[test]
+fn variadic_functions_get_their_floats() {
+    for config in baseline_configs() {
+        let printed = fixture("variadic", config, Linking::Pie);
+        assert_eq!(printed, "1.500000\n3 2 2 2 2 2 2 3 3\n", "{config:?}");
+    }
+}
+
+/// Erratum 835769 is a 64-bit multiply-add just after a load. The linker moves it to a veneer.
+#[test]
+fn the_linker_fixes_cortex_a53_errata_in_code_and_leaves_data_alone() {
+    let multiply_add = |name: &str| {
+        format!(
+            "function %{name}(i64, i64, i64) -> i64, i64 {{\nblock0(v0: i64, v1: i64, v2: i64):\n\
+             v3 = load.i64 v2\nv4 = imul v0, v1\nv5 = iadd v4, v1\nreturn v5, v3\n}}\n"
+        )
+    };
+    // The constant's two words are `ldr x2, [x2]` and `madd x0, x0, x1, x1`.
+    let lookalike = "function %constant() -> f64 {\nblock0:\nv0 = f64const -0x1.10400f9400042p-591\nreturn v0\n}\n";
+    let module = parse(&(multiply_add("before") + lookalike + &multiply_add("after")));
+    let mut compiler = Compiler::new(Cpu::baseline(Arch::Aarch64), Options::default());
+    let image = compiler.compile_module(&module).unwrap();
+
+    let directory = tempfile::tempdir().unwrap();
+    let [object, library] = ["ours.o", "libours.so"].map(|name| directory.path().join(name));
+    fs::write(&object, image.to_elf().unwrap()).unwrap();
+    let options = ["-shared", "--fix-cortex-a53-835769", "-o"];
+    succeed(
+        gnu("ld", Arch::Aarch64)
+            .args(options)
+            .args([&library, &object]),
+    );
+    let listing = succeed(gnu("objdump", Arch::Aarch64).arg("-d").arg(&library));
+    let veneers = listing
+        .lines()
+        .filter(|line| line.contains("<__erratum_835769_veneer") && line.ends_with(">:"));
+    assert_eq!(veneers.count(), 2, "{listing}");
+    assert!(listing.contains(".word\t0x9b010400"), "{listing}");
 }
 
 #[test]

@@ -80,3 +80,11 @@ fn what_cannot_run_is_refused() {
     ));
     assert!(Jit::new(&image(Cpu::native(), "")).is_ok());
 }
+
+#[test]
+fn a_call_must_agree_with_its_callee() {
+    let mut module = parse(CALLS_HOST);
+    module.functions[1].name = "step".into();
+    let image = Compiler::new(Cpu::native(), Options::default()).compile_module(&module);
+    assert!(matches!(image, Err(Error::MismatchedCall { callee, .. }) if callee == "step"));
+}

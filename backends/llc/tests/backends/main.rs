@@ -4,6 +4,7 @@
 mod command;
 mod coverage;
 mod differential;
+mod fault_order;
 mod generated;
 mod guard_pages;
 mod interop;

@@ -8,7 +8,14 @@
 
 enum { BEYOND = 4 << 20, GUARD = 4096, STACK = 64 << 10 };
 
-void small(void), page(void), pages(void), huge(void);
+void small(void), page(void), pages(void), huge(void), outer(void);
+
+/* Its frame is just too small for GCC to probe. */
+void inner(void) {
+    volatile char locals[3000];
+    outer();
+    (void)locals[0];
+}
 
 static sigjmp_buf resume;
 static char *volatile fault_address;
@@ -35,8 +42,8 @@ int main(void) {
     sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = sizeof signal_stack}, NULL);
     sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK}, NULL);
 
-    void (*functions[])(void) = {small, page, pages, huge};
-    for (int i = 0; i < 4; i++) {
+    void (*functions[])(void) = {small, page, pages, huge, outer};
+    for (int i = 0; i < 5; i++) {
         for (size_t size = STACK - 2 * GUARD; size <= STACK; size += 16) {
             if (!hits_guard(functions[i], memory + BEYOND, size)) {
                 printf("function %d stepped over the guard of a stack of %zu bytes\n", i, size);

@@ -54,7 +54,7 @@ impl Target for Eager {
         fn copy(&mut self, _: PReg, _: PReg, _: &mut Emitter<X64Branch>);
         fn load_stack(&mut self, _: PReg, _: u32, _: &mut Emitter<X64Branch>);
         fn store_stack(&mut self, _: u32, _: PReg, _: &mut Emitter<X64Branch>);
-        fn call(&mut self, _: Callee, _: &mut Emitter<X64Branch>);
+        fn call(&mut self, _: Callee, _: u8, _: &mut Emitter<X64Branch>);
         fn trap(&mut self, _: &mut Emitter<X64Branch>);
         fn disassemble(_: &[u8], _: u32) -> (usize, String);
     }
