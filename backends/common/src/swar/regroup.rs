@@ -47,8 +47,8 @@ fn regroup_at(graph: &mut Graph<'_>, root: Value, fuel: &mut Fuel) -> Option<()>
         fields.push((window.value, value));
     }
     fields.sort_unstable();
-    let groups = fields.chunk_by(|a, b| a.0 == b.0);
-    if !(2..=fields.len() / MIN_FIELDS).contains(&groups.clone().count()) {
+    let groups = || fields.chunk_by(|a, b| a.0 == b.0);
+    if !(2..=fields.len() / MIN_FIELDS).contains(&groups().count()) {
         return None;
     }
     let (ty, mut drafts) = (graph.node(root).ty, Vec::new());
@@ -57,7 +57,7 @@ fn regroup_at(graph: &mut Graph<'_>, root: Value, fuel: &mut Fuel) -> Option<()>
         drafts.push(union);
         union
     };
-    let parts: Vec<Value> = groups
+    let parts: Vec<Value> = groups()
         .filter_map(|group| group.iter().map(|field| field.1).reduce(&mut join))
         .collect();
     let result = parts.into_iter().reduce(join)?;
