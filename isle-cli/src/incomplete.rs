@@ -5,8 +5,6 @@ use std::collections::BTreeSet;
 use isle_codegen::RuleSet;
 use isle_syntax::{Diagnostic, Sources};
 
-const CODE: &str = "incomplete-set";
-
 /// Up to this many different unknown names may be slips. More than that mean a missing file.
 const MAX_SLIPS: usize = 10;
 
@@ -50,7 +48,7 @@ pub fn unbuilt(wanted: &[&RuleSet], all: &[RuleSet]) -> Option<Diagnostic> {
         "the rules need files that a build generates: {}",
         steps.join("; ")
     );
-    (!steps.is_empty()).then(|| Diagnostic::error(CODE, message))
+    (!steps.is_empty()).then(|| Diagnostic::error("incomplete-set", message))
 }
 
 /// The diagnostics that hold whatever other files the set may have.
@@ -76,7 +74,7 @@ pub fn summarize(sources: &Sources, diagnostics: &[Diagnostic]) -> Option<Vec<Di
     let names = some_of(&quoted.collect::<Vec<_>>());
     let message = format!("files seem to be missing from the rule set: nothing declares {names}");
     let mut shown = syntax_faults(diagnostics);
-    shown.push(Diagnostic::error(CODE, message).at(places[0]).note(
+    shown.push(Diagnostic::error("incomplete-set", message).at(places[0]).note(
         "list all the files of the set in an isle.toml, or build the project once with islec",
     ));
     Some(isle_sema::in_source_order(shown))

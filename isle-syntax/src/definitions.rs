@@ -1,6 +1,7 @@
 //! Reads definitions from top-level S-expressions.
 
 use crate::ast::*;
+use crate::forms::{Form, Place};
 use crate::{Diagnostic, FileId, Integer, Items, Kind, Sexp, Sources, Span};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
@@ -112,8 +113,9 @@ impl<'a> Cursor<'a> {
             .and_then(|_| self.items.next())
     }
 
-    /// An optional `(word NAME)`.
-    fn clause(&mut self, word: &str, what: &str) -> Result<Option<Name<'a>>> {
+    /// An optional `(WORD NAME)` of this form.
+    fn clause(&mut self, form: Form, what: &str) -> Result<Option<Name<'a>>> {
+        let word = form.word();
         let Some(list) = self.take_if(|item| item.after(word).is_some()) else {
             return Ok(None);
         };
@@ -140,12 +142,12 @@ const FORMS: &str =
 fn definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
     let mut cursor = Cursor::of(form, "a definition in parentheses")?;
     let head = cursor.name(FORMS)?;
-    let kind = match head.text {
-        "rule" => DefinitionKind::Rule(rule(&mut cursor)?),
-        "decl" => DefinitionKind::Decl(decl(&mut cursor)?),
-        "extern" => external(&mut cursor)?,
-        "type" => DefinitionKind::Type(type_definition(&mut cursor)?),
-        "extractor" => {
+    let kind = match Form::named(Place::Definition, head.text) {
+        Some(Form::Rule) => DefinitionKind::Rule(rule(&mut cursor)?),
+        Some(Form::Decl) => DefinitionKind::Decl(decl(&mut cursor)?),
+        Some(Form::Extern) => external(&mut cursor)?,
+        Some(Form::Type) => DefinitionKind::Type(type_definition(&mut cursor)?),
+        Some(Form::Extractor) => {
             let mut signature = cursor.list("`(name parameter...)`")?;
             DefinitionKind::Macro {
                 name: signature.name("the term's name")?,
@@ -153,19 +155,19 @@ fn definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
                 pattern: cursor.next("a pattern")?,
             }
         }
-        "convert" => DefinitionKind::Convert {
+        Some(Form::Convert) => DefinitionKind::Convert {
             from: cursor.name("the type to convert from")?,
             to: cursor.name("the type to convert to")?,
             term: cursor.name("the converting term")?,
         },
-        "spec" | "model" | "form" | "instantiate" | "attr" | "macro" | "state" => {
+        Some(known) if known.is_specification() => {
             return Ok(DefinitionKind::Specification(form));
         }
-        "region" => DefinitionKind::Region {
+        Some(Form::Region) => DefinitionKind::Region {
             name: cursor.name("the region's name")?,
-            within: cursor.clause("within", "a region")?,
+            within: cursor.clause(Form::Within, "a region")?,
         },
-        "commutative" => DefinitionKind::Commutative {
+        Some(Form::Commutative) => DefinitionKind::Commutative {
             term: cursor.name("a term")?,
             positions: [
                 number(cursor.next("an argument position")?, "an argument position")?,
@@ -176,18 +178,18 @@ fn definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
             ],
             always: cursor.eat("always"),
         },
-        "use" => DefinitionKind::Use {
+        Some(Form::Use) => DefinitionKind::Use {
             library: cursor.name("`std`")?,
         },
-        "allow" | "warn" | "deny" => DefinitionKind::LintLevel {
+        Some(Form::Allow | Form::Warn | Form::Deny) => DefinitionKind::LintLevel {
             level: head,
             lints: cursor.names("a lint's name")?,
         },
-        "test" => DefinitionKind::Test(test(&mut cursor)?),
-        other => {
+        Some(Form::Test) => DefinitionKind::Test(test(&mut cursor)?),
+        _ => {
             return Err(malformed(
                 head.span,
-                format!("expected {FORMS}, found `{other}`"),
+                format!("expected {FORMS}, found `{}`", head.text),
             ));
         }
     };
@@ -231,7 +233,7 @@ fn rule<'a>(cursor: &mut Cursor<'a>) -> Result<Rule<'a>> {
 }
 
 fn param(item: Sexp<'_>) -> Result<Param<'_>> {
-    match item.after("ref").and_then(Items::exactly) {
+    match item.parts_of(Form::Ref).and_then(Items::exactly) {
         Some([ty]) => Ok(Param {
             ty: name(ty, "a type")?,
             borrowed: true,
@@ -324,7 +326,7 @@ fn type_definition<'a>(cursor: &mut Cursor<'a>) -> Result<Type<'a>> {
         } else if cursor.eat("once") {
             once = true;
         } else if region.is_none()
-            && let Some(found) = cursor.clause("region", "a region")?
+            && let Some(found) = cursor.clause(Form::InRegion, "a region")?
         {
             region = Some(found);
         } else {
@@ -333,10 +335,12 @@ fn type_definition<'a>(cursor: &mut Cursor<'a>) -> Result<Type<'a>> {
     }
     let mut inner = cursor.list(BODIES)?;
     let word = inner.next(BODIES)?;
-    let body = match word.atom() {
-        Some("primitive") => TypeBody::Primitive(inner.name("a Rust type")?),
-        Some("enum") => TypeBody::Enum(inner.items.by_ref().map(variant).collect::<Result<_>>()?),
-        Some("struct") => TypeBody::Struct(fields(&mut inner)?),
+    let body = match Form::named(Place::Declaration, word.text()) {
+        Some(Form::Primitive) => TypeBody::Primitive(inner.name("a Rust type")?),
+        Some(Form::Enum) => {
+            TypeBody::Enum(inner.items.by_ref().map(variant).collect::<Result<_>>()?)
+        }
+        Some(Form::Struct) => TypeBody::Struct(fields(&mut inner)?),
         _ => return Err(expected(BODIES, word)),
     };
     inner.end(Type {
@@ -393,7 +397,7 @@ fn test<'a>(cursor: &mut Cursor<'a>) -> Result<Test<'a>> {
         let following = cursor.next("`=>`")?;
         stubs.push((
             expr.span(),
-            expr.after("stub")
+            expr.parts_of(Form::Stub)
                 .ok_or_else(|| expected("`=>`", following))?,
         ));
         expr = following;
@@ -404,6 +408,6 @@ fn test<'a>(cursor: &mut Cursor<'a>) -> Result<Test<'a>> {
         stubs,
         expr,
         expected,
-        via: cursor.clause("via", "a rule's name")?,
+        via: cursor.clause(Form::Via, "a rule's name")?,
     })
 }

@@ -6,6 +6,7 @@
 pub mod ast;
 mod definitions;
 mod diagnostic;
+pub mod forms;
 mod integer;
 pub mod parallel;
 mod reader;

@@ -1,4 +1,5 @@
 ; Where two patterns capture one node, the later wins.
+; A test keeps the lists of keywords in step with the compiler's table of forms.
 
 (name) @variable
 (list . (name) @function)
@@ -10,17 +11,16 @@
   (#any-of? @constant.builtin "true" "false" "#t" "#f" "_"))
 
 (list . (name) @keyword
-  (#any-of? @keyword
-    "let" "match" "if-let" "if" "when" "unless" "and" "or" "comm" "enum" "struct" "primitive"
-    "ref" "region" "within" "stub" "via" "fails" "provide" "require"))
+  (#any-of? @keyword "and" "comm" "enum" "fails" "if" "if-let" "let" "match" "or" "primitive" "provide" "ref" "region" "require" "struct" "stub" "switch" "unless" "via" "when" "with" "within"))
 
 (source_file (list . (name) @keyword))
 
 (source_file
-  (list (name) @keyword
-    (#any-of? @keyword
-      "pure" "multi" "partial" "rec" "constructor" "extractor" "const" "infallible" "extern"
-      "nodebug" "once" "always" "=>")))
+  (list (_) (name) @keyword.storage
+    (#any-of? @keyword.storage "always" "const" "constructor" "extern" "extractor" "infallible" "multi" "nodebug" "once" "partial" "pure" "rec")))
+
+((name) @operator
+  (#eq? @operator "=>"))
 
 (constant) @constant
 (number) @constant.numeric

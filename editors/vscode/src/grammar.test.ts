@@ -30,6 +30,8 @@ const CASES: [line: string, word: string, scope: string][] = [
   ["(rule (f x) (if-let y x) y)", "if-let", "keyword.control"],
   ["(rule (f x) (iffy x))", "iffy", "entity.name.function"],
   ["(decl pure partial g (u8) Reg)", "partial", "storage.modifier"],
+  ["(type T extern (enum A))", "extern", "storage.modifier"],
+  ["(rule (f pure) pure)", "pure", "source"],
   ["(decl pure partial g (u8) Reg)", "u8", "entity.name.type"],
   ["(; a (; b ;) c ;) d", "c", "comment.block"],
   ["(; a (; b ;) c ;) d", "d", "source"],

@@ -1,5 +1,6 @@
 //! How each kind of list is broken across lines.
 
+use isle_syntax::forms::{Form, Layout, Place};
 use isle_syntax::{Kind, Sexp};
 
 /// What a list is to the list around it.
@@ -52,7 +53,7 @@ impl Shape {
     }
 
     pub fn of(list: Sexp<'_>, role: Role) -> Shape {
-        let head = list.call().map(|(head, _)| head.text());
+        let layout = list.call().map(|(head, _)| layout_of(head.text(), role));
         let length = list.items().count();
         let words = || {
             list.items()
@@ -60,19 +61,15 @@ impl Shape {
                 .count()
         };
         let definition = |header, first, parts| Shape::new(header, first, DEFINITION_INDENT, parts);
-        match (role, head) {
-            (Role::Definition, Some("rule")) => Shape {
+        match (role, layout) {
+            (_, Some(Layout::Rule)) => Shape {
                 never_flat: length > words() + 2,
                 ..definition(words(), First::Beside, Role::Call)
             },
-            (Role::Definition, Some("decl")) => {
-                definition(words(), First::Beside, Role::Parameters)
-            }
-            (Role::Definition, Some("type")) => Shape::new(length - 1, First::Below, 2, Role::Call),
-            (Role::Definition, Some("test")) => definition(2, First::Below, Role::TestPart),
-            (Role::Definition, Some("extern" | "convert" | "commutative")) => {
-                definition(length, First::Below, Role::Call)
-            }
+            (_, Some(Layout::Decl)) => definition(words(), First::Beside, Role::Parameters),
+            (_, Some(Layout::Type)) => Shape::new(length - 1, First::Below, 2, Role::Call),
+            (_, Some(Layout::Test)) => definition(2, First::Below, Role::TestPart),
+            (_, Some(Layout::Line)) => definition(length, First::Below, Role::Call),
             (Role::LetBindings, _) => Shape {
                 never_flat: length > 1,
                 ..Shape::new(1, First::Below, 1, Role::LetBinding)
@@ -81,12 +78,12 @@ impl Shape {
                 Shape::new(length.max(2) - 1, First::Aligned, 2, Role::Call)
             }
             (Role::Parameters, _) | (_, None) => Shape::new(1, First::Below, 1, Role::Call),
-            (_, Some("let")) if length > 2 => Shape {
+            (_, Some(Layout::Let)) if length > 2 => Shape {
                 never_flat: true,
                 bindings: Some(1),
                 ..Shape::new(2, First::Below, 2, Role::Call)
             },
-            (_, Some("match" | "switch" | "with")) => Shape::new(2, First::Below, 2, Role::Call),
+            (_, Some(Layout::Block)) => Shape::new(2, First::Below, 2, Role::Call),
             _ => Shape::new(1, First::Aligned, 2, Role::Call),
         }
     }
@@ -97,4 +94,15 @@ impl Shape {
             false => self.parts,
         }
     }
+}
+
+/// The formatter reads one file, and so cannot know whether a word yields to a term, or whether it
+/// is in a pattern or an expression. A call of such a term is laid out like the form.
+fn layout_of(word: &str, role: Role) -> Layout {
+    let places: &[Place] = match role {
+        Role::Definition => &[Place::Definition],
+        _ => &[Place::Expression, Place::Pattern, Place::Specification],
+    };
+    let form = places.iter().find_map(|&place| Form::named(place, word));
+    form.map_or(Layout::Call, |form| form.syntax().layout)
 }

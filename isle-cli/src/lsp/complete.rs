@@ -2,6 +2,7 @@
 
 use isle_sema::stdlib::StdFunction;
 use isle_sema::{Program, Term, TermId, TypeId};
+use isle_syntax::forms::{Form, Place};
 use lsp_types::{
     CompletionItem, CompletionItemKind, CompletionList, CompletionTextEdit, InsertTextFormat,
     TextEdit,
@@ -9,29 +10,12 @@ use lsp_types::{
 
 use super::analysis::{Analysis, Point};
 use super::capabilities::Client;
-use super::cursor::{Cursor, Side, Wanted};
+use super::cursor::{Cursor, Side, Wanted, find_form};
 use super::describe::signature;
 use super::workspace::Workspace;
 
 /// A longer list is marked incomplete, and the client asks again as the word grows.
 const MAX_ITEMS: usize = 200;
-
-const DEFINITIONS: &[&str] = &[
-    "rule",
-    "decl",
-    "type",
-    "extern",
-    "extractor",
-    "convert",
-    "test",
-    "spec",
-    "commutative",
-    "region",
-    "use",
-    "allow",
-    "warn",
-    "deny",
-];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
@@ -40,7 +24,7 @@ enum Fit {
     Unknown,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Offer {
     Variable(Option<TypeId>),
     Constant(TypeId),
@@ -49,7 +33,8 @@ enum Offer {
     Call(TermId),
     Library,
     Type,
-    Keyword,
+    Form(Form),
+    Flag,
 }
 
 impl Offer {
@@ -59,7 +44,7 @@ impl Offer {
             Offer::Variable(_) => 0,
             Offer::Constant(_) => 1,
             Offer::Term(_) | Offer::Call(_) | Offer::Type => 2,
-            Offer::Library | Offer::Keyword => 3,
+            Offer::Library | Offer::Form(_) | Offer::Flag => 3,
         }
     }
 }
@@ -121,7 +106,11 @@ fn item(
         }
         Offer::Library => (CompletionItemKind::FUNCTION, Some("std".into())),
         Offer::Type => (CompletionItemKind::CLASS, None),
-        Offer::Keyword => (CompletionItemKind::KEYWORD, None),
+        Offer::Form(form) => (
+            CompletionItemKind::KEYWORD,
+            Some(form.syntax().usage.into()),
+        ),
+        Offer::Flag => (CompletionItemKind::KEYWORD, None),
     };
     let kind = match kind {
         _ if client.all_completion_kinds => kind,
@@ -158,9 +147,11 @@ impl Offers<'_> {
         }
     }
 
-    fn keywords(&mut self, words: &[&str]) {
-        for word in words {
-            self.add(Some(Fit::Exact), Offer::Keyword, word);
+    fn forms(&mut self, place: Place) {
+        for form in Form::in_place(place) {
+            if find_form(self.program, place, form.word()).is_some() {
+                self.add(Some(Fit::Exact), Offer::Form(form), form.word());
+            }
         }
     }
 
@@ -221,17 +212,19 @@ impl Offers<'_> {
     fn heads(&mut self, side: Side, wanted: Option<TypeId>) {
         self.terms(side, wanted, Offer::Term);
         self.library(side, wanted);
-        self.keywords(match side {
-            Side::Pattern => &["and", "or", "comm"],
-            Side::Expression => &["let", "match"],
-        });
+        self.forms(side.place());
     }
 
     fn gather(&mut self) {
         let program = self.program;
         match self.cursor.wanted {
             Wanted::Nothing => {}
-            Wanted::Definition => self.keywords(DEFINITIONS),
+            Wanted::Definition => self.forms(Place::Definition),
+            Wanted::Flag(form) => {
+                for flag in form.syntax().flags {
+                    self.add(Some(Fit::Exact), Offer::Flag, flag);
+                }
+            }
             Wanted::Type => {
                 for name in program.type_names.keys() {
                     self.add(Some(Fit::Exact), Offer::Type, name);
@@ -245,7 +238,7 @@ impl Offers<'_> {
             }
             Wanted::GuardOrHead(wanted) => {
                 self.heads(Side::Expression, wanted);
-                self.keywords(&["if-let", "if", "when", "unless"]);
+                self.forms(Place::Guard);
             }
             Wanted::Head(side, wanted) => self.heads(side, wanted),
             Wanted::Value(side, wanted) => {

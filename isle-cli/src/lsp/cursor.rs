@@ -2,9 +2,10 @@
 //!
 //! The checker cannot say: the form is unfinished, and its last analysis is a keystroke old. So
 //! this reads only the text from the start of the form to the cursor, and follows it down with
-//! the signatures from that analysis.
+//! the signatures from that analysis and the table of forms.
 
 use isle_sema::{Program, TermId, TypeId};
+use isle_syntax::forms::{Form, Part, Place, Typed};
 use isle_syntax::{FileId, Kind, Sexp, Sources};
 
 use super::analysis::Point;
@@ -15,11 +16,27 @@ pub enum Side {
     Expression,
 }
 
+impl Side {
+    pub fn place(self) -> Place {
+        match self {
+            Side::Pattern => Place::Pattern,
+            Side::Expression => Place::Expression,
+        }
+    }
+}
+
+/// The form that a word starts in this program.
+pub fn find_form(program: &Program, place: Place, word: &str) -> Option<Form> {
+    Form::find(place, word, |word| program.term_names.contains_key(word))
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
     /// A new name, or something that cannot be suggested.
     Nothing,
     Definition,
+    /// One of the bare words of this definition.
+    Flag(Form),
     Type,
     /// Any declared term, as after `(rule (` or `(extern constructor`.
     Term,
@@ -95,33 +112,55 @@ impl Reader<'_> {
         }
     }
 
-    fn definition(&mut self, form: Sexp<'_>) {
-        let Some((keyword, rest)) = form.call() else {
+    fn type_named(&self, name: &str) -> Option<TypeId> {
+        self.program.type_names.get(name).copied()
+    }
+
+    /// The form that a list is, and its parts; none while the cursor is still in its word.
+    fn form<'s>(&self, list: Sexp<'s>, place: Place) -> Option<(Form, Vec<Sexp<'s>>)> {
+        let (head, parts) = list.call().filter(|_| !self.is_at_head(list))?;
+        Some((
+            find_form(self.program, place, head.text())?,
+            parts.collect(),
+        ))
+    }
+
+    fn definition(&mut self, list: Sexp<'_>) {
+        if self.is_at_head(list) {
+            self.cursor.wanted = Wanted::Definition;
+        }
+        let Some((form, items)) = self.form(list, Place::Definition) else {
             return;
         };
-        let items: Vec<Sexp<'_>> = rest.collect();
         let words: Vec<&str> = items.iter().map_while(|item| item.atom()).collect();
         let in_words = words.len() == items.len();
-        self.cursor.wanted = match (keyword.text(), words.as_slice()) {
-            _ if items.is_empty() => Wanted::Definition,
-            ("rule", _) => return self.rule(&items[words.len()..]),
-            ("extractor", []) => return self.extractor(&items),
-            ("test", [_]) => return self.test(&items[1..]),
-            ("decl", _) if !in_words => Wanted::Type,
-            ("type", _) if !in_words && names_field_type(form) => Wanted::Type,
-            ("convert", [_] | [_, _]) | ("extern", ["const", _, _]) => Wanted::Type,
-            ("convert", [_, _, _])
-            | ("commutative" | "instantiate" | "attr", [_])
-            | ("extern", ["constructor" | "extractor", _] | ["extractor", "infallible", _])
+        self.cursor.wanted = match (form, words.as_slice()) {
+            (Form::Rule, _) => return self.rule(&items[words.len()..]),
+            (Form::Extractor, []) => return self.extractor(&items),
+            (Form::Test, [_]) => return self.test(&items[1..]),
+            (Form::Decl, _) if !in_words => Wanted::Type,
+            (Form::Type, _) if !in_words && names_field_type(list) => Wanted::Type,
+            (Form::Decl, _) | (Form::Extern, [_]) | (Form::Type, [_, _, ..]) if in_words => {
+                Wanted::Flag(form)
+            }
+            (Form::Extern, ["const", _, _]) => Wanted::Type,
+            (Form::Extern, ["constructor" | "extractor", _] | ["extractor", "infallible", _])
                 if in_words =>
             {
                 Wanted::Term
             }
-            _ => Wanted::Nothing,
+            _ => return self.parts(form, &items, None),
         };
     }
 
-    fn rule(&mut self, parts: &[Sexp<'_>]) {
+    fn rule(&mut self, mut parts: &[Sexp<'_>]) {
+        while let [first, rest @ ..] = parts
+            && let Some((form, items)) = self.form(*first, Place::RuleHead)
+        {
+            self.cursor.in_guard = self.holds_cursor(*first);
+            self.parts(form, &items, None);
+            parts = rest;
+        }
         let Some((&pattern, later)) = parts.split_first() else {
             return;
         };
@@ -131,24 +170,56 @@ impl Reader<'_> {
         }
         let result = self.result_of(pattern);
         for &part in later {
-            let keyword = part.call().filter(|&(head, _)| self.term(head).is_none());
-            let (word, items) =
-                keyword.map_or(("", vec![]), |(head, rest)| (head.text(), rest.collect()));
-            self.cursor.in_guard = matches!(word, "if-let" | "if" | "when" | "unless");
-            match (word, items.as_slice()) {
+            // A right side may start with a guard's word too. It is one if a term has that name,
+            // or if the list has more parts than the guard.
+            let guard = self.form(part, Place::Guard).filter(|(form, items)| {
+                let is_term = self.program.term_names.contains_key(form.word());
+                !is_term && items.len() <= form.syntax().parts.len()
+            });
+            self.cursor.in_guard = guard.is_some();
+            match guard {
                 _ if self.is_at_head(part) => self.cursor.wanted = Wanted::GuardOrHead(result),
-                ("if-let", &[pattern]) => self.value(pattern, Side::Pattern, None),
-                ("if-let", &[pattern, expr, ..]) => {
-                    self.value(expr, Side::Expression, self.result_of(pattern));
-                    if !self.holds_cursor(expr) {
-                        self.value(pattern, Side::Pattern, self.result_of(expr));
+                Some((form, items)) => self.parts(form, &items, None),
+                None => self.value(part, Side::Expression, result),
+            }
+        }
+    }
+
+    /// Follows the parts of a form whose own type is `whole`, as the table describes them.
+    fn parts(&mut self, form: Form, items: &[Sexp<'_>], whole: Option<TypeId>) {
+        for (position, &item) in items.iter().enumerate() {
+            let here = self.holds_cursor(item);
+            let type_of = |typed| match typed {
+                Typed::Same => whole,
+                Typed::AsPart(other) => self.result_of(*items.get(other)?),
+                Typed::Named(name) => self.type_named(name),
+                Typed::Item | Typed::Any => None,
+            };
+            match form.part(position) {
+                // A pattern binds nothing inside the expression that it matches.
+                Part::Pattern(Typed::AsPart(other))
+                    if items
+                        .get(other)
+                        .is_some_and(|&other| self.holds_cursor(other)) => {}
+                Part::Pattern(typed) => self.value(item, Side::Pattern, type_of(typed)),
+                Part::Expression(typed) => self.value(item, Side::Expression, type_of(typed)),
+                Part::Bindings => item.items().for_each(|binding| self.let_binding(binding)),
+                Part::Arm if here => {
+                    let types = [
+                        (Side::Pattern, type_of(Typed::AsPart(0))),
+                        (Side::Expression, whole),
+                    ];
+                    for (part, (side, ty)) in item.items().zip(types) {
+                        self.value(part, side, ty);
                     }
                 }
-                ("if", &[expr, ..]) => self.value(expr, Side::Expression, None),
-                ("when" | "unless", &[expr, ..]) => {
-                    self.value(expr, Side::Expression, Some(TypeId::BOOL));
+                Part::TypeName if here && item.atom().is_some() => {
+                    self.cursor.wanted = Wanted::Type
                 }
-                _ => self.value(part, Side::Expression, result),
+                Part::TermName if here && item.atom().is_some() => {
+                    self.cursor.wanted = Wanted::Term
+                }
+                _ => {}
             }
         }
     }
@@ -195,24 +266,13 @@ impl Reader<'_> {
             }
             (Kind::List, Some((head, args))) => {
                 let args: Vec<Sexp<'_>> = args.collect();
-                match (self.term(head), head.text(), args.as_slice()) {
-                    (Some(term), ..) => self.arguments(term, &args, side),
-                    (_, "let", [bindings, body @ ..]) => {
-                        bindings
-                            .items()
-                            .for_each(|binding| self.let_binding(binding));
-                        body.iter().for_each(|&body| self.value(body, side, ty));
-                    }
-                    (_, "match", &[subject, .., arm]) => {
-                        let types = [(Side::Pattern, self.result_of(subject)), (side, ty)];
-                        for (part, (side, ty)) in arm.items().zip(types) {
-                            self.value(part, side, ty);
-                        }
-                    }
-                    (_, word, _) => {
-                        let ty = ty.filter(|_| matches!(word, "and" | "or" | "comm"));
-                        args.iter().for_each(|&arg| self.value(arg, side, ty));
-                    }
+                match (
+                    find_form(self.program, side.place(), head.text()),
+                    self.term(head),
+                ) {
+                    (Some(form), _) => self.parts(form, &args, ty),
+                    (_, Some(term)) => self.arguments(term, &args, side),
+                    _ => args.iter().for_each(|&arg| self.value(arg, side, None)),
                 }
             }
         }
@@ -229,13 +289,12 @@ impl Reader<'_> {
     }
 
     fn let_binding(&mut self, binding: Sexp<'_>) {
-        let type_named = |name: Sexp<'_>| self.program.type_names.get(name.text()).copied();
         match *binding.items().collect::<Vec<_>>() {
             [_, ty] if self.holds_cursor(ty) => self.cursor.wanted = Wanted::Type,
             [_, ty, value] if self.holds_cursor(value) => {
-                self.value(value, Side::Expression, type_named(ty));
+                self.value(value, Side::Expression, self.type_named(ty.text()));
             }
-            [name, ty, _] => self.bind(name, type_named(ty)),
+            [name, ty, _] => self.bind(name, self.type_named(ty.text())),
             _ => {}
         }
     }
@@ -255,6 +314,6 @@ fn names_field_type(form: Sexp<'_>) -> bool {
     let path: Vec<Sexp<'_>> =
         std::iter::successors(Some(form), |sexp| sexp.items().last()).collect();
     let is_head = path[path.len() - 2].items().count() == 1;
-    let in_struct = path[1].after("struct").is_some();
-    !is_head && (in_struct || (path[1].after("enum").is_some() && path.len() > 3))
+    let in_struct = path[1].parts_of(Form::Struct).is_some();
+    !is_head && (in_struct || (path[1].parts_of(Form::Enum).is_some() && path.len() > 3))
 }

@@ -2,6 +2,7 @@
 
 use isle_sema::{Constructor, Extractor, Origin, Param, Symbol, TermId, TypeKind};
 use isle_syntax::Span;
+use isle_syntax::forms::Place;
 use lsp_types::{
     Documentation, Hover, HoverContents, MarkupContent, MarkupKind, ParameterInformation,
     ParameterLabel, SignatureHelp, SignatureInformation,
@@ -198,8 +199,8 @@ fn doc_comment(analysis: &Analysis, symbol: Symbol) -> Option<String> {
         .take_while(|form| form.span().end <= name.start)
         .collect();
     for form in earlier.iter().rev() {
-        let keyword = form.call().map(|(head, _)| head.text());
-        let is_specification = matches!(keyword, Some("spec" | "attr" | "model" | "instantiate"));
+        let kind = form.form(Place::Definition);
+        let is_specification = kind.is_some_and(|(kind, _)| kind.is_specification());
         if !is_specification || file.line(form.span().end) + 1 != line {
             break;
         }

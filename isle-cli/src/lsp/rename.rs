@@ -5,6 +5,7 @@ use std::path::Path;
 
 use isle_sema::Symbol;
 use isle_sema::stdlib::StdFunction;
+use isle_syntax::forms::{Form, Place};
 use isle_syntax::{FileId, Sexp, Sources, Span};
 use lsp_types::{Range, TextEdit};
 use rustc_hash::FxHashSet;
@@ -14,11 +15,6 @@ use super::analysis::{Analysis, Extent, Point};
 use super::edit::workspace_edit;
 use super::navigate::{Uses, key};
 use super::workspace::Workspace;
-
-/// Words that mean something else where a term of that name is declared, or is not.
-const SPECIAL_HEADS: [&str; 12] = [
-    "and", "or", "comm", "let", "match", "if", "if-let", "when", "unless", "fails", "stub", "via",
-];
 
 /// Words that no name can be.
 const NOT_NAMES: [&str; 6] = ["_", "true", "false", "#t", "#f", "=>"];
@@ -88,7 +84,7 @@ fn check_spelling(symbol: Symbol, name: &str) -> Result<(), String> {
         return Err(format!("`{name}` is not a name"));
     }
     if NOT_NAMES.contains(&name)
-        || matches!(symbol, Symbol::Term(_) | Symbol::Type(_) if SPECIAL_HEADS.contains(&name))
+        || matches!(symbol, Symbol::Term(_) | Symbol::Type(_) if competes_with_terms(name))
     {
         return Err(format!("`{name}` is a word of the language"));
     }
@@ -97,6 +93,21 @@ fn check_spelling(symbol: Symbol, name: &str) -> Result<(), String> {
         (Symbol::Const(_), true) | (_, false) => Ok(()),
         (_, true) => Err("only a constant's name starts with `$`".into()),
     }
+}
+
+/// Whether a word starts a form where a call could stand too. A term of that name would change
+/// what the form means, or the form what a call means.
+fn competes_with_terms(word: &str) -> bool {
+    let places = [
+        Place::RuleHead,
+        Place::Guard,
+        Place::Pattern,
+        Place::Expression,
+        Place::Test,
+    ];
+    places
+        .iter()
+        .any(|&place| Form::named(place, word).is_some())
 }
 
 fn check_clash(analysis: &Analysis, symbol: Symbol, name: &str) -> Result<(), String> {

@@ -179,15 +179,9 @@ fn after_typing(method: &str, typed: &str) -> Value {
 #[test]
 fn completion_follows_the_expected_type() {
     let cases: [(&str, &[&str]); 11] = [
-        (
-            "(rule (area (",
-            &["Shape.Box", "Shape.Dot", "and", "comm", "or"],
-        ),
+        ("(rule (area (", &["Shape.Box", "Shape.Dot"]),
         ("(rule (area (Shape.B", &["Shape.Box"]),
-        (
-            "(rule (lower v) (add (",
-            &["add", "lower", "put_in_reg", "let", "match"],
-        ),
+        ("(rule (lower v) (add (", &["add", "lower", "put_in_reg"]),
         (
             "(rule (lower v) (let ((n u32 1) (r Reg v)) (add ",
             &["r", "$ZERO", "add", "lower", "put_in_reg", "v"],
@@ -195,7 +189,7 @@ fn completion_follows_the_expected_type() {
         ("(rule (lower v) (put_in_reg ", &["v"]),
         (
             "(rule (lower v) (if-let _ (",
-            &["Shape.Box", "Shape.Dot", "area", "let", "match"],
+            &["Shape.Box", "Shape.Dot", "area"],
         ),
         (
             "(rule (area s) (if-let n (area s)) (Shape.Box ",
@@ -203,15 +197,36 @@ fn completion_follows_the_expected_type() {
         ),
         ("(decl f (Val", &["Value"]),
         ("(rule (low", &["lower"]),
-        ("(ru", &["rule"]),
+        ("(convert Value Reg put", &["put_in_reg"]),
         ("(rule (lower v) ; (", &[]),
     ];
     for (typed, expected) in cases {
-        let list = after_typing("completion", typed);
-        let found = list
-            .get("items")
-            .map_or(Vec::new(), |items| labels(items, "label"));
-        assert_eq!(found, expected, "{typed}");
+        assert_eq!(offers(typed, false), expected, "{typed}");
+    }
+}
+
+/// The labels of the keywords, or of all else, that completion offers.
+fn offers(typed: &str, keywords: bool) -> Vec<String> {
+    let list = after_typing("completion", typed);
+    let items = list["items"].as_array().into_iter().flatten();
+    let wanted = items.filter(|item| (item["kind"] == 14) == keywords);
+    labels(&wanted.cloned().collect(), "label")
+}
+
+#[test]
+fn completion_offers_the_forms_of_each_place() {
+    for (typed, offered, withheld) in [
+        ("(", "rule", "let"),
+        ("(decl p", "pure", "provide"),
+        ("(rule (area (", "comm", "let"),
+        ("(rule (lower v) (", "when", "comm"),
+        ("(rule (lower v) (add (", "match", "when"),
+    ] {
+        let found = offers(typed, true);
+        assert!(
+            found.contains(&offered.into()) && !found.contains(&withheld.into()),
+            "{typed}: {found:?}"
+        );
     }
 }
 

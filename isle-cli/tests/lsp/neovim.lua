@@ -37,6 +37,7 @@ local function session()
   local lower = vim.api.nvim_get_current_buf()
   assert(highlight_of_call("x64_paddb") == "isleTerm")
   assert(highlight_of_call("if-let") == "isleKeyword")
+  assert(highlight_of_call("rule") == "isleDefinition")
   wait_until("the server has started", function()
     local client = vim.lsp.get_client_by_id(vim.g.islec_client)
     return client ~= nil and client.initialized == true

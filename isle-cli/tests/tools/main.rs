@@ -2,6 +2,7 @@
 
 mod completions;
 mod cover;
+mod editors;
 mod fmt;
 mod folder;
 mod manifest;

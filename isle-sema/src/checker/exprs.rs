@@ -1,5 +1,6 @@
 //! Checks expressions, inserts conversions, and keeps effects where they are allowed.
 
+use isle_syntax::forms::{Form, Place};
 use isle_syntax::{Diagnostic, Items, Kind, Sexp, Span};
 
 use super::MAX_EXPRS_IN_RULE;
@@ -49,15 +50,14 @@ impl<'a> Body<'_, 'a> {
             return self.faulty_expr(span);
         };
         let name = name_of(head);
-        if name.text == "let" {
-            return self.let_expr(span, items, expected);
+        match self.checker.form_named(Place::Expression, name.text) {
+            Some(Form::Let) => return self.let_expr(span, items, expected),
+            Some(Form::Match) => return self.match_expr(span, name.span, items, expected),
+            _ => {}
         }
         let term = self.checker.find_term(name);
         match term {
             Some(_) => {}
-            None if name.text == "match" => {
-                return self.match_expr(span, name.span, items, expected);
-            }
             None if self.find_variable(0, name.text).is_some() => {
                 self.error(
                     "unknown-name",
@@ -68,7 +68,7 @@ impl<'a> Body<'_, 'a> {
                     ),
                 );
             }
-            None if matches!(name.text, "if" | "if-let" | "when" | "unless") => {
+            None if Form::named(Place::Guard, name.text).is_some() => {
                 self.error("syntax", name.span, format!("`{}` starts a guard, which stands between a rule's pattern and its right side", name.text));
                 return self.faulty_expr(span);
             }

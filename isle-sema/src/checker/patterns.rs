@@ -1,6 +1,7 @@
 //! Checks patterns against the type of the value that they match.
 
 use isle_syntax::ast::Name;
+use isle_syntax::forms::{Form, Place};
 use isle_syntax::{Diagnostic, Items, Kind, MAX_DEPTH, Sexp, Span};
 
 use super::macros::Scope;
@@ -271,8 +272,9 @@ impl<'a> Body<'_, 'a> {
             return PatternKind::Wildcard;
         };
         let name = name_of(head);
-        match (name.text, self.checker.find_term(name)) {
-            ("and", declared) => {
+        let form = self.checker.form_named(Place::Pattern, name.text);
+        match (form, self.checker.find_term(name)) {
+            (Some(Form::And), declared) => {
                 if let Some(term) = declared {
                     let error = Diagnostic::error(
                         "ambiguous-and",
@@ -289,8 +291,10 @@ impl<'a> Body<'_, 'a> {
                 )
             }
             (_, Some(term)) => self.converted_pattern(term, pattern, items, ty, scope),
-            ("or", None) => self.nested(|this| this.alternatives(pattern.span(), items, ty, scope)),
-            ("comm", None) => {
+            (Some(Form::Or), None) => {
+                self.nested(|this| this.alternatives(pattern.span(), items, ty, scope))
+            }
+            (Some(Form::Comm), None) => {
                 let outer = (
                     std::mem::replace(&mut self.in_comm, true),
                     self.commutative_terms,

@@ -1,6 +1,7 @@
 //! Checks one rule: its head, guards and right side, and the variables that they share.
 
 use isle_syntax::ast::{self, Flags, Name};
+use isle_syntax::forms::{Form, Place};
 use isle_syntax::{Diagnostic, Integer, Items, Sexp, Span};
 
 use super::macros::Scope;
@@ -58,14 +59,24 @@ pub(super) fn name_of(atom: Sexp<'_>) -> Name<'_> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn is_keyword(&self, word: &str) -> bool {
-        !self.program.term_names.contains_key(word)
+    /// The form that a word starts in this place, unless it yields to a term of this program.
+    pub(super) fn form_named(&self, place: Place, word: &str) -> Option<Form> {
+        Form::find(place, word, |word| {
+            self.program.term_names.contains_key(word)
+        })
+    }
+
+    /// The other items of a list that is this form in this program.
+    pub(super) fn parts_of<'s>(&self, list: Sexp<'s>, form: Form) -> Option<Items<'s>> {
+        let parts = list.parts_of(form)?;
+        self.form_named(form.syntax().place, form.word())
+            .and(Some(parts))
     }
 
     /// A rule's pattern may stand inside `(comm ...)` as a whole.
     pub(super) fn without_comm(&self, pattern: Sexp<'a>) -> (Sexp<'a>, bool) {
-        match pattern.after("comm").and_then(Items::exactly) {
-            Some([inner]) if self.is_keyword("comm") => (inner, true),
+        match self.parts_of(pattern, Form::Comm).and_then(Items::exactly) {
+            Some([inner]) => (inner, true),
             _ => (pattern, false),
         }
     }
@@ -434,19 +445,15 @@ impl<'c, 'a> Body<'c, 'a> {
             ty: TypeId::BOOL,
             span,
         };
-        let operands = guard.call().map(|(head, items)| {
-            (
-                head.text(),
-                items.clone().exactly::<1>(),
-                items.exactly::<2>(),
-            )
-        });
+        let operands = guard
+            .form(Place::Guard)
+            .map(|(form, items)| (form, items.clone().exactly::<1>(), items.exactly::<2>()));
         let checked = match operands {
-            Some(("if-let", _, Some([pattern, expr]))) => {
+            Some((Form::IfLet, _, Some([pattern, expr]))) => {
                 let expr = self.expr(expr, None);
                 Some((self.pattern(pattern, expr.ty, &Scope::RULE), expr))
             }
-            Some(("if", Some([expr]), _)) => {
+            Some((Form::IfGuard, Some([expr]), _)) => {
                 let expr = self.expr(expr, None);
                 self.warn_if_infallible(&expr);
                 let anything = Pattern {
@@ -464,13 +471,13 @@ impl<'c, 'a> Body<'c, 'a> {
                 ))
             }
             // No call could stand here, so these need not yield to terms of the same name.
-            Some((word @ ("when" | "unless"), Some([expr]), _)) => {
-                Some((is(word == "when"), self.expr(expr, Some(TypeId::BOOL))))
+            Some((form @ (Form::When | Form::Unless), Some([expr]), _)) => {
+                Some((is(form == Form::When), self.expr(expr, Some(TypeId::BOOL))))
             }
             _ => {
                 let error = Diagnostic::error(
                     "syntax",
-                    "expected a guard: `(if-let PATTERN E)`, `(if E)`, `(when E)` or `(unless E)`",
+                    format!("expected a guard: {}", Form::usages(Place::Guard)),
                 );
                 self.fail(
                     error

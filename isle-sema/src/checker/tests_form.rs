@@ -1,5 +1,6 @@
 //! Checks `(test ...)` forms, and the lone expression of `islec eval`.
 
+use isle_syntax::forms::Form;
 use isle_syntax::{FileId, Items, Sexp, Sources, Span, ast};
 
 use super::Checker;
@@ -9,9 +10,8 @@ use crate::{ConstId, Constructor, Expr, Extractor, Pattern, PatternKind, Stub, T
 
 impl<'a> Checker<'a> {
     fn is_fails(&self, item: Sexp<'_>) -> bool {
-        item.after("fails")
+        self.parts_of(item, Form::Fails)
             .is_some_and(|mut rest| rest.next().is_none())
-            && self.is_keyword("fails")
     }
 
     pub(super) fn check_test(&mut self, test: &ast::Test<'a>, span: Span) {
@@ -122,7 +122,8 @@ impl<'a> Body<'_, 'a> {
             self.error("syntax", span, "expected `(stub (term argument...) value)`");
             return None;
         };
-        let asks_for_extractor = head.text() == "extractor" && self.checker.is_keyword("extractor");
+        let asks_for_extractor = head.text() == "extractor"
+            && !self.checker.program.term_names.contains_key("extractor");
         if asks_for_extractor {
             head = inputs.next().unwrap_or(head);
         }
