@@ -27,7 +27,8 @@ fn its_rules_are_proved_and_wrong_ones_refuted() {
         (rule refuted_signed_high_half (simplify (smulhi ty _ (iconst_u ty 1))) (iconst_u ty 0))
         (rule refuted_masked_count (simplify (ushr ty _ (iconst_u _ 64))) (iconst_u ty 0))
         (rule refuted_wrong_extension (simplify (uextend ty (sextend _ x))) (sextend ty x))
-        (rule unknown_floats (simplify (fadd ty x y)) (fadd ty y x))";
+        (rule proved_sum_commutes (simplify (fadd ty x y)) (fadd ty y x))
+        (rule refuted_difference_commutes (simplify (fsub ty x y)) (fsub ty y x))";
     let run = verify_with(&files, ours, &["--term", "simplify", "--timeout", "120"]);
     run.matches_names();
     let theirs = |word: &str| {

@@ -217,7 +217,7 @@ fn what_a_spec_leaves_open_can_be_anything() {
         (decl pick (u8) u8) (extern constructor pick pick) (spec (pick x) (provide (= result (switch x (#x00 #x05) (#x01 #x05)))))
         (decl five (u8) u8) (spec (five x) (provide (= result #x05)))
         (rule proved_case 1 (five x @ (or 0 1)) (pick x)) (rule refuted_no_case (five x) (pick x))
-        (decl odd (u8) u8) (extern constructor odd odd) (spec (odd x) (provide (= result (fp.add x x))))
+        (decl odd (u8) u8) (extern constructor odd odd) (spec (odd x) (provide (= result (fp.rem x x))))
         (decl multi any (u8) u8) (spec (any x) (provide true)) (rule unknown_operator (any x) (odd x))
         (decl typo (u8) u8) (spec (typo x) (provide (= result #x0000))) (rule unknown_ill_typed (typo x) x)
         (macro (forever x) (forever! x)) (decl loops (u8) u8) (spec (loops x) (provide (forever! x))) (rule unknown_macro (loops x) x)
@@ -228,7 +228,7 @@ fn what_a_spec_leaves_open_can_be_anything() {
     assert!(
         run.of("unknown_operator")
             .reason
-            .contains("`fp.add` is not supported")
+            .contains("`fp.rem` is not supported")
     );
 }
 

@@ -53,7 +53,6 @@ impl Program {
             command.args([
                 "--lang=smt2",
                 "--produce-models",
-                "--bitblast=eager",
                 &format!("--tlimit-per={millis}"),
             ]);
         } else {
@@ -150,7 +149,17 @@ impl<'a> Solver<'a> {
             Ok(process) => process,
             Err(error) => return Answer::Failed(format!("it did not start: {error}")),
         };
-        let answer = match process.ask(format!("(reset)\n{}(check-sat)\n", script.text), limit) {
+        // cvc5 is much quicker so, but allows it only for plain bit vectors.
+        let is_eager = self.program.version.contains("cvc5") && script.text.contains(" QF_BV)");
+        let options = if is_eager {
+            "(set-option :bitblast eager)\n"
+        } else {
+            ""
+        };
+        let answer = match process.ask(
+            format!("(reset)\n{options}{}(check-sat)\n", script.text),
+            limit,
+        ) {
             Ok(reply) if reply == "unsat" => Answer::Impossible,
             Ok(reply) if reply == "sat" => Answer::Possible,
             Ok(reply) => return Answer::Failed(format!("it answered `{reply}`")),

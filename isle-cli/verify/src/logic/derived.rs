@@ -168,8 +168,8 @@ impl Terms {
         product
     }
 
-    /// The term with unknown functions for its products and quotients. What holds of that holds of
-    /// the term, and a solver can show it without building a multiplier.
+    /// The term with unknown functions for its products, quotients and float arithmetic. What holds
+    /// of that holds of the term, and a solver can show it without building a multiplier.
     pub fn without_products(&mut self, term: Term) -> Term {
         let mut replaced = super::Bindings::default();
         let parts = self.parts(&[term]);
@@ -187,6 +187,7 @@ impl Terms {
                 {
                     self.vaguely(node.op, a, b)
                 }
+                (Op::Float(op), _) => self.vague_float(op, &args, node.sort),
                 _ => self.make(node.op, node.sort, &args),
             };
             replaced.insert(part, after);
@@ -194,13 +195,18 @@ impl Terms {
         replaced[&term]
     }
 
-    fn unknown_product(&mut self, a: Term, b: Term) -> Term {
+    /// Both, the lesser first.
+    pub(super) fn in_order(&mut self, a: Term, b: Term) -> Term {
         let (in_order, written, swapped) = (
             self.test(Op::Ult, a, b),
             self.concat(a, b),
             self.concat(b, a),
         );
-        let operands = self.ite(in_order, written, swapped);
+        self.ite(in_order, written, swapped)
+    }
+
+    fn unknown_product(&mut self, a: Term, b: Term) -> Term {
+        let operands = self.in_order(a, b);
         self.apply(" product", operands, self.width(a))
     }
 

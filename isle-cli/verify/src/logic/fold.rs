@@ -62,6 +62,10 @@ impl Terms {
             Op::Extract(low) => a >> low,
             Op::Concat => a << self.width(node.args[1]) | b,
             Op::SignExtend => signed(a) as u128,
+            Op::Float(op) => match node.sort {
+                Sort::Bits(to) => op.evaluate(width, to, [a, b, c]),
+                _ => return None,
+            },
         })
     }
 }

@@ -4,6 +4,7 @@
 //! paths without a solver, and settles most goals whose two sides compute the same thing.
 
 mod derived;
+mod float;
 mod fold;
 mod polynomials;
 mod rewrite;
@@ -12,6 +13,8 @@ pub mod smt;
 mod sums;
 #[cfg(test)]
 mod tests;
+
+pub use float::{FloatOp, Format};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -69,6 +72,8 @@ pub enum Op {
     Extract(u32),
     Concat,
     SignExtend,
+    /// On the bits of floats; see [`float`].
+    Float(FloatOp),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -202,7 +207,15 @@ impl Terms {
         let mut node = Node::new(op, sort, args);
         let commutes = matches!(
             op,
-            Op::And | Op::Or | Op::Eq | Op::BitAnd | Op::BitOr | Op::BitXor | Op::Add | Op::Mul
+            Op::And
+                | Op::Or
+                | Op::Eq
+                | Op::BitAnd
+                | Op::BitOr
+                | Op::BitXor
+                | Op::Add
+                | Op::Mul
+                | Op::Float(FloatOp::Add | FloatOp::Mul | FloatOp::Fma)
         );
         if commutes {
             node.args[..2].sort_by_key(|&arg| (self.value(arg).is_some(), arg));

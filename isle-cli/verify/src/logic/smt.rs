@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
-use super::{Op, Sort, Term, Terms};
+use super::{Op, Sort, Term, Terms, float};
 
 pub struct Script {
     /// Everything up to `(check-sat)`.
@@ -42,10 +42,13 @@ fn literal(sort: Sort, value: u128) -> String {
 pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
     let parts = terms.parts(formulas);
     let has_integers = parts.iter().any(|&part| terms.sort(part) == Sort::Int);
-    let mut text = format!(
-        "(set-logic {})\n",
-        if has_integers { "ALL" } else { "QF_BV" }
-    );
+    let is_float = |&part: &Term| matches!(terms.node(part).op, Op::Float(_));
+    let logic = match (has_integers, parts.iter().any(is_float)) {
+        (true, _) => "ALL",
+        (false, true) => "QF_BVFP",
+        (false, false) => "QF_BV",
+    };
+    let mut text = format!("(set-logic {logic})\n");
     let (mut unknowns, mut names) = (Vec::<Term>::new(), FxHashMap::<Term, String>::default());
     let (mut body, mut closers, mut claims) = (String::new(), 0, String::new());
     for part in parts {
@@ -76,6 +79,14 @@ pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
                     );
                 }
                 unknowns.push(part);
+                name
+            }
+            Op::Float(op) => {
+                let name = format!("f{}", names.len());
+                let _ = writeln!(text, "(declare-const {name} {})", sort_name(node.sort));
+                let args: Vec<&str> = node.args().iter().map(|arg| &*names[arg]).collect();
+                let (from, to) = (terms.width(node.args[0]), terms.width(part));
+                claims.extend([" ", &float::smt::definition(op, from, &args, to, &name)]);
                 name
             }
             _ => {
@@ -112,7 +123,7 @@ fn operator(terms: &Terms, term: Term) -> String {
             );
         }
         Op::IntToBits => return format!("(_ int2bv {})", terms.width(term)),
-        Op::Const(_) | Op::Var(_) | Op::Apply(_) => unreachable!("these are named"),
+        Op::Const(_) | Op::Var(_) | Op::Apply(_) | Op::Float(_) => unreachable!("these are named"),
         Op::Not => "not",
         Op::And => "and",
         Op::Or => "or",

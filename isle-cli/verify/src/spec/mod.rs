@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod expr;
+mod floats;
 mod library;
 mod model;
 mod operators;

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use isle_syntax::Span;
 
 use super::evaluate::{Env, Hint, Outcome};
+use super::floats::FloatOperator;
 use super::{Comparison, Evaluator, Expr, Gap, GapKind, MAX_WIDTH, Value};
 use crate::logic::{FALSE, Op, Sort, TRUE, Term, Terms};
 
@@ -30,6 +31,7 @@ pub enum Operator {
     IntToBits,
     BitsToInt,
     WidthOf,
+    Float(FloatOperator),
 }
 
 fn unless(terms: &mut Terms, op: Op, a: Term, b: Term) -> Term {
@@ -95,12 +97,13 @@ impl Operator {
             "int2bv" => IntToBits,
             "bv2nat" | "bv2int" => BitsToInt,
             "widthof" => WidthOf,
-            _ => return None,
+            _ => Float(FloatOperator::named(name)?),
         };
         let arity = match (operator, name) {
             (Connective(..) | Concat, _) => 1..=usize::MAX,
             (_, "bvand" | "bvor" | "bvxor" | "bvadd" | "bvmul") => 2..=usize::MAX,
             (Not | Unary(_) | BitsToInt | WidthOf, _) => 1..=1,
+            (Float(operator), _) => operator.arity(),
             (If | Extract, _) => 3..=3,
             _ => 2..=2,
         };
@@ -224,6 +227,7 @@ impl<'s> Evaluator<'_, 's> {
                 let of = self.bits(&args[0], env, None)?;
                 self.terms.make(Op::BitsToInt, Sort::Int, &[of])
             }
+            Operator::Float(operator) => self.float_operator(operator, args, env, hint)?,
             Operator::WidthOf => {
                 let of = self.bits(&args[0], env, None)?;
                 self.terms.constant(Sort::Int, self.terms.width(of).into())
@@ -249,7 +253,7 @@ impl<'s> Evaluator<'_, 's> {
         self.as_bits(&value, expr.span)
     }
 
-    fn same_width(
+    pub(super) fn same_width(
         &mut self,
         args: &'s [Expr],
         env: &Env<'s>,
