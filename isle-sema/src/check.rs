@@ -26,6 +26,8 @@ pub struct Options {
     /// The most combinations of `or`s that get a clause each, if not the usual number. It changes
     /// the generated code, but not its meaning.
     pub unroll_limit: Option<usize>,
+    /// Whether patterns show where macros were expanded; see [`Program::macro_marks`].
+    pub mark_macros: bool,
 }
 
 /// The rules of one term, ready to be matched.

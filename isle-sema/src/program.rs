@@ -37,6 +37,9 @@ pub struct Program {
     pub constant_names: FxHashMap<String, ConstId>,
     pub lint_settings: Vec<LintSetting>,
     pub uses_std: bool,
+    /// Filled in on request. A macro's expansion `P`, and each argument in it, is then written
+    /// `(and _ P)`. The span of that `_` gives the macro here, and for an argument its position.
+    pub macro_marks: FxHashMap<Span, (TermId, Option<usize>)>,
 }
 
 impl TypeId {

@@ -7,7 +7,7 @@ use isle_sema::clauses::{Action, Place, PlaceId, Yield};
 use isle_sema::{Origin, TermId};
 use proc_macro2::TokenStream;
 use quote::quote;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::locals::{Hold, Local, Value};
 use super::term::{Emitter, Helper, Role};
@@ -152,31 +152,13 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn order_calls(
-        &self,
-        place: PlaceId,
-        known: &mut FxHashSet<PlaceId>,
-        calls: &mut Vec<PlaceId>,
-    ) {
-        if known.insert(place) {
-            let kind = &self.clauses.places[place].place;
-            kind.inputs()
-                .for_each(|input| self.order_calls(input, known, calls));
-            calls.extend(matches!(kind, Place::Call { .. }).then_some(place));
-        }
-    }
-
     fn action(&mut self, action: &'a Action, tail: bool) -> TokenStream {
-        let mut known = action.inputs.iter().copied().collect();
-        let mut calls = Vec::new();
-        action
-            .effects
-            .iter()
-            .chain([&action.result])
-            .for_each(|&root| self.order_calls(root, &mut known, &mut calls));
+        let calls = self.clauses.schedule(action);
+        let uses = shape::use_counts(self.clauses, action);
         // Another rule's test may have made one of these calls, but this rule does not rely on it.
-        let mut own: Vec<PlaceId> = known
-            .into_iter()
+        let mut own: Vec<PlaceId> = uses
+            .keys()
+            .copied()
             .filter(|place| !action.inputs.contains(place))
             .collect();
         own.retain(|&place| {
@@ -196,7 +178,6 @@ impl<'a> Emitter<'a> {
                 )
             })
             .collect();
-        let uses = shape::use_counts(self.clauses, action);
         statements.extend(self.run(
             &mut Schedule {
                 action,

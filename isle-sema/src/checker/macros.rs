@@ -62,8 +62,10 @@ impl<'a> Body<'_, 'a> {
                 },
             );
         }
+        let mark = (expansion.term, Some(position));
         if let Some(arg) = expansion.args[position] {
-            return Some(self.pattern(arg, ty, expansion.caller));
+            let pattern = self.pattern(arg, ty, expansion.caller);
+            return Some(self.marked(pattern, param.span, mark));
         }
         let kind = self.variable(
             scope.id,
@@ -80,11 +82,27 @@ impl<'a> Body<'_, 'a> {
             );
             self.error("bad-declaration", param.span, message);
         }
-        Some(Pattern {
-            kind,
+        let span = atom.span();
+        Some(self.marked(Pattern { kind, ty, span }, param.span, mark))
+    }
+
+    /// Adds a wildcard by which the verifier finds the pattern again, if it has asked for that.
+    fn marked(&mut self, pattern: Pattern, key: Span, mark: (TermId, Option<usize>)) -> Pattern {
+        if !self.checker.marks_macros {
+            return pattern;
+        }
+        self.checker.program.macro_marks.insert(key, mark);
+        let Pattern { ty, span, .. } = pattern;
+        let wildcard = Pattern {
+            kind: PatternKind::Wildcard,
             ty,
-            span: atom.span(),
-        })
+            span: key,
+        };
+        Pattern {
+            kind: PatternKind::And(vec![wildcard, pattern]),
+            ty,
+            span,
+        }
     }
 
     /// An argument that the macro ignores looks like a test, but is never made.
@@ -162,8 +180,9 @@ impl<'a> Body<'_, 'a> {
             self.checker.program.terms[term].result,
             &scope,
         );
+        let key = self.checker.program.terms[term].span;
         (
-            body.kind,
+            self.marked(body, key, (term, None)).kind,
             definition
                 .params
                 .iter()

@@ -44,6 +44,7 @@ struct Checker<'a> {
     index: Option<Index>,
     macros: &'a FxHashMap<TermId, Macro<'a>>,
     unexpanded: FxHashSet<&'a str>,
+    marks_macros: bool,
     region_names: FxHashMap<&'a str, RegionId>,
     rule_names: FxHashMap<&'a str, Span>,
     /// Names that an unreadable form may have been meant to define.
@@ -109,6 +110,7 @@ pub(crate) fn check_types(
         index: options.index.then(Index::default),
         macros: &no_macros,
         unexpanded: unexpanded.iter().copied().collect(),
+        marks_macros: options.mark_macros,
         region_names: FxHashMap::default(),
         rule_names: FxHashMap::default(),
         doubtful_names: files

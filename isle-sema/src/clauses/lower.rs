@@ -72,7 +72,8 @@ pub(super) struct Path {
     patterns_seen: usize,
 }
 
-pub(crate) fn lower_term(
+/// The clauses of a term of a program that has no errors.
+pub fn lower_term(
     program: &Program,
     term: TermId,
     unroll_limit: Option<usize>,

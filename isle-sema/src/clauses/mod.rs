@@ -19,9 +19,9 @@
 mod action;
 mod choice;
 mod lower;
+mod schedule;
 
-pub use lower::MAX_ALTERNATIVES;
-pub(crate) use lower::lower_term;
+pub use lower::{MAX_ALTERNATIVES, lower_term};
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;

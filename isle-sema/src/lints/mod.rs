@@ -9,7 +9,8 @@ mod unused;
 
 use isle_syntax::Diagnostic;
 
-pub(crate) use self::levels::{apply_levels, is_enabled};
+pub use self::levels::apply_levels;
+pub(crate) use self::levels::is_enabled;
 use crate::{Level, Options, Program};
 
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +29,7 @@ const fn lint(name: &'static str, default: Level, summary: &'static str) -> Lint
 }
 
 #[rustfmt::skip]
-pub const LINTS: [Lint; 13] = [
+pub const LINTS: [Lint; 15] = [
     lint("misleading-variable", Level::Warn, "a variable that reads like a test, or a test like a variable"),
     lint("hidden-rule", Level::Warn, "a rule that can never fire"),
     lint("gap", Level::Warn, "an input that no rule of a total term matches"),
@@ -39,6 +40,8 @@ pub const LINTS: [Lint; 13] = [
     lint("ignored-argument", Level::Warn, "a pattern that a macro never tests"),
     lint("idle-comm", Level::Warn, "a `comm` around nothing commutative"),
     lint("analysis-budget", Level::Warn, "a search for hidden rules or gaps that gave up"),
+    lint("bad-spec", Level::Warn, "a specification that is malformed or ill-typed"),
+    lint("unused-spec", Level::Warn, "a specification of something that is not there"),
     lint("unused-term", Level::Allow, "a term that nothing calls or matches"),
     lint("unused-variable", Level::Allow, "a variable that is never used"),
     lint("needless-priority", Level::Allow, "a priority that changes nothing"),
