@@ -181,6 +181,12 @@ impl Build {
         self
     }
 
+    /// Chooses which calls of `multi` terms stop at `MAX_ISLE_RETURNS` results.
+    pub fn multi_protocol(&mut self, protocol: crate::MultiProtocol) -> &mut Build {
+        self.options.multi_protocol = protocol;
+        self
+    }
+
     /// Replaces all options of the generated code.
     pub fn options(&mut self, options: Options) -> &mut Build {
         self.options = options;

@@ -51,12 +51,27 @@ pub struct Options {
     pub logging: bool,
     /// Count the rules that fire, for `islec cover`.
     pub coverage: bool,
-    /// The host allows the lints that generated functions set off, so they need no attributes.
+    /// The host sets the lint levels that cranelift-isle's code needs, perhaps with `#![expect]`.
     pub host_allows_lints: bool,
+    /// Spell derives as cranelift-isle does, `#[derive(Clone, Debug)]`, for build scripts that patch
+    /// that text. The host must then not import a derive macro of its own under such a name.
+    pub plain_derives: bool,
+    /// Which calls of `multi` terms stop at `MAX_ISLE_RETURNS` results.
+    pub multi_protocol: MultiProtocol,
     /// A term with more tests and calls than this is split into several functions.
     pub split_size: usize,
     /// Starts of file names, each with what to show in its place.
     pub path_aliases: Vec<(String, String)>,
+}
+
+/// How the results of `multi` terms are limited.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MultiProtocol {
+    /// A call by the host stops at `MAX_ISLE_RETURNS` results. A call by a rule gets them all.
+    #[default]
+    CapHostCall,
+    /// A call by a rule stops there too, as with cranelift-isle, so the rule may miss a match.
+    CapEveryCall,
 }
 
 impl Default for Options {
@@ -67,6 +82,8 @@ impl Default for Options {
             logging: false,
             coverage: false,
             host_allows_lints: false,
+            plain_derives: false,
+            multi_protocol: MultiProtocol::default(),
             split_size: 128,
             path_aliases: Vec::new(),
         }

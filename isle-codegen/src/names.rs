@@ -13,6 +13,16 @@ const KEYWORDS: &[&str] = &[
 /// Words that cannot be names even with `r#`.
 const UNUSABLE: &[&str] = &["_", "Self", "crate", "self", "super"];
 
+/// The variables of generated code that no rule names, and whose names do not start with `isle_`.
+/// `f`, `other` and `state` are also those of Rust's own derives.
+pub(crate) const VARIABLES: &[&str] = &[
+    "ctx", "data", "f", "fuel", "map", "node", "other", "out", "result", "returns", "root", "seen",
+    "state", "step",
+];
+
+/// The traits that every output defines.
+pub(crate) const TRAITS: &[&str] = &["Context", "ContextIter", "IntoContextIter", "Length"];
+
 pub fn is_keyword(name: &str) -> bool {
     // Most names are longer than any keyword, and a build script searches slowly.
     name.len() <= "abstract".len()
@@ -44,6 +54,29 @@ pub fn escaped(name: &str) -> String {
 
 pub fn constructor(program: &Program, term: TermId) -> String {
     format!("constructor_{}", program.terms[term].name)
+}
+
+/// The method that `--trace` adds to `Context`. It yields its name to an extern or a region.
+pub fn trace_method(program: &Program) -> String {
+    let externs = program.terms.values().flat_map(|term| {
+        let functions = term.extern_constructor().into_iter();
+        functions.chain(term.extern_extractor())
+    });
+    let regions = program.regions.values().map(|region| &region.name);
+    let methods: Vec<_> = externs
+        .map(|function| &function.name)
+        .chain(regions)
+        .collect();
+    let mut name = "rule_fired".to_owned();
+    while methods.contains(&&name) {
+        name.insert_str(0, "isle_");
+    }
+    name
+}
+
+/// The identifiers in the text of a Rust type or path.
+pub(crate) fn words(rust: &str) -> impl Iterator<Item = &str> {
+    rust.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
 }
 
 /// The Rust type, without its lifetimes.

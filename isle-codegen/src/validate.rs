@@ -1,36 +1,44 @@
 //! Reports, at the ISLE source, the names that would make the generated Rust invalid.
 
-use isle_sema::{Constructor, ExternFunction, Origin, Program, Term, TypeKind};
+use std::ops::RangeInclusive;
+
+use isle_sema::{Constructor, ExternFunction, Origin, Program, Term, Type, TypeKind};
 use isle_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use crate::names;
 
-/// What generated code defines or relies on in its module.
+/// What generated code defines or relies on in its module, besides its traits.
 const RESERVED: &[&str] = &[
     "ConstructorVec",
-    "Context",
-    "ContextIter",
     "ContextIterWrapper",
-    "IntoContextIter",
-    "Length",
     "MAX_ISLE_RETURNS",
     "None",
     "Option",
     "RuleInfo",
     "Some",
     "core",
-    "ctx",
     "log",
-    "result",
-    "returns",
-    "seen",
     "str",
 ];
 
-/// The variables of the code for regions. A constant or a tuple struct would hijack them.
-const RESERVED_BY_REGIONS: &[&str] = &[
-    "data", "fuel", "map", "node", "other", "out", "root", "state", "step",
+/// The letters and marks that let one name be spelled in two ways, which rustc takes for one:
+/// combining accents, conjoining Hangul, and compatibility forms such as the Kelvin sign.
+const UNNORMALISED: &[RangeInclusive<char>] = &[
+    '\u{300}'..='\u{36f}',
+    '\u{374}'..='\u{374}',
+    '\u{387}'..='\u{387}',
+    '\u{653}'..='\u{655}',
+    '\u{958}'..='\u{95f}',
+    '\u{9dc}'..='\u{9df}',
+    '\u{1161}'..='\u{1175}',
+    '\u{11a8}'..='\u{11c2}',
+    '\u{2126}'..='\u{2126}',
+    '\u{212a}'..='\u{212b}',
+    '\u{3099}'..='\u{309a}',
+    '\u{f900}'..='\u{fad9}',
+    '\u{fb1d}'..='\u{fb4e}',
+    '\u{2f800}'..='\u{2fa1d}',
 ];
 
 struct Validator<'a> {
@@ -45,7 +53,23 @@ pub(crate) fn validate(program: &Program) -> Vec<Diagnostic> {
     };
     validator.items();
     validator.terms();
+    validator.floats_in_regions();
     validator.diagnostics
+}
+
+fn is_built_in(rust: &str) -> bool {
+    isle_sema::IntType::named(rust).is_some() || matches!(rust, "bool" | "char" | "f32" | "f64")
+}
+
+/// Whether the type's name is also a value in Rust, as that of a tuple or unit struct is.
+fn is_a_value(program: &Program, ty: &Type) -> bool {
+    let has_no_names = |term: isle_sema::TermId| {
+        program.terms[term]
+            .variant()
+            .is_some_and(|variant| variant.field_names.is_empty())
+    };
+    ty.is_data() && ty.region.is_some()
+        || matches!(ty.kind, TypeKind::Struct(term) if has_no_names(term))
 }
 
 impl Validator<'_> {
@@ -59,18 +83,80 @@ impl Validator<'_> {
 
     fn identifier(&mut self, what: &str, name: &str, span: Span) -> bool {
         let valid = names::is_identifier(name);
-        if !valid {
+        if valid {
+            self.normalised(what, name, span);
+        } else {
             self.not_a_name(what, name, span);
         }
         valid
     }
 
+    fn normalised(&mut self, what: &str, name: &str, span: Span) {
+        let is_listed = |letter: &char| UNNORMALISED.iter().any(|range| range.contains(letter));
+        if let Some(letter) = name
+            .chars()
+            .filter(|letter| !letter.is_ascii())
+            .find(is_listed)
+        {
+            let message = format!(
+                "the name of the {what} `{name}` holds `{}`, so rustc may read it as another name",
+                letter.escape_unicode()
+            );
+            let note = "rustc normalises names to Unicode's composed form, NFC; write this one with composed letters";
+            self.diagnostics
+                .push(Diagnostic::error("rust-name", message).at(span).note(note));
+        }
+    }
+
+    fn primitive(&mut self, ty: &Type, rust: &str, span: Span) {
+        let fault = match syn::parse_str::<syn::Type>(&names::escaped(rust)) {
+            Err(_) => "is not a Rust type",
+            Ok(syn::Type::Slice(_) | syn::Type::Infer(_) | syn::Type::Never(_)) => {
+                "cannot be passed by value"
+            }
+            Ok(_) if matches!(rust, "str" | "Self") => "cannot be passed by value",
+            Ok(syn::Type::Path(_)) if !rust.contains('<') && !is_built_in(rust) => return,
+            Ok(_) if ty.region.is_some() => {
+                "cannot be given the lifetime of a region; name a host type that takes just that"
+            }
+            Ok(_) => return,
+        };
+        self.diagnostics
+            .push(Diagnostic::error("rust-name", format!("`{rust}` {fault}")).at(span));
+    }
+
+    fn floats_in_regions(&mut self) {
+        let program = self.program;
+        let mut pending: Vec<_> = program
+            .types
+            .values()
+            .filter(|ty| ty.region.is_some())
+            .collect();
+        let mut seen = program.types.map(|_| false);
+        while let Some(holder) = pending.pop() {
+            for term in holder.variants().iter().map(|&term| &program.terms[term]) {
+                for field in &term.params {
+                    let held = &program.types[field.ty];
+                    if let TypeKind::Primitive(rust) = &held.kind
+                        && matches!(&**rust, "f32" | "f64")
+                    {
+                        let message = format!(
+                            "`{}` is interned in a region, so it cannot hold an `{rust}`, which Rust cannot hash",
+                            term.name
+                        );
+                        self.diagnostics
+                            .push(Diagnostic::error("region", message).at(term.span));
+                    } else if !held.external && !std::mem::replace(&mut seen[field.ty], true) {
+                        pending.push(held);
+                    }
+                }
+            }
+        }
+    }
+
     fn items(&mut self) {
         let program = self.program;
-        let by_regions = RESERVED_BY_REGIONS
-            .iter()
-            .filter(|_| !program.regions.is_empty());
-        let mut taken: FxHashMap<String, Option<Span>> = (RESERVED.iter().chain(by_regions))
+        let mut taken: FxHashMap<String, Option<Span>> = (RESERVED.iter().chain(names::TRAITS))
             .map(|&name| (name.to_owned(), None))
             .collect();
         for (id, term) in program.terms.iter() {
@@ -80,6 +166,11 @@ impl Validator<'_> {
         }
         for ty in program.types.values().filter(|ty| ty.region.is_some()) {
             taken.insert(format!("rewrite_{}", ty.name), ty.span);
+        }
+        for ty in program.types.values().filter(|ty| is_a_value(program, ty)) {
+            if names::VARIABLES.contains(&&*ty.name) {
+                taken.insert(ty.name.clone(), None);
+            }
         }
         let mut claim = |this: &mut Self, name: String, span: Span| {
             let first = if ["isle_", "constructor_", "rewrite_"]
@@ -120,15 +211,7 @@ impl Validator<'_> {
         for (id, ty) in program.types.iter() {
             let Some(span) = ty.span else { continue };
             match &ty.kind {
-                TypeKind::Primitive(rust)
-                    if !names::is_identifier(rust)
-                        && syn::parse_str::<syn::Type>(rust).is_err() =>
-                {
-                    self.diagnostics.push(
-                        Diagnostic::error("rust-name", format!("`{rust}` is not a Rust type"))
-                            .at(span),
-                    );
-                }
+                TypeKind::Primitive(rust) => self.primitive(ty, rust, span),
                 TypeKind::Enum(_) | TypeKind::Struct(_)
                     if self.identifier("type", &ty.name, span) =>
                 {
@@ -144,16 +227,16 @@ impl Validator<'_> {
             let path = &constant.name[1..];
             let is_path = || !names::is_keyword(path) && syn::parse_str::<syn::Path>(path).is_ok();
             let namesake = program.type_names.get(path).map(|&ty| &program.types[ty]);
-            // Other types, and most reserved names with capitals, are not values in Rust.
-            let can_clash = path.starts_with(char::is_lowercase)
-                || path == "Some"
-                || namesake.is_some_and(|ty| {
-                    ty.region.is_some() || matches!(ty.kind, TypeKind::Struct(_))
-                });
+            let can_clash = ["isle_", "constructor_", "rewrite_"]
+                .iter()
+                .any(|start| path.starts_with(start))
+                || namesake.is_some_and(|ty| is_a_value(program, ty));
             if !names::is_identifier(path) && !is_path() {
                 self.not_a_name("constant", &constant.name, constant.span);
             } else if can_clash {
                 claim(self, path.to_owned(), constant.span);
+            } else {
+                self.normalised("constant", path, constant.span);
             }
         }
     }
@@ -176,6 +259,9 @@ impl Validator<'_> {
                     if !names::is_identifier(&names::constructor(program, id)) =>
                 {
                     self.not_a_name("term", &term.name, term.span);
+                }
+                (Origin::Declared, Some(Constructor::Rules)) => {
+                    self.normalised("term", &term.name, term.span)
                 }
                 _ => {}
             }

@@ -48,6 +48,14 @@ impl IntType {
         }
     }
 
+    pub fn least(self) -> Integer {
+        self.wrap(if self.signed { 1 << (self.bits - 1) } else { 0 })
+    }
+
+    pub fn greatest(self) -> Integer {
+        self.wrap(self.mask() >> u32::from(self.signed))
+    }
+
     /// Whether a literal fits the width, as signed or as unsigned.
     pub fn admits(self, literal: Integer) -> bool {
         literal.magnitude

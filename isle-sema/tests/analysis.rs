@@ -314,7 +314,7 @@ fn large_terms_stay_within_budget() {
 
     let rules = lines(RULES, |n| format!("(rule {n} (f x) (if (u32_gt x {n})) 0)"));
     assert_eq!(
-        ranks(&format!("(use std) (decl f (u32) u8) {rules}"))[RULES - 1],
+        ranks(&format!("(use std) (decl partial f (u32) u8) {rules}"))[RULES - 1],
         0
     );
 }
@@ -494,4 +494,82 @@ fn a_file_sets_levels_for_itself_over_those_of_the_caller() {
         [(0, true), (2, false), (3, true)]
     );
     assert_eq!(errors(None, true), [(0, true), (2, true), (3, true)]);
+}
+
+#[test]
+fn the_librarys_tests_keep_rules_apart() {
+    for rules in [
+        "(rule (f x _) (when (i64_le x 5)) 0) (rule (f x _) (when (i64_lt 5 x)) 1)",
+        "(rule (f x y) (when (i64_lt x y)) 0) (rule (f x y) (when (i64_lt y x)) 1) (rule (f x x) 2)",
+        "(rule (f x y) (when (i64_ge x y)) 0) (rule (f x y) (when (i64_gt y x)) 1)",
+        "(rule (f x y) (when (i64_eq x y)) 0) (rule (f x y) (when (i64_ne y x)) 1)",
+        "(rule (f (i64_nonzero _) _) 0) (rule (f 0 _) 1)",
+        "(rule (f (i64_fits_i8 3) _) 0) (rule (f (i64_fits_u8 4) _) 1) (rule (f 5 _) 2) (rule (f 999 _) 3)",
+        "(rule (f (i64_fits_u8 _) _) 0) (rule (f x _) (when (bool_not (i64_ge x 0))) 1)",
+    ] {
+        let ranks = ranks(&format!("(use std) (decl partial f (i64 i64) u8) {rules}"));
+        assert!(ranks.iter().all(|&rank| rank == 0), "{rules}");
+    }
+}
+
+#[test]
+fn comparisons_can_leave_a_gap_or_hide_a_rule() {
+    let rules = "(use std) (decl f (u8) u8) (rule 1 (f x) (when (u8_lt x 5)) 0)";
+    let gap = only(&format!("{rules} (rule (f x) (when (u8_gt x 5)) 1)"));
+    assert_eq!(gap.message, "no rule of `f` matches `(f 5)`");
+    assert_eq!(
+        codes(&format!("{rules} (rule (f 4) 1) (rule -1 (f _) 2)")),
+        ["hidden-rule"]
+    );
+}
+
+#[test]
+fn a_named_constant_may_pass_any_comparison() {
+    for guard in ["(u8_lt x 5)", "(u8_eq x 5)", "(u8_ne x 5)"] {
+        let text = format!(
+            "(use std) (extern const $K u8) (decl partial f (u8) u8) (rule (f $K) 0) (rule (f x) (when {guard}) 1)"
+        );
+        assert_eq!(codes(&text), ["overlap"], "{guard}");
+    }
+}
+
+#[test]
+fn one_test_keeps_rules_apart_after_many_alternatives() {
+    let many = "(or (P 0 _) (P 1 _) (P 2 _) (P _ 3) (P _ 4) (P _ 5)) ".repeat(9);
+    for (priority, first, second) in [
+        (0, "(or (P 1 2) (P 2 1)))", "(or (P 1 1) (P 2 2)))"),
+        (
+            0,
+            "p) (if-let (or 1 2) (g p))",
+            "p) (if-let (or 3 4) (g p))",
+        ),
+        (1, "(or (P 1 2) (P 2 1)))", "(P 7 _))"),
+    ] {
+        let text = format!(
+            "(type P (struct u8 u8)) (decl pure g (P) u8) (extern constructor g g) (decl partial f ({}) u8)
+             (rule {priority} (f {many} {first} 0) (rule (f {many} {second} 1)",
+            "P ".repeat(10)
+        );
+        assert_eq!(checked(&text).diagnostics, []);
+    }
+}
+
+#[test]
+fn a_variable_named_like_a_term_is_doubted_only_if_it_is_not_used() {
+    let program = |rule: &str| {
+        format!(
+            "(type E (enum A B)) (decl zero () u8) (extern extractor zero zero) (decl partial f (u8 u8 E) u8) {rule}"
+        )
+    };
+    assert_eq!(
+        codes(&program("(rule (f zero _ _) 1)")),
+        ["misleading-variable"]
+    );
+    assert_eq!(
+        codes(&program("(rule (f _ _ A) (f 0 0 A))"))[..],
+        ["missing-rec", "misleading-variable"]
+    );
+    assert_eq!(codes(&program("(rule (f _ _ E.A) 1)")), ["bare-variant"]);
+    assert!(codes(&program("(rule (f zero _ _) zero)")).is_empty());
+    assert!(codes(&program("(rule (f zero zero _) 1)")).is_empty());
 }

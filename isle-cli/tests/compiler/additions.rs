@@ -30,7 +30,7 @@ fn ladder(steps: u32) -> String {
 #[test]
 fn one_small_rule_matches_the_ladder_in_all_orders() {
     let size = rust_for(&ladder(6)).len();
-    assert!(size < 20_000, "{size}");
+    assert!(size < 24_000, "{size}");
     let host = "use g::EData::*; fn main() {
         let arena = g::AstArena::new();
         let x = arena.intern(Var { n: 0 });

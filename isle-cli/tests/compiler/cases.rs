@@ -16,17 +16,22 @@ fn meets(path: &Path, expectation: &str) -> Result<(), String> {
     let compiled = folder.islec(&["g.isle", "-o", "g.rs"]);
     let built = (compiled.code == 0).then(|| rustc(&folder, &["--edition=2021"]));
     let builds = built.as_ref().is_some_and(|built| built.code == 0);
+    let is_quiet = compiled.code == 0 && compiled.stderr.is_empty();
     let messages = compiled.stderr + &built.map_or(String::new(), |built| built.stderr);
-    let (kind, words) = expectation.split_once(' ').unwrap_or((expectation, ""));
-    let located = messages.contains("g.isle:") || messages.contains("g.rs:");
-    let says = located
-        && messages.contains(&format!("{kind}["))
-        && words.split(' ').all(|word| messages.contains(word));
-    let met = match kind {
-        "prints" => builds && run_built(&folder) == words,
-        "error" => !builds && says,
-        "warning" => builds && says,
-        _ => builds,
+    let says = |kind: &str, words: &str| {
+        (messages.contains("g.isle:") || messages.contains("g.rs:"))
+            && messages.contains(&format!("{kind}["))
+            && words.split(' ').all(|word| messages.contains(word))
+    };
+    // Only the values of the host's constants are left for rustc to refuse.
+    let is_ours = compiled.code != 0 || messages.contains("ISLE rules tell");
+    let met = match expectation.split_once(' ').unwrap_or((expectation, "")) {
+        ("prints", text) => builds && run_built(&folder) == text,
+        ("error", words) => is_ours && says("error", words),
+        ("warning", words) => builds && says("warning", words),
+        ("builds", "") => builds,
+        ("quiet", "") => is_quiet,
+        _ => panic!("{}: unknown expectation `{expectation}`", path.display()),
     };
     if met {
         Ok(())
@@ -58,4 +63,11 @@ fn every_case_gives_its_result() {
             .collect();
         assert!(results.iter().any(Result::is_ok), "{results:#?}");
     }
+}
+
+#[test]
+#[should_panic(expected = "unknown expectation `biulds`")]
+fn a_misspelt_expectation_is_refused() {
+    let folder = Folder::with(&[("case.isle", "(type E (enum A))")]);
+    let _ = meets(&folder.path("case.isle"), "biulds");
 }

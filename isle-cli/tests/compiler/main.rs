@@ -7,6 +7,7 @@ mod cases;
 mod folder;
 mod generated_code;
 mod host;
+mod host_names;
 mod installed;
 mod limits;
 mod manual;

@@ -10,7 +10,7 @@ static SEEN: [AtomicBool; RULES] = [const { AtomicBool::new(false) }; RULES];
 
 struct FlushAtExit;
 
-impl ::core::ops::Drop for FlushAtExit {
+impl self::std::ops::Drop for FlushAtExit {
     fn drop(&mut self) {
         flush();
     }
@@ -33,7 +33,7 @@ pub fn flush() {
 }
 
 /// One write of one whole line, so that threads and processes can share the file.
-fn append(rules: ::core::ops::Range<usize>) {
+fn append(rules: self::std::ops::Range<usize>) {
     let mut line = String::from(LINE_START);
     for rule in rules {
         let firings = UNWRITTEN[rule].swap(0, Relaxed);
@@ -51,7 +51,7 @@ fn append(rules: ::core::ops::Range<usize>) {
         .and_then(|()| self::std::fs::File::options().create(true).append(true).open(&path))
         .and_then(|mut file| file.write_all(line.as_bytes()));
     static WARNED: AtomicBool = AtomicBool::new(false);
-    if let ::core::result::Result::Err(error) = written {
+    if let self::std::result::Result::Err(error) = written {
         if !WARNED.swap(true, Relaxed) {
             self::std::eprintln!("islec: cannot write rule counts to {}: {error}", path.display());
         }

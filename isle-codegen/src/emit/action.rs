@@ -88,7 +88,7 @@ impl<'a> Emitter<'a> {
             self.declare_param(Local::Value(input));
         }
         let (params, body) = (self.param_declarations(), self.action(action, true));
-        self.frame = outer;
+        self.leave(outer);
         let function = self.add_helper(
             "result",
             print,
@@ -109,7 +109,8 @@ impl<'a> Emitter<'a> {
         let outcome = match self.frame.role {
             Role::Action => outcome,
             _ if self.term.flags.multi => {
-                return self.stop_if(quote!(isle_give(returns, #outcome)));
+                return self
+                    .stop_if(quote!(isle_support::give(returns, #outcome, MAX_ISLE_RETURNS)));
             }
             Role::Part => quote!(Some(#outcome)),
             Role::Root => outcome,
@@ -399,7 +400,7 @@ impl<'a> Emitter<'a> {
     /// Moves out of `whole` all the fields that the right side consumes.
     fn take_apart(&mut self, action: &Action, whole: PlaceId) -> TokenStream {
         let (value, pattern) = (self.value(whole).tokens, self.moving_pattern(action, whole));
-        quote!(let #pattern = #value else { unreachable!() };)
+        quote!(let #pattern = #value else { isle_support::unreachable() };)
     }
 
     fn moving_pattern(&mut self, action: &Action, place: PlaceId) -> TokenStream {

@@ -8,7 +8,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
 use super::print::note_marker;
-use super::spelling::string;
+use super::spelling::{ident, string};
 use super::term::Emitter;
 use crate::fingerprint::Fingerprint;
 
@@ -108,9 +108,9 @@ impl Emitter<'_> {
         let (term, (file, line)) = (string(&self.term.name), self.place_of(rule));
         if options.logging {
             let place = string(&format!("{file} line {line}"));
-            statements.extend(quote!(log::debug!("ISLE {} {}", #term, #place);));
+            statements.extend(quote!(isle_log_rule(#term, #place);));
         }
-        if options.trace {
+        if let Some(method) = self.shared.trace_method.as_deref().map(ident) {
             let name = rule
                 .name
                 .as_ref()
@@ -121,7 +121,7 @@ impl Emitter<'_> {
                 string(file),
                 Literal::usize_unsuffixed(line),
             );
-            statements.extend(quote!(#context::rule_fired(ctx, &RuleInfo { term: #term, name: #name, file: #file, line: #line });));
+            statements.extend(quote!(#context::#method(ctx, &RuleInfo { term: #term, name: #name, file: #file, line: #line });));
         }
         statements
     }

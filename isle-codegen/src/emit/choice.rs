@@ -42,7 +42,7 @@ impl Emitter<'_> {
             .map(|alternative| self.block(alternative, "or", path, false))
             .collect();
         let mut params = self.param_declarations();
-        let inner = std::mem::replace(&mut self.frame, outer);
+        let inner = self.leave(outer);
         let mut args: Vec<_> = inner
             .locals
             .params

@@ -6,10 +6,29 @@ use quote::quote;
 use rustc_hash::FxHashSet;
 
 use super::regions;
-use super::spelling::{Spelling, ident};
-use crate::Options;
+use super::spelling::{Spelling, derive, ident};
+
+fn argument_name(spelling: &Spelling<'_>, position: usize) -> String {
+    let name = format!("arg{position}");
+    if spelling.values.contains(&*name) {
+        format!("isle_{name}")
+    } else {
+        name
+    }
+}
+
+/// The names that parameters of the trait's methods may have.
+pub(super) fn argument_names(spelling: &Spelling<'_>) -> FxHashSet<String> {
+    let terms = spelling.program.terms.values();
+    let externs = terms.filter(|term| term.extern_constructor().is_some());
+    let most = externs.map(|term| term.params.len()).fold(1, usize::max);
+    (0..most)
+        .map(|position| argument_name(spelling, position))
+        .collect()
+}
 
 fn method(
+    spelling: &Spelling<'_>,
     term: &Term,
     function: &ExternFunction,
     params: Vec<TokenStream>,
@@ -18,7 +37,7 @@ fn method(
 ) -> TokenStream {
     let (name, names) = (
         ident(&function.name),
-        (0..params.len()).map(|position| ident(&format!("arg{position}"))),
+        (0..params.len()).map(|position| ident(&argument_name(spelling, position))),
     );
     if term.flags.multi {
         let returns = ident(&format!("{}_returns", function.name));
@@ -60,12 +79,15 @@ fn iterator(
         fn #name<#generics>(ctx: &mut #context #(, #args: #params)*) -> <#context::#returns as IntoContextIter>::IntoIter {
             let mut returns = <#context::#returns as core::default::Default>::default();
             #context::#method(ctx, #(#args,)* &mut returns);
-            returns.into_context_iter()
+            IntoContextIter::into_context_iter(returns)
         }
     }
 }
 
-pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<TokenStream> {
+pub(super) fn context_trait(
+    spelling: &Spelling<'_>,
+    trace_method: Option<&str>,
+) -> Vec<TokenStream> {
     let program = spelling.program;
     let (mut methods, mut declared) = (Vec::new(), FxHashSet::default());
     let mut iterators = Vec::new();
@@ -85,6 +107,7 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
                     .then(|| iterator(spelling, function, &params)),
             );
             methods.push(method(
+                spelling,
                 term,
                 function,
                 params,
@@ -103,6 +126,7 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
                     .then(|| iterator(spelling, function, std::slice::from_ref(&input))),
             );
             methods.push(method(
+                spelling,
                 term,
                 function,
                 vec![input],
@@ -112,14 +136,15 @@ pub(super) fn context_trait(spelling: &Spelling<'_>, options: &Options) -> Vec<T
         }
     }
     let mut items = Vec::new();
-    if options.trace {
+    if let Some(name) = trace_method.map(ident) {
+        let derives = derive(["Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash"]);
         methods.push(quote! {
             /// Called when a rule has been chosen, before its right side runs.
-            fn rule_fired(&mut self, rule: &'static RuleInfo);
+            fn #name(&mut self, isle_rule: &'static RuleInfo);
         });
         items.push(quote! {
             /// A rule, and where it is written.
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+            #derives
             pub struct RuleInfo { pub term: &'static str, pub name: Option<&'static str>, pub file: &'static str, pub line: u32 }
         });
     }

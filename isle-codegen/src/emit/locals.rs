@@ -58,11 +58,30 @@ impl Value {
     }
 
     pub fn cloned(self) -> TokenStream {
-        let tokens = self.tokens;
         if self.hold == Hold::Temporary {
-            tokens
+            return self.tokens;
+        }
+        let original = self.borrowed();
+        quote!(isle_support::Clone::clone(#original))
+    }
+
+    /// A reference to the data of a value in a region. The receiver is the handle itself, since a
+    /// trait of the host could have a method `data` that takes a reference to it.
+    pub fn interned_data(self) -> TokenStream {
+        let tokens = self.tokens;
+        if self.hold == Hold::Reference {
+            quote!((*#tokens).data())
         } else {
-            quote!(#tokens.clone())
+            quote!(#tokens.data())
+        }
+    }
+
+    pub fn borrowed_mutably(self) -> TokenStream {
+        let tokens = self.tokens;
+        if self.hold == Hold::Owned {
+            quote!(&mut #tokens)
+        } else {
+            tokens
         }
     }
 }
@@ -88,6 +107,8 @@ pub(super) type Hidden = Option<(Value, Option<String>)>;
 pub(super) struct Locals {
     values: FxHashMap<Local, (Value, Option<String>)>,
     names: FxHashSet<String>,
+    /// Every name that has been in use.
+    pub all_names: Vec<String>,
     /// By the place whose fields or outputs they bind.
     pub binders: FxHashMap<PlaceId, Binder>,
     pub params: Vec<Local>,
@@ -127,6 +148,7 @@ impl Locals {
                 .expect("numbers do not run out")
         };
         self.names.insert(name.clone());
+        self.all_names.push(name.clone());
         name
     }
 

@@ -10,6 +10,7 @@ use super::library;
 use super::locals::{Hold, Local, Value};
 use super::spelling::ident;
 use super::term::{Emitter, Role, outputs_pattern};
+use crate::MultiProtocol;
 use crate::fingerprint::Fingerprint;
 use crate::shape::{Body, Source, Stmt};
 
@@ -217,9 +218,9 @@ impl Emitter<'_> {
             return (call, Hold::Owned);
         }
         let slot = self.local(Local::Memo(place));
-        let (name, filled) = (slot.tokens.clone(), slot.direct());
+        let (empty, filled) = (slot.clone().borrowed_mutably(), slot.direct());
         (
-            quote!(match &#filled { Some(result) => result, None => &*#name.insert(#call) }),
+            quote!(match &#filled { Some(result) => result, None => &*Option::insert(#empty, #call) }),
             Hold::Reference,
         )
     }
@@ -325,14 +326,21 @@ impl Emitter<'_> {
         if is_extern {
             return quote! {
                 let mut #items = #call;
-                while let Some(#pattern) = #items.next(ctx) { #body }
+                while let Some(#pattern) = ContextIter::next(&mut #items, ctx) { #body }
             };
         }
         let ty = spelling.ty(info.ty);
+        let empty = quote!(<ConstructorVec<#ty> as core::default::Default>::default());
+        let (sink, results) = match self.shared.options.multi_protocol {
+            MultiProtocol::CapHostCall => {
+                (quote!(isle_support::Uncapped(#empty)), quote!(#items.0))
+            }
+            MultiProtocol::CapEveryCall => (empty, quote!(#items)),
+        };
         quote! {
-            let mut #items = <ConstructorVec<#ty> as core::default::Default>::default();
+            let mut #items = #sink;
             #call;
-            for #pattern in #items { #body }
+            for #pattern in #results { #body }
         }
     }
 
@@ -348,8 +356,7 @@ impl Emitter<'_> {
         let (program, ty) = (spelling.program, self.clauses.places[place].ty);
         let value = self.value(place);
         let subject = if program.types[ty].is_data() && program.types[ty].region.is_some() {
-            let node = value.tokens;
-            quote!(#node.data())
+            value.interned_data()
         } else if program.types[ty].is_data() {
             value.borrowed()
         } else {

@@ -11,15 +11,10 @@ pub(super) fn note_marker() -> TokenStream {
     quote!('@';)
 }
 
-/// The rules decide the names in generated code, and which of its parts are used.
-pub(super) const ALLOW_LINTS: &str = "#[allow(unused, unused_comparisons, nonstandard_style, irrefutable_let_patterns, bindings_with_variant_name, missing_docs, unreachable_pub, clippy::all, clippy::pedantic)]";
-
 pub(super) struct Item {
     pub tokens: TokenStream,
     /// The text of each marked comment, in order.
     pub notes: Vec<String>,
-    /// Something around it allows its lints already.
-    pub covered: bool,
 }
 
 impl Item {
@@ -27,7 +22,6 @@ impl Item {
         Item {
             tokens,
             notes: Vec::new(),
-            covered: false,
         }
     }
 
@@ -38,11 +32,7 @@ impl Item {
         } else {
             prettyplease::unparse(&syn::parse2(self.tokens).expect("generated items are Rust"))
         };
-        let mut printed =
-            String::with_capacity(text.len() + 32 * self.notes.len() + ALLOW_LINTS.len() + 1);
-        if !self.covered {
-            printed.extend([ALLOW_LINTS, if options.compact { " " } else { "\n" }]);
-        }
+        let mut printed = String::with_capacity(text.len() + 32 * self.notes.len());
         let (mut rest, mut notes) = (text.as_str(), self.notes.iter().peekable());
         while notes.peek().is_some()
             && let Some((before, after)) = rest.split_once('@')
@@ -70,20 +60,15 @@ impl Item {
     }
 }
 
-/// Prints `impl`s one to a line, under one attribute.
+/// Prints `impl`s one to a line.
 pub(super) fn print_plumbing(impls: Vec<TokenStream>, options: &Options) -> String {
-    let mut text = format!("{ALLOW_LINTS}\nconst _: () = {{\n");
+    let mut text = String::new();
     for tokens in impls {
-        let printed = Item {
-            covered: true,
-            ..Item::plain(tokens)
-        }
-        .print(options);
+        let printed = Item::plain(tokens).print(options);
         text.extend([
-            "    ",
             &printed.split_whitespace().collect::<Vec<_>>().join(" "),
             "\n",
         ]);
     }
-    text + "};\n"
+    text
 }

@@ -49,7 +49,7 @@ pub(super) fn handle(spelling: &Spelling<'_>, id: TypeId, debug: bool) -> Vec<To
         spelling.lifetimes(&ty.lifetimes),
     );
     let mut items = vec![
-        quote!(#[derive(Clone, Copy)] pub struct #handle(&#own isle_support::Node<#data>);),
+        quote!(#[derive(isle_support::Clone, isle_support::Copy)] pub struct #handle(&#own isle_support::Node<#data>);),
         quote!(impl #lifetimes #handle { pub fn data(self) -> &#own #data { &self.0.data } }),
         quote!(impl #lifetimes core::cmp::PartialEq for #handle { fn eq(&self, other: &Self) -> bool { core::ptr::eq(self.0, other.0) } }),
         quote!(impl #lifetimes core::cmp::Eq for #handle {}),
@@ -62,7 +62,7 @@ pub(super) fn handle(spelling: &Spelling<'_>, id: TypeId, debug: bool) -> Vec<To
     items.extend(debug.then(|| {
         quote! {
             impl #lifetimes core::fmt::Debug for #handle {
-                fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result { core::fmt::Debug::fmt(self.data(), out) }
+                fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result { core::fmt::Debug::fmt(&self.0.data, out) }
             }
         }
     }));
@@ -103,7 +103,7 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
                 }
 
                 /// The number of distinct values.
-                pub fn len(&self) -> usize { #(self.#pools.len())+* }
+                pub fn len(&self) -> usize { #(isle_support::Pool::len(&self.#pools))+* }
             }
         },
         quote!(impl #lifetimes core::default::Default for #name #lifetimes { fn default() -> Self { Self::new() } }),
@@ -114,7 +114,7 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
             impl #lifetimes isle_support::Intern<#data> for &#own #name #lifetimes {
                 type Value = #handle;
                 #[inline]
-                fn add(self, data: #data) -> #handle { #pool(self.#pool.intern(data)) }
+                fn add(self, data: #data) -> #handle { #pool(isle_support::Pool::intern(&self.#pool, data)) }
             }
         });
     }
@@ -198,7 +198,7 @@ impl Cycle<'_> {
     /// Takes a node that is known to be of this type out of the tree's enum.
     fn unwrapped(&self, ty: TypeId, node: TokenStream) -> TokenStream {
         let (tree, name) = (self.tree(), ident(self.name(ty)));
-        quote!(match #node { #tree::#name(node) => node, _ => unreachable!() })
+        quote!(match #node { #tree::#name(node) => node, _ => isle_support::unreachable() })
     }
 
     /// A function that rebuilds data with each child mapped.
@@ -216,7 +216,7 @@ impl Cycle<'_> {
             .map(|&variant| {
                 let params = &spelling.program.terms[variant].params;
                 let bound: Vec<(u32, TokenStream)> = (0..params.len() as u32)
-                    .map(|index| (index, format!("_{index}").parse().expect("a name")))
+                    .map(|index| (index, format!("isle_{index}").parse().expect("a name")))
                     .collect();
                 let mapped: Vec<_> = params
                     .iter()
@@ -232,7 +232,7 @@ impl Cycle<'_> {
                                 self.unwrapped(param.ty, quote!(map(#tree::#name(*#field))))
                             }
                             (Some((_, mapper)), false) => quote!(#mapper(#field, map)),
-                            (None, _) => quote!(#field.clone()),
+                            (None, _) => quote!(isle_support::Clone::clone(#field)),
                         }
                     })
                     .collect();
@@ -298,7 +298,7 @@ impl Cycle<'_> {
             .map(|region| ident(&spelling.program.regions[region].name));
         let (count, offsets) = (nodes.len(), 0..nodes.len());
         let mut items = vec![
-            quote!(#[derive(Clone, Copy, PartialEq)] enum #tree_type { #(#names(#handles)),* }),
+            quote!(#[derive(isle_support::Clone, isle_support::Copy, isle_support::PartialEq)] enum #tree_type { #(#names(#handles)),* }),
             quote! {
                 impl<#generics> isle_support::Tree<#context> for #tree_type {
                     #[inline]

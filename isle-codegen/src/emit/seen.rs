@@ -31,6 +31,10 @@ impl Emitter<'_> {
         })
     }
 
+    fn seen_name(&self) -> proc_macro2::Ident {
+        ident(&format!("isle_seen_by_{}", self.term.name))
+    }
+
     fn seen_lifetimes(&self) -> TokenStream {
         let spelling = &self.shared.spelling;
         spelling
@@ -38,7 +42,7 @@ impl Emitter<'_> {
     }
 
     pub fn seen_type(&self) -> TokenStream {
-        let (name, lifetimes) = (ident(&format!("{}_seen", self.stem)), self.seen_lifetimes());
+        let (name, lifetimes) = (self.seen_name(), self.seen_lifetimes());
         quote!(isle_support::Vec<#name #lifetimes>)
     }
 
@@ -53,8 +57,9 @@ impl Emitter<'_> {
             );
             quote!(#name(#(#types),*))
         });
-        let (name, lifetimes) = (ident(&format!("{}_seen", self.stem)), self.seen_lifetimes());
-        let tokens = quote!(#[derive(PartialEq)] enum #name #lifetimes { #(#variants),* });
+        let (name, lifetimes) = (self.seen_name(), self.seen_lifetimes());
+        let tokens =
+            quote!(#[derive(isle_support::PartialEq)] enum #name #lifetimes { #(#variants),* });
         self.code
             .items
             .push(Item::plain(tokens).print(self.shared.options));
@@ -79,17 +84,8 @@ impl Emitter<'_> {
         let places = clause.bindings.iter().filter(|(var, _)| vars.contains(var));
         let values: Vec<_> = places.map(|&(_, place)| self.duplicate(place)).collect();
         let position = self.term.rules.partition_point(|&rule| rule < clause.rule);
-        let (name, variant) = (
-            ident(&format!("{}_seen", self.stem)),
-            ident(&format!("Rule{position}")),
-        );
-        let (seen, statements) = (self.local(Local::Seen).tokens, statements(self));
-        quote! {
-            let result = #name::#variant(#(#values),*);
-            if !#seen.contains(&result) {
-                #seen.push(result);
-                #statements
-            }
-        }
+        let (name, variant) = (self.seen_name(), ident(&format!("Rule{position}")));
+        let (seen, statements) = (self.local(Local::Seen).borrowed_mutably(), statements(self));
+        quote!(if isle_support::is_new(#seen, #name::#variant(#(#values),*)) { #statements })
     }
 }

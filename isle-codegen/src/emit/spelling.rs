@@ -2,7 +2,8 @@
 
 use isle_sema::clauses::Case;
 use isle_sema::{
-    ConstId, Extractor, Literal, Param, Program, RegionId, Table, Term, TermId, TypeId, TypeKind,
+    ConstId, Extractor, Literal, Param, PatternKind, Program, RegionId, Table, Term, TermId,
+    TypeId, TypeKind,
 };
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -19,7 +20,7 @@ pub(crate) fn ident(name: &str) -> Ident {
 }
 
 /// A name, path or type that validation has accepted.
-fn path(text: &str) -> TokenStream {
+pub(crate) fn path(text: &str) -> TokenStream {
     if names::is_identifier(text) {
         return proc_macro2::TokenTree::from(ident(text)).into();
     }
@@ -31,6 +32,12 @@ pub(crate) fn string(text: &str) -> proc_macro2::Literal {
     format!("\"{}\"", text.escape_default())
         .parse()
         .expect("it is escaped")
+}
+
+/// Derives standard traits, by paths that no macro of the host can hide.
+pub(crate) fn derive<'n>(traits: impl IntoIterator<Item = &'n str>) -> TokenStream {
+    let traits = traits.into_iter().map(ident);
+    quote!(#[derive(#(isle_support::#traits),*)])
 }
 
 /// One item as it is, and any other number as a tuple.
@@ -53,10 +60,17 @@ pub(crate) struct Spelling<'a> {
 impl<'a> Spelling<'a> {
     pub fn new(program: &'a Program) -> Spelling<'a> {
         let mut context = "C".to_owned();
-        while program
-            .types
-            .ids()
-            .any(|ty| names::type_name(program, ty) == context)
+        let types = program.types.ids().map(|ty| names::type_name(program, ty));
+        let constants = program
+            .constants
+            .values()
+            .map(|constant| constant.name.clone());
+        let spelled: Vec<String> = types
+            .chain(constants.filter(|path| path.contains(':')))
+            .collect();
+        while spelled
+            .iter()
+            .any(|rust| names::words(rust).any(|word| word == context))
         {
             context.push('x');
         }
@@ -73,13 +87,15 @@ impl<'a> Spelling<'a> {
             _ => true,
         });
         // Matching goes on after a host's extractor is given a primitive, so that must be `Copy`.
-        for term in program
-            .terms
-            .values()
-            .filter(|term| matches!(term.extractor, Some(Extractor::Extern { .. })))
-        {
-            let ty = &program.types[term.result];
-            copy[term.result] |= !ty.is_data() && !ty.once;
+        for rule in program.rules.values() {
+            rule.walk_patterns(&mut |pattern| {
+                if let PatternKind::Extract(term, _) = pattern.kind
+                    && let Some(Extractor::Extern { .. }) = program.terms[term].extractor
+                {
+                    let ty = &program.types[pattern.ty];
+                    copy[pattern.ty] |= !ty.is_data() && !ty.once;
+                }
+            });
         }
         let constants = program
             .constants
@@ -178,12 +194,19 @@ impl<'a> Spelling<'a> {
         quote!(#regions #context: #bound)
     }
 
-    pub fn ty(&self, id: TypeId) -> TokenStream {
+    /// A type without its lifetimes.
+    pub fn bare_type(&self, id: TypeId) -> TokenStream {
         let ty = &self.program.types[id];
-        let mut tokens = match &ty.kind {
-            TypeKind::Primitive(rust) => path(rust),
+        match &ty.kind {
+            TypeKind::Primitive(rust) => self
+                .type_alias(id)
+                .map_or_else(|| path(rust), |alias| quote!(#alias)),
             _ => path(&ty.name),
-        };
+        }
+    }
+
+    pub fn ty(&self, id: TypeId) -> TokenStream {
+        let (ty, mut tokens) = (&self.program.types[id], self.bare_type(id));
         if !ty.lifetimes.is_empty() {
             tokens.extend(self.lifetimes(&ty.lifetimes));
         }
@@ -245,7 +268,10 @@ impl<'a> Spelling<'a> {
     }
 
     pub fn constant(&self, constant: ConstId) -> TokenStream {
-        path(&self.program.constants[constant].name[1..])
+        match self.constant_alias(constant) {
+            Some(alias) => quote!(#alias),
+            None => path(&self.program.constants[constant].name[1..]),
+        }
     }
 
     /// A case as a pattern that binds nothing.

@@ -45,6 +45,10 @@ pub(super) struct Frame<'a> {
 #[derive(Default)]
 pub(super) struct TermCode {
     pub items: Vec<String>,
+    /// The names of the public items.
+    pub exports: Vec<String>,
+    /// The names of the variables.
+    pub variables: FxHashSet<String>,
     /// With the module of each.
     pub helpers: Vec<(u64, String)>,
     /// Sets of cases that must differ.
@@ -98,15 +102,15 @@ pub(super) fn emit_term(shared: &Shared<'_>, id: TermId) -> TermCode {
         actions,
         frame: Frame::default(),
         code: TermCode::default(),
-        stem: format!(
-            "isle_{}",
-            name.trim_start_matches("constructor_")
-                .trim_start_matches("isle_")
-        ),
+        stem: match program.terms[id].origin {
+            Origin::Declared => format!("isle_{}", program.terms[id].name),
+            _ => name.clone(),
+        },
         helper_names: FxHashSet::default(),
         action_functions: FxHashMap::default(),
     };
     emitter.root(&name, &body);
+    emitter.leave(Frame::default());
     emitter.code.index = emitter.rule_index();
     emitter.code
 }
@@ -128,6 +132,14 @@ impl<'a> Emitter<'a> {
         );
         self.collect_hints(body);
         outer
+    }
+
+    /// Goes back to the function `outer`, and gives the one that has been written.
+    pub fn leave(&mut self, outer: Frame<'a>) -> Frame<'a> {
+        self.code
+            .variables
+            .extend(self.frame.locals.all_names.drain(..));
+        std::mem::replace(&mut self.frame, outer)
     }
 
     fn collect_hints(&mut self, body: &[Stmt]) {
@@ -247,16 +259,13 @@ impl<'a> Emitter<'a> {
                 };
             }
             Place::Field { of, variant, index } if spelling.program.is_struct(variant) => {
-                let (whole, field) = (self.value(of).tokens, spelling.field(variant, index));
-                let in_region = spelling.program.types[self.clauses.places[of].ty]
-                    .region
-                    .is_some();
+                let (whole, field) = (self.value(of), spelling.field(variant, index));
+                let whole = match spelling.program.types[self.clauses.places[of].ty].region {
+                    Some(_) => whole.interned_data(),
+                    None => whole.tokens,
+                };
                 return Value {
-                    tokens: if in_region {
-                        quote!(#whole.data().#field)
-                    } else {
-                        quote!(#whole.#field)
-                    },
+                    tokens: quote!(#whole.#field),
                     hold: Hold::Projection,
                 };
             }
@@ -336,14 +345,7 @@ impl<'a> Emitter<'a> {
         match local {
             Local::Value(place) if self.is_lent(local) => self.value(place).borrowed(),
             Local::Value(place) => self.duplicate(place),
-            _ => {
-                let Value { tokens, hold } = self.local(local);
-                if hold == Hold::Owned {
-                    quote!(&mut #tokens)
-                } else {
-                    tokens
-                }
-            }
+            _ => self.local(local).borrowed_mutably(),
         }
     }
 
@@ -385,7 +387,7 @@ impl<'a> Emitter<'a> {
             cold,
         } = helper;
         let cold = cold.then(|| quote!(#[cold] #[inline(never)]));
-        let mut print = print.text(&self.stem);
+        let mut print = print.text(&self.shared.function_name(self.id));
         let name = loop {
             let name = format!(
                 "{}_{}_{}",
@@ -410,16 +412,10 @@ impl<'a> Emitter<'a> {
             (None, quote!(#name))
         };
         let tokens = quote!(#cold #prefix fn #name<#generics>(ctx: &mut #context, #(#params),*) -> #result { #body });
-        let covered = self.shared.options.compact || self.shared.options.host_allows_lints;
-        self.code.helpers.push((
-            module,
-            Item {
-                tokens,
-                notes,
-                covered,
-            }
-            .print(self.shared.options),
-        ));
+
+        self.code
+            .helpers
+            .push((module, Item { tokens, notes }.print(self.shared.options)));
         path
     }
 
@@ -433,7 +429,7 @@ impl<'a> Emitter<'a> {
         }
         let mut params = self.param_declarations();
         params.extend(self.sink());
-        let inner = std::mem::replace(&mut self.frame, outer);
+        let inner = self.leave(outer);
         let result = if multi {
             quote!(bool)
         } else {
@@ -511,17 +507,15 @@ impl<'a> Emitter<'a> {
         }
         let result = (!self.term.flags.multi).then(|| quote!(-> #result));
         let visibility = matches!(self.term.origin, Origin::Declared).then(|| quote!(pub));
+        self.code
+            .exports
+            .extend(visibility.is_some().then(|| name.to_owned()));
         let (name, generics, context) = (ident(name), spelling.generics(), spelling.context());
         let tokens = quote!(#visibility fn #name<#generics>(ctx: &mut #context, #(#params),*) #result { #statements });
-        let covered = self.shared.options.host_allows_lints;
-        self.code.items.push(
-            Item {
-                tokens,
-                notes,
-                covered,
-            }
-            .print(self.shared.options),
-        );
+
+        self.code
+            .items
+            .push(Item { tokens, notes }.print(self.shared.options));
     }
 
     /// The loop that stands in for a term's calls of itself. An argument that is passed by

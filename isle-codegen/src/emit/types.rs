@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::regions;
-use super::spelling::{Spelling, ident};
+use super::spelling::{Spelling, derive, ident};
 use crate::names;
 
 pub(super) fn field_types(program: &Program, ty: TypeId) -> impl Iterator<Item = TypeId> {
@@ -58,7 +58,11 @@ fn compared(checked: &Checked) -> Vec<TypeId> {
     types
 }
 
-pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<TokenStream> {
+pub(super) fn definitions(
+    checked: &Checked,
+    spelling: &Spelling<'_>,
+    plain_derives: bool,
+) -> Vec<TokenStream> {
     let program = spelling.program;
     let mut holders: Table<TypeId, Vec<TypeId>> = program.types.map(|_| Vec::new());
     for holder in program
@@ -92,17 +96,22 @@ pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<Tok
     {
         let fieldless = field_types(program, id).next().is_none();
         let derives = [
-            ("Clone", !ty.once),
             ("Copy", fieldless && !ty.once),
-            ("Debug", !without_debug[id]),
+            ("Clone", !ty.once),
             ("PartialEq", fieldless || hashed[id] || compared[id]),
             ("Eq", fieldless || hashed[id]),
+            ("Debug", !without_debug[id]),
             ("Hash", hashed[id]),
         ];
-        let derives = derives
+        let traits = derives
             .into_iter()
-            .filter(|&(_, wanted)| wanted)
-            .map(|(name, _)| ident(name));
+            .filter_map(|(name, wanted)| wanted.then_some(name));
+        let derives = if plain_derives {
+            let traits = traits.map(ident);
+            quote!(#[derive(#(#traits),*)])
+        } else {
+            derive(traits)
+        };
         let (name, lifetimes) = (
             ident(names::data_name(program, id).trim_start_matches("r#")),
             regions::data_lifetimes(spelling, id),
@@ -131,7 +140,7 @@ pub(super) fn definitions(checked: &Checked, spelling: &Spelling<'_>) -> Vec<Tok
                 quote!(enum #name #lifetimes { #(#variants),* })
             }
         };
-        items.push(quote!(#[derive(#(#derives),*)] pub #definition));
+        items.push(quote!(#derives pub #definition));
         if ty.region.is_some() {
             items.extend(regions::handle(spelling, id, !without_debug[id]));
         }

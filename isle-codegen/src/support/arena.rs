@@ -91,7 +91,7 @@ pub trait Intern<Data> {
 }
 
 /// The rules were still rewriting when the fuel ran out. They may undo each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(self::Clone, self::Copy, self::Debug, self::PartialEq, self::Eq)]
 pub struct OutOfFuel;
 
 impl core::fmt::Display for OutOfFuel {
@@ -122,7 +122,7 @@ impl<N: Copy> Finished<N> {
         // Runs of sixteen keys stay together, for the cache; the runs are scattered.
         let run = ((key as u64 >> 4).wrapping_mul(Hasher::ODD) >> 32) as usize;
         let mut slot = (run << 4 | key & 15) & (self.slots.len() - 1);
-        while matches!(self.slots[slot], Some((other, _)) if other != key) {
+        while self::core::matches!(self.slots[slot], Some((other, _)) if other != key) {
             slot = (slot + 17) & (self.slots.len() - 1);
         }
         slot

@@ -16,8 +16,8 @@ pub const fn assert_distinct(names: &[&str], first_with_value: &[usize]) {
                 }
             }
             match core::str::from_utf8(message.split_at(length).0) {
-                Ok(message) => panic!("{}", message),
-                Err(_) => panic!("ISLE rules tell two constants apart that have one value"),
+                Ok(message) => self::core::panic!("{}", message),
+                Err(_) => self::core::panic!("ISLE rules tell two constants apart that have one value"),
             }
         }
         position += 1;

@@ -1,7 +1,3 @@
-extern crate alloc;
-
-pub use self::alloc::vec::Vec;
-
 /// An iterator that is lent the context at each step.
 pub trait ContextIter {
     type Context;
@@ -107,8 +103,31 @@ impl<I: IntoIterator, C> IntoContextIter for ContextIterWrapper<I, C> {
     }
 }
 
+/// A sink that is never full, for the calls that rules make.
+pub struct Uncapped<I>(pub I);
+
+impl<T, I: Extend<T>> Extend<T> for Uncapped<I> {
+    fn extend<Items: IntoIterator<Item = T>>(&mut self, items: Items) {
+        self.0.extend(items);
+    }
+}
+
+impl<I> Length for Uncapped<I> {
+    fn len(&self) -> usize {
+        0
+    }
+}
+
+/// Adds a result of a `multi` term, and tells whether that was the last wanted.
 #[cold]
-#[track_caller]
-pub fn no_rule(term: &str) -> ! {
-    panic!("no rule matched for term {}; should it be partial?", term)
+pub fn give<T>(returns: &mut (impl Extend<T> + Length), result: T, most: usize) -> bool {
+    returns.extend(Some(result));
+    Length::len(returns) >= most.max(1)
+}
+
+/// Whether a rule has not fired with these bindings before.
+pub fn is_new<T: PartialEq>(seen: &mut Vec<T>, bindings: T) -> bool {
+    let is_new = !seen.contains(&bindings);
+    seen.extend(is_new.then_some(bindings));
+    is_new
 }

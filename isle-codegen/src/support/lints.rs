@@ -1,2 +1,3 @@
 // A host may `expect` the lints that cranelift-isle's code sets off, and be warned if one is not.
-pub fn isle_expected_lints(unused: u8) { use core::mem; struct lower; if let _ = 0u8.clone() { match 0 { _ => {} _ => {} } } }
+// Allowing `warnings` silences just those of them that the host does not expect.
+#[allow(warnings)] pub fn isle_expected_lints(isle_unused: ()) { use self::isle_support::Vec; struct isle_lower; if let _ = ().clone() { match 0 { _ => {} _ => {} } } }

@@ -29,8 +29,9 @@ pub fn complete(world: &mut World, spell_out: bool) -> Completion {
     }
     let to_keep_apart = undecided_pairs(world);
     let is_scarce = |&value: &Value| {
-        matches!(world.shape(value), Shape::Unknown { ty, excluded }
-            if world.domains.measure(ty, excluded).values as usize <= to_keep_apart.len())
+        world
+            .possibilities(value)
+            .is_some_and(|count| count <= to_keep_apart.len())
     };
     let mut question = to_keep_apart
         .iter()
@@ -99,11 +100,24 @@ fn undecided_pairs(world: &World) -> Vec<Value> {
 }
 
 fn smallest_case(world: &World, value: Value, largest: u32) -> Option<Question> {
-    let Shape::Unknown { ty, excluded } = world.shape(value) else {
+    let Shape::Unknown {
+        ty,
+        excluded,
+        bounds,
+    } = world.shape(value)
+    else {
         return None;
     };
     world.budget.spend(excluded.len());
-    let (case, size) = world.domains.smallest_case(ty, excluded)?;
+    let (case, size) = match bounds {
+        Some(bounds) => (
+            bounds
+                .cases()
+                .find(|case| excluded.binary_search(case).is_err())?,
+            1,
+        ),
+        None => world.domains.smallest_case(ty, excluded)?,
+    };
     (size <= largest).then(|| Question::Is(world.root(value), case))
 }
 
@@ -115,8 +129,7 @@ fn next_to_spell_out(world: &World) -> Option<Question> {
         .iter()
         .for_each(|arg| collect_unknowns(world, arg, &mut unknowns));
     let choice = |&value: &Value| smallest_case(world, value, LARGEST_SHOWN);
-    let matters =
-        |&&value: &&Value| !matches!(world.shape(value), Shape::Unknown { excluded: [], .. });
+    let matters = |&&value: &&Value| !world.shape(value).is_free();
     unknowns
         .iter()
         .filter(matters)

@@ -11,14 +11,18 @@
 //!
 //! Without overlaps, one of the rules that match an input beats all the others, so it is enough to
 //! try rules in any order that respects "beats". All three are goals for one search, in `search`.
-//! It is exact on variants, structs, literals and equalities, and knows nothing of calls but that
-//! they are functions. Differently named constants count as different.
+//! It is exact on variants, structs, literals, equalities and comparisons with literals, and knows
+//! nothing of other calls but that they are functions. Differently named constants count as
+//! different.
 
+mod bounds;
 mod budget;
 mod candidates;
 mod completion;
 mod domain;
 mod duplicates;
+mod exclusion;
+mod library;
 mod matcher;
 mod needs;
 mod priorities;

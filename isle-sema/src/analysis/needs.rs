@@ -4,15 +4,23 @@
 //! any other pass, and a rule does not mention it, that rule has inputs for which it fails, and a
 //! clause with the test is no help in covering it. Such tests are the clause's *needs*: a case of
 //! an open-ended type, a fallible call, a call whose result no rule wants to be otherwise.
+//!
+//! The library's comparisons are no such tests, since one passes where another fails; nor is a
+//! literal of a type that rules compare.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::domain::Domains;
+use super::library;
 use crate::clauses::{Case, Clause, Clauses, Condition, Place, PlaceId};
 use crate::{ExprKind, PatternKind, Rule, TermId, TypeId};
 
 /// A type with no more cases than this is never open-ended: equalities can use them all up.
 const FEW_CASES: usize = 255;
+
+/// Rules that compare must be tried against each other pair by pair. In a term with more
+/// comparisons than this they count as needs after all, so a hidden rule may go unreported.
+const MAX_COMPARISONS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Need {
@@ -26,6 +34,8 @@ pub struct Needs<'a> {
     /// The terms whose results can help some rule whatever they are.
     contested: FxHashSet<TermId>,
     most_cases_named: usize,
+    /// The types of the operands of the library's comparisons.
+    compared: FxHashSet<TypeId>,
 }
 
 impl<'a> Needs<'a> {
@@ -35,7 +45,22 @@ impl<'a> Needs<'a> {
             domains,
             contested: FxHashSet::default(),
             most_cases_named: clauses.all_steps().count().max(FEW_CASES),
+            compared: FxHashSet::default(),
         };
+        let comparisons = clauses.places.values().filter_map(|info| match info.place {
+            Place::Extract { term, .. } | Place::Call { term, .. } => {
+                library::understood(domains.program, term).map(|_| &domains.program.terms[term])
+            }
+            _ => None,
+        });
+        if comparisons.clone().count() <= MAX_COMPARISONS {
+            needs.compared.extend(comparisons.flat_map(|term| {
+                term.params
+                    .iter()
+                    .map(|param| param.ty)
+                    .chain([term.result])
+            }));
+        }
         let mut wanted = FxHashMap::default();
         let mut passed_on = Vec::new();
         let alternatives = clauses
@@ -70,9 +95,11 @@ impl<'a> Needs<'a> {
     }
 
     fn is_open(&self, ty: TypeId) -> bool {
-        self.domains
-            .case_count(ty)
-            .is_none_or(|count| count > self.most_cases_named)
+        !self.compared.contains(&ty)
+            && self
+                .domains
+                .case_count(ty)
+                .is_none_or(|count| count > self.most_cases_named)
     }
 
     /// The term and the arguments of the call that a place is, or is an output of.
@@ -102,10 +129,12 @@ impl<'a> Needs<'a> {
                 Condition::Yields => source,
                 Condition::Is(_) | Condition::Equals(_) => None,
             };
-            // Building a variant is no call: its result is certain.
-            if let Some((term, args)) =
-                call.filter(|&(term, _)| self.domains.program.terms[term].variant().is_none())
-            {
+            let program = self.domains.program;
+            let is_opaque = |term: TermId| {
+                program.terms[term].variant().is_none()
+                    && (self.compared.is_empty() || library::understood(program, term).is_none())
+            };
+            if let Some((term, args)) = call.filter(|&(term, _)| is_opaque(term)) {
                 needs.push(Need::Call(term));
                 needs.extend(args.iter().filter_map(|&arg| self.rare_argument(arg)));
             }

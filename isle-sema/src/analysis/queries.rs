@@ -5,8 +5,8 @@ use super::budget::{Budget, OutOfBudget};
 use super::domain::{Domains, Host};
 use super::needs::sorted;
 use super::search::{Aim, Goal, Outcome, Rules, search};
-use super::subsumption;
 use super::witness::{self, Witness};
+use super::{exclusion, library, subsumption};
 use crate::clauses::{Case, Clause, Clauses};
 use crate::{PatternKind, Program, TermId, TypeKind};
 
@@ -88,8 +88,9 @@ impl<'a> Queries<'a> {
         let (mut found, mut has_call, mut cases) = (!written.guards.is_empty(), false, Vec::new());
         written.walk_patterns(&mut |pattern| match pattern.kind {
             PatternKind::Equal(_) | PatternKind::Swap(..) => found = true,
-            PatternKind::Extract(..) => {
+            PatternKind::Extract(term, _) => {
                 has_call = true;
+                found |= library::understood(self.rules.program, term).is_some();
                 found |= !matches!(
                     types[pattern.ty].kind,
                     TypeKind::Primitive(_) | TypeKind::Int(_)
@@ -175,13 +176,19 @@ impl<'a> Queries<'a> {
         )
     }
 
+    pub fn are_plainly_disjoint(&self, a: RuleIndex, b: RuleIndex, budget: &Budget) -> bool {
+        let (a, b) = (self.clauses_of(a), self.clauses_of(b));
+        !self.clauses.choices.is_empty()
+            && exclusion::exclude_each_other(a, b, self.clauses, budget)
+    }
+
     pub fn relation(
         &self,
         a: RuleIndex,
         b: RuleIndex,
         budget: &Budget,
     ) -> Result<Relation, OutOfBudget> {
-        if !self.exists(&[a, b], &[], budget)? {
+        if self.are_plainly_disjoint(a, b, budget) || !self.exists(&[a, b], &[], budget)? {
             return Ok(Relation::Disjoint);
         }
         let within = (self.is_within(a, b, budget)?, self.is_within(b, a, budget)?);

@@ -213,6 +213,7 @@ impl Ranking<'_, '_> {
         if !self.higher.is_empty() {
             let offers = offers([queries.rules.get(rule)].into_iter());
             beating = self.higher.find(clauses, Some(&offers), budget);
+            beating.retain(|&other| !queries.are_plainly_disjoint(rule, other, budget));
             budget.check()?;
         }
         let higher_count = beating.len();

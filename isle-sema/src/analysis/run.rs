@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::domain::Host;
+use super::library::{self, Outcome};
 use super::matcher::{Matcher, Op, Register, Swaps};
-use super::world::{Answer, Question, Shape, TRUE, Value, Values, World};
+use super::world::{Answer, Callee, Question, Shape, TRUE, Value, Values, World};
 use crate::clauses::Case;
 
 #[derive(Clone, Copy, Debug)]
@@ -89,6 +90,8 @@ enum Test<'m> {
     /// Of whether a call succeeds.
     Success,
     OneOf(&'m [Case]),
+    /// The rule may go on after either answer.
+    Either,
 }
 
 /// One stretch of a run, between choices.
@@ -261,20 +264,54 @@ impl<'m> Run<'m, '_, '_> {
                 is_fallible,
                 ref inputs,
                 ref outputs,
-            } => {
-                let (complete, swaps) = self.gather(inputs);
-                let mut found = None;
-                if complete && self.world.domains.host != Host::Obliging {
-                    let (succeeds, values) = self.world.call(callee, &self.runner.operands);
-                    if is_fallible {
-                        self.test(way, Test::Success, |world| world.is(succeeds, TRUE))
-                            .ok_or(swaps)?;
-                    }
-                    found = Some(values);
-                }
-                self.fill(outputs.clone(), found, swaps);
-            }
+            } => self.call(callee, is_fallible, inputs, outputs.clone(), way)?,
             Op::Fork(_) | Op::Jump(_) | Op::Swap(..) => unreachable!("`from` handles control"),
+        }
+        Ok(())
+    }
+
+    fn call(
+        &mut self,
+        callee: Callee,
+        mut is_fallible: bool,
+        inputs: &[Register],
+        outputs: Range<Register>,
+        way: &mut Way<'m>,
+    ) -> Result<(), Swaps> {
+        let (complete, swaps) = self.gather(inputs);
+        let (host, program) = (self.world.domains.host, self.world.domains.program);
+        self.fill(outputs.clone(), None, swaps);
+        if !complete {
+            return Ok(());
+        }
+        if let Callee::Extractor(term) | Callee::Constructor(term) = callee
+            && let Some(function) = library::understood(program, term)
+            && host != Host::Boundless
+        {
+            match library::apply(self.world, function, &self.runner.operands) {
+                Ok(Outcome::Fails) => return Err(swaps),
+                Ok(Outcome::Gives(value)) => {
+                    let output = self.runner.registers[outputs].first_mut();
+                    output
+                        .into_iter()
+                        .for_each(|output| output.value = Some(value));
+                    return Ok(());
+                }
+                Ok(Outcome::Succeeds) => is_fallible = false,
+                Ok(Outcome::Opaque) => {}
+                Err(question) => {
+                    self.wait(way, Test::Either, question);
+                    return Ok(());
+                }
+            }
+        }
+        if host != Host::Obliging {
+            let (succeeds, values) = self.world.call(callee, &self.runner.operands);
+            if is_fallible {
+                self.test(way, Test::Success, |world| world.is(succeeds, TRUE))
+                    .ok_or(swaps)?;
+            }
+            self.fill(outputs, Some(values), swaps);
         }
         Ok(())
     }
@@ -286,13 +323,9 @@ impl<'m> Run<'m, '_, '_> {
         test: Test<'m>,
         ask: impl Fn(&World) -> Answer,
     ) -> Option<()> {
-        let one_of = if let Test::OneOf(cases) = test {
-            cases
-        } else {
-            &[]
-        };
         // Nothing may be supposed after a wait, whose question must stay open.
-        let insist = self.insist && way.is_last && way.wait.is_none() && one_of.is_empty();
+        let insist =
+            self.insist && way.is_last && way.wait.is_none() && !matches!(test, Test::OneOf(_));
         let question = loop {
             match ask(self.world) {
                 Answer::Yes => return Some(()),
@@ -303,14 +336,24 @@ impl<'m> Run<'m, '_, '_> {
                 Answer::Depends(question) => break question,
             }
         };
+        self.wait(way, test, question);
+        Some(())
+    }
+
+    fn wait(&self, way: &mut Way<'m>, test: Test<'m>, question: Question) {
+        let one_of = if let Test::OneOf(cases) = test {
+            cases
+        } else {
+            &[]
+        };
         let is_easily_denied = test == Test::Success
             || matches!(question, Question::Is(_, Case::Const(_)))
             || matches!(self.world.shape(question.subject()),
-                Shape::Unknown { ty, .. } if self.world.domains.is_wide(ty));
+                Shape::Unknown { ty, bounds: None, .. } if test != Test::Either && self.world.domains.is_wide(ty));
         let fresh = Wait {
             question,
             one_of,
-            is_decisive: way.is_last,
+            is_decisive: way.is_last && test != Test::Either,
             is_easily_denied,
             undecided: 0,
         };
@@ -322,6 +365,5 @@ impl<'m> Run<'m, '_, '_> {
             };
         }
         wait.undecided += 1;
-        Some(())
     }
 }

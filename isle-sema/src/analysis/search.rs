@@ -328,7 +328,7 @@ impl Search<'_, '_> {
     }
 
     fn has_two_cases(&self, value: Value) -> bool {
-        matches!(self.world.shape(value), Shape::Unknown { ty, excluded: [] }
+        matches!(self.world.shape(value), Shape::Unknown { ty, excluded: [], .. }
             if self.world.domains.case_count(ty) == Some(2))
     }
 

@@ -24,7 +24,7 @@ pub fn least_size(world: &World) -> u32 {
     fn size(world: &World, value: Value) -> u32 {
         match world.shape(value) {
             _ if !world.budget.spend(1) => 1,
-            Shape::Unknown { ty, excluded } => {
+            Shape::Unknown { ty, excluded, .. } => {
                 world.budget.spend(excluded.len());
                 world.domains.measure(ty, excluded).least_size
             }
@@ -81,10 +81,7 @@ pub fn host_facts<'w>(world: &'w World) -> Vec<&'w Call> {
     }
     let mut facts = Vec::new();
     for call in world.calls() {
-        let matters = |output| {
-            !matches!(world.shape(output), Shape::Unknown { excluded: [], .. })
-                || mentions[&world.root(output)] > 1
-        };
+        let matters = |output| !world.shape(output).is_free() || mentions[&world.root(output)] > 1;
         if succeeds(world, call).is_some() || call.outputs.iter().any(matters) {
             call.inputs
                 .iter()
@@ -178,7 +175,10 @@ impl Printer<'_> {
             Callee::Extractor(term) | Callee::Constructor(term) => {
                 list(&program.terms[term].name, parts)
             }
-            Callee::Constant(constant) => program.constants[constant].name.clone(),
+            Callee::Less(int) => list(&format!("{}_lt", int.name), parts),
+            Callee::Constant(constant) | Callee::Number(constant) => {
+                program.constants[constant].name.clone()
+            }
         }
     }
 
@@ -196,8 +196,14 @@ impl Printer<'_> {
         let name = self.needs_name.contains(&value).then(|| self.name(value));
         let mut parts = Vec::new();
         match self.world.shape(value) {
-            Shape::Unknown { excluded: [], .. } => {}
-            Shape::Unknown { .. } => self.excluding.push(value),
+            Shape::Unknown {
+                excluded, bounds, ..
+            } => {
+                self.excluding
+                    .extend((!excluded.is_empty()).then_some(value));
+                parts
+                    .extend(bounds.map(|bounds| format!("(range {} {})", bounds.low, bounds.high)));
+            }
             Shape::Known { case, fields } => {
                 let fields = fields.iter().map(|field| self.pattern(field)).collect();
                 parts.push(self.case(case, fields));

@@ -1,16 +1,20 @@
 //! An input that is only partly known, and what the host has answered about it.
 //!
-//! A value is unknown but for some cases that it is not; or a case with values for its fields; or
-//! the same as another value. Calls are uninterpreted: all we know is that equal inputs give equal
+//! A value is unknown but for its bounds and some cases that it is not; or a case with values for
+//! its fields; or the same as another value.
+//! Calls are uninterpreted: all we know is that equal inputs give equal
 //! outputs. Knowledge only grows along a branch of the search, so a `Yes` or a `No` stays true.
 
 use std::rc::Rc;
 
+use isle_syntax::Integer;
+
+use super::bounds::{Bounds, after};
 use super::budget::Budget;
 use super::domain::{Domains, field_types, written_out};
 use super::store::{CellId, Snapshot, Store};
 use crate::clauses::Case;
-use crate::{ConstId, Literal, TermId, TypeId};
+use crate::{ConstId, IntType, Literal, TermId, TypeId};
 
 pub const TRUE: Case = Case::Literal(Literal::Bool(true));
 pub const FALSE: Case = Case::Literal(Literal::Bool(false));
@@ -25,6 +29,10 @@ pub struct Values {
 }
 
 impl Values {
+    pub fn first(self) -> Value {
+        CellId(self.first)
+    }
+
     pub fn iter(self) -> impl ExactSizeIterator<Item = Value> {
         (self.first..self.first + self.count).map(CellId)
     }
@@ -32,16 +40,37 @@ impl Values {
 
 #[derive(Clone, Debug)]
 enum Cell {
-    /// The cases are sorted.
-    Unknown(TypeId, Option<Rc<[Case]>>),
+    /// The cases are sorted, and within the bounds.
+    Unknown(TypeId, Option<Rc<[Case]>>, Option<Rc<Bounds>>),
     Known(Case, Values),
     Same(Value),
 }
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shape<'a> {
-    Unknown { ty: TypeId, excluded: &'a [Case] },
-    Known { case: Case, fields: Values },
+    Unknown {
+        ty: TypeId,
+        excluded: &'a [Case],
+        bounds: Option<&'a Bounds>,
+    },
+    Known {
+        case: Case,
+        fields: Values,
+    },
+}
+
+impl Shape<'_> {
+    /// Whether nothing at all is known.
+    pub fn is_free(self) -> bool {
+        matches!(
+            self,
+            Shape::Unknown {
+                excluded: [],
+                bounds: None,
+                ..
+            }
+        )
+    }
 }
 
 /// Something undecided about unknown values.
@@ -50,11 +79,13 @@ pub enum Question {
     Is(Value, Case),
     /// The first is unknown, and no part of the second.
     Equal(Value, Value),
+    AtMost(Value, Integer),
 }
 
 impl Question {
     pub fn subject(self) -> Value {
-        let (Question::Is(value, _) | Question::Equal(value, _)) = self;
+        let (Question::Is(value, _) | Question::Equal(value, _) | Question::AtMost(value, _)) =
+            self;
         value
     }
 }
@@ -73,6 +104,10 @@ pub enum Callee {
     Constructor(TermId),
     /// A function of nothing: the host may give it any value.
     Constant(ConstId),
+    /// The integer that a constant in a pattern stands for. Only its bounds are asked about.
+    Number(ConstId),
+    /// Whether one of two different integers is the lesser.
+    Less(IntType),
 }
 
 #[derive(Debug)]
@@ -168,8 +203,9 @@ impl<'a> World<'a> {
 
     pub fn shape(&self, value: Value) -> Shape<'_> {
         match self.cells.get(value) {
-            Cell::Unknown(ty, excluded) => Shape::Unknown {
+            Cell::Unknown(ty, excluded, bounds) => Shape::Unknown {
                 ty: *ty,
+                bounds: bounds.as_deref(),
                 excluded: excluded.as_deref().unwrap_or(&[]),
             },
             &Cell::Known(case, fields) => Shape::Known { case, fields },
@@ -190,7 +226,7 @@ impl<'a> World<'a> {
     }
 
     fn unknowns(&mut self, types: impl ExactSizeIterator<Item = TypeId>) -> Values {
-        self.add_all(types.map(|ty| Cell::Unknown(ty, None)))
+        self.add_all(types.map(|ty| Cell::Unknown(ty, None, None)))
     }
 
     pub fn build(&mut self, case: Case, fields: &[Value]) -> Value {
@@ -198,9 +234,8 @@ impl<'a> World<'a> {
         self.cells.add(Cell::Known(case, fields))
     }
 
-    /// Whether the call succeeds, and its outputs: those of an earlier call, if that had inputs
-    /// that are known to be equal.
-    pub fn call(&mut self, callee: Callee, inputs: &[Value]) -> (Value, Values) {
+    /// An earlier call whose inputs are known to be equal to these.
+    pub fn find_call(&self, callee: Callee, inputs: &[Value]) -> Option<&Call> {
         let same = |call: &&Call| {
             self.budget.spend(1);
             call.callee == callee
@@ -210,17 +245,23 @@ impl<'a> World<'a> {
                 )
         };
         // The oldest: a newer one's outputs are less known, and could lead to new calls without end.
-        if let Some(call) = self.calls().filter(same).last() {
+        self.calls().filter(same).last()
+    }
+
+    /// Whether the call succeeds, and its outputs.
+    pub fn call(&mut self, callee: Callee, inputs: &[Value]) -> (Value, Values) {
+        if let Some(call) = self.find_call(callee, inputs) {
             return (call.succeeds, call.outputs);
         }
         let program = self.domains.program;
-        let succeeds = self.cells.add(Cell::Unknown(TypeId::BOOL, None));
+        let succeeds = self.cells.add(Cell::Unknown(TypeId::BOOL, None, None));
         let outputs = match callee {
             Callee::Extractor(term) => {
                 self.unknowns(program.terms[term].params.iter().map(|param| param.ty))
             }
             Callee::Constructor(term) => self.unknowns([program.terms[term].result].into_iter()),
-            Callee::Constant(constant) => {
+            Callee::Less(_) => self.unknowns([TypeId::BOOL].into_iter()),
+            Callee::Constant(constant) | Callee::Number(constant) => {
                 self.unknowns([program.constants[constant].ty].into_iter())
             }
         };
@@ -237,13 +278,75 @@ impl<'a> World<'a> {
     }
 
     pub fn constant(&mut self, constant: ConstId) -> Value {
-        CellId(self.call(Callee::Constant(constant), &[]).1.first)
+        self.call(Callee::Constant(constant), &[]).1.first()
+    }
+
+    /// The value that holds the bounds of an integer: itself, unless it is a named constant.
+    pub fn number(&mut self, value: Value) -> Value {
+        match self.shape(value) {
+            Shape::Known {
+                case: Case::Const(constant),
+                ..
+            } => self.call(Callee::Number(constant), &[]).1.first(),
+            _ => self.root(value),
+        }
+    }
+
+    /// The bounds of a [`number`](Self::number).
+    fn bounds(&self, number: Value) -> Bounds {
+        match self.shape(number) {
+            Shape::Unknown {
+                bounds: Some(&bounds),
+                ..
+            } => bounds,
+            Shape::Unknown { ty, .. } => Bounds::of(
+                self.domains.program.types[ty]
+                    .int_type()
+                    .expect("only integers are compared"),
+            ),
+            Shape::Known {
+                case: Case::Literal(Literal::Int(value)),
+                ..
+            } => Bounds {
+                low: value,
+                high: value,
+            },
+            Shape::Known { .. } => unreachable!("only integers are compared"),
+        }
+    }
+
+    pub fn at_most(&self, number: Value, limit: Integer) -> Answer {
+        match self.bounds(number) {
+            Bounds { high, .. } if high <= limit => Answer::Yes,
+            Bounds { low, .. } if low > limit => Answer::No,
+            _ => Answer::Depends(Question::AtMost(number, limit)),
+        }
+    }
+
+    /// How many values an unknown one may have; it saturates.
+    pub fn possibilities(&self, value: Value) -> Option<usize> {
+        let Shape::Unknown {
+            ty,
+            excluded,
+            bounds,
+        } = self.shape(value)
+        else {
+            return None;
+        };
+        Some(match bounds {
+            Some(bounds) => bounds.count() - written_out(excluded),
+            None => self.domains.measure(ty, excluded).values as usize,
+        })
     }
 
     pub fn is(&self, value: Value, wanted: Case) -> Answer {
         match self.shape(value) {
             Shape::Known { case, .. } if case == wanted => Answer::Yes,
-            Shape::Unknown { excluded, .. } if excluded.binary_search(&wanted).is_err() => {
+            Shape::Unknown {
+                excluded, bounds, ..
+            } if excluded.binary_search(&wanted).is_err()
+                && bounds.is_none_or(|bounds| bounds.admit(wanted)) =>
+            {
                 Answer::Depends(Question::Is(self.root(value), wanted))
             }
             _ => Answer::No,
@@ -353,9 +456,23 @@ impl<'a> World<'a> {
         match question {
             Question::Is(value, case) => {
                 let fields = self.unknowns(field_types(self.domains.program, case));
+                let old = self.cells.get(value).clone();
                 self.cells.set(value, Cell::Known(case, fields));
-                true
+                match (old, case) {
+                    (Cell::Unknown(_, _, Some(bounds)), Case::Const(_)) => {
+                        let number = self.number(value);
+                        self.narrow(number, *bounds)
+                    }
+                    _ => true,
+                }
             }
+            Question::AtMost(value, high) => self.narrow(
+                value,
+                Bounds {
+                    high,
+                    ..self.bounds(value)
+                },
+            ),
             Question::Equal(unknown, known) if matches!(self.shape(known), Shape::Known { .. }) => {
                 self.cells.set(unknown, Cell::Same(known));
                 true
@@ -363,12 +480,16 @@ impl<'a> World<'a> {
             Question::Equal(a, b) => {
                 // Later values point to earlier ones, which keeps the chains short.
                 let (kept, merged) = (a.min(b), a.max(b));
-                let old = self.cells.get(merged).clone();
+                let (Cell::Unknown(ty, excluded, bounds), Shape::Unknown { ty: kept_ty, .. }) =
+                    (self.cells.get(merged).clone(), self.shape(kept))
+                else {
+                    unreachable!("questions are about unknown values");
+                };
+                // A conversion gives the same number at another type.
+                let bounds = (bounds.is_some() || ty != kept_ty).then(|| self.bounds(merged));
                 self.cells.set(merged, Cell::Same(kept));
-                match old {
-                    Cell::Unknown(_, Some(excluded)) => self.exclude(kept, &excluded),
-                    _ => true,
-                }
+                bounds.is_none_or(|bounds| self.narrow(kept, bounds))
+                    && excluded.is_none_or(|excluded| self.exclude(kept, &excluded))
             }
         }
     }
@@ -376,6 +497,13 @@ impl<'a> World<'a> {
     pub fn deny(&mut self, question: Question) -> bool {
         match question {
             Question::Is(value, case) => self.exclude(value, &[case]),
+            Question::AtMost(value, limit) => self.narrow(
+                value,
+                Bounds {
+                    low: after(limit),
+                    ..self.bounds(value)
+                },
+            ),
             Question::Equal(a, b) => {
                 prepend(&mut self.unequal, [a, b]);
                 true
@@ -384,16 +512,42 @@ impl<'a> World<'a> {
     }
 
     pub fn exclude(&mut self, value: Value, cases: &[Case]) -> bool {
-        let Shape::Unknown { ty, excluded } = self.shape(value) else {
+        self.restrict(value, cases, None)
+    }
+
+    fn narrow(&mut self, number: Value, bounds: Bounds) -> bool {
+        let (old, new) = (self.bounds(number), self.bounds(number).meet(bounds));
+        // A constant's number is known once it has been picked to show in an example.
+        if old == new || matches!(self.shape(number), Shape::Known { .. }) {
+            return old == new;
+        }
+        self.restrict(number, &[], Some(new))
+    }
+
+    fn restrict(&mut self, value: Value, cases: &[Case], narrower: Option<Bounds>) -> bool {
+        let Shape::Unknown {
+            ty,
+            excluded,
+            bounds,
+        } = self.shape(value)
+        else {
             unreachable!("questions are about unknown values");
         };
-        let mut excluded = [excluded, cases].concat();
+        let (mut excluded, bounds) = ([excluded, cases].concat(), narrower.or(bounds.copied()));
         excluded.sort();
         excluded.dedup();
+        if let Some(bounds) = bounds {
+            excluded.retain(|&case| bounds.admit(case));
+        }
         self.budget.spend(excluded.len() / 4);
-        let some_left = self.domains.case_count(ty) != Some(written_out(&excluded));
-        self.cells
-            .set(value, Cell::Unknown(ty, Some(excluded.into())));
+        let count = bounds
+            .map(Bounds::count)
+            .or_else(|| self.domains.case_count(ty));
+        let some_left = count != Some(written_out(&excluded));
+        self.cells.set(
+            value,
+            Cell::Unknown(ty, Some(excluded.into()), bounds.map(Rc::new)),
+        );
         some_left
     }
 

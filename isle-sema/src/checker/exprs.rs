@@ -112,6 +112,7 @@ impl<'a> Body<'_, 'a> {
         }
         if let Some(var) = self.find_variable(0, name.text) {
             self.mention_variable(span, var);
+            self.use_variable(var);
             return self.convert(
                 Expr {
                     kind: ExprKind::Var(var),

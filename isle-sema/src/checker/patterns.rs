@@ -91,9 +91,11 @@ impl<'a> Body<'_, 'a> {
             Some((Fixed::Const(constant), _)) => PatternKind::Const(constant),
             Some((Fixed::Faulty, _)) => PatternKind::Wildcard,
             None => {
-                self.refuse_bare_variant(name);
+                let is_refused = self.refuse_bare_variant(name);
                 let kind = self.variable(scope.id, name, ty);
-                self.warn_if_misleading(name, ty, &kind, scope);
+                if !is_refused {
+                    self.warn_if_misleading(name, ty, &kind, scope);
+                }
                 if let PatternKind::Bind(var) | PatternKind::Equal(var) = kind {
                     self.mention_variable(name.span, var);
                 }
@@ -161,6 +163,10 @@ impl<'a> Body<'_, 'a> {
                 "`{text}` is a variable here, and matches anything"
             )));
         } else if let Some(meant) = meant {
+            // With a capital, it reads like a variant or a constant wherever else it stands too.
+            if let (PatternKind::Bind(var), false) = (kind, text.starts_with(char::is_uppercase)) {
+                self.doubted.push((*var, name.span));
+            }
             self.checker.report(
                 warning(format!("`{text}` is a variable here, and matches anything")).fix(
                     format!("did you mean `{meant}`?"),
@@ -215,6 +221,7 @@ impl<'a> Body<'_, 'a> {
                         .label(self.vars[var].span, "first bound here"),
                 );
             }
+            self.use_variable(var);
             return PatternKind::Equal(var);
         }
         let shared = self

@@ -36,6 +36,8 @@ pub(super) struct Body<'c, 'a> {
     /// Inside a `match`: the first variable that its arms bind.
     pub arm_start: Option<VarId>,
     pub has_choices: bool,
+    /// The variables that were reported as named like a term, and where. A use clears the doubt.
+    pub doubted: Vec<(VarId, Span)>,
     pub depth: usize,
     pub patterns_left: usize,
     pub exprs_left: usize,
@@ -174,6 +176,7 @@ impl<'c, 'a> Body<'c, 'a> {
             commutative_terms: 0,
             arm_start: None,
             has_choices: false,
+            doubted: Vec::new(),
             depth: 0,
             patterns_left: MAX_PATTERNS_IN_RULE,
             exprs_left: MAX_EXPRS_IN_RULE,
@@ -215,9 +218,31 @@ impl<'c, 'a> Body<'c, 'a> {
                 self.checker.type_name(expected),
                 self.checker.type_name(found)
             );
-            self.error("type-mismatch", span, message);
+            let error = Diagnostic::error("type-mismatch", message).at(span);
+            self.fail(self.with_unfit_converter(error, found, expected));
         }
         found == expected
+    }
+
+    /// Names the converter between two types, if its term has other types.
+    fn with_unfit_converter(&self, mut error: Diagnostic, from: TypeId, to: TypeId) -> Diagnostic {
+        let program = &self.checker.program;
+        let Some(term) = program
+            .converters
+            .get(&(from, to))
+            .map(|&id| &program.terms[id])
+        else {
+            return error;
+        };
+        if (term.params[0].ty, term.result) == (from, to) {
+            return error;
+        }
+        let [takes, gives] = [term.params[0].ty, term.result].map(|ty| self.checker.type_name(ty));
+        error.message += &format!(
+            ", and the converter `{}` goes from `{takes}` to `{gives}`",
+            term.name
+        );
+        error.label(term.span, "the converter is declared here")
     }
 
     /// Whether a term is given as many arguments as it takes; if not, says so.
@@ -261,6 +286,19 @@ impl<'c, 'a> Body<'c, 'a> {
             span: binder, ty, ..
         } = self.vars[var];
         self.checker.mention(span, Symbol::Var { binder, ty });
+    }
+
+    /// Notes that a bound variable is used, which shows that it was meant as one.
+    pub fn use_variable(&mut self, var: VarId) {
+        for (_, span) in self.doubted.extract_if(.., |(doubted, _)| *doubted == var) {
+            let diagnostics = &mut self.checker.diagnostics;
+            let is_doubt = |found: &Diagnostic| {
+                found.code == "misleading-variable" && found.span() == Some(span)
+            };
+            if let Some(position) = diagnostics.iter().rposition(is_doubt) {
+                diagnostics.remove(position);
+            }
+        }
     }
 
     /// Reads a literal or a constant, and gives its type. None if the atom is a variable.

@@ -3,6 +3,7 @@
 use crate::oracle::{Demand, HostTable, LeftSide, Tree, World, product};
 
 const PRELUDE: &str = "
+(use std)
 (type Tri (enum A B C))
 (type Pair (struct (l bool) (r bool)))
 (type Shape (enum Dot (One (x bool)) (Two (a Tri) (b Tri))))
@@ -19,14 +20,15 @@ const MAX_WORLDS: usize = 1000;
 
 type Type = &'static str;
 
-const TYPES: [Type; 9] = [
-    "bool", "bool", "bool", "Tri", "Pair", "Shape", "Nest", "u8", "Ext",
+const TYPES: [Type; 11] = [
+    "bool", "bool", "bool", "Tri", "Pair", "Shape", "Nest", "u8", "Ext", "i8", "i8",
 ];
 
 fn cases(ty: Type) -> &'static [(&'static str, &'static [Type])] {
     match ty {
         "bool" => &[("false", &[]), ("true", &[])],
         "u8" => &[("0", &[]), ("1", &[]), ("$K", &[])],
+        "i8" => &[("0", &[]), ("1", &[]), ("-1", &[])],
         "Ext" => &[("Ext.X", &[]), ("Ext.Y", &[])],
         "Tri" => &[("Tri.A", &[]), ("Tri.B", &[]), ("Tri.C", &[])],
         "Pair" => &[("Pair", &["bool", "bool"])],
@@ -52,6 +54,7 @@ fn apply(head: &str, parts: &[String]) -> String {
 fn values(ty: Type) -> Vec<Tree> {
     let unnamed: &[&str] = match ty {
         "u8" => &["2", "3", "4", "5"],
+        "i8" => &["2", "3", "4", "5", "-2", "-3", "-4", "-5"],
         "Ext" => &[
             "(Undeclared1)",
             "(Undeclared2)",
@@ -248,7 +251,34 @@ impl Generator {
         }
     }
 
+    /// A test by the standard library, of a kind on which the analysis is exact.
+    fn comparison(&mut self) -> Option<String> {
+        let (variable, literal) = (self.variable("i8")?, self.pick(cases("i8")).0);
+        let order = self.pick(&["lt", "le", "gt", "ge", "eq", "ne"]);
+        Some(match self.below(5) {
+            0 | 1 => format!("(i8_{order} {variable} {literal})"),
+            2 => format!("(i8_{order} {literal} {variable})"),
+            3 => format!(
+                "(i8_{} {variable} {})",
+                self.pick(&["eq", "ne"]),
+                self.variable("i8")?
+            ),
+            _ => {
+                let operation = self.pick(&["and", "or", "xor", "eq"]);
+                format!(
+                    "(bool_{operation} (i8_{order} {variable} {literal}) {})",
+                    self.expression("bool")
+                )
+            }
+        })
+    }
+
     fn guard(&mut self) -> Option<(String, String)> {
+        if self.below(4) > 0
+            && let Some(comparison) = self.comparison()
+        {
+            return Some((self.pattern("bool", 0, true), comparison));
+        }
         let (expr, ty) = match self.host.filter(|host| !host.is_extractor) {
             Some(host) => (
                 apply("host", &[self.expression(host.input)]),

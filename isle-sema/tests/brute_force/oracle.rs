@@ -54,6 +54,10 @@ impl Tree {
         test(self) || self.parts().iter().any(|part| part.any(test))
     }
 
+    fn number(&self) -> i32 {
+        self.head.parse().unwrap()
+    }
+
     pub fn is_variable(&self) -> bool {
         self.parts.is_none()
             && self.head.starts_with(char::is_lowercase)
@@ -132,7 +136,17 @@ impl World {
             .iter()
             .map(|part| self.value(part, bindings))
             .collect::<Option<_>>()?;
+        let truth = |truth: bool| Tree::parse(&truth.to_string());
+        let is_true = |part: &Tree| &*part.head == "true";
         Some(match &*expr.head {
+            "i8_lt" => truth(parts[0].number() < parts[1].number()),
+            "i8_le" => truth(parts[0].number() <= parts[1].number()),
+            "i8_gt" => truth(parts[0].number() > parts[1].number()),
+            "i8_ge" => truth(parts[0].number() >= parts[1].number()),
+            "i8_eq" | "bool_eq" => truth(parts[0] == parts[1]),
+            "i8_ne" | "bool_xor" => truth(parts[0] != parts[1]),
+            "bool_and" => truth(parts.iter().all(is_true)),
+            "bool_or" => truth(parts.iter().any(is_true)),
             "host" => self.ask_host(&parts[0])?[0].clone(),
             _ if parts.is_empty() => expr.clone(),
             head => Tree::list(head, parts),
@@ -173,6 +187,11 @@ impl World {
                 .iter()
                 .flat_map(|part| self.ways(part, value, bindings.clone(), comm))
                 .collect(),
+            "range" => Vec::from_iter(
+                (parts[0].number()..=parts[1].number())
+                    .contains(&value.number())
+                    .then_some(bindings),
+            ),
             "comm" => self.ways(&parts[0], value, bindings, true),
             "host" => self
                 .ask_host(value)
