@@ -10,6 +10,28 @@ use crate::{Level, Manifest, ManifestError, Options, record, write_if_changed};
 
 const COVERAGE_SWITCH: &str = "ISLEC_COVERAGE";
 
+/// Whether a switch in the environment is on.
+pub(crate) fn switch_is_on(name: &str) -> bool {
+    env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0")
+}
+
+pub(crate) fn in_build_script() -> bool {
+    // Cargo sets this for build scripts alone; it sets the other variables for tests too.
+    env::var_os("NUM_JOBS").is_some()
+}
+
+/// Has cargo print the warnings.
+pub(crate) fn show_warnings(output: &Output) {
+    let warnings = output.warnings.iter();
+    for line in warnings.flat_map(|warning| warning.trim_end().lines()) {
+        println!("cargo:warning={line}");
+    }
+}
+
+fn cargo_out_dir() -> Option<PathBuf> {
+    env::var_os("OUT_DIR").map(PathBuf::from)
+}
+
 #[derive(Clone, Debug)]
 pub(crate) enum Input {
     Path(PathBuf),
@@ -193,16 +215,14 @@ impl Build {
         self
     }
 
-    /// Where the output and the cache go, if not to cargo's `OUT_DIR`.
+    /// Where the output goes, if not to cargo's `OUT_DIR`. Outside a build script, so does the cache.
     pub fn out_dir(&mut self, folder: impl AsRef<Path>) -> &mut Build {
         self.out_dir = Some(folder.as_ref().to_owned());
         self
     }
 
     fn folder(&self) -> Option<PathBuf> {
-        self.out_dir
-            .clone()
-            .or_else(|| env::var_os("OUT_DIR").map(PathBuf::from))
+        self.out_dir.clone().or_else(cargo_out_dir)
     }
 
     /// Writes `$OUT_DIR/NAME.rs`. If that fails, prints why and ends the build script.
@@ -221,10 +241,11 @@ impl Build {
                 "OUT_DIR is not set: run this from a build script, or call `out_dir`".to_owned(),
             )
         })?;
+        let generated = cargo_out_dir();
         for input in &self.inputs {
             // Cargo would always find a file that this script has just written changed.
             if let Input::Path(path) = input
-                && !path.starts_with(&folder)
+                && !generated.as_ref().is_some_and(|out| path.starts_with(out))
             {
                 println!("cargo:rerun-if-changed={}", path.display());
             }
@@ -234,13 +255,7 @@ impl Build {
         }
         println!("cargo:rerun-if-env-changed={COVERAGE_SWITCH}");
         let output = self.generate_as(Some(name))?;
-        for line in output
-            .warnings
-            .iter()
-            .flat_map(|warning| warning.trim_end().lines())
-        {
-            println!("cargo:warning={line}");
-        }
+        show_warnings(&output);
         let path = folder.join(format!("{}.rs", name.strip_suffix(".rs").unwrap_or(name)));
         write_if_changed(&path, output.code.as_bytes()).map_err(|error| {
             Error::unwritable(format!("cannot write {}: {error}", path.display()))
@@ -255,21 +270,22 @@ impl Build {
 
     fn generate_as(&self, name: Option<&str>) -> Result<Output, Error> {
         self.manifest_error.clone().map_or(Ok(()), Err)?;
-        let folder = self.folder();
+        // A folder given to `out_dir` may hold the user's sources, which are not generated files.
+        let generated = cargo_out_dir();
+        let scratch = generated.clone().filter(|_| in_build_script());
         // Before the check, since an editor is most wanted when that fails.
-        if let Some(folder) = &folder {
+        if let Some(folder) = &scratch {
             record::leave(folder, self.set.as_deref().or(name), &self.inputs);
         }
         let texts = self.read_inputs()?;
         let mut options = self.options.clone();
-        options.coverage |=
-            env::var_os(COVERAGE_SWITCH).is_some_and(|value| !value.is_empty() && value != "0");
+        options.coverage |= switch_is_on(COVERAGE_SWITCH);
         options.path_aliases.extend(
-            folder
+            generated
                 .iter()
                 .map(|folder| (folder.display().to_string(), "<OUT_DIR>".to_owned())),
         );
-        let entry = folder.and_then(|folder| {
+        let entry = scratch.or_else(|| self.folder()).and_then(|folder| {
             Entry::new(&folder, &format!("{:?} {options:?}", self.checks), &texts)
         });
         if let Some(output) = entry.as_ref().and_then(Entry::load) {

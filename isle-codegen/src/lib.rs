@@ -28,6 +28,8 @@ pub mod names;
 mod record;
 mod shape;
 #[doc(hidden)]
+pub mod stand_in;
+#[doc(hidden)]
 pub mod trie;
 mod validate;
 
@@ -39,6 +41,15 @@ pub use isle_files::write_if_changed;
 pub use isle_sema::Level;
 pub use manifest::{Manifest, ManifestError, RuleSet};
 pub use record::BuildRecord;
+
+/// The crates of the generator, with their folders. `islec adopt` copies them into projects.
+#[doc(hidden)]
+pub const PACKAGE_FOLDERS: &[(&str, &str)] = &[
+    ("isle-files", isle_files::PACKAGE_FOLDER),
+    ("isle-syntax", isle_syntax::PACKAGE_FOLDER),
+    ("isle-sema", isle_sema::PACKAGE_FOLDER),
+    ("isle-codegen", env!("CARGO_MANIFEST_DIR")),
+];
 
 /// What to generate.
 #[derive(Clone, Debug)]
@@ -72,6 +83,8 @@ pub enum MultiProtocol {
     CapHostCall,
     /// A call by a rule stops there too, as with cranelift-isle, so the rule may miss a match.
     CapEveryCall,
+    /// No call is limited, and each returns an iterator, as with cranelift-isle before 0.103.
+    Iterators,
 }
 
 impl Default for Options {
@@ -91,6 +104,10 @@ impl Default for Options {
 }
 
 impl Options {
+    fn returns_iterators(&self) -> bool {
+        self.multi_protocol == MultiProtocol::Iterators
+    }
+
     fn shown_name(&self, name: &str) -> String {
         let aliased = self
             .path_aliases

@@ -60,10 +60,8 @@ impl BuildRecord {
     }
 }
 
-/// Leaves the record of a set, if this is a build script. A build does not fail for want of one.
+/// Leaves the record of a set in a build script's `OUT_DIR`. A build does not fail for want of one.
 pub(crate) fn leave(folder: &Path, name: Option<&str>, inputs: &[Input]) -> Option<()> {
-    // Cargo sets this for build scripts alone; it sets the others for tests too.
-    env::var_os("NUM_JOBS")?;
     let (package, package_name) = (
         env::var_os("CARGO_MANIFEST_DIR")?,
         env::var("CARGO_PKG_NAME").ok()?,

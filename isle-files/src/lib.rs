@@ -105,3 +105,6 @@ fn descriptor(path: &Path) -> Option<Descriptor> {
         _ => None,
     }
 }
+
+#[doc(hidden)]
+pub const PACKAGE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -22,3 +22,6 @@ pub use ids::{Id, Table};
 pub use index::{Expectation, Index, Symbol};
 pub use int_type::IntType;
 pub use program::*;
+
+#[doc(hidden)]
+pub const PACKAGE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -26,3 +26,6 @@ pub const MAX_DEPTH: usize = 256;
 
 /// The size of the largest source file, in bytes.
 pub const MAX_FILE_SIZE: usize = 256 << 20;
+
+#[doc(hidden)]
+pub const PACKAGE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -17,6 +17,8 @@ path = "$repository/tests/cranelift/src/main.rs"
 [profile.dev]
 debug = false
 $(sed -n '/^\[dependencies\]/,/^$/{s/all-arch/x86/;p}' tests/cranelift/Cargo.toml)
+[features]
+run = []
 [patch.crates-io]
 cranelift-isle = { path = "$repository/isle-codegen/cranelift-isle" }
 END

@@ -5,8 +5,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::FxHashSet;
 
-use super::regions;
 use super::spelling::{Spelling, derive, ident};
+use super::{Shared, iterator_protocol, regions};
 
 fn argument_name(spelling: &Spelling<'_>, position: usize) -> String {
     let name = format!("arg{position}");
@@ -28,7 +28,7 @@ pub(super) fn argument_names(spelling: &Spelling<'_>) -> FxHashSet<String> {
 }
 
 fn method(
-    spelling: &Spelling<'_>,
+    shared: &Shared<'_>,
     term: &Term,
     function: &ExternFunction,
     params: Vec<TokenStream>,
@@ -37,8 +37,15 @@ fn method(
 ) -> TokenStream {
     let (name, names) = (
         ident(&function.name),
-        (0..params.len()).map(|position| ident(&argument_name(spelling, position))),
+        (0..params.len()).map(|position| ident(&argument_name(&shared.spelling, position))),
     );
+    if term.flags.multi && shared.options.returns_iterators() {
+        let iterator = iterator_protocol::associated_type(function);
+        return quote! {
+            type #iterator: ContextIter<Context = Self, Output = #value>;
+            fn #name(&mut self #(, #names: #params)*) -> Self::#iterator;
+        };
+    }
     if term.flags.multi {
         let returns = ident(&format!("{}_returns", function.name));
         return quote! {
@@ -60,11 +67,11 @@ pub(super) fn iterator_function(function: &str) -> proc_macro2::Ident {
 
 /// Calls a `multi` extern and starts on its results. Written out in each loop, these three generic
 /// calls would cost rustc more than the loop's tests.
-fn iterator(
-    spelling: &Spelling<'_>,
-    function: &ExternFunction,
-    params: &[TokenStream],
-) -> TokenStream {
+fn iterator(shared: &Shared<'_>, function: &ExternFunction, params: &[TokenStream]) -> TokenStream {
+    let spelling = &shared.spelling;
+    if shared.options.returns_iterators() {
+        return iterator_protocol::extern_iterator(spelling, function, params);
+    }
     let (name, method, returns) = (
         iterator_function(&function.name),
         ident(&function.name),
@@ -84,10 +91,8 @@ fn iterator(
     }
 }
 
-pub(super) fn context_trait(
-    spelling: &Spelling<'_>,
-    trace_method: Option<&str>,
-) -> Vec<TokenStream> {
+pub(super) fn context_trait(shared: &Shared<'_>) -> Vec<TokenStream> {
+    let spelling = &shared.spelling;
     let program = spelling.program;
     let (mut methods, mut declared) = (Vec::new(), FxHashSet::default());
     let mut iterators = Vec::new();
@@ -104,10 +109,10 @@ pub(super) fn context_trait(
             iterators.extend(
                 term.flags
                     .multi
-                    .then(|| iterator(spelling, function, &params)),
+                    .then(|| iterator(shared, function, &params)),
             );
             methods.push(method(
-                spelling,
+                shared,
                 term,
                 function,
                 params,
@@ -123,10 +128,10 @@ pub(super) fn context_trait(
             iterators.extend(
                 term.flags
                     .multi
-                    .then(|| iterator(spelling, function, std::slice::from_ref(&input))),
+                    .then(|| iterator(shared, function, std::slice::from_ref(&input))),
             );
             methods.push(method(
-                spelling,
+                shared,
                 term,
                 function,
                 vec![input],
@@ -136,7 +141,7 @@ pub(super) fn context_trait(
         }
     }
     let mut items = Vec::new();
-    if let Some(name) = trace_method.map(ident) {
+    if let Some(name) = shared.trace_method.as_deref().map(ident) {
         let derives = derive(["Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash"]);
         methods.push(quote! {
             /// Called when a rule has been chosen, before its right side runs.

@@ -332,7 +332,7 @@ impl Emitter<'_> {
         let ty = spelling.ty(info.ty);
         let empty = quote!(<ConstructorVec<#ty> as core::default::Default>::default());
         let (sink, results) = match self.shared.options.multi_protocol {
-            MultiProtocol::CapHostCall => {
+            MultiProtocol::CapHostCall | MultiProtocol::Iterators => {
                 (quote!(isle_support::Uncapped(#empty)), quote!(#items.0))
             }
             MultiProtocol::CapEveryCall => (empty, quote!(#items)),

@@ -8,6 +8,7 @@ mod action;
 mod announce;
 mod choice;
 mod context;
+mod iterator_protocol;
 mod library;
 mod locals;
 mod matching;
@@ -42,7 +43,8 @@ struct Shared<'a> {
     options: &'a Options,
     spelling: Spelling<'a>,
     loops: Table<TermId, Option<shape::Looping>>,
-    match_names: FxHashMap<TermId, String>,
+    /// The functions of terms that the host does not call.
+    private_names: FxHashMap<TermId, String>,
     /// For strings, and for comments.
     file_names: Vec<(String, String)>,
     coverage: Option<Numbering>,
@@ -52,16 +54,19 @@ struct Shared<'a> {
 
 impl Shared<'_> {
     fn function_name(&self, term: TermId) -> String {
-        self.match_names
+        self.private_names
             .get(&term)
             .cloned()
             .unwrap_or_else(|| names::constructor(self.spelling.program, term))
     }
 }
 
-fn match_names(checked: &Checked) -> FxHashMap<TermId, String> {
+fn private_names(checked: &Checked, options: &Options) -> FxHashMap<TermId, String> {
     let (terms, mut counts) = (&checked.program.terms, FxHashMap::default());
     let name = |(id, term): (TermId, &isle_sema::Term)| {
+        if options.returns_iterators() && iterator_protocol::has_many_results(term) {
+            return Some((id, format!("isle_fill_{}", term.name)));
+        }
         let Origin::Match {
             owner: Some(owner), ..
         } = term.origin
@@ -93,7 +98,7 @@ pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> S
         options,
         spelling: Spelling::new(program),
         loops: shape::find_loops(checked),
-        match_names: match_names(checked),
+        private_names: private_names(checked, options),
         coverage: options.coverage.then(|| Numbering::of(sources)),
         trace_method: options.trace.then(|| names::trace_method(program)),
         file_names: shown_names
@@ -149,7 +154,11 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
         }
         Job::Context => {
             variables = context::argument_names(spelling);
-            context::context_trait(spelling, shared.trace_method.as_deref())
+            let mut items = context::context_trait(shared);
+            if shared.options.returns_iterators() {
+                items.extend(iterator_protocol::constructors(shared));
+            }
+            items
         }
     };
     let exports = items.iter().filter_map(scope::public_name).collect();
@@ -176,9 +185,14 @@ fn is_plumbing(item: &TokenStream) -> bool {
 
 fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
     let has_regions = !shared.spelling.program.regions.is_empty();
+    let returns_iterators = shared.options.returns_iterators();
     let files = [
         (include_str!("../support/prelude.rs"), true),
         (include_str!("../support/iterators.rs"), true),
+        (
+            include_str!("../support/item_iterators.rs"),
+            returns_iterators,
+        ),
         (include_str!("../support/distinct.rs"), checks_constants),
         (include_str!("../support/arena.rs"), has_regions),
     ];
@@ -198,8 +212,13 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
         }
     }
     let fuel = if has_regions { ", OutOfFuel" } else { "" };
+    let wrapper = if returns_iterators {
+        "ItemIterWrapper as "
+    } else {
+        ""
+    };
     format!(
-        "{text}}}\n{}pub use self::isle_support::{{ContextIter, ContextIterWrapper, IntoContextIter, Length{fuel}}};\n",
+        "{text}}}\n{}pub use self::isle_support::{{ContextIter, {wrapper}ContextIterWrapper, IntoContextIter, Length{fuel}}};\n",
         allow_lints()
     )
 }

@@ -506,7 +506,7 @@ impl<'a> Emitter<'a> {
             (statements, result) = (self.turns(turn), spelling.result(self.term));
         }
         let result = (!self.term.flags.multi).then(|| quote!(-> #result));
-        let visibility = matches!(self.term.origin, Origin::Declared).then(|| quote!(pub));
+        let visibility = (!self.shared.private_names.contains_key(&self.id)).then(|| quote!(pub));
         self.code
             .exports
             .extend(visibility.is_some().then(|| name.to_owned()));

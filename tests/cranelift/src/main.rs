@@ -1,6 +1,10 @@
 //! `isle-cranelift-driver none|speed FILE...` prints Cranelift's machine code for each function and
 //! target, as `code TARGET FILE FUNCTION HEX`. With `run` it executes the `; run:` lines instead.
+//!
+//! Without the feature `run` it builds on releases back to 0.96, and leaves out the files, targets
+//! and settings that a release does not know.
 
+#[cfg(feature = "run")]
 mod execute;
 
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
@@ -19,20 +23,20 @@ const TARGETS: [&str; 7] = [
     "pulley64",
 ];
 
-fn target(name: &str, level: &str) -> OwnedTargetIsa {
+fn target(name: &str, level: &str) -> Option<OwnedTargetIsa> {
     let mut flags = settings::builder();
     for (flag, value) in [
         ("opt_level", level),
         ("enable_verifier", "false"),
         ("enable_multi_ret_implicit_sret", "true"),
     ] {
-        flags.set(flag, value).unwrap();
+        flags.set(flag, value).ok();
     }
     let mut words = name.split('+');
     let arch = words.next().unwrap();
-    let mut isa = isa::lookup_by_name(&format!("{arch}-unknown-linux-gnu")).unwrap();
-    words.for_each(|feature| isa.enable(feature).unwrap());
-    isa.finish(settings::Flags::new(flags)).unwrap()
+    let mut isa = isa::lookup_by_name(&format!("{arch}-unknown-linux-gnu")).ok()?;
+    words.try_for_each(|feature| isa.enable(feature)).ok()?;
+    isa.finish(settings::Flags::new(flags)).ok()
 }
 
 /// Cranelift panics on some functions that a target does not support.
@@ -54,17 +58,21 @@ fn main() {
     let wanted = TARGETS
         .into_iter()
         .filter(|name| only.as_ref().is_none_or(|only| name.starts_with(only)));
-    let targets: Vec<_> = wanted.map(|name| (name, target(name, level))).collect();
+    let targets: Vec<_> = wanted
+        .filter_map(|name| Some((name, target(name, level)?)))
+        .collect();
     for path in args {
         let text = std::fs::read_to_string(&path).unwrap();
-        let file = parse_test(&text, ParseOptions::default())
-            .unwrap_or_else(|error| panic!("{path}: {error}"));
+        let Ok(file) = parse_test(&text, ParseOptions::default()) else {
+            continue;
+        };
         let stem = std::path::Path::new(&path)
             .file_stem()
             .unwrap()
             .to_string_lossy();
+        #[cfg(feature = "run")]
         if mode == "run" {
-            execute::run_lines(&target(TARGETS[1], level), &stem, &file);
+            execute::run_lines(&target(TARGETS[1], level).unwrap(), &stem, &file);
             continue;
         }
         for (name, isa) in &targets {
