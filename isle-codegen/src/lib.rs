@@ -20,6 +20,7 @@ mod build;
 mod cache;
 #[doc(hidden)]
 pub mod coverage;
+mod derives;
 mod emit;
 mod fingerprint;
 mod manifest;

@@ -53,6 +53,7 @@ pub(crate) fn validate(program: &Program) -> Vec<Diagnostic> {
     };
     validator.items();
     validator.terms();
+    crate::derives::check(program, &mut validator.diagnostics);
     validator.floats_in_regions();
     validator.diagnostics
 }

@@ -1,8 +1,9 @@
 //! The typed program: every name resolved, and the language reduced to a small core.
 //!
 //! Macros are expanded and conversions are explicit. `if`, `when` and `unless` are `if-let`s. A
-//! `match` is a call of a term made for it, whose rules are its arms. A commutative term binds its
-//! arguments to hidden variables, which [`PatternKind::Swap`] may exchange.
+//! `match` or `if` is a call of a term made for it, whose rules are its arms. A `range` is an
+//! extractor of the library. A commutative term binds its arguments to hidden variables, which
+//! [`PatternKind::Swap`] may exchange.
 
 use isle_syntax::{FileId, Integer, Span};
 use rustc_hash::FxHashMap;
@@ -61,6 +62,8 @@ pub struct Type {
     pub region: Option<RegionId>,
     /// Every region that a value of this type may point into, in order.
     pub lifetimes: Vec<RegionId>,
+    /// The traits in `(derive ...)`.
+    pub derives: Vec<(String, Span)>,
 }
 
 #[derive(Clone, Debug)]
@@ -336,6 +339,8 @@ pub enum PatternKind {
     And(Vec<Pattern>),
     /// Each alternative in turn; a later failure comes back for the next.
     Or(Vec<Pattern>),
+    /// Matches if the pattern does not. Its variables are its own.
+    Not(Box<Pattern>),
     /// Ignores the value. Goes on as things are; a later failure comes back here, and goes on with
     /// the values of the two variables exchanged.
     Swap(VarId, VarId),
@@ -350,7 +355,7 @@ impl Pattern {
             | PatternKind::Extract(_, parts)
             | PatternKind::And(parts)
             | PatternKind::Or(parts) => parts,
-            PatternKind::On(_, inner) => std::slice::from_ref(inner),
+            PatternKind::On(_, inner) | PatternKind::Not(inner) => std::slice::from_ref(inner),
             _ => &[],
         }
     }

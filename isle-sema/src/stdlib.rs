@@ -2,6 +2,8 @@
 //!
 //! Most mean what the Rust method of the same name means.
 
+use isle_syntax::Integer;
+
 use crate::IntType;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -37,6 +39,8 @@ macro_rules! operations {
             TryInto(IntType),
             /// `T_fits_U`: the extractor of the same number, if `U` has it.
             Fits(IntType),
+            /// `(range LOW HIGH)`: an extractor with no outputs, which is not found by name.
+            Range(Integer, Integer),
         }
 
         impl StdOp {
@@ -49,6 +53,7 @@ macro_rules! operations {
                     StdOp::As(_) => "as_",
                     StdOp::TryInto(_) => "try_into_",
                     StdOp::Fits(_) => "fits_",
+                    StdOp::Range(..) => "range",
                 }
             }
         }
@@ -136,13 +141,14 @@ impl StdFunction {
             As(to) | TryInto(to) => (vec![own], StdType::Int(to)),
             PowerOfTwo => (vec![count], own),
             Fits(to) => (vec![StdType::Int(to)], own),
+            Range(..) => (Vec::new(), own),
         };
         let partial = self.op.name().starts_with("checked") || matches!(self.op, TryInto(_));
         StdSignature {
             params,
             result,
             partial,
-            extractor: matches!(self.op, Nonzero | PowerOfTwo | Fits(_)),
+            extractor: matches!(self.op, Nonzero | PowerOfTwo | Fits(_) | Range(..)),
         }
     }
 }

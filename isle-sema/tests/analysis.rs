@@ -573,3 +573,20 @@ fn a_variable_named_like_a_term_is_doubted_only_if_it_is_not_used() {
     assert!(codes(&program("(rule (f zero _ _) zero)")).is_empty());
     assert!(codes(&program("(rule (f zero zero _) 1)")).is_empty());
 }
+
+#[test]
+fn a_thousand_ranges_stay_within_budget() {
+    let rules = lines(1000, |n| {
+        format!("(rule (f (range {} {})) 0)", n * 10, n * 10 + 9)
+    });
+    assert_eq!(
+        ranks(&format!("(decl partial f (u64) u8) {rules}")),
+        [0; 1000]
+    );
+}
+
+#[test]
+fn a_gap_between_ranges_is_shown() {
+    let gap = only("(decl f (i64) u8) (rule (f (range -9 9)) 0) (rule (f (not (range -10 9))) 1)");
+    assert_eq!(gap.message, "no rule of `f` matches `(f -10)`");
+}

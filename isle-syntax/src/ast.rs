@@ -76,6 +76,8 @@ pub struct Type<'a> {
     pub nodebug: bool,
     pub once: bool,
     pub region: Option<Name<'a>>,
+    /// The traits in `(derive ...)`.
+    pub derives: Vec<Name<'a>>,
     pub body: TypeBody<'a>,
 }
 

@@ -281,19 +281,30 @@ fn decl<'a>(cursor: &mut Cursor<'a>) -> Result<Decl<'a>> {
     })
 }
 
+/// The Rust name is the term's, unless another is given.
+fn term_and_function<'a>(cursor: &mut Cursor<'a>) -> Result<(Name<'a>, Name<'a>)> {
+    let term = cursor.name("a term")?;
+    let function = cursor
+        .items
+        .next()
+        .map_or(Ok(term), |item| name(item, "a Rust name"))?;
+    Ok((term, function))
+}
+
 fn external<'a>(cursor: &mut Cursor<'a>) -> Result<DefinitionKind<'a>> {
     const KINDS: &str = "`constructor`, `extractor` or `const`";
     let kind = cursor.next(KINDS)?;
     Ok(match kind.atom() {
-        Some("constructor") => DefinitionKind::ExternConstructor {
-            term: cursor.name("a term")?,
-            function: cursor.name("a Rust name")?,
-        },
+        Some("constructor") => {
+            let (term, function) = term_and_function(cursor)?;
+            DefinitionKind::ExternConstructor { term, function }
+        }
         Some("extractor") => {
             let infallible = cursor.eat("infallible");
+            let (term, function) = term_and_function(cursor)?;
             DefinitionKind::ExternExtractor {
-                term: cursor.name("a term")?,
-                function: cursor.name("a Rust name")?,
+                term,
+                function,
                 infallible,
             }
         }
@@ -318,6 +329,7 @@ fn type_definition<'a>(cursor: &mut Cursor<'a>) -> Result<Type<'a>> {
     const BODIES: &str = "`(primitive ...)`, `(enum ...)` or `(struct ...)`";
     let name = cursor.name("the type's name")?;
     let (mut external, mut nodebug, mut once, mut region) = (false, false, false, None);
+    let mut derives = Vec::new();
     loop {
         if cursor.eat("extern") {
             external = true;
@@ -325,6 +337,10 @@ fn type_definition<'a>(cursor: &mut Cursor<'a>) -> Result<Type<'a>> {
             nodebug = true;
         } else if cursor.eat("once") {
             once = true;
+        } else if let Some(list) = cursor.take_if(|item| item.parts_of(Form::Derive).is_some()) {
+            let mut inner = Cursor::of(list, "derive")?;
+            inner.items.next();
+            derives.extend(inner.names("a trait")?);
         } else if region.is_none()
             && let Some(found) = cursor.clause(Form::InRegion, "a region")?
         {
@@ -349,6 +365,7 @@ fn type_definition<'a>(cursor: &mut Cursor<'a>) -> Result<Type<'a>> {
         nodebug,
         once,
         region,
+        derives,
         body,
     })
 }

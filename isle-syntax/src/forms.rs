@@ -39,7 +39,7 @@ pub enum Claim {
 pub enum Part {
     Pattern(Typed),
     Expression(Typed),
-    /// `((name Type value)...)`
+    /// `((name [Type] value)...)`
     Bindings,
     /// `(PATTERN EXPRESSION)`, which matches the form's first part.
     Arm,
@@ -138,7 +138,7 @@ forms! {
         Decl "decl" Reserved Decl [] "(decl FLAG... name (Type...) Type)" "pure" "multi" "partial" "rec";
         Type "type" Reserved Type [] "(type Name FLAG... BODY)" "extern" "nodebug" "once";
         Extractor "extractor" Reserved Call [] "(extractor (term name...) PATTERN)";
-        Extern "extern" Reserved Line [] "(extern KIND term function)" "constructor" "extractor" "const" "infallible";
+        Extern "extern" Reserved Line [] "(extern KIND term [function])" "constructor" "extractor" "const" "infallible";
         Convert "convert" Reserved Line [TypeName, TypeName, TermName, Other] "(convert From To term)";
         Commutative "commutative" Reserved Line [TermName, Other] "(commutative term I J [always])" "always";
         Region "region" Reserved Call [] "(region name [(within outer)])";
@@ -159,6 +159,7 @@ forms! {
         Primitive "primitive" Reserved Call [] "(primitive RustType)";
         Enum "enum" Reserved Call [] "(enum VARIANT...)";
         Struct "struct" Reserved Call [] "(struct FIELD...)";
+        Derive "derive" Reserved Call [] "(derive Trait...)";
         Ref "ref" Reserved Call [TypeName] "(ref Type)";
         InRegion "region" Reserved Call [] "(region name)";
         Within "within" Reserved Call [] "(within outer)";
@@ -174,9 +175,12 @@ forms! {
         And "and" Reserved Call [Pattern(Same)] "(and PATTERN...)";
         Or "or" Yields Call [Pattern(Same)] "(or PATTERN...)";
         Comm "comm" Yields Call [Pattern(Same)] "(comm PATTERN)";
+        Not "not" Yields Call [Pattern(Same)] "(not PATTERN)";
+        Range "range" Yields Call [Pattern(Same)] "(range LOW HIGH)";
     }
     Expression {
-        Let "let" Reserved Let [Bindings, Expression(Same)] "(let ((name Type E)...) E)";
+        Let "let" Reserved Let [Bindings, Expression(Same)] "(let ((name [Type] E)...) E)";
+        If "if" Yields Call [Expression(Named("bool")), Expression(Same)] "(if CONDITION E E)";
         Match "match" Yields Block [Expression(Any), Arm] "(match E (PATTERN E)...)";
     }
     Test {

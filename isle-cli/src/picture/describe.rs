@@ -255,6 +255,9 @@ impl Describer<'_> {
                 ref alternatives,
                 ref body,
             } => self.scoped(|this| this.choice(place, alternatives, body)),
+            Node::Pick(choice, _) if self.clauses.choices[&choice].negated => {
+                Step::new(Kind::Let, "stop".into(), Vec::new())
+            }
             Node::Pick(choice, index) => {
                 let outputs = self.clauses.choices[&choice].alternatives[index]
                     .outputs
@@ -289,11 +292,11 @@ impl Describer<'_> {
             })
             .collect();
         parts.push(Step::new(Kind::Test, "do".into(), self.block(body)));
-        Step::new(
-            Kind::Test,
-            format!("for {names}in {}", self.computation(place, 0)),
-            parts,
-        )
+        let title = match self.clauses.choices[&place].negated {
+            true => "unless one of these alternatives matches".into(),
+            false => format!("for {names}in {}", self.computation(place, 0)),
+        };
+        Step::new(Kind::Test, title, parts)
     }
 
     fn arm(&mut self, place: PlaceId, arm: &Arm) -> Step {

@@ -337,3 +337,19 @@ fn a_goal_holds_if_some_values_of_its_unknowns_meet_it() {
         (rule refuted_odd (even x) (u8_or x 1))",
     );
 }
+
+#[test]
+fn ranges_negations_and_conditionals_have_their_meaning() {
+    check(
+        "(use std) (decl odd () i8) (extern extractor odd)
+        (decl partial clamp (i8) i8)
+        (spec (clamp x) (provide (= result (if (bvslt x #x00) #x00 x))))
+        (rule proved_negative 9 (clamp (range -128 -100)) 0)
+        (rule refuted_too_wide 8 (clamp (range -1 1)) 0)
+        (rule proved_by_negation 7 (clamp x @ (not (or (range -128 -1) (range 50 127)))) x)
+        (rule proved_by_priority 6 (clamp (not (range 50 127))) 0)
+        (rule proved_conditional 5 (clamp x @ (range 50 60)) (if (i8_lt x 0) 0 x))
+        (rule refuted_conditional 4 (clamp x @ (range 61 70)) (if (i8_lt x 65) 0 x))
+        (rule unknown_extractor 3 (clamp x @ (not (odd))) x)",
+    );
+}

@@ -1,4 +1,5 @@
-//! An `or` as one step: a function that tries an alternative, and a loop over them.
+//! An `or` as one step: a function that tries an alternative, and a loop over them. A `not` is a
+//! block that is left if an alternative matches.
 
 use isle_sema::clauses::PlaceId;
 use proc_macro2::{Literal, TokenStream};
@@ -10,8 +11,16 @@ use super::term::{Emitter, Helper, Role, outputs_pattern};
 use crate::fingerprint::Fingerprint;
 use crate::shape::Body;
 
+fn label(depth: usize) -> TokenStream {
+    format!("'not_{depth}").parse().expect("it is a label")
+}
+
 impl Emitter<'_> {
     pub fn pick(&mut self, choice: PlaceId, alternative: usize) -> TokenStream {
+        if let Some(depth) = self.frame.negations.iter().position(|&not| not == choice) {
+            let label = label(depth);
+            return quote!(break #label;);
+        }
         let outputs = &self.clauses.choices[&choice].alternatives[alternative].outputs;
         let values = tuple(
             &outputs
@@ -29,6 +38,24 @@ impl Emitter<'_> {
         path: Fingerprint,
         body: impl FnOnce(&mut Self) -> TokenStream,
     ) -> TokenStream {
+        if self.clauses.choices[&place].negated {
+            let label = label(self.frame.negations.len());
+            self.frame.negations.push(place);
+            let tries: Vec<_> = alternatives
+                .iter()
+                .map(|alternative| {
+                    let tests = self.block(alternative, "not", path, false);
+                    if alternative.len() > 1 {
+                        quote!({ #tests })
+                    } else {
+                        tests
+                    }
+                })
+                .collect();
+            let body = body(self);
+            self.frame.negations.pop();
+            return quote!(#label: { #(#tries)* #body });
+        }
         let outputs = &self.clauses.choices[&place].alternatives[0].outputs;
         let types = tuple(
             &outputs

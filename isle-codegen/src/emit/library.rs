@@ -4,7 +4,16 @@ use isle_sema::stdlib::{StdFunction, StdOp};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::spelling::ident;
+use super::spelling::{ident, integer};
+
+/// The pattern that a function is, if it is one.
+pub(super) fn pattern(function: StdFunction) -> Option<TokenStream> {
+    let StdOp::Range(low, high) = function.op else {
+        return None;
+    };
+    let [low, high] = [low, high].map(|end| integer(end, ""));
+    Some(quote!(#low..=#high))
+}
 
 pub(super) fn call(function: StdFunction, args: &[TokenStream]) -> TokenStream {
     let (ty, a, b) = (ident(function.ty.name()), &args[0], args.get(1));
@@ -28,6 +37,10 @@ pub(super) fn call(function: StdFunction, args: &[TokenStream]) -> TokenStream {
             quote!(#test.then_some(#ty::trailing_zeros(#a)))
         }
         StdOp::Nonzero => quote!((#a != 0).then_some(#a)),
+        StdOp::Range(..) => {
+            let range = pattern(function);
+            quote!(match #a { #range => Some(()), _ => None })
+        }
         StdOp::As(to) => {
             let to = ident(to.name);
             quote!(#a as #to)

@@ -99,6 +99,8 @@ pub(super) enum Local {
 pub(super) struct Binder {
     pub hold: Hold,
     pub bound: Vec<(u32, PlaceId)>,
+    /// That of an enclosing test of the same place.
+    outer: Option<Box<Binder>>,
 }
 
 pub(super) type Hidden = Option<(Value, Option<String>)>;
@@ -205,21 +207,26 @@ impl Locals {
     }
 
     pub fn open(&mut self, place: PlaceId, hold: Hold) {
+        let outer = self.binders.remove(&place).map(Box::new);
         self.binders.insert(
             place,
             Binder {
                 hold,
                 bound: Vec::new(),
+                outer,
             },
         );
     }
 
     /// The variables that were bound to a place's parts, by position.
     pub fn close(&mut self, place: PlaceId) -> Vec<(u32, TokenStream)> {
-        let mut bound = self
-            .binders
-            .remove(&place)
-            .map_or(Vec::new(), |binder| binder.bound);
+        let Some(Binder {
+            mut bound, outer, ..
+        }) = self.binders.remove(&place)
+        else {
+            return Vec::new();
+        };
+        self.binders.extend(outer.map(|outer| (place, *outer)));
         bound.sort_unstable();
         bound
             .into_iter()

@@ -308,6 +308,13 @@ impl Emitter<'_> {
             let (pattern, body) = with_outputs(self, hold);
             return quote!(for &#pattern in &[(#a, #b), (#b, #a)] { #body });
         }
+        if let (Source::Call, &Place::Extract { term, input }) = (source, &info.place)
+            && let Some(Extractor::Std(function)) = spelling.program.terms[term].extractor
+            && let Some(pattern) = library::pattern(function)
+        {
+            let (value, (_, body)) = (self.value(input).direct(), with_outputs(self, Hold::Owned));
+            return quote!(if let #pattern = #value { #body });
+        }
         if info.yields == Yield::Optional {
             let (result, hold) = match source {
                 Source::Computed => (self.value(place).borrowed(), Hold::Reference),

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::spelling::{Spelling, ident};
-use super::types::{field_types, reachable};
+use crate::derives::{field_types, reachable};
 use crate::names;
 
 /// The generated types of a region. One with only primitives needs no arena.

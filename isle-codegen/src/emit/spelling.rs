@@ -34,6 +34,22 @@ pub(crate) fn string(text: &str) -> proc_macro2::Literal {
         .expect("it is escaped")
 }
 
+pub(crate) fn integer(value: isle_syntax::Integer, suffix: &str) -> TokenStream {
+    let digits = match value.magnitude {
+        small @ ..1000 => format!("{small}{suffix}"),
+        large => format!(
+            "{large:#x}{}{suffix}",
+            if suffix.is_empty() { "" } else { "_" }
+        ),
+    };
+    let number: proc_macro2::Literal = digits.parse().expect("these are digits");
+    if value.negative {
+        quote!(-#number)
+    } else {
+        quote!(#number)
+    }
+}
+
 /// Derives standard traits, by paths that no macro of the host can hide.
 pub(crate) fn derive<'n>(traits: impl IntoIterator<Item = &'n str>) -> TokenStream {
     let traits = traits.into_iter().map(ident);
@@ -252,19 +268,7 @@ impl<'a> Spelling<'a> {
             };
         };
         let suffix = self.program.types[ty].int_type().map_or("", |int| int.name);
-        let digits = match value.magnitude {
-            small @ ..1000 => format!("{small}{suffix}"),
-            large => format!(
-                "{large:#x}{}{suffix}",
-                if suffix.is_empty() { "" } else { "_" }
-            ),
-        };
-        let number: proc_macro2::Literal = digits.parse().expect("these are digits");
-        if value.negative {
-            quote!(-#number)
-        } else {
-            quote!(#number)
-        }
+        integer(value, suffix)
     }
 
     pub fn constant(&self, constant: ConstId) -> TokenStream {

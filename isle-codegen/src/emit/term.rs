@@ -40,6 +40,8 @@ pub(super) struct Frame<'a> {
     /// The clause whose right side is being written.
     pub clause: Option<usize>,
     pub notes: Vec<String>,
+    /// The `not`s whose blocks are open.
+    pub negations: Vec<PlaceId>,
 }
 
 #[derive(Default)]

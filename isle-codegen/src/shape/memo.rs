@@ -3,7 +3,7 @@
 //! Two rules may want one call, each behind a guard of its own. The call cannot move ahead of the
 //! guards, so it gets a slot in the block that holds both: the first to need it fills it.
 
-use isle_sema::clauses::{Place, PlaceId, PlaceInfo, Yield, compare_places};
+use isle_sema::clauses::{Clauses, Place, PlaceId, PlaceInfo, Yield, compare_places};
 use isle_sema::{Origin, Program, Table};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,6 +17,7 @@ type Calls = FxHashMap<PlaceId, bool>;
 
 struct Finder<'a> {
     program: &'a Program,
+    clauses: &'a Clauses,
     places: &'a Table<PlaceId, PlaceInfo>,
     multi: bool,
     repeats: Repeats,
@@ -24,13 +25,14 @@ struct Finder<'a> {
 
 pub(super) fn find_repeats(
     program: &Program,
-    places: &Table<PlaceId, PlaceInfo>,
+    clauses: &Clauses,
     multi: bool,
     trie: &[Node],
 ) -> Repeats {
     let mut finder = Finder {
         program,
-        places,
+        clauses,
+        places: &clauses.places,
         multi,
         repeats: Repeats::default(),
     };
@@ -44,7 +46,7 @@ impl Finder<'_> {
         let mut repeated = Vec::new();
         for node in block {
             let later = self.node(node);
-            let retries = matches!(node, Node::Choose { .. })
+            let retries = matches!(node, Node::Choose { place, .. } if !self.clauses.choices[place].negated)
                 || matches!(*node, Node::Yields { place, .. } if matches!(self.places[place].place, Place::Orders { .. }));
             let is_repeated = |&(call, &goes_on): &(&PlaceId, &bool)| {
                 retries && goes_on || calls.get(call) == Some(&true)

@@ -95,12 +95,7 @@ pub(crate) fn split(
 ) -> Body {
     let repeats = if clauses.clauses.len() > 1 || clauses.places.values().any(|info| info.reordered)
     {
-        find_repeats(
-            program,
-            &clauses.places,
-            program.terms[term].flags.multi,
-            trie,
-        )
+        find_repeats(program, clauses, program.terms[term].flags.multi, trie)
     } else {
         Repeats::default()
     };
@@ -218,7 +213,7 @@ impl Splitter<'_> {
                     body: only(bodies),
                 })
             }
-            // An alternative is in a function of its own already.
+            // It leaves the function or block of its choice, so it must stay there.
             Node::Pick(choice, index) => Piece {
                 body: vec![Stmt::Pick(choice, index)],
                 pins: vec![choice],

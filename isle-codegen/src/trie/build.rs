@@ -480,22 +480,10 @@ impl Builder<'_> {
             });
         }
         self.passed[place] = true;
-        let node = if let Some(choice) = self.choices.get(&place) {
-            let alternatives =
-                choice
-                    .alternatives
-                    .iter()
-                    .enumerate()
-                    .map(|(index, alternative)| {
-                        self.chain(
-                            &alternative.steps,
-                            &alternative.outputs,
-                            Node::Pick(place, index),
-                        )
-                    });
+        let node = if self.choices.contains_key(&place) {
             Node::Choose {
                 place,
-                alternatives: alternatives.collect(),
+                alternatives: self.alternatives(place),
                 body: self.block(candidates(group)),
             }
         } else if step.condition == Condition::Yields {
@@ -534,6 +522,19 @@ impl Builder<'_> {
         block.push(node);
     }
 
+    fn alternatives(&mut self, place: PlaceId) -> Vec<Block> {
+        let alternatives = self.choices[&place].alternatives.iter().enumerate();
+        alternatives
+            .map(|(index, alternative)| {
+                self.chain(
+                    &alternative.steps,
+                    &alternative.outputs,
+                    Node::Pick(place, index),
+                )
+            })
+            .collect()
+    }
+
     /// The tests of one alternative, as written, and then `leaf`.
     fn chain(&mut self, steps: &[Step], outputs: &[PlaceId], leaf: Node) -> Block {
         let mut block = Vec::new();
@@ -563,6 +564,11 @@ impl Builder<'_> {
             Condition::Equals(other) => Node::Equal {
                 a: other,
                 b: place,
+                body,
+            },
+            Condition::Yields if self.choices.contains_key(&place) => Node::Choose {
+                place,
+                alternatives: self.alternatives(place),
                 body,
             },
             Condition::Yields => Node::Yields {

@@ -35,7 +35,7 @@ pub enum Node {
         computed: bool,
         body: Block,
     },
-    /// Runs the body for each alternative of an `or` that reaches its `Pick`.
+    /// Runs the body for each alternative of an `or` that reaches its `Pick`; for a `not`, if none does.
     Choose {
         place: PlaceId,
         alternatives: Vec<Block>,

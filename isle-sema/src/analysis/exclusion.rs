@@ -4,8 +4,11 @@
 //! combination before it meets the one test that keeps two rules apart. This looks at each `or` by
 //! itself. It misses much, so a no means nothing.
 
+use super::bounds::Bounds;
 use super::budget::Budget;
-use crate::clauses::{Clause, Clauses, Condition, Step};
+use crate::clauses::{Case, Clause, Clauses, Condition, Place, PlaceId, Step};
+use crate::stdlib::{StdFunction, StdOp};
+use crate::{Extractor, Literal, Program};
 
 /// Lists of steps, all those of one of which pass if the clause matches.
 type Requirement<'a> = Vec<&'a [Step]>;
@@ -15,7 +18,7 @@ fn requirements<'a>(clause: &'a Clause, clauses: &'a Clauses) -> Vec<Requirement
         .steps
         .iter()
         .filter_map(|step| clauses.choices.get(&step.place));
-    let of_choices = choices.map(|choice| {
+    let of_choices = choices.filter(|choice| !choice.negated).map(|choice| {
         choice
             .alternatives
             .iter()
@@ -25,16 +28,45 @@ fn requirements<'a>(clause: &'a Clause, clauses: &'a Clauses) -> Vec<Requirement
     of_choices.chain([vec![&clause.steps[..]]]).collect()
 }
 
+/// The place that a step keeps within a range or to one integer.
+fn interval(step: &Step, program: &Program, clauses: &Clauses) -> Option<(PlaceId, Bounds)> {
+    match (step.condition, &clauses.places[step.place].place) {
+        (Condition::Is(Case::Literal(Literal::Int(value))), _) => Some((
+            step.place,
+            Bounds {
+                low: value,
+                high: value,
+            },
+        )),
+        (Condition::Yields, &Place::Extract { term, input }) => match program.terms[term].extractor
+        {
+            Some(Extractor::Std(StdFunction {
+                op: StdOp::Range(low, high),
+                ..
+            })) => Some((input, Bounds { low, high })),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
 /// Whether each clause of one rule contradicts each clause of the other.
-pub fn exclude_each_other(a: &[Clause], b: &[Clause], clauses: &Clauses, budget: &Budget) -> bool {
+pub fn exclude_each_other(
+    a: &[Clause],
+    b: &[Clause],
+    program: &Program,
+    clauses: &Clauses,
+    budget: &Budget,
+) -> bool {
     let contradicts = |own: &Step, other: &Step| {
-        own.place == other.place
-            && own.condition != other.condition
-            && matches!(
-                (own.condition, other.condition),
-                (Condition::Is(_), Condition::Is(_))
-            )
-            && !clauses.places[own.place].reordered
+        let differ = match (own.condition, other.condition) {
+            (Condition::Is(a), Condition::Is(b)) => own.place == other.place && a != b,
+            _ => match [own, other].map(|step| interval(step, program, clauses)) {
+                [Some((place, a)), Some((same, b))] => place == same && a.meet(b).count() == 0,
+                _ => false,
+            },
+        };
+        differ && !clauses.places[own.place].reordered
     };
     let contradict = |own: &[Step], other: &[Step]| {
         budget.spend(1 + own.len() * other.len() / 16)

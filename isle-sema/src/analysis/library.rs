@@ -32,7 +32,7 @@ pub fn understood(program: &Program, term: TermId) -> Option<StdFunction> {
     };
     let is_test = matches!(
         function.op,
-        Eq | Ne | Lt | Le | Gt | Ge | Nonzero | Fits(_) | TryInto(_)
+        Eq | Ne | Lt | Le | Gt | Ge | Nonzero | Fits(_) | TryInto(_) | Range(..)
     );
     (is_test || function.ty == StdType::Bool).then_some(*function)
 }
@@ -49,8 +49,9 @@ pub fn apply(
         return logic(world, function.op, a, b);
     };
     let (truth, negated) = match function.op {
-        Nonzero | Fits(_) | TryInto(_) => {
+        Nonzero | Fits(_) | TryInto(_) | Range(..) => {
             let passes = match function.op {
+                Range(low, high) => within(world, a, Bounds { low, high })?,
                 Fits(to) | TryInto(to) => within(world, a, Bounds::of(to))?,
                 _ => !within(world, a, only(Integer::default()))?,
             };

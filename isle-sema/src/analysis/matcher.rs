@@ -39,6 +39,8 @@ pub enum Op {
         inputs: Box<[Register]>,
         outputs: Range<Register>,
     },
+    /// Goes on only if these ops, which use the same registers, fail in every way.
+    Not(Box<[Op]>),
     /// Goes on, and after a failure goes on from that op instead.
     Fork(usize),
     Jump(usize),
@@ -54,8 +56,9 @@ pub struct Matcher {
     pub ops: Vec<Op>,
     arity: usize,
     pub registers: usize,
+    pub has_negation: bool,
     swaps: u32,
-    /// Equalities are left out, since their variables may not be bound yet.
+    /// Equalities and negations are left out, since their variables may not be bound yet.
     is_previewing: bool,
 }
 
@@ -83,6 +86,7 @@ impl Matcher {
             ops: Vec::new(),
             arity,
             registers: arity + rule.vars.len(),
+            has_negation: false,
             swaps: 0,
             is_previewing: false,
         };
@@ -138,7 +142,14 @@ impl Matcher {
                 from: value,
                 to: self.variable(var),
             }),
-            PatternKind::Equal(_) if self.is_previewing => {}
+            PatternKind::Equal(_) | PatternKind::Not(_) if self.is_previewing => {}
+            PatternKind::Not(inner) => {
+                let outer = std::mem::take(&mut self.ops);
+                self.pattern(program, inner, value);
+                let negated = std::mem::replace(&mut self.ops, outer);
+                self.ops.push(Op::Not(negated.into()));
+                self.has_negation = true;
+            }
             &PatternKind::Equal(var) => self.ops.push(Op::Equal(value, self.variable(var))),
             &PatternKind::Literal(literal) => {
                 self.case(program, value, Case::Literal(literal), &[])

@@ -6,7 +6,7 @@
 //! an open-ended type, a fallible call, a call whose result no rule wants to be otherwise.
 //!
 //! The library's comparisons are no such tests, since one passes where another fails; nor is a
-//! literal of a type that rules compare.
+//! literal of a type that rules compare, or anything that a rule with a `not` names.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -36,17 +36,28 @@ pub struct Needs<'a> {
     most_cases_named: usize,
     /// The types of the operands of the library's comparisons.
     compared: FxHashSet<TypeId>,
+    /// Sorted: the tests whose failure can make a `not` pass.
+    negated: Vec<Need>,
 }
 
 impl<'a> Needs<'a> {
-    pub fn new(clauses: &'a Clauses, domains: &'a Domains<'a>) -> Needs<'a> {
+    pub fn new(term: TermId, clauses: &'a Clauses, domains: &'a Domains<'a>) -> Needs<'a> {
         let mut needs = Needs {
             clauses,
             domains,
             contested: FxHashSet::default(),
             most_cases_named: clauses.all_steps().count().max(FEW_CASES),
             compared: FxHashSet::default(),
+            negated: Vec::new(),
         };
+        if clauses.choices.values().any(|choice| choice.negated) {
+            let program = domains.program;
+            let rules = program.terms[term]
+                .rules
+                .iter()
+                .map(|&rule| &program.rules[rule]);
+            needs.negated = offers(rules.filter(|rule| has_negation(rule)));
+        }
         let comparisons = clauses.places.values().filter_map(|info| match info.place {
             Place::Extract { term, .. } | Place::Call { term, .. } => {
                 library::understood(domains.program, term).map(|_| &domains.program.terms[term])
@@ -139,6 +150,7 @@ impl<'a> Needs<'a> {
                 needs.extend(args.iter().filter_map(|&arg| self.rare_argument(arg)));
             }
         }
+        needs.retain(|need| self.negated.binary_search(need).is_err());
         sorted(needs)
     }
 
@@ -152,6 +164,12 @@ impl<'a> Needs<'a> {
         };
         self.is_open(info.ty).then_some(Need::Case(case))
     }
+}
+
+fn has_negation(rule: &Rule) -> bool {
+    let mut found = false;
+    rule.walk_patterns(&mut |pattern| found |= matches!(pattern.kind, PatternKind::Not(_)));
+    found
 }
 
 /// Every need that the left side of one of the rules may meet, sorted.

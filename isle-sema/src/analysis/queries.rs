@@ -7,8 +7,8 @@ use super::needs::sorted;
 use super::search::{Aim, Goal, Outcome, Rules, search};
 use super::witness::{self, Witness};
 use super::{exclusion, library, subsumption};
-use crate::clauses::{Case, Clause, Clauses};
-use crate::{PatternKind, Program, TermId, TypeKind};
+use crate::clauses::{Case, Clause, Clauses, Place, PlaceInfo};
+use crate::{Origin, PatternKind, Program, TermId, TypeKind};
 
 /// Each kind of check on a term gets this many steps, and more for each test in its rules.
 const BASE_STEPS: usize = 4_000_000;
@@ -47,6 +47,8 @@ pub struct Queries<'a> {
     pub unambiguous: Domains<'a>,
     clauses_by_rule: Vec<&'a [Clause]>,
     steps: usize,
+    /// Some `or`s or ranges may keep rules apart, which the facts of their clauses do not show.
+    hides_facts: bool,
 }
 
 impl<'a> Queries<'a> {
@@ -63,7 +65,9 @@ impl<'a> Queries<'a> {
             .iter()
             .map(|clause| 1 + clause.steps.len())
             .sum();
+        let is_library = |info: &PlaceInfo| matches!(info.place, Place::Extract { term, .. } if matches!(program.terms[term].origin, Origin::Std));
         Queries {
+            hides_facts: !clauses.choices.is_empty() || clauses.places.values().any(is_library),
             clauses_by_rule: clauses_by_rule.collect(),
             rules: Rules::new(program, term),
             clauses,
@@ -87,7 +91,7 @@ impl<'a> Queries<'a> {
         let (written, types) = (self.rules.get(rule), &self.rules.program.types);
         let (mut found, mut has_call, mut cases) = (!written.guards.is_empty(), false, Vec::new());
         written.walk_patterns(&mut |pattern| match pattern.kind {
-            PatternKind::Equal(_) | PatternKind::Swap(..) => found = true,
+            PatternKind::Equal(_) | PatternKind::Swap(..) | PatternKind::Not(_) => found = true,
             PatternKind::Extract(term, _) => {
                 has_call = true;
                 found |= library::understood(self.rules.program, term).is_some();
@@ -178,8 +182,8 @@ impl<'a> Queries<'a> {
 
     pub fn are_plainly_disjoint(&self, a: RuleIndex, b: RuleIndex, budget: &Budget) -> bool {
         let (a, b) = (self.clauses_of(a), self.clauses_of(b));
-        !self.clauses.choices.is_empty()
-            && exclusion::exclude_each_other(a, b, self.clauses, budget)
+        self.hides_facts
+            && exclusion::exclude_each_other(a, b, self.rules.program, self.clauses, budget)
     }
 
     pub fn relation(

@@ -46,7 +46,9 @@ pub fn rank(queries: &Queries, reporter: &mut Reporter) -> Vec<u32> {
         if peers.peek().is_some() {
             ranking.add_to_higher(
                 group,
-                needs.get_or_insert_with(|| Needs::new(queries.clauses, &queries.domains)),
+                needs.get_or_insert_with(|| {
+                    Needs::new(queries.rules.term, queries.clauses, &queries.domains)
+                }),
             );
         }
     }

@@ -72,6 +72,7 @@ impl Runner {
             ops: &matcher.ops,
             world,
             insist,
+            trusted: false,
         }
         .from(0, true)
     }
@@ -82,6 +83,8 @@ struct Run<'m, 'r, 'w> {
     ops: &'m [Op],
     world: &'r mut World<'w>,
     insist: bool,
+    /// Some test has been passed over, as one of an obliging host's is.
+    trusted: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,6 +120,7 @@ impl<'m> Run<'m, '_, '_> {
                 Op::Jump(target) => next = target,
                 // Looking past an undecided test is only worth it while that is cheap.
                 Op::Fork(_) | Op::Swap(..) if way.wait.is_some() => break,
+                Op::Not(_) if way.wait.is_some() => {}
                 Op::Fork(other) => match self.from(next, false) {
                     Verdict::Fails(swaps) => (blamed, next) = (blamed | swaps, other),
                     verdict => return verdict,
@@ -194,8 +198,35 @@ impl<'m> Run<'m, '_, '_> {
         (operands.len() == registers.len(), swaps)
     }
 
-    fn is_taken_on_trust(&self, case: Case) -> bool {
-        matches!(case, Case::Const(_)) && self.world.domains.host == Host::Obliging
+    /// The register's value, unless tests of it are passed over.
+    fn tested(&mut self, register: Register) -> Content {
+        let content = self.runner.registers[register];
+        self.trusted |= content.value.is_none();
+        content
+    }
+
+    fn negation(&mut self, ops: &'m [Op], way: &mut Way<'m>) -> Result<(), Swaps> {
+        let mut inner = Run {
+            runner: self.runner,
+            ops,
+            world: self.world,
+            insist: false,
+            trusted: false,
+        };
+        let (verdict, trusted) = (inner.from(0, true), inner.trusted);
+        self.trusted |= trusted;
+        match verdict {
+            Verdict::Waits(wait) => self.wait(way, Test::Either, wait.question),
+            Verdict::Matches if !trusted => return Err(Swaps::MAX),
+            Verdict::Matches | Verdict::Fails(_) => {}
+        }
+        Ok(())
+    }
+
+    fn is_taken_on_trust(&mut self, case: Case) -> bool {
+        let trusted = matches!(case, Case::Const(_)) && self.world.domains.host == Host::Obliging;
+        self.trusted |= trusted;
+        trusted
     }
 
     fn step(&mut self, op: &'m Op, way: &mut Way<'m>) -> Result<(), Swaps> {
@@ -205,7 +236,7 @@ impl<'m> Run<'m, '_, '_> {
                 case,
                 ref fields,
             } => {
-                let Content { value, swaps } = self.runner.registers[value];
+                let Content { value, swaps } = self.tested(value);
                 let mut found = None;
                 if let Some(value) = value.filter(|_| !self.is_taken_on_trust(case)) {
                     self.test(way, Test::Single, |world| world.is(value, case))
@@ -220,7 +251,7 @@ impl<'m> Run<'m, '_, '_> {
                 if let Content {
                     value: Some(value),
                     swaps,
-                } = self.runner.registers[value]
+                } = self.tested(value)
                 {
                     self.test(way, Test::OneOf(cases), |world| {
                         world.is_one_of(value, cases)
@@ -229,16 +260,19 @@ impl<'m> Run<'m, '_, '_> {
                 }
             }
             Op::Equal(a, b) => {
-                let (a, b) = (self.runner.registers[a], self.runner.registers[b]);
+                let (a, b) = (self.tested(a), self.tested(b));
                 if let (Some(left), Some(right)) = (a.value, b.value) {
                     self.test(way, Test::Single, |world| world.equal(left, right))
                         .ok_or(a.swaps | b.swaps)?;
                 }
             }
             Op::IsAlias(value, constant) => {
-                let Content { value, swaps } = self.runner.registers[value];
+                let Content { value, swaps } = self.tested(value);
                 let passes = match (value, self.world.domains.host) {
-                    (None, _) | (_, Host::Obliging) => Some(()),
+                    (None, _) | (_, Host::Obliging) => {
+                        self.trusted = true;
+                        Some(())
+                    }
                     (Some(value), Host::Unambiguous) => self.test(way, Test::Single, |world| {
                         world.is(value, Case::Const(constant))
                     }),
@@ -249,6 +283,7 @@ impl<'m> Run<'m, '_, '_> {
                 };
                 passes.ok_or(swaps)?;
             }
+            Op::Not(ref ops) => self.negation(ops, way)?,
             Op::Copy { from, to } => self.runner.registers[to] = self.runner.registers[from],
             Op::Build {
                 case,
@@ -282,6 +317,7 @@ impl<'m> Run<'m, '_, '_> {
         let (host, program) = (self.world.domains.host, self.world.domains.program);
         self.fill(outputs.clone(), None, swaps);
         if !complete {
+            self.trusted |= is_fallible;
             return Ok(());
         }
         if let Callee::Extractor(term) | Callee::Constructor(term) = callee
@@ -305,6 +341,7 @@ impl<'m> Run<'m, '_, '_> {
                 }
             }
         }
+        self.trusted |= host == Host::Obliging && is_fallible;
         if host != Host::Obliging {
             let (succeeds, values) = self.world.call(callee, &self.runner.operands);
             if is_fallible {

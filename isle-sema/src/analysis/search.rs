@@ -311,11 +311,15 @@ impl Search<'_, '_> {
             }
             _ => Supposition::NoneOf(value, by_case.keys().copied().collect()),
         };
-        // Being a constant gets an input past no rule that being none of them would not.
+        // Being a constant gets an input past no rule that being none of them would not, unless
+        // that rule has a `not`.
+        let is_negated = waiting
+            .iter()
+            .any(|&(rule, _)| self.rules.matcher(rule).has_negation);
         let mut children: Vec<_> = by_case
             .into_iter()
             .rev()
-            .filter(|(case, _)| !matches!(case, Case::Const(_)))
+            .filter(|(case, _)| is_negated || !matches!(case, Case::Const(_)))
             .map(|(case, own)| {
                 (
                     Supposition::Yes(Question::Is(value, case)),

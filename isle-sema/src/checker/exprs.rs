@@ -52,6 +52,9 @@ impl<'a> Body<'_, 'a> {
         let name = name_of(head);
         match self.checker.form_named(Place::Expression, name.text) {
             Some(Form::Let) => return self.let_expr(span, items, expected),
+            Some(Form::If) if items.clone().count() != 1 => {
+                return self.if_expr(span, name.span, items, expected);
+            }
             Some(Form::Match) => return self.match_expr(span, name.span, items, expected),
             _ => {}
         }
@@ -123,7 +126,10 @@ impl<'a> Body<'_, 'a> {
                 expected,
             );
         }
-        if !self.refuse_bare_variant(name) && self.patterns_left > 0 {
+        if !self.refuse_bare_variant(name)
+            && !self.refuse_negated(0, name)
+            && self.patterns_left > 0
+        {
             let in_sight = self
                 .visible
                 .iter()
@@ -235,7 +241,7 @@ impl<'a> Body<'_, 'a> {
             self.error(
                 "syntax",
                 span,
-                "expected `(let ((name Type value)...) body)`",
+                "expected `(let ((name [Type] value)...) body)`",
             );
             return self.faulty_expr(span);
         };
@@ -247,12 +253,12 @@ impl<'a> Body<'_, 'a> {
                     !text.starts_with(['$', '#']) && !matches!(text, "true" | "false")
                 }) && !item.is_number()
             };
-            let (name, value) = match binding
-                .items()
-                .exactly()
-                .filter(|[name, ty, _]| is_name(name) && is_name(ty))
-            {
-                Some([name, ty, value]) => {
+            let parts: Vec<Sexp<'a>> = binding.items().take(4).collect();
+            let (name, value) = match parts[..] {
+                [name, value] if is_name(&name) && binding.kind() == Kind::List => {
+                    (name, self.expr(value, None))
+                }
+                [name, ty, value] if is_name(&name) && is_name(&ty) => {
                     let ty = self.checker.type_named(name_of(ty));
                     (
                         name,
@@ -262,11 +268,11 @@ impl<'a> Body<'_, 'a> {
                         },
                     )
                 }
-                None => {
+                _ => {
                     self.error(
                         "syntax",
                         binding.span(),
-                        "expected a binding, `(name Type value)`",
+                        "expected a binding, `(name value)` or `(name Type value)`",
                     );
                     (
                         binding.items().next().unwrap_or(binding),

@@ -38,6 +38,23 @@ impl Scope<'_, '_> {
     }
 }
 
+impl<'a> Scope<'a, '_> {
+    /// What was written for a macro's parameter, or else the item itself.
+    pub fn argument(&self, item: Sexp<'a>) -> Option<Sexp<'a>> {
+        let Some(expansion) = &self.expansion else {
+            return Some(item);
+        };
+        match expansion
+            .params
+            .iter()
+            .position(|param| item.atom() == Some(param.text))
+        {
+            Some(position) => expansion.caller.argument(expansion.args[position]?),
+            None => Some(item),
+        }
+    }
+}
+
 impl<'a> Body<'_, 'a> {
     /// If the atom is a parameter of the macro being expanded, the pattern that it stands for.
     pub fn parameter(

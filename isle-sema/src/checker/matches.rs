@@ -1,5 +1,5 @@
-//! Turns a `match` into a call of a new term whose rules are the arms, so that no later pass needs
-//! to know of it.
+//! Turns a `match` or an `if` into a call of a new term whose rules are the arms, so that no later
+//! pass needs to know of it.
 
 use isle_syntax::ast::Flags;
 use isle_syntax::{Items, Kind, Sexp, Span};
@@ -7,8 +7,8 @@ use isle_syntax::{Items, Kind, Sexp, Span};
 use super::macros::Scope;
 use super::rules::Body;
 use crate::{
-    Constructor, Expr, ExprKind, Id, Origin, Param, Pattern, PatternKind, Program, Rule, Term,
-    TypeId, VarId,
+    Constructor, Expr, ExprKind, Id, Literal, Origin, Param, Pattern, PatternKind, Program, Rule,
+    Term, TypeId, VarId,
 };
 
 struct Arm {
@@ -77,7 +77,7 @@ impl<'a> Body<'_, 'a> {
         span: Span,
         word: Span,
         mut items: Items<'a>,
-        mut result: Option<TypeId>,
+        result: Option<TypeId>,
     ) -> Expr {
         let (Some(subject), Some(_)) = (items.next(), items.peek()) else {
             self.error(
@@ -88,14 +88,57 @@ impl<'a> Body<'_, 'a> {
             return self.faulty_expr(span);
         };
         let subject = self.expr(subject, None);
+        let ty = subject.ty;
+        self.branches([span, word], subject, result, |this, result| {
+            items.filter_map(|arm| this.arm(arm, ty, result)).collect()
+        })
+    }
+
+    pub fn if_expr(
+        &mut self,
+        span: Span,
+        word: Span,
+        items: Items<'a>,
+        result: Option<TypeId>,
+    ) -> Expr {
+        let Some([condition, then, otherwise]) = items.exactly() else {
+            self.error("syntax", span, "expected `(if condition value value)`");
+            return self.faulty_expr(span);
+        };
+        let condition = self.expr(condition, Some(TypeId::BOOL));
+        self.branches([span, word], condition, result, |this, result| {
+            let arm = |(truth, body): (bool, Sexp<'a>)| {
+                let (span, body) = (body.span(), this.expr(body, *result));
+                result.get_or_insert(body.ty);
+                let kind = PatternKind::Literal(Literal::Bool(truth));
+                Arm {
+                    span,
+                    pattern: Pattern {
+                        kind,
+                        ty: TypeId::BOOL,
+                        span,
+                    },
+                    body,
+                }
+            };
+            [(true, then), (false, otherwise)].map(arm).into()
+        })
+    }
+
+    /// The call that chooses among the arms which `check_arms` gives.
+    fn branches(
+        &mut self,
+        [span, word]: [Span; 2],
+        subject: Expr,
+        mut result: Option<TypeId>,
+        check_arms: impl FnOnce(&mut Self, &mut Option<TypeId>) -> Vec<Arm>,
+    ) -> Expr {
         let outer_vars = self.vars.len();
         let outer = (
             self.arm_start.replace(VarId::from_index(outer_vars)),
             self.has_choices,
         );
-        let mut arms: Vec<Arm> = items
-            .filter_map(|arm| self.arm(arm, subject.ty, &mut result))
-            .collect();
+        let mut arms = check_arms(self, &mut result);
         (self.arm_start, self.has_choices) = outer;
         let (false, Some(result)) = (self.failed, result) else {
             return self.faulty_expr(span);
@@ -169,10 +212,11 @@ impl<'a> Body<'_, 'a> {
             self.error("syntax", arm.span(), "expected an arm, `(pattern result)`");
             return None;
         };
-        let visible_before = self.visible.len();
+        let (visible_before, negated_before) = (self.visible.len(), self.negated.len());
         let pattern = self.pattern(pattern, subject, &Scope::RULE);
         let body = self.expr(body, *result);
         self.visible.truncate(visible_before);
+        self.negated.truncate(negated_before);
         result.get_or_insert(body.ty);
         Some(Arm {
             span: arm.span(),

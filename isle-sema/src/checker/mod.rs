@@ -8,6 +8,7 @@ mod macros;
 mod matches;
 mod names;
 mod patterns;
+mod refinements;
 mod rules;
 mod terms;
 mod tests_form;
@@ -16,10 +17,12 @@ mod types;
 pub use names::closest_name;
 
 use isle_syntax::ast::{DefinitionKind, Name};
-use isle_syntax::{Definitions, Diagnostic, Sexp, Sources, Span, parallel, read_definitions};
+use isle_syntax::{
+    Definitions, Diagnostic, Integer, Sexp, Sources, Span, parallel, read_definitions,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Index, LintSetting, Options, Program, RegionId, Symbol, TermId};
+use crate::{Index, LintSetting, Options, Program, RegionId, Symbol, TermId, TypeId};
 
 /// The most parameters that a term, or fields that a variant, may have.
 pub const MAX_PARAMS: usize = 256;
@@ -52,6 +55,8 @@ struct Checker<'a> {
     /// Some form may have been meant as a rule for a term that now seems to have none.
     lost_rules: bool,
     std_span: Option<Span>,
+    /// The extractors that have been made for `range` patterns.
+    ranges: FxHashMap<(TypeId, Integer, Integer), TermId>,
     patterns_left: usize,
     /// Each search for a similar name reads all names, so only the first few errors get one.
     suggestions_left: usize,
@@ -120,6 +125,7 @@ pub(crate) fn check_types(
             .collect(),
         lost_rules: files.iter().any(|file| !file.errors.is_empty()),
         std_span: None,
+        ranges: FxHashMap::default(),
         patterns_left: MAX_PATTERNS,
         suggestions_left: 100,
     };

@@ -9,6 +9,9 @@ use super::rules::{Body, Fixed, Visible, name_of};
 use super::{MAX_PATTERNS, MAX_PATTERNS_IN_RULE};
 use crate::{Extractor, Pattern, PatternKind, TermId, TypeId, VarId};
 
+/// Stands for as many `_` as a term has arguments left.
+pub(super) const REST: &str = "..";
+
 impl<'a> Body<'_, 'a> {
     pub fn pattern(&mut self, pattern: Sexp<'a>, ty: TypeId, scope: &Scope<'a, '_>) -> Pattern {
         let span = pattern.span();
@@ -83,7 +86,7 @@ impl<'a> Body<'_, 'a> {
 
     fn atom_pattern(&mut self, atom: Sexp<'a>, ty: TypeId, scope: &Scope<'a, '_>) -> PatternKind {
         let name = name_of(atom);
-        if name.text == "_" {
+        if name.text == "_" || name.text == REST {
             return PatternKind::Wildcard;
         }
         match self.fixed(atom, Some(ty)) {
@@ -224,6 +227,7 @@ impl<'a> Body<'_, 'a> {
             self.use_variable(var);
             return PatternKind::Equal(var);
         }
+        self.refuse_negated(scope, name);
         let shared = self
             .from_alternatives
             .iter()
@@ -301,6 +305,10 @@ impl<'a> Body<'_, 'a> {
             (Some(Form::Or), None) => {
                 self.nested(|this| this.alternatives(pattern.span(), items, ty, scope))
             }
+            (Some(Form::Not), None) => {
+                self.nested(|this| this.negation(pattern.span(), items, ty, scope))
+            }
+            (Some(Form::Range), None) => self.range(pattern.span(), items, ty, scope),
             (Some(Form::Comm), None) => {
                 let outer = (
                     std::mem::replace(&mut self.in_comm, true),
@@ -428,8 +436,30 @@ impl<'a> Body<'_, 'a> {
             }
             self.agree(&program.terms[term].name.clone(), span, own, ty);
         }
-        let args: Vec<Sexp<'a>> = items.collect();
+        let args = self.spread_rest(Some(term), items);
         self.term_pattern(term, span, &args, scope)
+    }
+
+    /// The arguments of a term, with a `..` repeated for each that is left out.
+    fn spread_rest(&mut self, term: Option<TermId>, items: Items<'a>) -> Vec<Sexp<'a>> {
+        let mut args: Vec<Sexp<'a>> = items.collect();
+        let is_rest = |arg: &Sexp<'_>| arg.atom() == Some(REST);
+        if let (Some(term), Some(position)) = (term, args.iter().position(is_rest)) {
+            let rest = args.remove(position);
+            if let Some(second) = args.iter().find(|arg| is_rest(arg)) {
+                self.error(
+                    "syntax",
+                    second.span(),
+                    "a term's arguments can have only one `..`",
+                );
+            }
+            let missing = self.checker.program.terms[term]
+                .params
+                .len()
+                .saturating_sub(args.len());
+            args.splice(position..position, std::iter::repeat_n(rest, missing));
+        }
+        args
     }
 
     /// The arguments of a rule's head; or, without a term, patterns read just for their variables.
@@ -440,14 +470,15 @@ impl<'a> Body<'_, 'a> {
         items: Items<'a>,
         scope: &Scope<'a, '_>,
     ) -> Vec<Pattern> {
-        let term = term.filter(|&term| self.takes(term, span, items.clone().count()));
+        let items = self.spread_rest(term, items);
+        let term = term.filter(|&term| self.takes(term, span, items.len()));
         let check = |(position, item): (usize, Sexp<'a>)| {
             let ty = term.map_or(TypeId::UNKNOWN, |term| {
                 self.checker.program.terms[term].params[position].ty
             });
             self.pattern(item, ty, scope)
         };
-        items.enumerate().map(check).collect()
+        items.into_iter().enumerate().map(check).collect()
     }
 
     fn term_pattern(
@@ -473,7 +504,7 @@ impl<'a> Body<'_, 'a> {
         let swapped = swapped.filter(|positions| {
             positions
                 .iter()
-                .any(|&position| args[position].atom() != Some("_"))
+                .any(|&position| !matches!(args[position].atom(), Some("_" | REST)))
         });
         // Swapped values go to hidden variables and are matched later. So that tests stay in the
         // order written, those after them wait too; a macro's body has an order of its own.
@@ -585,7 +616,7 @@ impl<'a> Body<'_, 'a> {
 
     pub fn multi_misuse(&self, term: TermId) -> String {
         let place = if self.arm_start.is_some() {
-            "an arm of a `match` cannot"
+            "an arm of a `match` or `if` cannot"
         } else {
             "only a rule of a `multi` term can"
         };

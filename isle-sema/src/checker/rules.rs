@@ -29,6 +29,9 @@ pub(super) struct Body<'c, 'a> {
     pub visible: Vec<Visible<'a>>,
     /// Variables that an earlier alternative of an enclosing `or` bound.
     pub from_alternatives: Vec<Visible<'a>>,
+    /// The variables of the `not`s that have ended, and how many are open.
+    pub negated: Vec<Visible<'a>>,
+    pub negations: usize,
     pub last_scope: u32,
     pub in_guard: bool,
     pub in_comm: bool,
@@ -170,6 +173,8 @@ impl<'c, 'a> Body<'c, 'a> {
             vars: Table::default(),
             visible: Vec::new(),
             from_alternatives: Vec::new(),
+            negated: Vec::new(),
+            negations: 0,
             last_scope: 0,
             in_guard: false,
             in_comm: false,

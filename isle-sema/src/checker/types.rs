@@ -28,6 +28,7 @@ fn plain_type(name: &str, span: Option<Span>, kind: TypeKind) -> Type {
         once: false,
         region: None,
         lifetimes: Vec::new(),
+        derives: Vec::new(),
     }
 }
 
@@ -178,6 +179,11 @@ impl<'a> Checker<'a> {
             once: ty.once,
             region,
             lifetimes: region.into_iter().collect(),
+            derives: ty
+                .derives
+                .iter()
+                .map(|name| (name.text.to_owned(), name.span))
+                .collect(),
             ..plain_type(ty.name.text, Some(ty.name.span), kind)
         };
     }

@@ -11,12 +11,16 @@ use crate::{Id, Pattern, PatternKind, Rule, VarId};
 /// An `or` with more ways to match than this is not made into one step.
 const MAX_WAYS: usize = 1024;
 
+/// The most ways in which the pattern inside a `not` may match.
+pub const MAX_NEGATED_WAYS: usize = 4096;
+
 /// The number of ways to match, counting both orders of a commutative term as `swap`.
-fn ways(pattern: &Pattern, swap: usize) -> usize {
+pub fn ways(pattern: &Pattern, swap: usize) -> usize {
     let inner = pattern.children().iter().map(|child| ways(child, swap));
     match pattern.kind {
         PatternKind::Or(_) => inner.fold(0, usize::saturating_add),
         PatternKind::Swap(..) => swap,
+        PatternKind::Not(_) => 1,
         _ => inner.fold(1, usize::saturating_mul),
     }
 }
@@ -91,8 +95,30 @@ impl Lowering<'_> {
                 Yield::One,
             ));
         }
-        self.choices
-            .entry(choice)
-            .or_insert(Choice { alternatives });
+        self.choices.entry(choice).or_insert(Choice {
+            alternatives,
+            negated: false,
+        });
+    }
+
+    pub(super) fn negation(&mut self, not: &Pattern, inner: &Pattern, place: PlaceId) {
+        let instance = self.loop_instance();
+        let (ways, inputs, _) = self.each_way(inner, place);
+        if ways.iter().any(|(steps, _)| steps.is_empty()) {
+            self.path.conflict = self.path.conflict.or(Some((inner.span, not.span)));
+            self.path.impossible = true;
+        } else if !ways.is_empty() {
+            let choice = self.place(Place::Choice { inputs, instance }, not.ty, Yield::Many);
+            self.require(choice, Condition::Yields, not.span);
+            let alternative = |(steps, _)| Alternative {
+                steps,
+                outputs: Vec::new(),
+            };
+            let alternatives = ways.into_iter().map(alternative).collect();
+            self.choices.entry(choice).or_insert(Choice {
+                alternatives,
+                negated: true,
+            });
+        }
     }
 }

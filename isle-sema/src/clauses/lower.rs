@@ -244,7 +244,7 @@ impl Lowering<'_> {
             }
         });
         let (mut ways, mut conflict, mut can_match) = (Vec::new(), None, false);
-        self.in_choice = true;
+        let was_in_choice = std::mem::replace(&mut self.in_choice, true);
         loop {
             self.pattern(or, place);
             let steps = self
@@ -259,12 +259,12 @@ impl Lowering<'_> {
             if !std::mem::take(&mut self.path.impossible) {
                 ways.push((steps, vars));
             }
-            self.path.choices_met = 0;
+            (self.path.choices_met, self.path.loops_met) = (0, 0);
             if !self.next_path() {
                 break;
             }
         }
-        self.in_choice = false;
+        self.in_choice = was_in_choice;
         self.path = Path {
             patterns_seen: outer.patterns_seen + self.path.patterns_seen,
             ..outer
@@ -429,6 +429,7 @@ impl Lowering<'_> {
                 let chosen = self.choose(alternatives.len());
                 self.pattern(&alternatives[chosen], place);
             }
+            PatternKind::Not(inner) => self.negation(pattern, inner, place),
             PatternKind::Swap(a, b) => self.swap(*a, *b, span),
             PatternKind::On(var, inner) => self.pattern(inner, self.var(*var)),
         }

@@ -14,13 +14,14 @@
 //!
 //! An `or` gives a clause for each alternative. So does a commutative term, in a rule that has few
 //! of them; in other rules it is a loop over both orders, [`Place::Orders`]. Where `or`s would
-//! multiply, each is a loop too, [`Place::Choice`].
+//! multiply, each is a loop too, [`Place::Choice`]. A `not` is a choice that must find nothing.
 
 mod action;
 mod choice;
 mod lower;
 mod schedule;
 
+pub(crate) use choice::{MAX_NEGATED_WAYS, ways};
 pub use lower::{MAX_ALTERNATIVES, lower_term};
 
 use std::cmp::Ordering;
@@ -205,16 +206,18 @@ pub struct Clauses {
     pub choices: BTreeMap<PlaceId, Choice>,
 }
 
-/// An `or` that is one step of its clause.
+/// An `or` that is one step of its clause, or a `not`.
 #[derive(Clone, Debug)]
 pub struct Choice {
     /// In the order they are tried.
     pub alternatives: Vec<Alternative>,
+    /// The step passes, once, if no alternative matches.
+    pub negated: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Alternative {
-    /// None of them is a loop.
+    /// None of them is a loop, unless the choice is negated.
     pub steps: Vec<Step>,
     pub outputs: Vec<PlaceId>,
 }

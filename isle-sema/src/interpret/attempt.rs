@@ -49,6 +49,14 @@ pub(super) enum Goal<'p> {
     Alternatives(&'p [Pattern], Slot),
     Exchange(VarId, VarId),
     Guard(&'p Guard),
+    /// The pattern inside a `not` has matched. Drops all but this many choices, and fails.
+    Refute {
+        choices: usize,
+        not: &'p Pattern,
+        slot: Slot,
+    },
+    /// The pattern inside a `not` has failed in every way.
+    Pass,
     /// Gives the slot its value.
     Force(Slot),
     /// Goes on with result number `next` of a multi call, and comes back for the others.
@@ -72,6 +80,8 @@ pub(super) struct Attempt<'p> {
     /// How many patterns have matched.
     pub progress: usize,
     pub on_right_side: bool,
+    /// How many `not`s are being tried, inside which a failure is what is wanted.
+    pub negations: usize,
 }
 
 impl<'p> Attempt<'p> {
@@ -83,6 +93,7 @@ impl<'p> Attempt<'p> {
         self.vars.resize(vars, Slot::MAX);
         self.progress = 0;
         self.on_right_side = false;
+        self.negations = 0;
         for &arg in args {
             self.push(Source::Argument, Some(arg), Span::default());
         }

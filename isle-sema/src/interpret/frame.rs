@@ -140,7 +140,10 @@ impl<'p> Frame<'p> {
     fn fail(&mut self, span: Span, failure: Failure) {
         let progress = self.attempt.progress;
         let is_further = |best: &Mismatch| progress > best.progress;
-        if self.task == Task::Probe && self.mismatch.as_ref().is_none_or(is_further) {
+        if self.task == Task::Probe
+            && self.attempt.negations == 0
+            && self.mismatch.as_ref().is_none_or(is_further)
+        {
             self.mismatch = Some(Mismatch {
                 span,
                 failure,
@@ -173,6 +176,14 @@ impl<'p> Frame<'p> {
                 self.attempt.goals.push(Goal::Match(first, slot));
             }
             Goal::Exchange(a, b) => self.attempt.exchange(a, b),
+            Goal::Pass => self.attempt.progress += 1,
+            Goal::Refute { choices, not, slot } => {
+                if let Some(value) = self.attempt.need(slot, &goal) {
+                    self.choices.truncate(choices);
+                    self.attempt.negations -= 1;
+                    self.fail(not.span, Failure::Pattern(value));
+                }
+            }
             Goal::Guard(guard) => {
                 let then = |slot| Goal::Match(&guard.pattern, slot);
                 self.attempt.evaluate(machine.program, &guard.expr, then);
@@ -216,6 +227,18 @@ impl<'p> Frame<'p> {
             PatternKind::And(parts) => attempt.match_all(parts, |_| slot),
             PatternKind::Or(parts) => attempt.goals.push(Goal::Alternatives(parts, slot)),
             PatternKind::Swap(a, b) => self.fork(Goal::Exchange(*a, *b)),
+            PatternKind::Not(inner) => {
+                let refute = Goal::Refute {
+                    choices: self.choices.len(),
+                    not: pattern,
+                    slot,
+                };
+                self.fork(Goal::Pass);
+                self.attempt.negations += 1;
+                self.attempt
+                    .goals
+                    .extend([refute, Goal::Match(inner, slot)]);
+            }
             PatternKind::On(var, inner) => {
                 let slot = attempt.var(*var);
                 attempt.goals.push(Goal::Match(inner, slot));

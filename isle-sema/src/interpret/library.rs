@@ -89,6 +89,7 @@ fn compute(op: StdOp, ty: IntType, a: Integer, b: Integer) -> Option<Integer> {
             signed(a.negative, a.magnitude % b.magnitude)
         }
         CheckedIlog2 => count(a.magnitude.checked_ilog2().filter(|_| !a.negative)?),
+        Range(low, high) => (low <= a && a <= high).then_some(a)?,
         Nonzero => (x != 0).then_some(a)?,
         PowerOfTwo => power_of_two.then(|| count(x.trailing_zeros()))?,
         As(to) => to.wrap(a.bits()),

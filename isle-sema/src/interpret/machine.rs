@@ -171,7 +171,8 @@ impl<'p> Machine<'p> {
         match &self.program.terms[call.term].extractor {
             Some(Extractor::Std(function)) => {
                 let output = library(*function, call)?;
-                Ok(Vec::from_iter(output.map(|output| vec![output])))
+                let outputs = self.program.terms[call.term].params.len();
+                Ok(Vec::from_iter(output.map(|output| vec![output; outputs])))
             }
             _ => (self.host)
                 .extract(&mut self.heap, call.term, call.args[0])

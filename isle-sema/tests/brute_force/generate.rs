@@ -332,7 +332,7 @@ impl Generator {
             .host
             .filter(|host| host.is_extractor && host.input == ty);
         let inner = depth.saturating_sub(1);
-        match (self.below(if depth == 0 { 10 } else { 18 }), extractor) {
+        match (self.below(if depth == 0 { 10 } else { 22 }), extractor) {
             (0 | 1, _) => "_".into(),
             (2..=4, _) if may_bind => self.fresh(ty),
             (5 | 6, _) => self
@@ -355,6 +355,13 @@ impl Generator {
             (13..=15, _) if matches!(ty, "Pair" | "Shape" | "Nest") => {
                 let &(head, fields) = cases(ty).last().unwrap();
                 format!("(comm {})", self.patterns(head, fields, inner, may_bind))
+            }
+            (18 | 19, _) => self.patterns("not", &[ty], depth - 1, false),
+            (12..=17 | 20 | 21, _) if ty == "i8" => {
+                let mut ends = [(); 2].map(|()| self.pick(&[-1, 0, 1]));
+                ends.sort();
+                let ends = self.pick(&[ends, ends, [-128, ends[0]], [ends[1], 127]]);
+                format!("(range {} {})", ends[0], ends[1])
             }
             (12..=16, Some(host)) => self.patterns("host", host.outputs, inner, may_bind),
             _ => {

@@ -192,6 +192,11 @@ impl World {
                     .contains(&value.number())
                     .then_some(bindings),
             ),
+            "not" => Vec::from_iter(
+                self.ways(&parts[0], value, bindings.clone(), comm)
+                    .is_empty()
+                    .then_some(bindings),
+            ),
             "comm" => self.ways(&parts[0], value, bindings, true),
             "host" => self
                 .ask_host(value)

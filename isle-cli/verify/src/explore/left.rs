@@ -17,6 +17,8 @@ pub struct Negation {
     pub doubtful: bool,
     pub last_step: usize,
     alternatives: u32,
+    /// Some step was not followed, so the condition may hold of inputs that match.
+    is_loose: bool,
 }
 
 #[derive(Clone)]
@@ -121,6 +123,33 @@ impl<'s> Explorer<'s> {
         let name = self.program.rules[id].name.as_ref();
         let attributes = name.and_then(|(name, _)| self.specs.rule_attributes.get(name));
         let trusted = attributes.is_some_and(|attributes| attributes.priority);
+        self.failure_from(path, trusted, |this, start| this.attempt(id, start, args))
+            .0
+    }
+
+    fn is_exact_test(&self, pattern: &Pattern) -> bool {
+        let is_shown = !self.specs.remodelled.contains(&pattern.ty);
+        match pattern.kind {
+            PatternKind::Wildcard | PatternKind::Bind(_) | PatternKind::Literal(_) => true,
+            PatternKind::And(_) | PatternKind::Or(_) | PatternKind::Not(_) => true,
+            PatternKind::Variant(..) => is_shown,
+            PatternKind::Equal(_) => self.subject.is_exact(pattern.ty),
+            PatternKind::Extract(term, ref parts) => {
+                parts.is_empty()
+                    && !self.subject.lossy.contains(&pattern.ty)
+                    && matches!(self.program.terms[term].origin, isle_sema::Origin::Std)
+            }
+            _ => false,
+        }
+    }
+
+    /// The condition under which an attempt fails, and whether it is loose.
+    fn failure_from(
+        &mut self,
+        path: &Path<'s>,
+        trusted: bool,
+        attempt: impl FnOnce(&Self, Path<'s>) -> Attempt<'s>,
+    ) -> (Term, bool) {
         let last_step = self
             .negation
             .as_ref()
@@ -130,6 +159,7 @@ impl<'s> Explorer<'s> {
             last_step,
             doubtful: false,
             alternatives: 0,
+            is_loose: false,
         });
         let outer_failures = std::mem::take(&mut self.failures);
         let start = Path {
@@ -138,9 +168,10 @@ impl<'s> Explorer<'s> {
             states: path.states.clone(),
             ..Path::default()
         };
-        let failure = self.failure_of(self.attempt(id, start, args));
-        (self.negation, self.failures) = (outer, outer_failures);
-        failure
+        let failure = self.failure_of(attempt(self, start));
+        let inner = std::mem::replace(&mut self.negation, outer);
+        self.failures = outer_failures;
+        (failure, inner.is_some_and(|inner| inner.is_loose))
     }
 
     fn failure_of(&mut self, mut attempt: Attempt<'s>) -> Term {
@@ -159,6 +190,7 @@ impl<'s> Explorer<'s> {
         let too_many = matches!(step, Step::Alternatives(_))
             && negation.alternatives > MAX_NEGATED_ALTERNATIVES;
         if std::mem::take(&mut negation.doubtful) || too_many || !goes_on {
+            negation.is_loose = true;
             return TRUE;
         }
         match step {
@@ -257,6 +289,23 @@ impl<'s> Explorer<'s> {
                         .map(|part| Task::Match(part, value.clone())),
                 );
                 Some(path)
+            }
+            PatternKind::Not(inner) => {
+                let tasks = vec![Task::Match(inner, value)];
+                let (fails, is_loose) = self.failure_from(&path, false, |_, path| Attempt {
+                    path,
+                    variables: variables.clone(),
+                    tasks,
+                });
+                let mut exact = !is_loose;
+                inner.walk(&mut |part| exact &= self.is_exact_test(part));
+                if exact {
+                    self.test(path, fails, true)
+                } else {
+                    let message = "a `not` is followed only through literals, ranges, variants and equalities";
+                    self.give_up(path, Gap::new(GapKind::Unsupported, pattern.span, message));
+                    None
+                }
             }
             PatternKind::On(id, inner) => {
                 tasks.push(Task::Match(inner, variable(*id)));

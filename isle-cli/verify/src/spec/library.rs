@@ -11,6 +11,7 @@ pub fn spec_text(function: StdFunction) -> String {
     let signature = function.signature();
     // The formulas call the input `a`. An extractor's input is its `result`.
     let (params, input, output) = match signature.params.len() {
+        0 => ("", "result", "result"),
         _ if signature.extractor => ("output", "result", "output"),
         1 => ("input", "input", "result"),
         _ => ("input b", "input", "result"),
@@ -128,6 +129,14 @@ fn integer(op: StdOp, int: IntType) -> (Option<String>, String) {
             return (
                 Some(positive),
                 as_u32(&format!("(bvsub (int2bv {bits} {}) (clz a))", bits - 1)),
+            );
+        }
+        Range(low, high) => {
+            let [low, high] = [low, high]
+                .map(|end| format!("#x{:01$x}", end.bits() & int.mask(), bits as usize / 4));
+            return (
+                Some(format!("(and (bv{sign}le {low} a) (bv{sign}le a {high}))")),
+                "a".to_owned(),
             );
         }
         Nonzero => return (Some(format!("(not (= a {zero}))")), "a".to_owned()),

@@ -87,6 +87,8 @@ impl Rule {
             "_",
             "(u8_nonzero _)",
             "(or 0 1)",
+            "(not 1)",
+            "(range 1 8)",
             "0",
             &equal,
         ];

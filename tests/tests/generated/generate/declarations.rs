@@ -293,7 +293,7 @@ impl Generator {
             ..Term::default()
         };
         let (decl, name) = (self.signature(&term, false), &term.name);
-        let line = format!("{decl} (extern constructor {name} {name})");
+        let line = format!("{decl} (extern constructor {name} {})", either("", name));
         self.lines.push((line, Some(name.clone())));
         self.terms.push(term);
     }

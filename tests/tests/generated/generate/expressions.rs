@@ -1,7 +1,7 @@
 //! Expressions, with only the effects that the context allows.
 
 use super::text::{either, list};
-use super::{Context, FINGERPRINT, Generator, Role, Term, Ty};
+use super::{BOOL, Context, FINGERPRINT, Generator, Role, Term, Ty};
 use crate::world::Dice;
 
 impl Generator {
@@ -15,6 +15,18 @@ impl Generator {
             9 | 10 => self.converted(ty, &mut dice, depth),
             11..14 => Some(self.let_expr(ty, &mut dice, depth)),
             14 if depth > 1 => self.match_expr(ty, &mut dice, depth),
+            15 if depth > 1 => {
+                let condition = self.expr(BOOL, dice.roll(), depth - 1);
+                let [yes, no] = [(); 2].map(|()| {
+                    self.within(Context::enter_arm, |this| {
+                        this.expr(ty, dice.roll(), depth - 1)
+                    })
+                });
+                Some(either(
+                    &format!("(if {condition} {yes} {no})"),
+                    &format!("(match (let ((c bool {condition})) c) (true {yes}) (false {no}))"),
+                ))
+            }
             _ => None,
         };
         chosen.unwrap_or_else(|| self.simple(ty, &mut dice))
@@ -95,6 +107,7 @@ impl Generator {
         let wants_effect = dice.chance(60);
         let has_effect = |term: &Term| term.effects.impure || term.effects.partial;
         let call = self.call(|term| !wants_effect || has_effect(term), dice, depth);
+        let is_inferred = call.is_some() && dice.chance(30);
         let (value, ty) = call.unwrap_or_else(|| (self.expr(FINGERPRINT, 0, 0), FINGERPRINT));
         let shadowed = dice.pick(&self.context.scope).filter(|_| dice.chance(15));
         let name = match shadowed {
@@ -106,7 +119,11 @@ impl Generator {
             self.context.scope.retain(|var| var.0 != name);
             self.context.scope.push((name.clone(), ty));
         }
-        format!("({name} {} {value})", self.types[ty].name)
+        let ty = &self.types[ty].name;
+        format!(
+            "({name} {} {value})",
+            either(if is_inferred { "" } else { ty }, ty)
+        )
     }
 
     /// A variable or a call: something whose type can be seen.

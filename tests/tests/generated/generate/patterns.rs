@@ -29,9 +29,31 @@ impl Generator {
                 ))
             }
             13 | 14 => Some(self.alternatives(ty, &mut dice, depth)),
+            15 => self.negation(ty, &mut dice, depth),
+            16 if self.types[ty].is_int => {
+                let (low, high) = dice.one_of(&[(0, 1), (0, 2), (1, 2), (1, 9), (2, 2), (8, 127)]);
+                let each = Vec::from_iter((low..=high).map(|value| value.to_string()));
+                let range = format!("(range {low} {high})");
+                Some(if high < 3 {
+                    either(&range, &list("or", &each))
+                } else {
+                    range
+                })
+            }
             _ => None,
         };
         compound.unwrap_or_else(|| self.leaf(ty, &mut dice))
+    }
+
+    fn negation(&mut self, ty: Ty, dice: &mut Dice, depth: u32) -> Option<String> {
+        let inner = self.within(
+            |context| context.in_alternative = true,
+            |this| {
+                let mut tries = (0..4).map(|_| this.pattern(ty, dice.roll(), depth));
+                tries.find(|inner| inner != "_")
+            },
+        );
+        Some(format!("(not {})", inner?))
     }
 
     fn leaf(&mut self, ty: Ty, dice: &mut Dice) -> String {
@@ -131,7 +153,17 @@ impl Generator {
                 });
                 format!("(or {written} {})", list("and", &Vec::from_iter(swapped)))
             }
-            _ => return written,
+            _ => {
+                let mut shortened = args.clone();
+                let start = args.iter().position(|arg| arg == "_").unwrap_or(args.len());
+                let run = args[start..].iter().take_while(|arg| *arg == "_").count();
+                shortened.splice(start..start + run, ["..".to_owned()]);
+                return if self.dice.chance(20) {
+                    either(&list(&term.name, &shortened), &written)
+                } else {
+                    written
+                };
+            }
         };
         either(&written, &plain)
     }

@@ -62,7 +62,7 @@ impl Generator {
             let (left, body) = self.within(|_| {}, |this| this.rule(&term, theme, recurs));
             let spelled = spell(&left, Spelling::Sugar);
             let is_test = |atom: &&str| {
-                !["_", "@", "and", "or", "comm", "if-let"].contains(atom)
+                !["_", "@", "and", "or", "not", "..", "comm", "if-let"].contains(atom)
                     && !self.vars_of_rule.contains(*atom)
             };
             let tests = Vec::from_iter(atoms(&spelled).skip(1).filter(is_test));
