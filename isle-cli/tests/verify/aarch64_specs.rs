@@ -9,7 +9,7 @@ const AARCH64: Target = Target {
     set: "aarch64",
     architecture: "aarch64",
     preamble: ".arch armv8-a+crc+crypto",
-    prologue: "mov x9, x0; ldp x1, x2, [x9]; ldp x3, x4, [x9, 16]; msr nzcv, x4; mov x0, x3; fmov d0, x3; fmov d1, x1; fmov d2, x2; add x4, x9, 32; add x5, x9, 208",
+    prologue: "mov x9, x0; ldp x1, x2, [x9]; ldp x3, x4, [x9, 16]; msr nzcv, x4; mov x0, x3; fmov d0, x3; fmov d1, x1; fmov d2, x2; fmov d3, x3; add x4, x9, 32; add x5, x9, 208",
     epilogue: "mrs x4, nzcv; str x4, [x9, 64]; str x0, [x9, 40]; str d0, [x9, 48]; ret",
     harness: "
         (decl given_flags (u64) Unit) (extern constructor given_flags given_flags)
@@ -346,6 +346,74 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     forms
 }
 
+/// As `forms`, for the instructions that compute with floats.
+fn float_forms(bits: u32) -> Vec<(String, String)> {
+    let (f, other, other_size) = if bits == 32 {
+        ("s", "d", 64)
+    } else {
+        ("d", "s", 32)
+    };
+    let (size, top) = (format!("(Size.S{bits})"), bits - 1);
+    let mut forms = Vec::new();
+    macro_rules! form {
+        ($shape:ident, $assembly:literal, $isle:literal) => {
+            forms.push((format!($assembly), $shape(format!($isle))))
+        };
+    }
+    let gives_float = |call: String| format!("(_ Unit (saw {call} {{1}}))");
+    let float = |op: String| gives_float(format!("(float_op (Op.{op}) {{a}} {{b}} {{c}})"));
+    let int = |op: String| format!("(_ Unit (saw (int_op (Op.{op}) {{a}} {{b}} {{c}}) {{0}}))");
+
+    for op in ["Fsqrt", "Frintn", "Frintp", "Frintm", "Frintz"] {
+        form!(
+            float,
+            "{op} {f}0, {f}1",
+            "FloatUnary (FloatUnaryOp.{op}) {size}"
+        );
+    }
+    form!(
+        float,
+        "fcvt {other}0, {f}1",
+        "FloatUnary (FloatUnaryOp.Fcvt) (Size.S{other_size})"
+    );
+    for op in ["Fadd", "Fsub", "Fmul", "Fnmul", "Fdiv", "Fmin", "Fmax"] {
+        form!(
+            float,
+            "{op} {f}0, {f}1, {f}2",
+            "FloatBinary (FloatBinaryOp.{op}) {size}"
+        );
+    }
+    for op in ["Fmadd", "Fmsub", "Fnmadd", "Fnmsub"] {
+        form!(
+            float,
+            "{op} {f}0, {f}1, {f}2, {f}3",
+            "FloatMul (FloatMulOp.{op}) {size}"
+        );
+    }
+    for (letter, sign) in [("u", "(Sign.Unsigned)"), ("s", "(Sign.Signed)")] {
+        for (r, int_size) in [("w", "(Size.S32)"), ("x", "(Size.S64)")] {
+            form!(
+                int,
+                "fcvtz{letter} {r}0, {f}1",
+                "FloatToInt {sign} {int_size} {size}"
+            );
+            form!(
+                float,
+                "{letter}cvtf {f}0, {r}1",
+                "IntToFloat {sign} {int_size} {size}"
+            );
+        }
+    }
+    let lanes = if bits == 32 { "v0.2s, v1.2s" } else { "d0, d1" };
+    form!(float, "ushr {lanes}, {top}", "SignToBottom {size}");
+    form!(
+        gives_float,
+        "sli {lanes}, {top}",
+        "(bottom_to_sign {size} {{c}} {{a}})"
+    );
+    forms
+}
+
 #[test]
 fn each_instruction_agrees_with_the_machine() {
     let mut dice = Dice::default();
@@ -355,14 +423,21 @@ fn each_instruction_agrees_with_the_machine() {
         assembly: "clz x0, x1".into(),
         isle: wrong.into(),
     }];
+    let mut add = |(assembly, isle): (String, String), [a, b, c]: [u64; 3], flags: u32| {
+        samples.push(Sample {
+            inputs: [a, b, c, u64::from(flags) << 28, c],
+            assembly: assembly.to_lowercase(),
+            isle,
+        })
+    };
     for bits in [32, 64].repeat(12) {
-        for (assembly, isle) in forms(bits, &mut dice) {
-            let [a, b, c] = dice.operands(bits);
-            samples.push(Sample {
-                inputs: [a, b, c, u64::from(dice.below(16)) << 28, c],
-                assembly: assembly.to_lowercase(),
-                isle,
-            });
+        for form in forms(bits, &mut dice) {
+            add(form, dice.operands(bits), dice.below(16));
+        }
+    }
+    for bits in [32, 64].repeat(20) {
+        for form in float_forms(bits) {
+            add(form, dice.floats(bits), dice.below(16));
         }
     }
     AARCH64.check(&samples);

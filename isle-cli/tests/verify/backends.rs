@@ -143,23 +143,50 @@ fn the_other_shipped_faults_in_values_are_refuted() {
     );
 }
 
-/// Float arithmetic, conversions and jump tables have no specs. Nor have the generated constructors
-/// of the IR. A helper's rule may be used by slow rules only.
+/// The generated constructors of the IR have no specs. A helper's rule may be used by slow rules only.
 fn may_be_unspecified(verdict: &Verdict) -> bool {
-    let in_file = ["/floats.isle", "/float.isle", "ir/isle/construct.isle"]
-        .iter()
-        .any(|file| verdict.file.ends_with(file));
-    let named = [
-        "switch",
-        "br_table",
-        "sign_to_bottom",
-        "expand_nearest",
-        "expand_trunc",
-        "expand_floor",
+    verdict.file.ends_with("ir/isle/construct.isle")
+        || verdict.reason.contains("no proof makes use")
+}
+
+#[test]
+fn faults_in_float_rules_are_refuted() {
+    refutes(
+        "aarch64",
+        "fmsub",
+        "(float_multiply (FloatMulOp.Fmsub) ty",
+        "(float_multiply (FloatMulOp.Fnmsub) ty",
+    );
+    refutes(
+        "aarch64",
+        "fcvt_to_uint",
+        "(holds (Cond.Ls) (float_compare",
+        "(holds (Cond.Mi) (float_compare",
+    );
+    refutes(
+        "x64",
+        "float_sub",
+        "(float_binary (FloatOp.Sub) ty x y)",
+        "(float_commuting (FloatOp.Sub) ty x y)",
+    );
+    refutes(
+        "x64",
+        "float_min",
+        "(x64_float_extreme (FloatOp.Min) (exact_size ty) x y)",
+        "(x64_float (FloatOp.Min) (exact_size ty) x (put_in_reg y))",
+    );
+    refutes(
+        "x64",
+        "from_unsigned_64",
+        "whole (RegMemImm.Imm 1))",
+        "whole (RegMemImm.Imm 0))",
+    );
+    refutes(
+        "simplify",
         "expand_ceil",
-    ]
-    .contains(&&verdict.rule[..]);
-    in_file || named || verdict.reason.contains("no proof makes use")
+        "(fcopysign ty (fadd ty near (one_if ty (FloatCC.Lt) near x)) x)",
+        "(fadd ty near (one_if ty (FloatCC.Lt) near x))",
+    );
 }
 
 /// The time limit is for a busy machine; these queries take a second or two at most.

@@ -12,7 +12,7 @@ const HARNESS: &str = "
     (macro (holds_at n address bits) (= (memory! n address) (conv_to n bits)))
     (spec (holding at bits) (match (holds_at! 8 at bits) (holds_at! 16 at bits) (holds_at! 32 at bits) (holds_at! 64 at bits)))
     (decl gave (Value u64) Value) (extern constructor gave gave)
-    (spec (gave node bits) (require (is_zero! (:trap node)) (= (unsigned! node) bits)) (provide (= result node)))
+    (spec (gave node bits) (require (is_zero! (:trap node)) (is_result_of! node (conv_to (width! (:ty node)) bits))) (provide (= result node)))
     (decl flagged (Value bool) Value) (extern constructor flagged flagged)
     (spec (flagged node flag) (require (= (:flag node) flag)) (provide (= result node)))
     (decl trapped (Value u8) Value) (extern constructor trapped trapped)
@@ -40,10 +40,10 @@ fn function(params: &[Type], results: &str, body: &str) -> Option<Module> {
 }
 
 fn trap_number(code: TrapCode) -> u8 {
-    if code == TrapCode::INT_DIVZ {
-        0xfe
-    } else {
-        0xfc
+    match code {
+        TrapCode::INT_DIVZ => 0xfe,
+        TrapCode::BAD_TOINT => 0xfb,
+        _ => 0xfc,
     }
 }
 
@@ -121,10 +121,14 @@ fn arithmetic(
             ),
         )?;
         let extreme = (ty == other).then(|| [ty.sign_bit(), u64::MAX, 0]);
-        for operands in (0..5)
-            .map(|_| dice.operands(params[0].bits()))
-            .chain(extreme)
-        {
+        let (first, is_plain) = (params[0], condition.is_empty());
+        let count = if first.is_float() && is_plain { 20 } else { 5 };
+        let roll = if first.is_float() {
+            Dice::floats
+        } else {
+            Dice::operands
+        };
+        for operands in (0..count).map(|_| roll(dice, first.bits())).chain(extreme) {
             let args: Vec<u64> = params
                 .iter()
                 .zip(operands)
@@ -195,15 +199,13 @@ fn memory_and_control(
 
 #[test]
 fn each_operation_agrees_with_the_interpreter() {
-    let specs =
-        std::fs::read_to_string(isle_corpus::repository().join("backends/ir/spec/operations.isle"))
-            .unwrap();
     let (mut dice, mut untested) = (Dice::default(), Vec::new());
     let mut samples =
         vec!["(sample node @ (ineg $I8 x)) (if (is x $I8 1)) (gave node 1)".to_owned()];
+    let unseen_by_rules = ["param", "result", "call", "call_indirect", "jump", "return"];
     for &op in Opcode::ALL
         .iter()
-        .filter(|op| specs.contains(&format!("(spec ({op} ")))
+        .filter(|op| !unseen_by_rules.contains(&op.name()))
     {
         let before = samples.len();
         for &ty in Type::ALL {
@@ -214,6 +216,17 @@ fn each_operation_agrees_with_the_interpreter() {
         }
         untested.extend((samples.len() == before).then_some(op.name()));
     }
-    assert_eq!(untested, ["stack_addr", "func_addr", "trap"]);
+    assert_eq!(
+        untested,
+        [
+            "iconst",
+            "f32const",
+            "f64const",
+            "stack_addr",
+            "func_addr",
+            "trap",
+            "br_table"
+        ]
+    );
     check("simplify", HARNESS, &samples);
 }

@@ -29,10 +29,42 @@ impl Dice {
     /// Mostly an edge case in its low `bits`, with anything above them.
     pub fn number(&mut self, bits: u32) -> u64 {
         let (any, mask, top) = (self.0.next_u64(), u64::MAX >> (64 - bits), 1 << (bits - 1));
-        let infinity = if bits == 32 { 0x7f80_0000 } else { 0x7ff << 52 };
-        let small = self.below(70).into();
-        let low = self.pick(&[0, 1, mask, top, top - 1, infinity, small, any, any, any]);
+        let (small, float) = (self.below(70).into(), self.float(bits));
+        let low = self.pick(&[0, 1, mask, top, top - 1, small, float, float, any, any]);
         self.0.next_u64() & !mask | low & mask
+    }
+
+    /// Mostly a zero, subnormal, infinity or NaN, a tie, or a number at the end of an integer range.
+    pub fn float(&mut self, bits: u32) -> u64 {
+        let (bias, width) = if bits == 32 { (127, 23) } else { (1023, 52) };
+        let power = self.pick(&[0, 1, 7, 8, 15, 16, 23, 31, 32, 52, 63, 64]);
+        let exponent = self.pick(&[
+            0,
+            2 * bias + 1,
+            bias - 1,
+            bias + power,
+            bias + power,
+            bias + power,
+        ]);
+        let (any, ones) = (self.0.next_u64(), (1 << width) - 1);
+        let fraction = self.pick(&[
+            0,
+            0,
+            1,
+            1 << (width - 1),
+            1 << (width - 2),
+            ones,
+            any & ones,
+        ]);
+        self.pick(&[0, 1 << (bits - 1)]) | exponent << width | fraction
+    }
+
+    /// As `operands`, for an instruction that reads floats.
+    pub fn floats(&mut self, bits: u32) -> [u64; 3] {
+        let above = u64::MAX << (bits - 1) << 1;
+        let [a, b, c] = [(); 3].map(|()| self.0.next_u64() & above | self.float(bits));
+        let opposite = a ^ 1 << (bits - 1);
+        [a, self.pick(&[a, opposite, b, b, b, b]), c]
     }
 
     /// The first two are sometimes equal.

@@ -3,12 +3,12 @@
 use crate::machine::{Sample, Target};
 use crate::samples::Dice;
 
-/// The operands are in rax, rcx and rdx, and in xmm0 and xmm1. rsi points at the word of memory.
+/// The operands are in rax, rcx and rdx, and in xmm0 to xmm2. rsi points at the word of memory.
 const X64: Target = Target {
     set: "x64",
     architecture: "x86_64",
     preamble: ".intel_syntax noprefix\n.section .note.GNU-stack",
-    prologue: "mov rax, [rdi]; mov rcx, [rdi+8]; mov rdx, [rdi+16]; movq xmm0, rax; movq xmm1, rcx; lea rsi, [rdi+32]; push [rdi+24]; popfq",
+    prologue: "mov rax, [rdi]; mov rcx, [rdi+8]; mov rdx, [rdi+16]; movq xmm0, rax; movq xmm1, rcx; movq xmm2, rdx; lea rsi, [rdi+32]; push [rdi+24]; popfq",
     epilogue: "pushfq; pop [rdi+64]; mov [rdi+40], rax; mov [rdi+48], rdx; movq [rdi+56], xmm0; ret",
     harness: "
         (macro (flags_in word) (struct (carry (bit! 0 word)) (parity (bit! 2 word)) (zero (bit! 6 word)) (sign (bit! 7 word)) (overflow (bit! 11 word))))
@@ -186,13 +186,7 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
         );
         form!("{mov} xmm0, {c}", "ToFloatReg {size} f {{b}}");
         form!("{mov} {a}, xmm1", "ToIntReg {size} d {{b}}");
-        form!(
-            "ucomis{scalar} xmm0, xmm1",
-            "FloatCompare {size} {{a}} (RegMem.Reg {{b}})"
-        );
         for (name, op) in [
-            ("mins", "Min"),
-            ("maxs", "Max"),
             ("andp", "And"),
             ("andnp", "AndNot"),
             ("orp", "Or"),
@@ -221,12 +215,80 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     forms
 }
 
+/// As `forms`, for the instructions that compute with floats.
+fn float_forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
+    let (s, other, pointer) = if bits == 32 {
+        ("s", "d", "dword")
+    } else {
+        ("d", "s", "qword")
+    };
+    let (size, memory) = (format!("(Size.S{bits})"), format!("{pointer} ptr [rsi]"));
+    let (rm, rm_isle) = dice.pick(&[
+        ("xmm1", "(RegMem.Reg {b})"),
+        (&memory, "(RegMem.Mem (at {m}))"),
+    ]);
+    let mut forms = Vec::new();
+    macro_rules! form {
+        ($assembly:literal, $isle:literal) => {
+            forms.push((format!($assembly), format!($isle)))
+        };
+    }
+    form!(
+        "ucomis{s} xmm0, {rm}",
+        "FloatCompare {size} {{a}} {rm_isle}"
+    );
+    for op in ["Add", "Sub", "Mul", "Div", "Min", "Max"] {
+        form!(
+            "{op}s{s} xmm0, {rm}",
+            "Float (FloatOp.{op}) {size} false f {{a}} {rm_isle}"
+        );
+        form!(
+            "v{op}s{s} xmm0, xmm2, {rm}",
+            "Float (FloatOp.{op}) {size} true f {{c}} {rm_isle}"
+        );
+    }
+    form!(
+        "sqrts{s} xmm0, xmm0",
+        "FloatUnary (FloatUnaryOp.Sqrt) {size} f {{a}}"
+    );
+    form!(
+        "cvts{s}2s{other} xmm0, xmm0",
+        "FloatUnary (FloatUnaryOp.Convert) {size} f {{a}}"
+    );
+    for (mode, op) in ["Nearest", "Floor", "Ceil", "Trunc"]
+        .into_iter()
+        .enumerate()
+    {
+        form!(
+            "rounds{s} xmm0, xmm0, {mode}",
+            "FloatUnary (FloatUnaryOp.{op}) {size} f {{a}}"
+        );
+    }
+    for op in ["Madd", "Msub", "Nmadd", "Nmsub"] {
+        form!(
+            "vf{op}213s{s} xmm0, xmm2, {rm}",
+            "Fma (FmaOp.{op}) {size} f {{a}} {{c}} {rm_isle}"
+        );
+    }
+    for (op, merge) in [("Min", "or"), ("Max", "and")] {
+        form!(
+            "ucomis{s} xmm0, xmm1; jne 1f; jp 2f; {merge}ps xmm0, xmm1; jmp 3f; \
+             2: adds{s} xmm0, xmm1; jmp 3f; 1: {op}s{s} xmm0, xmm1; 3:",
+            "FloatExtreme (FloatOp.{op}) {size} f {{a}} {{b}}"
+        );
+    }
+    for (int, a) in [("(Size.S32)", "eax"), ("(Size.S64)", "rax")] {
+        form!("cvtsi2s{s} xmm0, {a}", "IntToFloat {int} {size} f {{a}}");
+        form!("cvtts{s}2si {a}, xmm1", "FloatToInt {size} {int} d {{b}}");
+    }
+    forms
+}
+
 fn has_gfni() -> bool {
     std::fs::read_to_string("/proc/cpuinfo").is_ok_and(|features| features.contains(" gfni"))
 }
 
-fn sample(assembly: String, inst: &str, bits: u32, dice: &mut Dice) -> Sample {
-    let [a, b, c] = dice.operands(bits);
+fn sample(assembly: String, inst: &str, [a, b, c]: [u64; 3], dice: &mut Dice) -> Sample {
     let flags = u64::from(dice.below(1 << 12) & 0b1000_1100_0101);
     let mut seen = String::new();
     for (index, name) in ["d", "e", "f"]
@@ -255,15 +317,18 @@ fn each_instruction_agrees_with_the_machine() {
     let mut samples = vec![sample(
         "not eax".into(),
         "Unary (UnaryOp.Not) (Size.S64) d (reg 0)",
-        64,
+        [0; 3],
         &mut dice,
     )];
     for bits in [8, 16, 32, 64].repeat(12) {
-        samples.extend(
-            forms(bits, &mut dice)
-                .into_iter()
-                .map(|(assembly, inst)| sample(assembly, &inst, bits, &mut dice)),
-        );
+        for (assembly, inst) in forms(bits, &mut dice) {
+            samples.push(sample(assembly, &inst, dice.operands(bits), &mut dice));
+        }
+    }
+    for bits in [32, 64].repeat(20) {
+        for (assembly, inst) in float_forms(bits, &mut dice) {
+            samples.push(sample(assembly, &inst, dice.floats(bits), &mut dice));
+        }
     }
     X64.check(&samples);
 }

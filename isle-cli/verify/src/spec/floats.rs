@@ -6,7 +6,7 @@ use isle_syntax::Span;
 
 use super::evaluate::{Env, Hint, Outcome};
 use super::{Evaluator, Expr, Gap, GapKind};
-use crate::logic::{FloatOp, Format, Op, Sort, Term, Terms};
+use crate::logic::{FloatOp, Format, Sort, Term, Terms};
 
 #[derive(Clone, Copy, Debug)]
 pub enum FloatOperator {
@@ -25,15 +25,12 @@ pub enum FloatOperator {
 }
 
 fn at_most(terms: &mut Terms, a: Term, b: Term) -> Term {
-    let (less, equal) = (
-        terms.float_test(Op::Slt, a, b),
-        terms.float_test(Op::Eq, a, b),
-    );
+    let (less, equal) = (terms.float_less(a, b), terms.float_equal(a, b));
     terms.or(less, equal)
 }
 
 fn unequal(terms: &mut Terms, operands: &[Term]) -> Term {
-    let equal = terms.float_test(Op::Eq, operands[0], operands[1]);
+    let equal = terms.float_equal(operands[0], operands[1]);
     terms.not(equal)
 }
 
@@ -64,10 +61,10 @@ impl FloatOperator {
             "fp.min" => Arithmetic(|t, x| t.float_extreme(true, x[0], x[1]), 2),
             "fp.max" => Arithmetic(|t, x| t.float_extreme(false, x[0], x[1]), 2),
             "fp.neg" => Arithmetic(|t, x| t.float_negate(x[0]), 1),
-            "fp.eq" => Test(|t, x| t.float_test(Op::Eq, x[0], x[1]), 2),
+            "fp.eq" => Test(|t, x| t.float_equal(x[0], x[1]), 2),
             "fp.ne" => Test(unequal, 2),
-            "fp.lt" => Test(|t, x| t.float_test(Op::Slt, x[0], x[1]), 2),
-            "fp.gt" => Test(|t, x| t.float_test(Op::Slt, x[1], x[0]), 2),
+            "fp.lt" => Test(|t, x| t.float_less(x[0], x[1]), 2),
+            "fp.gt" => Test(|t, x| t.float_less(x[1], x[0]), 2),
             "fp.le" => Test(|t, x| at_most(t, x[0], x[1]), 2),
             "fp.ge" => Test(|t, x| at_most(t, x[1], x[0]), 2),
             "fp.isZero" => Test(|t, x| t.is_float_zero(x[0]), 1),

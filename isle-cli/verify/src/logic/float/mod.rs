@@ -12,7 +12,7 @@ pub(super) mod smt;
 #[cfg(test)]
 mod tests;
 
-use super::{Op, Sort, Term, Terms};
+use super::{FALSE, Op, Sort, Term, Terms};
 
 /// Each rounds to the nearest float, with ties to even, unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -129,16 +129,28 @@ impl Terms {
         })
     }
 
-    /// Compares two floats with `Eq` or `Slt`. Both zeros are equal, and nothing holds of a NaN.
-    pub fn float_test(&mut self, op: Op, a: Term, b: Term) -> Term {
-        let [first, second] = [a, b].map(|float| {
-            let (is_negative, magnitude) = (self.has_sign(float), self.magnitude(float));
-            let size = self.zero_extend(magnitude, self.width(float));
-            let negated = self.negate(size);
-            self.ite(is_negative, negated, size)
-        });
-        let holds = self.test(op, first, second);
-        self.unless_nan(&[a, b], holds)
+    fn are_both_zero(&mut self, a: Term, b: Term) -> Term {
+        let [a, b] = [a, b].map(|float| self.is_float_zero(float));
+        self.and(a, b)
+    }
+
+    pub fn float_equal(&mut self, a: Term, b: Term) -> Term {
+        let (same_bits, zeros) = (self.equal(a, b), self.are_both_zero(a, b));
+        let same = self.or(same_bits, zeros);
+        self.unless_nan(&[a, b], same)
+    }
+
+    pub fn float_less(&mut self, a: Term, b: Term) -> Term {
+        let [first, second] = [a, b].map(|float| self.magnitude(float));
+        let [smaller, larger] =
+            [(first, second), (second, first)].map(|(x, y)| self.test(Op::Ult, x, y));
+        let [a_negative, b_negative] = [a, b].map(|float| self.has_sign(float));
+        let zeros = self.are_both_zero(a, b);
+        let apart = self.not(zeros);
+        let if_negative = self.ite(b_negative, larger, apart);
+        let if_positive = self.ite(b_negative, FALSE, smaller);
+        let less = self.ite(a_negative, if_negative, if_positive);
+        self.unless_nan(&[a, b], less)
     }
 
     fn joined(&mut self, operands: &[Term]) -> Term {
@@ -182,10 +194,7 @@ impl Terms {
     pub fn float_extreme(&mut self, is_minimum: bool, a: Term, b: Term) -> Term {
         let name = if is_minimum { "Min" } else { "Max" };
         let (low, high) = if is_minimum { (a, b) } else { (b, a) };
-        let (beats, ties) = (
-            self.float_test(Op::Slt, low, high),
-            self.float_test(Op::Eq, a, b),
-        );
+        let (beats, ties) = (self.float_less(low, high), self.float_equal(a, b));
         let choice = self.left_open(name, &[a, b], 1);
         let (is_chosen, is_alone) = (self.is(choice, 1), self.is_nan(b));
         let wins_tie = self.and(ties, is_chosen);
@@ -224,27 +233,22 @@ impl Terms {
     /// The low bits of the whole part of a float's magnitude, and whether they are all of it.
     fn whole_magnitude(&mut self, a: Term, width: u32) -> (Term, Term) {
         let format = self.format(a);
-        let wide = width.max(format.width);
+        // Some bits spare, so that the exponent of the widest integer fits too.
         let field = self.extract(a, format.fraction_bits, format.exponent_bits());
-        let exponent = self.zero_extend(field, wide);
-        // A subnormal has no leading one, but all its bits are shifted out anyway.
-        let (one, fraction) = (self.bits(1, 1), self.extract(a, 0, format.fraction_bits));
-        let significand = self.concat(one, fraction);
-        let significand = self.zero_extend(significand, wide);
-
-        let unscaled = self.bits(wide, (format.bias() + format.fraction_bits).into());
-        let has_fraction = self.test(Op::Ult, exponent, unscaled);
-        let [down, up] = [
-            (Op::Lshr, unscaled, exponent),
-            (Op::Shl, exponent, unscaled),
-        ]
-        .map(|(shift, larger, smaller)| {
-            let count = self.binary(Op::Sub, larger, smaller);
-            self.binary(shift, significand, count)
-        });
-        let whole = self.ite(has_fraction, down, up);
+        let exponent = self.zero_extend(field, 16);
         let too_large = (format.bias() + width).min(2 * format.bias() + 1);
-        let too_large = self.bits(wide, too_large.into());
+        let too_large = self.bits(16, too_large.into());
+
+        // The significand starts at the top, and moves down until its units are at the bottom. A
+        // subnormal has no leading one, but all its bits are shifted out anyway.
+        let wide = width.max(format.width);
+        let (one, fraction) = (self.bits(1, 1), self.extract(a, 0, format.fraction_bits));
+        let zeros = self.bits(wide - 1 - format.fraction_bits, 0);
+        let at_top = self.joined(&[one, fraction, zeros]);
+        let top_exponent = self.bits(16, (format.bias() + wide - 1).into());
+        let count = self.binary(Op::Sub, top_exponent, exponent);
+        let count = self.zero_extend(count, wide);
+        let whole = self.binary(Op::Lshr, at_top, count);
         (
             self.extract(whole, 0, width),
             self.test(Op::Ult, exponent, too_large),

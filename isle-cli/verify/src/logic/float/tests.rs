@@ -110,8 +110,8 @@ fn comparisons_and_conversions_agree_with_rust() {
             bits.map(|it| widened(it, width)),
         );
         let tests = [
-            (terms.float_test(Op::Eq, a, b), x == y),
-            (terms.float_test(Op::Slt, a, b), x < y),
+            (terms.float_equal(a, b), x == y),
+            (terms.float_less(a, b), x < y),
             (terms.is_nan(a), x.is_nan()),
             (terms.is_infinite(a), x.is_infinite()),
             (terms.is_float_zero(a), x == 0.0),
