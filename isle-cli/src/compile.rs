@@ -65,7 +65,7 @@ fn check_output(output: &Path, sources: &Sources) -> Result<(), String> {
         .any(|input| input.is_at_output(output))
     {
         return Err(format!(
-            "{shown} is one of the rule files, and would be overwritten"
+            "{shown} is one of the inputs, and would be overwritten"
         ));
     }
     let is_source = |path: &Path| {

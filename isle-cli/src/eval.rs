@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use isle_sema::Options;
 use isle_sema::interpret::{DEFAULT_FUEL, Interpreter, Settings};
-use isle_syntax::{File, Sources};
+use isle_syntax::File;
 
 use crate::Failed;
 use crate::input::Input;
@@ -43,10 +43,9 @@ impl Running {
 
 pub fn run(args: &Args) -> Result<(), Failed> {
     let expression = Arc::new(File::parse("<expression>", &*args.expression));
-    let rules = args.input.sources()?;
-    let sources: Sources = rules.files().iter().cloned().chain([expression]).collect();
+    let mut sources = args.input.sources()?;
     let options = Options {
-        expression: sources.ids().last(),
+        expression: Some(sources.push(expression)),
         ..args.input.options()
     };
     let checked = args.input.check(&sources, options)?;

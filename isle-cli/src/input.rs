@@ -76,10 +76,12 @@ impl Input {
     }
 
     pub fn load(&self, set: &RuleSet) -> Result<Sources, Failed> {
-        Sources::load(&set.files).map_err(|errors| {
+        let mut sources = Sources::load(&set.files).map_err(|errors| {
             report(&Sources::default(), &errors, self.message_format);
             Failed
-        })
+        })?;
+        isle_codegen::load_imports(&mut sources);
+        Ok(sources)
     }
 
     pub fn options(&self) -> Options {

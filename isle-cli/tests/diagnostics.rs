@@ -125,6 +125,7 @@ fn the_page_has_an_example_of_each_code_in_the_sources() {
         "isle-codegen",
         "isle-codegen/cranelift-isle",
         "isle-cli",
+        "isle-cli/verify",
     ] {
         collect_codes(
             &isle_corpus::repository().join(folder).join("src"),

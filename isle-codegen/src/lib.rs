@@ -23,6 +23,7 @@ pub mod coverage;
 mod derives;
 mod emit;
 mod fingerprint;
+mod imports;
 mod manifest;
 #[doc(hidden)]
 pub mod names;
@@ -38,6 +39,7 @@ use isle_sema::Checked;
 use isle_syntax::{Sources, parallel};
 
 pub use build::{Build, Error, Output};
+pub use imports::{add_imports, imported_paths, load_imports, may_import, rust_file};
 pub use isle_files::write_if_changed;
 pub use isle_sema::Level;
 pub use manifest::{Manifest, ManifestError, RuleSet};

@@ -427,6 +427,8 @@ pub struct Test {
     pub expr: Expr,
     /// None for `(fails)`.
     pub expected: Option<Pattern>,
+    /// No result may match `expected`.
+    pub never: bool,
     pub via: Option<(String, Span)>,
 }
 

@@ -56,6 +56,13 @@ pub enum DefinitionKind<'a> {
         positions: [usize; 2],
         always: bool,
     },
+    /// `(import "path" Type...)`
+    Import {
+        path: String,
+        /// Where the path is written.
+        span: Span,
+        names: Vec<Name<'a>>,
+    },
     Use {
         library: Name<'a>,
     },

@@ -27,7 +27,7 @@ pub fn read_definitions(sources: &Sources, file: FileId) -> Definitions<'_> {
         let damaged = damage
             .get(damage.partition_point(|damaged| damaged.end < span.end))
             .is_some_and(|damaged| damaged.contains(span));
-        let result = definition(form);
+        let result = read_definition(form);
         if damaged || result.is_err() {
             read.unreadable.push(form);
         }
@@ -139,7 +139,8 @@ impl<'a> Cursor<'a> {
 const FORMS: &str =
     "`type`, `decl`, `rule`, `extractor`, `extern`, `convert` or another kind of definition";
 
-fn definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
+/// Reads one top-level form.
+pub fn read_definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
     let mut cursor = Cursor::of(form, "a definition in parentheses")?;
     let head = cursor.name(FORMS)?;
     let kind = match Form::named(Place::Definition, head.text) {
@@ -178,6 +179,7 @@ fn definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
             ],
             always: cursor.eat("always"),
         },
+        Some(Form::Import) => import(&mut cursor)?,
         Some(Form::Use) => DefinitionKind::Use {
             library: cursor.name("`std`")?,
         },
@@ -194,6 +196,19 @@ fn definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
         }
     };
     cursor.end(kind)
+}
+
+fn import<'a>(cursor: &mut Cursor<'a>) -> Result<DefinitionKind<'a>> {
+    const PATH: &str = "the path of a Rust file, in quotes";
+    let item = cursor.next(PATH)?;
+    let quoted = item
+        .atom()
+        .and_then(|text| text.strip_prefix('"')?.strip_suffix('"'));
+    let path = quoted.ok_or_else(|| expected(PATH, item))?.to_owned();
+    let mut names = vec![cursor.name("the name of an enum or struct")?];
+    names.extend(cursor.names("the name of an enum or struct")?);
+    let span = item.span();
+    Ok(DefinitionKind::Import { path, span, names })
 }
 
 fn number<T: TryFrom<i128>>(item: Sexp<'_>, what: &str) -> Result<T> {

@@ -142,6 +142,7 @@ forms! {
         Convert "convert" Reserved Line [TypeName, TypeName, TermName, Other] "(convert From To term)";
         Commutative "commutative" Reserved Line [TermName, Other] "(commutative term I J [always])" "always";
         Region "region" Reserved Call [] "(region name [(within outer)])";
+        Import "import" Reserved Call [] "(import \"file.rs\" Type...)";
         Use "use" Reserved Call [] "(use std)";
         Test "test" Reserved Test [] "(test name STUB... E => PATTERN)";
         Allow "allow" Reserved Call [] "(allow LINT...)";
@@ -186,6 +187,7 @@ forms! {
     Test {
         Stub "stub" Reserved Call [Expression(Any)] "(stub (term E...) E...)";
         Fails "fails" Yields Call [] "(fails)";
+        Never "never" Yields Call [Pattern(Same)] "(never PATTERN)";
         Via "via" Reserved Call [] "(via rule)";
     }
     Specification {

@@ -7,6 +7,7 @@ pub mod ast;
 mod definitions;
 mod diagnostic;
 pub mod forms;
+pub mod host;
 mod integer;
 pub mod parallel;
 mod reader;
@@ -15,7 +16,7 @@ mod source;
 mod splice;
 
 pub use codespan_reporting::term::termcolor;
-pub use definitions::{Definitions, read_definitions};
+pub use definitions::{Definitions, read_definition, read_definitions};
 pub use diagnostic::{Diagnostic, Fix, Label, Severity};
 pub use integer::Integer;
 pub use sexp::{Items, Kind, Sexp};

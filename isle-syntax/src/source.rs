@@ -1,10 +1,11 @@
 //! Source files and places in them.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crate::reader::{self, Tree};
-use crate::{Diagnostic, Items, MAX_FILE_SIZE, parallel};
+use crate::{Diagnostic, Items, MAX_FILE_SIZE, host, parallel};
 
 /// A file's position in its [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,6 +42,7 @@ pub struct File {
     name: String,
     text: String,
     pub(crate) tree: Tree,
+    host_items: Option<Result<Vec<host::Item>, host::Fault>>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -52,6 +54,7 @@ impl File {
             name: name.into(),
             text,
             tree,
+            host_items: None,
             line_starts: OnceLock::new(),
         }
     }
@@ -64,8 +67,29 @@ impl File {
             name: self.name.clone(),
             tree: tree.unwrap_or_else(|| reader::read(&text)),
             text,
+            host_items: None,
             line_starts: OnceLock::new(),
         }
+    }
+
+    /// A Rust file that rules import types from. It has no S-expressions.
+    pub fn of_host(
+        name: String,
+        text: String,
+        items: Result<Vec<host::Item>, host::Fault>,
+    ) -> File {
+        File {
+            name,
+            text,
+            tree: Tree::default(),
+            host_items: Some(items),
+            line_starts: OnceLock::new(),
+        }
+    }
+
+    /// The types of a Rust file; none for a file of rules.
+    pub fn host_items(&self) -> Option<Result<&[host::Item], &host::Fault>> {
+        self.host_items.as_ref().map(Result::as_deref)
     }
 
     /// Reads a file's text. The error names the file, and the line if the encoding is at fault.
@@ -128,10 +152,12 @@ impl File {
     }
 }
 
-/// The files of one rule set.
+/// The files of one rule set, and the Rust files that it imports.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     files: Vec<Arc<File>>,
+    /// The file that the path of each `import` leads to.
+    imports: BTreeMap<Span, FileId>,
 }
 
 impl Sources {
@@ -160,6 +186,26 @@ impl Sources {
         } else {
             Err(errors)
         }
+    }
+
+    pub fn push(&mut self, file: Arc<File>) -> FileId {
+        self.files.push(file);
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Notes which file the path of an `import` leads to.
+    pub fn link_import(&mut self, path: Span, file: FileId) {
+        self.imports.insert(path, file);
+    }
+
+    /// The path of the first `import` that leads to a file.
+    pub fn importer_of(&self, file: FileId) -> Option<Span> {
+        let mut imports = self.imports.iter();
+        imports.find_map(|(&path, &found)| (found == file).then_some(path))
+    }
+
+    pub fn import_at(&self, path: Span) -> Option<FileId> {
+        self.imports.get(&path).copied()
     }
 
     pub fn file(&self, id: FileId) -> &File {
@@ -229,6 +275,7 @@ impl FromIterator<Arc<File>> for Sources {
     fn from_iter<I: IntoIterator<Item = Arc<File>>>(files: I) -> Sources {
         Sources {
             files: files.into_iter().collect(),
+            imports: BTreeMap::new(),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
 
 use isle_sema::{Checked, Index, Matcher, Options, Origin, Program, Symbol, Table, TermId, TypeId};
-use isle_syntax::{Diagnostic, FileId, Sexp, Sources, Span, parallel};
+use isle_syntax::{Diagnostic, FileId, Label, Sexp, Sources, Span, parallel};
 use lsp_types::Location;
 
 use super::document::Document;
@@ -47,13 +47,48 @@ pub struct Analysis {
     _matchers: Table<TermId, Matcher>,
 }
 
+/// The Rust files are another server's, so a fault in one is shown at the form that imports it.
+fn move_to_imports(sources: &Sources, diagnostics: &mut [Diagnostic]) {
+    for diagnostic in diagnostics {
+        if let Some(span) = diagnostic
+            .span()
+            .and_then(|span| sources.importer_of(span.file))
+        {
+            diagnostic.labels.insert(
+                0,
+                Label {
+                    span,
+                    message: String::new(),
+                },
+            );
+        }
+    }
+}
+
 impl Analysis {
-    pub fn new(documents: &[Arc<Document>], extent: Extent) -> Analysis {
+    pub fn new(
+        documents: &[Arc<Document>],
+        imported: &[Arc<Document>],
+        extent: Extent,
+    ) -> Analysis {
         let unparsed: Vec<_> = documents.iter().filter(|file| !file.is_parsed()).collect();
         if unparsed.len() > 1 {
             parallel::map(&unparsed, |document| document.parsed());
         }
-        let sources: Sources = documents.iter().map(|file| file.parsed().clone()).collect();
+        let mut sources: Sources = documents.iter().map(|file| file.parsed().clone()).collect();
+        let mut documents = documents.to_vec();
+        if let Some(first) = imported.first() {
+            isle_codegen::add_imports(&mut sources, |path| {
+                let path = crate::sets::canonical(path);
+                // A link may have changed since the files were gathered; the next check follows it.
+                let document = imported
+                    .iter()
+                    .find(|file| file.path == path)
+                    .unwrap_or(first);
+                documents.push(document.clone());
+                document.parsed().clone()
+            });
+        }
         let options = Options {
             index: true,
             ..Options::default()
@@ -62,7 +97,7 @@ impl Analysis {
         let Checked {
             program,
             matchers,
-            diagnostics,
+            mut diagnostics,
             index,
         } = checked.unwrap_or_else(|_| Checked {
             diagnostics: vec![Diagnostic::error(
@@ -71,6 +106,7 @@ impl Analysis {
             )],
             ..Checked::default()
         });
+        move_to_imports(&sources, &mut diagnostics);
         let summary = match extent {
             Extent::Whole => None,
             Extent::Unbuilt => Some(incomplete::syntax_faults(&diagnostics)),
@@ -79,7 +115,7 @@ impl Analysis {
         Analysis {
             extent,
             summary,
-            documents: documents.to_vec(),
+            documents,
             sources,
             program,
             diagnostics,

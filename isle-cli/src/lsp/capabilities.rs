@@ -109,7 +109,7 @@ pub fn agree(params: &Value, workspace: &mut Workspace) -> Value {
 }
 
 pub fn watch_files() -> Request {
-    let patterns = ["**/*.isle", "**/isle.toml", "**/*.isle-set"];
+    let patterns = ["**/*.isle", "**/isle.toml", "**/*.isle-set", "**/*.rs"];
     let registration = json!({
         "id": "watch",
         "method": "workspace/didChangeWatchedFiles",

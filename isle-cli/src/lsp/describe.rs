@@ -186,7 +186,7 @@ fn implementation(analysis: &Analysis, term: TermId, format: &MarkupKind) -> Opt
 }
 
 /// The comment lines right above a declaration. Specifications may stand between the two, as they
-/// do in Cranelift. Lines of `;;;;` are headings, and no part of it.
+/// do in Cranelift, and so may the attributes of an imported type. Lines of `;;;;` are headings, and no part of it.
 fn doc_comment(analysis: &Analysis, symbol: Symbol) -> Option<String> {
     let name = analysis.declaration(symbol)?;
     let file = analysis.sources.file(name.file);
@@ -207,10 +207,15 @@ fn doc_comment(analysis: &Analysis, symbol: Symbol) -> Option<String> {
         line = file.line(form.span().start);
     }
     let above = file.text()[..file.line_starts()[line - 1]].lines().rev();
+    let (marker, heading) = match file.host_items() {
+        Some(_) => ('/', "////"),
+        None => (';', ";;;;"),
+    };
     let mut lines: Vec<&str> = above
         .map(str::trim)
-        .take_while(|line| line.starts_with(';') && !line.starts_with(";;;;"))
-        .map(|line| line.trim_start_matches(';'))
+        .skip_while(|line| line.starts_with("#["))
+        .take_while(|line| line.starts_with(marker) && !line.starts_with(heading))
+        .map(|line| line.trim_start_matches(marker))
         .map(|line| line.strip_prefix(' ').unwrap_or(line))
         .collect();
     lines.reverse();

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use isle_syntax::File;
+use isle_syntax::{File, Sources};
 use lsp_types::{Position, TextDocumentContentChangeEvent, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
@@ -42,6 +42,7 @@ pub struct Document {
     line_starts: OnceLock<Vec<usize>>,
     wide_letters: OnceLock<Vec<WideLetter>>,
     parsed: OnceLock<Arc<File>>,
+    imports: OnceLock<Vec<PathBuf>>,
     /// The latest earlier version that was parsed; most of its tree still holds.
     earlier: Option<Arc<File>>,
 }
@@ -63,8 +64,33 @@ impl Document {
             line_starts: OnceLock::new(),
             wide_letters: OnceLock::new(),
             parsed: OnceLock::new(),
+            imports: OnceLock::new(),
             earlier: None,
         }
+    }
+
+    /// A Rust file that rules import from.
+    pub fn of_host(path: PathBuf, uri: Uri, file: Arc<File>, encoding: Encoding) -> Document {
+        let document = Document::new(path, uri, None, file.text().into(), encoding);
+        Document {
+            parsed: file.into(),
+            ..document
+        }
+    }
+
+    /// The real paths of the Rust files that it imports from.
+    pub fn imports(&self) -> &[PathBuf] {
+        self.imports.get_or_init(|| {
+            // Other files are left for the checking thread to parse.
+            if !isle_codegen::may_import(&self.text) {
+                return Vec::new();
+            }
+            let paths = isle_codegen::imported_paths(&Sources::from_iter([self.parsed().clone()]));
+            paths
+                .iter()
+                .map(|(_, path)| crate::sets::canonical(path))
+                .collect()
+        })
     }
 
     pub fn parsed(&self) -> &Arc<File> {

@@ -125,6 +125,16 @@ fn converse() -> io::Result<Phase> {
     Ok(server.phase)
 }
 
+fn changes_only_rust(params: &Value) -> bool {
+    let is_rust = |change: &Value| {
+        change["uri"]
+            .as_str()
+            .is_some_and(|uri| uri.ends_with(".rs"))
+    };
+    let changes = params["changes"].as_array();
+    changes.is_some_and(|all| !all.is_empty() && all.iter().all(is_rust))
+}
+
 fn cancels(event: &Event, id: &RequestId) -> bool {
     matches!(event, Event::Received(Ok(Message::Notification(note)))
         if note.method == "$/cancelRequest" && parse(note.params["id"].clone()).as_ref() == Ok(id))
@@ -217,6 +227,8 @@ impl<Out: Write> Server<Out> {
                 let params: DidCloseTextDocumentParams = parse(params)?;
                 workspace.close(&params.text_document.uri);
             }
+            // An imported file is looked at again before each check, and changes no set.
+            "workspace/didChangeWatchedFiles" if changes_only_rust(&params) => return Ok(()),
             "initialized" | "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {}
             _ => return Ok(()),
         }

@@ -73,7 +73,15 @@ pub fn rename(at: &Point, workspace: &mut Workspace, name: &str) -> Result<Value
 
 fn declaration(analysis: &Analysis, symbol: Symbol) -> Result<Span, String> {
     let built_in = || "this name is built in, and cannot be renamed".to_string();
-    analysis.declaration(symbol).ok_or_else(built_in)
+    let span = analysis.declaration(symbol).ok_or_else(built_in)?;
+    let file = analysis.sources.file(span.file);
+    match file.host_items() {
+        Some(_) => Err(format!(
+            "this name is imported; rename it in {}",
+            file.name()
+        )),
+        None => Ok(span),
+    }
 }
 
 fn check_spelling(symbol: Symbol, name: &str) -> Result<(), String> {

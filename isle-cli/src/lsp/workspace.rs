@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use isle_codegen::RuleSet;
-use isle_syntax::File;
+use isle_syntax::{Diagnostic, File};
 use lsp_types::Uri;
 
 use super::analysis::{Analysis, Extent};
@@ -21,6 +21,8 @@ use crate::{incomplete, sets};
 /// The documents of one set at one moment. Whichever thread first needs their analysis makes it.
 pub struct Snapshot {
     pub documents: Vec<Arc<Document>>,
+    /// The Rust files that those import from.
+    imported: Vec<Arc<Document>>,
     extent: Extent,
     analysis: OnceLock<Analysis>,
 }
@@ -28,12 +30,12 @@ pub struct Snapshot {
 impl Snapshot {
     pub fn analysis(&self) -> &Analysis {
         self.analysis
-            .get_or_init(|| Analysis::new(&self.documents, self.extent))
+            .get_or_init(|| Analysis::new(&self.documents, &self.imported, self.extent))
     }
 
-    fn holds(&self, documents: &[Arc<Document>]) -> bool {
-        let addresses = self.documents.iter().map(Arc::as_ptr);
-        addresses.eq(documents.iter().map(Arc::as_ptr))
+    fn holds(&self, documents: &[Arc<Document>], imported: &[Arc<Document>]) -> bool {
+        let addresses = self.documents.iter().chain(&self.imported).map(Arc::as_ptr);
+        addresses.eq(documents.iter().chain(imported).map(Arc::as_ptr))
     }
 }
 
@@ -45,7 +47,18 @@ struct Set {
     reported: Option<Arc<Snapshot>>,
 }
 
-type Stamp = (Option<SystemTime>, u64);
+/// Changes when a file does. None if there is no such file.
+type Stamp = Option<(Option<SystemTime>, u64)>;
+
+fn stamp(path: &Path) -> Stamp {
+    let file = path.metadata().ok()?;
+    Some((file.modified().ok(), file.len()))
+}
+
+/// Editors do not show a byte order mark, or count it as a column.
+fn read(path: &Path) -> Result<String, Box<Diagnostic>> {
+    Ok(File::read_text(path)?.trim_start_matches('\u{feff}').into())
+}
 
 #[derive(Default)]
 pub struct Workspace {
@@ -57,6 +70,7 @@ pub struct Workspace {
     /// own. The last one here, which it edited or asked about most recently, stands for the file.
     open: BTreeMap<PathBuf, Vec<Arc<Document>>>,
     on_disk: BTreeMap<PathBuf, (Stamp, Arc<Document>)>,
+    imported: BTreeMap<PathBuf, (Stamp, Arc<Document>)>,
     last_edited: PathBuf,
     sets: Vec<Set>,
     /// Faults of the set-up, which have no place in an ISLE file.
@@ -151,6 +165,8 @@ impl Workspace {
                 },
             });
         }
+        self.imported
+            .retain(|_, (_, document)| Arc::strong_count(document) > 1);
         self.on_disk.retain(|path, (_, document)| {
             self.sets.iter().any(|set| set.rules.files.contains(path))
                 && document.uri == uri_of(&self.spellings.of_file(path))
@@ -162,25 +178,42 @@ impl Workspace {
         if let Some(open) = self.open_copies(path).last() {
             return Some(open.clone());
         }
-        let metadata = path.metadata().ok();
+        let stamp = stamp(path);
         // `discover` has told of all such files at once.
-        if metadata.is_none() && self.is_generated(path) {
+        if stamp.is_none() && self.is_generated(path) {
             return None;
         }
-        let stamp = metadata.map_or((None, 0), |found| (found.modified().ok(), found.len()));
         if let Some((_, known)) = self.on_disk.get(path).filter(|known| known.0 == stamp) {
             return Some(known.clone());
         }
-        let text = File::read_text(path)
+        let text = read(path)
             .map_err(|error| self.problems.insert(error.message))
             .ok()?;
-        // Editors do not show a byte order mark, or count it as a column.
-        let text = text.trim_start_matches('\u{feff}').to_string();
         let uri = uri_of(&self.spellings.of_file(path));
         let document = Document::new(path.into(), uri, None, text, self.client.encoding);
         let document = Arc::new(document);
         self.on_disk.insert(path.into(), (stamp, document.clone()));
         Some(document)
+    }
+
+    /// A Rust file as it is saved. One that cannot be read is a document too, which holds why.
+    fn imported(&mut self, path: &Path) -> Arc<Document> {
+        let stamp = stamp(path);
+        if let Some((_, known)) = self.imported.get(path).filter(|known| known.0 == stamp) {
+            return known.clone();
+        }
+        let (uri, file) = (
+            uri_of(&self.spellings.of_file(path)),
+            isle_codegen::rust_file(path, read(path)),
+        );
+        let document = Arc::new(Document::of_host(
+            path.into(),
+            uri,
+            file,
+            self.client.encoding,
+        ));
+        self.imported.insert(path.into(), (stamp, document.clone()));
+        document
     }
 
     pub fn is_generated(&self, path: &Path) -> bool {
@@ -213,12 +246,19 @@ impl Workspace {
             .iter()
             .filter_map(|path| self.document(path))
             .collect();
+        let imports: BTreeSet<&PathBuf> =
+            documents.iter().flat_map(|file| file.imports()).collect();
+        let imported: Vec<_> = imports
+            .into_iter()
+            .map(|path| self.imported(path))
+            .collect();
         let Set { newest, extent, .. } = &mut self.sets[index];
-        newest.take_if(|snapshot| !snapshot.holds(&documents));
+        newest.take_if(|snapshot| !snapshot.holds(&documents, &imported));
         let fresh = || {
             let analysis = OnceLock::new();
             Arc::new(Snapshot {
                 documents,
+                imported,
                 extent: *extent,
                 analysis,
             })
@@ -258,8 +298,9 @@ impl Workspace {
         self.by_interest().into_iter().find_map(|index| {
             let current = self.snapshot(index);
             let reported = self.sets[index].reported.as_ref();
-            (!reported.is_some_and(|reported| reported.holds(&current.documents)))
-                .then_some(current)
+            (!reported
+                .is_some_and(|reported| reported.holds(&current.documents, &current.imported)))
+            .then_some(current)
         })
     }
 

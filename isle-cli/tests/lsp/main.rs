@@ -4,6 +4,7 @@
 mod client;
 mod clients;
 mod features;
+mod imports;
 mod links;
 mod neovim;
 mod project;

@@ -5,6 +5,7 @@ mod cover;
 mod editors;
 mod fmt;
 mod folder;
+mod imports;
 mod manifest;
 #[cfg(unix)]
 mod output;

@@ -138,6 +138,19 @@ fn a_build_script_reads_the_manifest_and_tells_the_commands_what_it_made() {
         "{report}"
     );
 
+    // Neither cargo nor the cache may miss a change to an imported file.
+    let rule =
+        "(import \"../src/ir.rs\" Op) (rule 1 (f 2) (match (Op.Leaf 7) ((Op.Leaf 7) 14) (_ 15)))";
+    folder.write("one/c.isle", rule);
+    folder.write("src/main.rs", &format!("mod ir; use ir::*; {HOST}"));
+    for fields in ["u8", "i64"] {
+        folder.write(
+            "src/ir.rs",
+            &format!("#[derive(Clone)] pub enum Op {{ Leaf({fields}) }}"),
+        );
+        assert_eq!(cargo_run("0"), "14");
+    }
+
     std::fs::remove_file(folder.path("isle.toml")).unwrap();
     assert_eq!(folder.output(&["eval", "-e", "(f 1)"]), "12\n");
 }

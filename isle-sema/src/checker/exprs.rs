@@ -163,7 +163,7 @@ impl<'a> Body<'_, 'a> {
             return Some(expr);
         }
         let (span, depth) = (expr.span, depth.checked_sub(1)?);
-        let converter = *self.checker.program.converters.get(&(expr.ty, ty))?;
+        let converter = self.converter(expr.ty, ty)?;
         if let Some(index) = &mut self.checker.index {
             index.conversions.push((span, converter));
         }
@@ -183,7 +183,9 @@ impl<'a> Body<'_, 'a> {
             self.owner
                 .map_or("", |owner| &self.checker.program.terms[owner].name)
         };
-        let fault = if term.constructor.is_none() && term.variant().is_none() {
+        let fault = if self.stands_for_node(id) {
+            None
+        } else if term.constructor.is_none() && term.variant().is_none() {
             self.failed = true;
             let reported = term.is_undefined() || term.incomplete;
             (!reported).then(|| {

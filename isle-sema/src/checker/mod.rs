@@ -4,6 +4,7 @@
 //! with everything, and a rule that touches it is left out; so one mistake gives one message.
 
 mod exprs;
+mod imports;
 mod macros;
 mod matches;
 mod names;
@@ -12,6 +13,7 @@ mod refinements;
 mod rules;
 mod terms;
 mod tests_form;
+mod trees;
 mod types;
 
 pub use names::closest_name;
@@ -107,11 +109,12 @@ pub(crate) fn check_types(
         .collect();
     let files: Vec<Definitions<'_>> = parallel::map(&ids, |&id| read_definitions(sources, id));
     let definitions = || files.iter().flat_map(|file| &file.definitions);
+    let imported = imports::import_types(sources, definitions());
     let (no_macros, macros);
     no_macros = FxHashMap::default();
     let mut checker = Checker {
         program: Program::default(),
-        diagnostics: Vec::new(),
+        diagnostics: imported.errors.clone(),
         index: options.index.then(Index::default),
         macros: &no_macros,
         unexpanded: unexpanded.iter().copied().collect(),
@@ -122,6 +125,7 @@ pub(crate) fn check_types(
             .iter()
             .flat_map(|file| &file.unreadable)
             .flat_map(|&form| defined_names(form))
+            .chain(imported.doubtful.iter().copied())
             .collect(),
         lost_rules: files.iter().any(|file| !file.errors.is_empty()),
         std_span: None,
@@ -130,7 +134,10 @@ pub(crate) fn check_types(
         suggestions_left: 100,
     };
 
-    checker.declare_types(definitions());
+    checker.declare_types(imported.definitions.iter().chain(definitions()));
+    for &name in &imported.found {
+        checker.type_named(name);
+    }
     macros = checker.declare_terms(definitions());
     checker.macros = &macros;
     let damage: Vec<Span> = ids.iter().flat_map(|&id| sources.damage(id)).collect();
@@ -182,7 +189,8 @@ pub(crate) fn check_types(
         checker
             .diagnostics
             .into_iter()
-            .filter(|found| !found.span().is_some_and(damaged)),
+            .filter(|found| !found.span().is_some_and(damaged))
+            .filter(|found| !imported.may_explain(sources, found)),
     );
     (
         checker.program,

@@ -423,7 +423,7 @@ impl<'a> Body<'_, 'a> {
         let (program, span) = (&self.checker.program, pattern.span());
         let own = program.terms[term].result;
         if own != ty {
-            let converter = program.converters.get(&(own, ty)).copied().filter(|&id| {
+            let converter = self.converter(own, ty).filter(|&id| {
                 program.terms[id].result == ty && program.terms[id].params[0].ty != ty
             });
             if let Some(converter) = converter.filter(|&id| {

@@ -35,6 +35,8 @@ pub(super) struct Body<'c, 'a> {
     pub last_scope: u32,
     pub in_guard: bool,
     pub in_comm: bool,
+    /// In a test, or in the expression of `islec eval`.
+    pub in_test: bool,
     pub commutative_terms: usize,
     /// Inside a `match`: the first variable that its arms bind.
     pub arm_start: Option<VarId>,
@@ -178,6 +180,7 @@ impl<'c, 'a> Body<'c, 'a> {
             last_scope: 0,
             in_guard: false,
             in_comm: false,
+            in_test: false,
             commutative_terms: 0,
             arm_start: None,
             has_choices: false,

@@ -16,7 +16,21 @@ impl<'a> Checker<'a> {
 
     pub(super) fn check_test(&mut self, test: &ast::Test<'a>, span: Span) {
         let fails = self.is_fails(test.expected);
+        let never = self.parts_of(test.expected, Form::Never);
         let mut body = Body::new(self, None, test.name.span);
+        body.in_test = true;
+        let pattern = match never.clone().map(Items::exactly) {
+            None => test.expected,
+            Some(Some([pattern])) => pattern,
+            Some(None) => {
+                let usage = Form::Never.syntax().usage;
+                return body.error(
+                    "syntax",
+                    test.expected.span(),
+                    format!("expected `{usage}`"),
+                );
+            }
+        };
         let (mut constants, mut stubs) = (Vec::new(), Vec::new());
         for (span, items) in &test.stubs {
             match items.clone().exactly() {
@@ -27,7 +41,7 @@ impl<'a> Checker<'a> {
             }
         }
         let expr = body.expr(test.expr, None);
-        let expected = (!fails).then(|| body.pattern(test.expected, expr.ty, &Scope::RULE));
+        let expected = (!fails).then(|| body.pattern(pattern, expr.ty, &Scope::RULE));
         let Body {
             vars,
             failed: false,
@@ -45,6 +59,7 @@ impl<'a> Checker<'a> {
             stubs,
             expr,
             expected,
+            never: never.is_some(),
             via,
         });
     }
@@ -79,6 +94,7 @@ impl<'a> Checker<'a> {
         };
         let span = form.span();
         let mut body = Body::new(self, None, span);
+        body.in_test = true;
         let expr = body.expr(form, None);
         let Body {
             vars,
@@ -101,6 +117,7 @@ impl<'a> Checker<'a> {
             stubs: Vec::new(),
             expr,
             expected,
+            never: false,
             via: None,
         });
     }

@@ -193,7 +193,8 @@ fn library(function: StdFunction, call: &Call) -> Result<Option<Value>, FaultKin
     let operands = call.args.iter().map(|arg| match arg {
         Value::Literal(literal) => Ok(*literal),
         Value::Const(id) => Err(FaultKind::UnknownConstant(*id)),
-        Value::Data(_) => unreachable!("the library takes only numbers and booleans"),
+        // A tree in a test, which stands for an id that only the host knows.
+        Value::Data(_) => Err(FaultKind::UnknownConstructor(call.clone())),
     });
     let operands = operands.collect::<Result<Vec<_>, _>>()?;
     Ok(apply_std(function, &operands).map(Value::Literal))

@@ -1,25 +1,32 @@
-//! The host of a test: it knows only what the test's stubs say.
+//! The host of a test: it knows only what the test's stubs and trees say.
 
 use isle_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Heap, Host, Interpreter, Machine, Value};
-use crate::{ConstId, Expr, TermId, Test};
+use crate::{ConstId, Expr, Program, TermId, Test};
 
-#[derive(Default)]
-pub(super) struct Stubs {
+pub(super) struct Stubs<'p> {
+    program: &'p Program,
     /// The results of each call, by term, whether it is the extractor, and inputs.
     calls: FxHashMap<(TermId, bool, Vec<Value>), Vec<Vec<Value>>>,
     constants: FxHashMap<ConstId, Value>,
 }
 
-impl Host for Stubs {
-    fn construct(&mut self, _: &mut Heap, term: TermId, args: &[Value]) -> Option<Vec<Value>> {
-        Some(self.calls.get(&(term, false, args.to_vec()))?.concat())
+/// A node of the host is the call that would make it: `(def (Op.Const 5))` is the id of which the
+/// extractor `def` gives `(Op.Const 5)`. So equal trees are one node.
+impl Host for Stubs<'_> {
+    fn construct(&mut self, heap: &mut Heap, term: TermId, args: &[Value]) -> Option<Vec<Value>> {
+        match self.calls.get(&(term, false, args.to_vec())) {
+            Some(results) => Some(results.concat()),
+            None => (self.program.leads_to_node(term)).then(|| vec![heap.intern(term, args)]),
+        }
     }
 
-    fn extract(&mut self, _: &mut Heap, term: TermId, input: Value) -> Option<Vec<Vec<Value>>> {
-        self.calls.get(&(term, true, vec![input])).cloned()
+    fn extract(&mut self, heap: &mut Heap, term: TermId, input: Value) -> Option<Vec<Vec<Value>>> {
+        let stubbed = self.calls.get(&(term, true, vec![input])).cloned();
+        let node = heap.data(input).filter(|node| node.variant == term);
+        stubbed.or_else(|| Some(vec![node?.fields.to_vec()]))
     }
 
     fn constant(&mut self, _: &mut Heap, id: ConstId) -> Value {
@@ -31,7 +38,15 @@ fn bad_stub(message: &str, span: Span) -> Box<Diagnostic> {
     Box::new(Diagnostic::error("bad-stub", message).at(span))
 }
 
-impl Stubs {
+impl<'p> Stubs<'p> {
+    pub fn new(program: &'p Program) -> Stubs<'p> {
+        Stubs {
+            program,
+            calls: FxHashMap::default(),
+            constants: FxHashMap::default(),
+        }
+    }
+
     /// Evaluates a test's stubs, constants first; each may use those before it. Gives the heap
     /// that their values are in.
     pub fn fill(

@@ -5,7 +5,7 @@ use isle_syntax::{Diagnostic, Sources};
 use super::stubs::Stubs;
 use super::trace::{Trace, Watch};
 use super::{DEFAULT_FUEL, Fault, Interpreter, Machine, Value};
-use crate::{RuleId, Test};
+use crate::{Pattern, RuleId, Test};
 
 /// How many calls an explanation covers.
 const MAX_EXPLAINED_CALLS: usize = 500;
@@ -48,7 +48,7 @@ impl Interpreter<'_> {
         test: &Test,
         settings: Settings,
     ) -> Evaluation<Vec<String>> {
-        self.with_stubs(&mut Stubs::default(), test, settings, |machine| {
+        self.with_stubs(&mut Stubs::new(self.program), test, settings, |machine| {
             let watch = if settings.explain {
                 Watch::Everything
             } else {
@@ -65,7 +65,7 @@ impl Interpreter<'_> {
 
     /// Runs a test. Only one that fails is explained.
     pub fn test(&self, sources: &Sources, test: &Test, settings: Settings) -> Evaluation<()> {
-        self.with_stubs(&mut Stubs::default(), test, settings, |machine| {
+        self.with_stubs(&mut Stubs::new(self.program), test, settings, |machine| {
             let outcome = machine.check(sources, test);
             let mut explanation = String::new();
             if settings.explain && outcome.is_err() {
@@ -81,7 +81,7 @@ impl Interpreter<'_> {
 
     fn with_stubs<'m, T>(
         &'m self,
-        stubs: &'m mut Stubs,
+        stubs: &'m mut Stubs<'_>,
         test: &Test,
         settings: Settings,
         run: impl FnOnce(&mut Machine<'m>) -> Evaluation<T>,
@@ -171,6 +171,9 @@ impl<'p> Machine<'p> {
     ) -> Result<Option<Diagnostic>, Failed> {
         let mut place = (test.expr.span, String::new());
         let expected = match &test.expected {
+            Some(pattern) if test.never => {
+                return self.find_forbidden(test, pattern, results, failed);
+            }
             None if results.is_empty() => return Ok(None),
             None => "(fails)".to_string(),
             Some(pattern) => {
@@ -191,6 +194,25 @@ impl<'p> Machine<'p> {
         let actual = self.list(results);
         let both = format!("expected: {expected}\n  actual: {actual}");
         Ok(Some(failed.label(place.0, place.1).note(both)))
+    }
+
+    /// Completes `failed` with the first result that matches the pattern of a `never`.
+    fn find_forbidden(
+        &mut self,
+        test: &'p Test,
+        pattern: &'p Pattern,
+        results: &[Value],
+        failed: Diagnostic,
+    ) -> Result<Option<Diagnostic>, Failed> {
+        for &value in results {
+            let mismatch = self.try_pattern(test.vars.len(), pattern, value);
+            if mismatch.map_err(|fault| self.report(&fault))?.is_none() {
+                let label = format!("this matches the result {}", self.list(&[value]));
+                let all = format!("results: {}", self.list(results));
+                return Ok(Some(failed.label(pattern.span, label).note(all)));
+            }
+        }
+        Ok(None)
     }
 
     fn with_fired(&self, sources: &Sources, mut diagnostic: Diagnostic, trace: &Trace) -> Failed {

@@ -216,6 +216,10 @@ impl<'a> Printer<'a> {
             Value::Const(id) => self.text.write_str(&self.program.constants[id].name),
             Value::Data(id) => match self.names.get(&id) {
                 Some(number) => write!(self.text, "v{number}"),
+                // An id is shown as the tree that it stands for.
+                None if self.program.leads_to_node(self.heap.data[id].variant) => {
+                    return self.start(self.heap.data[id].fields[0]);
+                }
                 None => {
                     let data = &self.heap.data[id];
                     self.text.push('(');
