@@ -207,6 +207,9 @@ impl Validator<'_> {
             }
             if id.0 == 0 {
                 claim(self, "OutOfFuel".to_owned(), region.span);
+                if let Some(term) = program.terms.values().find(|term| term.rewrite().is_some()) {
+                    claim(self, "EndlessRewrite".to_owned(), term.span);
+                }
             }
         }
         for (id, ty) in program.types.iter() {

@@ -72,14 +72,16 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
             matchers[term] = matcher;
             diagnostics.extend(found);
         }
-        lints::whole_program(&program, options, &mut diagnostics);
-        lints::apply_levels(&program, options, &mut diagnostics);
-        Checked {
+        let mut checked = Checked {
             program,
             matchers,
-            diagnostics: in_source_order(diagnostics),
+            diagnostics: Vec::new(),
             index,
-        }
+        };
+        lints::whole_program(&checked, options, &mut diagnostics);
+        lints::apply_levels(&checked.program, options, &mut diagnostics);
+        checked.diagnostics = in_source_order(diagnostics);
+        checked
     })
 }
 

@@ -12,6 +12,7 @@ mod int_type;
 pub mod interpret;
 pub mod lints;
 mod program;
+mod rewrite;
 pub mod stdlib;
 
 pub use check::{Checked, Level, Matcher, Options, check, in_source_order, with_macros_unexpanded};
@@ -22,6 +23,7 @@ pub use ids::{Id, Table};
 pub use index::{Expectation, Index, Symbol};
 pub use int_type::IntType;
 pub use program::*;
+pub use rewrite::{MAX_NESTED_CHANGES, Rewrite};
 
 #[doc(hidden)]
 pub const PACKAGE_FOLDER: &str = env!("CARGO_MANIFEST_DIR");

@@ -155,6 +155,10 @@ pub enum Origin {
         owner: Option<TermId>,
         must_be_exhaustive: bool,
     },
+    /// Made for a `rewrite` in a rule of `owner`, or in a test.
+    Rewrite {
+        owner: Option<TermId>,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -172,6 +176,7 @@ pub enum Constructor {
     Rules,
     Extern(ExternFunction),
     Std(StdFunction),
+    Rewrite(crate::Rewrite),
 }
 
 #[derive(Clone, Debug)]

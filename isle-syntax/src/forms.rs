@@ -183,6 +183,7 @@ forms! {
         Let "let" Reserved Let [Bindings, Expression(Same)] "(let ((name [Type] E)...) E)";
         If "if" Yields Call [Expression(Named("bool")), Expression(Same)] "(if CONDITION E E)";
         Match "match" Yields Block [Expression(Any), Arm] "(match E (PATTERN E)...)";
+        Rewrite "rewrite" Yields Call [TermName, Expression(Any)] "(rewrite step... E)";
     }
     Test {
         Stub "stub" Reserved Call [Expression(Any)] "(stub (term E...) E...)";

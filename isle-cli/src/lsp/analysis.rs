@@ -248,7 +248,7 @@ impl Analysis {
         match symbol {
             Symbol::Type(ty) => program.types[ty].span,
             Symbol::Term(term) => match program.terms[term].origin {
-                Origin::Std | Origin::Match { .. } => None,
+                Origin::Std | Origin::Match { .. } | Origin::Rewrite { .. } => None,
                 _ => Some(program.terms[term].span),
             },
             Symbol::Const(constant) => Some(program.constants[constant].span),

@@ -13,3 +13,4 @@ mod installed;
 mod limits;
 mod manual;
 mod outside_rules;
+mod rewriting;

@@ -77,6 +77,17 @@ impl Emitter<'_> {
         self.term.rules.iter().map(entry).collect()
     }
 
+    /// Leaves the name of a step's rule where the driver can find it, to report a loop.
+    fn firing(&self, rule: &Rule) -> TokenStream {
+        let (file, line) = self.place_of(rule);
+        let name = string(&match &rule.name {
+            Some((name, _)) => format!("{name} ({file}:{line})"),
+            None => format!("the rule at {file}:{line}"),
+        });
+        let cell = super::drivers::last_rule(&self.shared.spelling, self.term.result);
+        quote!(let isle_firing = isle_support::Firing(&#cell, #name);)
+    }
+
     /// What comes before a right side.
     pub fn announce(&mut self, clause: usize) -> TokenStream {
         let (options, id) = (self.shared.options, self.clauses.clauses[clause].rule);
@@ -102,6 +113,9 @@ impl Emitter<'_> {
         self.frame.notes.push(note);
         let mut statements = note_marker();
         statements.extend(self.shared.coverage.iter().map(|rules| rules.counter(rule)));
+        if (self.shared.rewrites.iter()).any(|rewrite| rewrite.steps.contains(&rule.term)) {
+            statements.extend(self.firing(rule));
+        }
         if matches!(self.term.origin, Origin::Match { .. }) || !(options.trace || options.logging) {
             return statements;
         }

@@ -270,7 +270,7 @@ impl Emitter<'_> {
                     None => return spelling.build(*term, &args),
                     Some(Constructor::Std(function)) => return library::call(*function, &args),
                     Some(Constructor::Extern(function)) => (host(&function.name), args),
-                    Some(Constructor::Rules) => (
+                    Some(Constructor::Rules | Constructor::Rewrite(_)) => (
                         Value::variable(&ident(&self.shared.function_name(*term)), Hold::Owned)
                             .tokens,
                         args,

@@ -8,6 +8,7 @@ mod action;
 mod announce;
 mod choice;
 mod context;
+mod drivers;
 mod iterator_protocol;
 mod library;
 mod locals;
@@ -45,6 +46,7 @@ struct Shared<'a> {
     loops: Table<TermId, Option<shape::Looping>>,
     /// The functions of terms that the host does not call.
     private_names: FxHashMap<TermId, String>,
+    rewrites: Vec<&'a isle_sema::Rewrite>,
     /// For strings, and for comments.
     file_names: Vec<(String, String)>,
     coverage: Option<Numbering>,
@@ -54,6 +56,9 @@ struct Shared<'a> {
 
 impl Shared<'_> {
     fn function_name(&self, term: TermId) -> String {
+        if let Some(rewrite) = self.spelling.program.terms[term].rewrite() {
+            return drivers::inner_name(self.spelling.program, rewrite);
+        }
         self.private_names
             .get(&term)
             .cloned()
@@ -99,6 +104,7 @@ pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> S
         spelling: Spelling::new(program),
         loops: shape::find_loops(checked),
         private_names: private_names(checked, options),
+        rewrites: drivers::rewrites(program),
         coverage: options.coverage.then(|| Numbering::of(sources)),
         trace_method: options.trace.then(|| names::trace_method(program)),
         file_names: shown_names
@@ -148,7 +154,7 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
                         .ids()
                         .flat_map(|region| regions::arena(spelling, region)),
                 );
-                items.extend(regions::drivers(spelling));
+                items.extend(drivers::drivers(shared.checked, spelling, &shared.rewrites));
             }
             items
         }
@@ -186,6 +192,7 @@ fn is_plumbing(item: &TokenStream) -> bool {
 fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
     let has_regions = !shared.spelling.program.regions.is_empty();
     let returns_iterators = shared.options.returns_iterators();
+    let has_rewrites = !shared.rewrites.is_empty();
     let files = [
         (include_str!("../support/prelude.rs"), true),
         (include_str!("../support/iterators.rs"), true),
@@ -195,6 +202,7 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
         ),
         (include_str!("../support/distinct.rs"), checks_constants),
         (include_str!("../support/arena.rs"), has_regions),
+        (include_str!("../support/endless.rs"), has_rewrites),
     ];
     // This is the same in every output and nobody needs to read it, so each item gets one line.
     let mut text = allow_lints() + "mod isle_support {\n";
@@ -211,6 +219,7 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
             text.extend([code, if ends_item { "\n" } else { " " }]);
         }
     }
+    let endless = if has_rewrites { ", EndlessRewrite" } else { "" };
     let fuel = if has_regions { ", OutOfFuel" } else { "" };
     let wrapper = if returns_iterators {
         "ItemIterWrapper as "
@@ -218,7 +227,7 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
         ""
     };
     format!(
-        "{text}}}\n{}pub use self::isle_support::{{ContextIter, {wrapper}ContextIterWrapper, IntoContextIter, Length{fuel}}};\n",
+        "{text}}}\n{}pub use self::isle_support::{{ContextIter, {wrapper}ContextIterWrapper, IntoContextIter, Length{fuel}{endless}}};\n",
         allow_lints()
     )
 }

@@ -12,11 +12,13 @@ pub struct Pool<'r, T> {
     chunks: [core::cell::OnceCell<Chunk<T>>; 26],
     table: core::cell::RefCell<Vec<Option<&'r Node<T>>>>,
     len: core::cell::Cell<u32>,
+    /// The rule that a step for this type fired last.
+    pub last_rule: core::cell::Cell<&'static str>,
 }
 
 impl<'r, T: core::hash::Hash + PartialEq> Pool<'r, T> {
     pub fn new() -> Self {
-        Pool { chunks: Default::default(), table: Default::default(), len: Default::default() }
+        Pool { chunks: Default::default(), table: Default::default(), len: Default::default(), last_rule: Default::default() }
     }
 
     pub fn len(&self) -> usize {
@@ -110,13 +112,17 @@ pub trait Tree<C>: Copy + PartialEq {
     fn map_children(self, ctx: &mut C, map: &mut impl FnMut(Self) -> Self) -> Self;
 }
 
-/// What each node visited so far rewrites to.
-struct Finished<N> {
+/// A map from the keys of nodes.
+struct ByNode<N> {
     slots: Vec<Option<(usize, N)>>,
     len: usize,
 }
 
-impl<N: Copy> Finished<N> {
+impl<N: Copy> ByNode<N> {
+    fn new() -> Self {
+        ByNode { slots: self::alloc::vec![None; 64], len: 0 }
+    }
+
     #[inline]
     fn slot(&self, key: usize) -> usize {
         // Runs of sixteen keys stay together, for the cache; the runs are scattered.
@@ -133,7 +139,8 @@ impl<N: Copy> Finished<N> {
         self.slots[self.slot(key)].map(|(_, result)| result)
     }
 
-    fn set(&mut self, key: usize, result: N) {
+    /// Gives what the key had before.
+    fn set(&mut self, key: usize, result: N) -> Option<N> {
         if self.len * 2 >= self.slots.len() {
             let larger = self::alloc::vec![None; self.slots.len() * 4];
             for (key, result) in core::mem::replace(&mut self.slots, larger).into_iter().flatten() {
@@ -142,18 +149,34 @@ impl<N: Copy> Finished<N> {
             }
         }
         let slot = self.slot(key);
-        self.len += self.slots[slot].replace((key, result)).is_none() as usize;
+        let earlier = self.slots[slot].replace((key, result));
+        self.len += earlier.is_none() as usize;
+        earlier.map(|(_, earlier)| earlier)
     }
 }
 
-/// Rewrites children before parents until `step` changes nothing. Each change costs one `fuel`.
-pub fn rewrite<C, N: Tree<C>>(ctx: &mut C, root: N, mut fuel: usize, mut step: impl FnMut(&mut C, N) -> Option<N>) -> Result<N, OutOfFuel> {
-    let mut finished = Finished { slots: self::alloc::vec![None; 64], len: 0 };
+/// Like `rewrite`, where each change costs one `fuel`.
+pub fn rewrite_with_fuel<C, N: Tree<C>>(ctx: &mut C, root: N, mut fuel: usize, mut step: impl FnMut(&mut C, N) -> Option<N>) -> Result<N, OutOfFuel> {
+    rewrite(ctx, root, |ctx, node, _| {
+        let next = step(ctx, node).filter(|&next| next != node);
+        fuel = fuel.checked_sub(next.is_some() as usize).ok_or(OutOfFuel)?;
+        Ok(next)
+    })
+}
+
+/// Rewrites children before parents until `step` gives no other node. It is also told how many
+/// earlier changes are still waiting for their final results.
+fn rewrite<C, N: Tree<C>, E>(ctx: &mut C, root: N, mut step: impl FnMut(&mut C, N, usize) -> Result<Option<N>, E>) -> Result<N, E> {
+    // What each node visited so far rewrites to.
+    let (mut finished, mut nested) = (ByNode::new(), 0);
     // A node; and once it has been rewritten, the node with its new children, and what that became.
     let mut stack = self::alloc::vec![(root, None::<(N, N)>)];
     while let Some(&(node, rewritten)) = stack.last() {
         let (rebuilt, result) = match rewritten {
-            Some((rebuilt, next)) => (rebuilt, finished.get(next.key()).unwrap_or(next)),
+            Some((rebuilt, next)) => {
+                nested -= 1;
+                (rebuilt, finished.get(next.key()).unwrap_or(next))
+            }
             None if finished.get(node.key()).is_some() => {
                 stack.pop();
                 continue;
@@ -174,14 +197,14 @@ pub fn rewrite<C, N: Tree<C>>(ctx: &mut C, root: N, mut fuel: usize, mut step: i
                 let rebuilt = if changed { node.map_children(ctx, &mut |child| finished.get(child.key()).unwrap_or(child)) } else { node };
                 match if changed { finished.get(rebuilt.key()) } else { None } {
                     Some(result) => (rebuilt, result),
-                    None => match step(ctx, rebuilt) {
-                        Some(next) if next != rebuilt => {
-                            fuel = fuel.checked_sub(1).ok_or(OutOfFuel)?;
+                    None => match step(ctx, rebuilt, nested)? {
+                        Some(next) => {
+                            nested += 1;
                             stack[depth - 1].1 = Some((rebuilt, next));
                             stack.push((next, None));
                             continue;
                         }
-                        _ => (rebuilt, rebuilt),
+                        None => (rebuilt, rebuilt),
                     },
                 }
             }

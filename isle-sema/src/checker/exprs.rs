@@ -55,6 +55,7 @@ impl<'a> Body<'_, 'a> {
             Some(Form::If) if items.clone().count() != 1 => {
                 return self.if_expr(span, name.span, items, expected);
             }
+            Some(Form::Rewrite) => return self.rewrite_expr(span, items, expected),
             Some(Form::Match) => return self.match_expr(span, name.span, items, expected),
             _ => {}
         }
@@ -147,7 +148,7 @@ impl<'a> Body<'_, 'a> {
         self.faulty_expr(span)
     }
 
-    fn convert(&mut self, expr: Expr, what: &str, expected: Option<TypeId>) -> Expr {
+    pub fn convert(&mut self, expr: Expr, what: &str, expected: Option<TypeId>) -> Expr {
         let (found, ty, span) = (expr.ty, expected.unwrap_or(expr.ty), expr.span);
         let converted = self.convert_through(expr, ty, MAX_CONVERSION_DEPTH);
         let reached = converted.as_ref().map_or(found, |expr| expr.ty);
@@ -176,7 +177,7 @@ impl<'a> Body<'_, 'a> {
         self.convert_through(call, ty, depth)
     }
 
-    fn call(&mut self, id: TermId, span: Span, args: Vec<Expr>) -> Expr {
+    pub fn call(&mut self, id: TermId, span: Span, args: Vec<Expr>) -> Expr {
         let term = &self.checker.program.terms[id];
         let (name, ty) = (&term.name, term.result);
         let owner = || {

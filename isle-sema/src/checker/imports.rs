@@ -199,6 +199,7 @@ impl<'a> Importer<'a> {
             nodebug: false,
             once: false,
             region: None,
+            derives: Vec::new(),
             body,
         };
         let (span, kind) = (name.span, DefinitionKind::Type(ty));

@@ -10,6 +10,7 @@ mod matches;
 mod names;
 mod patterns;
 mod refinements;
+mod rewrites;
 mod rules;
 mod terms;
 mod tests_form;

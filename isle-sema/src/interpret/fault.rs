@@ -2,8 +2,8 @@
 
 use isle_syntax::{Diagnostic, Span};
 
-use super::{Call, Heap, MAX_CALL_DEPTH, MAX_RESULTS, MAX_VALUES};
-use crate::{ConstId, Constructor, Program};
+use super::{Call, Heap, MAX_CALL_DEPTH, MAX_RESULTS, MAX_VALUES, Value};
+use crate::{ConstId, Constructor, MAX_NESTED_CHANGES, Program, RuleId};
 
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -23,6 +23,13 @@ pub enum FaultKind {
     /// A test or some arithmetic needs the value of this constant.
     UnknownConstant(ConstId),
     OutOfFuel(u64),
+    /// A `rewrite` has come back to `tree` by these rules; or, unless it `repeats`, has passed the
+    /// limit on nested changes there.
+    Endless {
+        rules: Vec<RuleId>,
+        tree: Value,
+        repeats: bool,
+    },
     TooDeep,
     TooManyValues,
     TooManyResults,
@@ -76,6 +83,24 @@ impl Fault {
             FaultKind::OutOfFuel(fuel) => {
                 limit(format!("stopped at the limit of {fuel} attempts to match"))
                     .note("the rules may never finish; if they do, raise the limit with `--fuel`")
+            }
+            FaultKind::Endless {
+                rules,
+                tree,
+                repeats,
+            } => {
+                let (names, tree) = (program.name_rules(rules), heap.brief(program, *tree));
+                let message = match repeats {
+                    true => format!("rewriting never ends: it comes back to `{tree}` by {names}"),
+                    false => format!(
+                        "rewriting by {names} goes on past the limit of {MAX_NESTED_CHANGES} nested changes, at `{tree}`"
+                    ),
+                };
+                let spans = rules.iter().map(|&rule| program.rules[rule].pattern_span);
+                spans.fold(
+                    Diagnostic::error("endless-rewrite", message),
+                    Diagnostic::at,
+                )
             }
             FaultKind::TooDeep => limit(format!(
                 "calls nest deeper than the limit of {MAX_CALL_DEPTH}"

@@ -343,7 +343,10 @@ impl<'p> Frame<'p> {
         let term = &machine.program.terms[call.term];
         let outcome = if is_extractor {
             machine.extract(&call).map(|rows| self.accept(slot, rows))
-        } else if matches!(term.constructor, Some(Constructor::Rules)) {
+        } else if matches!(
+            term.constructor,
+            Some(Constructor::Rules | Constructor::Rewrite(_))
+        ) {
             return self.call_rules(slot, call);
         } else {
             let results = machine.construct(&call);

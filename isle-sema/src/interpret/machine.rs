@@ -4,13 +4,16 @@ use isle_syntax::Span;
 use rustc_hash::FxHashSet;
 
 use super::frame::{Frame, Pause, Task};
+use super::rewriter::Rewriter;
 use super::trace::Trace;
 use super::{
     Call, DEFAULT_FUEL, Fault, FaultKind, Heap, Host, Interpreter, MAX_CALL_DEPTH, MAX_VALUES,
     Mismatch, Value, apply_std,
 };
 use crate::stdlib::StdFunction;
-use crate::{Constructor, Expr, Extractor, Pattern, Program, RuleId, TermId};
+use crate::{
+    Constructor, Expr, Extractor, MAX_NESTED_CHANGES, Pattern, Program, Rewrite, RuleId, TermId,
+};
 
 /// Runs calls against one host. Values belong to the machine's heap.
 pub struct Machine<'p> {
@@ -22,6 +25,7 @@ pub struct Machine<'p> {
     /// How many rules and alternatives each call or evaluation may try.
     pub fuel: u64,
     spent: u64,
+    pub(super) max_nested_changes: usize,
     /// Every rule that has fired.
     pub fired: FxHashSet<RuleId>,
 }
@@ -30,6 +34,8 @@ pub struct Machine<'p> {
 struct Active<'p> {
     frame: Frame<'p>,
     callee: Option<(TermId, Span)>,
+    /// For a `rewrite`, what does the work in place of the frame's rules.
+    rewriter: Option<Box<Rewriter<'p>>>,
 }
 
 impl<'p> Machine<'p> {
@@ -42,6 +48,7 @@ impl<'p> Machine<'p> {
             trace: Trace::default(),
             fuel: DEFAULT_FUEL,
             spent: 0,
+            max_nested_changes: MAX_NESTED_CHANGES,
             fired: FxHashSet::default(),
         }
     }
@@ -55,6 +62,25 @@ impl<'p> Machine<'p> {
         };
         let first = self.enter(call, 0);
         Ok(self.run(first)?.results)
+    }
+
+    /// Rewrites a tree in a way that no form of the program need ask for.
+    pub(super) fn rewrite(
+        &mut self,
+        rewrite: &'p Rewrite,
+        tree: Value,
+    ) -> Result<Vec<Value>, Fault> {
+        let first = Active {
+            frame: Frame::of_rules(Task::First, &[], Vec::new()),
+            callee: None,
+            rewriter: Some(Box::new(Rewriter::new(rewrite, tree, Span::default()))),
+        };
+        Ok(self.run(first)?.results)
+    }
+
+    /// How many rules and alternatives the last run tried.
+    pub(crate) fn spent(&self) -> u64 {
+        self.spent
     }
 
     /// Evaluates an expression that has room for `vars` variables, and uses none from outside.
@@ -81,6 +107,7 @@ impl<'p> Machine<'p> {
         self.run(Active {
             frame,
             callee: None,
+            rewriter: None,
         })
     }
 
@@ -91,7 +118,10 @@ impl<'p> Machine<'p> {
         } else {
             Task::First
         };
+        let rewrite = self.program.terms[call.term].rewrite();
         Active {
+            rewriter: rewrite
+                .map(|rewrite| Box::new(Rewriter::new(rewrite, call.args[0], call.span))),
             frame: Frame::of_rules(task, &self.interpreter.order[call.term], call.args),
             callee: Some((call.term, call.span)),
         }
@@ -100,11 +130,24 @@ impl<'p> Machine<'p> {
     /// Runs a frame, and all that it calls, to its end.
     fn run(&mut self, first: Active<'p>) -> Result<Frame<'p>, Fault> {
         self.spent = 0;
-        let (mut active, mut callers) = (first, Vec::new());
+        let (mut active, mut callers) = (first, Vec::<Active<'p>>::new());
         let mut answer = None;
         let mut fault = loop {
             let level = callers.len();
-            let pause = active.frame.resume(self, answer.take());
+            let pause = match &mut active.rewriter {
+                Some(rewriter) => rewriter.resume(self, &mut active.frame, answer.take()),
+                None => active.frame.resume(self, answer.take()),
+            };
+            if let (
+                Some(Active {
+                    rewriter: Some(caller),
+                    ..
+                }),
+                None,
+            ) = (callers.last_mut(), &active.rewriter)
+            {
+                caller.watch(self, &active.frame.fired);
+            }
             self.trace.fired(level, &active.frame.fired);
             match pause {
                 Pause::Fault(fault) => break fault,

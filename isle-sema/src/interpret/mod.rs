@@ -9,11 +9,13 @@
 //! - A tail call takes the place of its caller.
 
 mod attempt;
+mod endless;
 mod explain;
 mod fault;
 mod frame;
 mod library;
 mod machine;
+mod rewriter;
 mod stubs;
 mod testing;
 mod trace;
@@ -25,6 +27,7 @@ use isle_syntax::Span;
 
 use crate::{Checked, ConstId, Program, RuleId, Table, TermId};
 
+pub(crate) use endless::{NoHost, Unfinished};
 pub use fault::{Fault, FaultKind};
 pub use library::apply_std;
 pub use machine::Machine;

@@ -34,6 +34,9 @@ pub(super) struct Trace {
     unfinished: Vec<Unfinished>,
 }
 
+/// How many calls had been recorded, and how many omitted.
+pub(super) struct Mark(usize, u64);
+
 struct Unfinished {
     index: usize,
     /// The position of its frame on the stack.
@@ -48,6 +51,18 @@ impl Trace {
             watch,
             limit,
             ..Trace::default()
+        }
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.calls.len(), self.omitted)
+    }
+
+    /// Leaves out of an explanation the calls since a mark, which have all ended.
+    pub fn forget_since(&mut self, Mark(calls, omitted): Mark) {
+        if matches!(self.watch, Watch::Everything) {
+            self.calls.truncate(calls);
+            self.omitted = omitted;
         }
     }
 

@@ -4,14 +4,16 @@
 //! keeps it or makes it an error.
 
 mod levels;
+mod loops;
 mod recursion;
+mod steps;
 mod unused;
 
 use isle_syntax::Diagnostic;
 
 pub use self::levels::apply_levels;
 pub(crate) use self::levels::is_enabled;
-use crate::{Level, Options, Program};
+use crate::{Checked, Level, Options};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Lint {
@@ -29,7 +31,7 @@ const fn lint(name: &'static str, default: Level, summary: &'static str) -> Lint
 }
 
 #[rustfmt::skip]
-pub const LINTS: [Lint; 15] = [
+pub const LINTS: [Lint; 17] = [
     lint("misleading-variable", Level::Warn, "a variable that reads like a test, or a test like a variable"),
     lint("hidden-rule", Level::Warn, "a rule that can never fire"),
     lint("gap", Level::Warn, "an input that no rule of a total term matches"),
@@ -39,6 +41,8 @@ pub const LINTS: [Lint; 15] = [
     lint("duplicate-rule-name", Level::Warn, "two rules with one name"),
     lint("ignored-argument", Level::Warn, "a pattern that a macro never tests"),
     lint("idle-comm", Level::Warn, "a `comm` around nothing commutative"),
+    lint("rule-loop", Level::Warn, "rules that rewrite or call each other for ever"),
+    lint("hidden-children", Level::Warn, "a field that may hold trees which rewriting cannot see"),
     lint("analysis-budget", Level::Warn, "a search for hidden rules or gaps that gave up"),
     lint("bad-spec", Level::Warn, "a specification that is malformed or ill-typed"),
     lint("unused-spec", Level::Warn, "a specification of something that is not there"),
@@ -55,11 +59,18 @@ impl Lint {
 
 /// The lints that look beyond the left sides of one term.
 pub(crate) fn whole_program(
-    program: &Program,
+    checked: &Checked,
     options: &Options,
     diagnostics: &mut Vec<Diagnostic>,
 ) {
-    recursion::check(program, diagnostics);
+    let program = &checked.program;
+    let can_run = !diagnostics.iter().any(Diagnostic::is_error);
+    let recursive = recursion::check(program, diagnostics);
+    let rewrites = steps::rewrites(program);
+    steps::check_hidden_children(program, &rewrites, diagnostics);
+    if can_run && is_enabled(program, options, "rule-loop") {
+        loops::check(checked, &rewrites, &recursive, diagnostics);
+    }
     // A rule that had an error is missing, and with it perhaps the only use of a term.
     let is_complete = program.terms.values().all(|term| !term.incomplete);
     if is_complete && is_enabled(program, options, "unused-term") {

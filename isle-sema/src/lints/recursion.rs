@@ -6,7 +6,8 @@ use crate::{ExprKind, Origin, Program, Table, TermId};
 
 type Calls = Table<TermId, Vec<(TermId, Span)>>;
 
-pub fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
+/// Gives all the declared terms that are on a cycle, `rec` or not.
+pub fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> Vec<TermId> {
     let calls = calls(program);
     let component = components(&calls);
     // The term of a `match` is on the cycle with its owner, but its calls count as the owner's.
@@ -52,13 +53,16 @@ pub fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
             ),
         );
     }
+    let terms = program.terms.ids();
+    terms.filter(|&term| culprits[term].is_some()).collect()
 }
 
-/// The declared term whose rules hold this `match`, or the term itself.
+/// The declared term whose rules hold this `match` or `rewrite`, or the term itself.
 pub fn owner(program: &Program, mut term: TermId) -> TermId {
     while let Origin::Match {
         owner: Some(outer), ..
-    } = program.terms[term].origin
+    }
+    | Origin::Rewrite { owner: Some(outer) } = program.terms[term].origin
     {
         term = outer;
     }
@@ -67,10 +71,14 @@ pub fn owner(program: &Program, mut term: TermId) -> TermId {
 
 fn calls(program: &Program) -> Calls {
     program.terms.map(|term| {
-        let mut calls = Vec::new();
+        let steps = term
+            .rewrite()
+            .into_iter()
+            .flat_map(|rewrite| &rewrite.steps);
+        let mut calls: Vec<_> = steps.map(|&step| (step, term.span)).collect();
         for &rule in &term.rules {
             program.rules[rule].walk_exprs(&mut |expr| match expr.kind {
-                ExprKind::Call(callee, _) if !program.terms[callee].rules.is_empty() => {
+                ExprKind::Call(callee, _) if program.terms[callee].runs_rules() => {
                     calls.push((callee, expr.span))
                 }
                 _ => {}

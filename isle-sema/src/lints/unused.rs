@@ -23,6 +23,9 @@ pub fn terms(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
                 .for_each(|term| is_used[term] |= term != user)
         });
     }
+    for rewrite in program.terms.values().filter_map(|term| term.rewrite()) {
+        rewrite.steps.iter().for_each(|&step| is_used[step] = true);
+    }
     for test in &program.tests {
         test.expr.walk(&mut |expr| {
             called(expr)
