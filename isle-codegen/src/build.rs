@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
+use isle_files::Identity;
 use isle_syntax::{Diagnostic, File, Sources};
 
 use crate::cache::Entry;
+use crate::imports::ImportedTexts;
 use crate::{Level, Manifest, ManifestError, Options, record, write_if_changed};
 
 const COVERAGE_SWITCH: &str = "ISLEC_COVERAGE";
@@ -242,12 +244,23 @@ impl Build {
             )
         })?;
         let generated = cargo_out_dir();
-        for input in &self.inputs {
+        let path = folder.join(format!("{}.rs", name.strip_suffix(".rs").unwrap_or(name)));
+        let imported = ImportedTexts::read(&self.read_inputs().unwrap_or_default());
+        let files = self.inputs.iter().filter_map(|input| match input {
+            Input::Path(path) => Some(path.as_path()),
+            Input::Text { .. } => None,
+        });
+        for input in files.chain(imported.paths()) {
             // Cargo would always find a file that this script has just written changed.
-            if let Input::Path(path) = input
-                && !generated.as_ref().is_some_and(|out| path.starts_with(out))
-            {
-                println!("cargo:rerun-if-changed={}", path.display());
+            if !generated.as_ref().is_some_and(|out| input.starts_with(out)) {
+                println!("cargo:rerun-if-changed={}", input.display());
+            }
+            if Identity::of(input).is_some_and(|input| input.is_at_output(&path)) {
+                let message = format!(
+                    "{} is one of the inputs, and would be overwritten",
+                    path.display()
+                );
+                return Err(Error::unwritable(message));
             }
         }
         for listing in &self.listings {
@@ -256,7 +269,6 @@ impl Build {
         println!("cargo:rerun-if-env-changed={COVERAGE_SWITCH}");
         let output = self.generate_as(Some(name))?;
         show_warnings(&output);
-        let path = folder.join(format!("{}.rs", name.strip_suffix(".rs").unwrap_or(name)));
         write_if_changed(&path, output.code.as_bytes()).map_err(|error| {
             Error::unwritable(format!("cannot write {}: {error}", path.display()))
         })?;
@@ -278,6 +290,7 @@ impl Build {
             record::leave(folder, self.set.as_deref().or(name), &self.inputs);
         }
         let texts = self.read_inputs()?;
+        let imported = ImportedTexts::read(&texts);
         let mut options = self.options.clone();
         options.coverage |= switch_is_on(COVERAGE_SWITCH);
         options.path_aliases.extend(
@@ -286,12 +299,17 @@ impl Build {
                 .map(|folder| (folder.display().to_string(), "<OUT_DIR>".to_owned())),
         );
         let entry = scratch.or_else(|| self.folder()).and_then(|folder| {
-            Entry::new(&folder, &format!("{:?} {options:?}", self.checks), &texts)
+            Entry::new(
+                &folder,
+                &format!("{:?} {options:?} {imported:?}", self.checks),
+                &texts,
+            )
         });
         if let Some(output) = entry.as_ref().and_then(Entry::load) {
             return Ok(output);
         }
-        let sources = Sources::parse(&texts);
+        let mut sources = Sources::parse(&texts);
+        imported.add_to(&mut sources);
         let checked = crate::check(&sources, &self.checks);
         if checked.has_errors() {
             return Err(Error::of(&sources, &checked.diagnostics));
