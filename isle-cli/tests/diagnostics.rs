@@ -101,7 +101,10 @@ fn codes_in(source: &str) -> impl Iterator<Item = String> {
         let is_code = word.starts_with(char::is_lowercase)
             && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
             && (["error", "warning", "fail", "refuse"].contains(&function)
-                || function.is_empty() && word.contains('-') && word != "if-let" && !word.starts_with("isle-"));
+                || function.is_empty()
+                    && word.contains('-')
+                    && word != "if-let"
+                    && !word.starts_with("isle-"));
         is_code.then(|| word.to_owned())
     })
 }

@@ -8,8 +8,8 @@ syntax iskeyword 33-39,42-58,60-63,65-126,128-255
 syntax sync fromstart
 
 " A test keeps these lists in step with the compiler's table of forms.
-let s:definitions = 'allow\|attr\|commutative\|convert\|decl\|deny\|extern\|extractor\|form\|instantiate\|macro\|model\|region\|rule\|spec\|state\|test\|type\|use\|warn'
-let s:keywords = 'and\|comm\|derive\|enum\|fails\|if\|if-let\|let\|match\|not\|or\|primitive\|provide\|range\|ref\|region\|require\|struct\|stub\|switch\|unless\|via\|when\|with\|within'
+let s:definitions = 'allow\|attr\|commutative\|convert\|decl\|deny\|extern\|extractor\|form\|import\|instantiate\|macro\|model\|region\|rule\|spec\|state\|test\|type\|use\|warn'
+let s:keywords = 'and\|comm\|derive\|enum\|fails\|if\|if-let\|let\|match\|never\|not\|or\|primitive\|provide\|range\|ref\|region\|require\|rewrite\|struct\|stub\|switch\|unless\|via\|when\|with\|within'
 let s:flags = 'always\|const\|constructor\|extern\|extractor\|infallible\|multi\|nodebug\|once\|partial\|pure\|rec'
 
 " Of two matches that start at one place, the later wins.

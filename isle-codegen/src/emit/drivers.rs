@@ -64,7 +64,11 @@ fn arena_of(spelling: &Spelling<'_>, ty: TypeId) -> TokenStream {
     quote!(#context::#method(ctx))
 }
 
-pub(super) fn drivers(checked: &Checked, spelling: &Spelling<'_>, rewrites: &[&Rewrite]) -> Vec<TokenStream> {
+pub(super) fn drivers(
+    checked: &Checked,
+    spelling: &Spelling<'_>,
+    rewrites: &[&Rewrite],
+) -> Vec<TokenStream> {
     let (program, mut items) = (spelling.program, Vec::new());
     for types in cycles(program) {
         let name = program.types[types[0]].name.clone();
@@ -263,7 +267,11 @@ impl Walk<'_> {
     }
 
     /// The host's function for a `rewrite` form, and the one that rules call.
-    fn fixed_drivers(&self, rewrite: &Rewrite, traits: &Table<TypeId, Vec<&str>>) -> [TokenStream; 2] {
+    fn fixed_drivers(
+        &self,
+        rewrite: &Rewrite,
+        traits: &Table<TypeId, Vec<&str>>,
+    ) -> [TokenStream; 2] {
         let (spelling, program) = (self.spelling, self.spelling.program);
         let (mut steps, mut shows) = (Vec::new(), Vec::new());
         for &step in &rewrite.steps {
