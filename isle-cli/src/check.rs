@@ -1,6 +1,8 @@
 //! `islec check`.
 
-use isle_syntax::{Severity, Sources};
+use isle_sema::Checked;
+use isle_syntax::{Diagnostic, Severity, Sources};
+use isle_verify::Specs;
 
 use crate::input::Input;
 use crate::report::report;
@@ -26,11 +28,21 @@ pub fn run(Args { input }: &Args) -> Result<(), Failed> {
     }
     let mut outcome = input.require_built(&wanted);
     for set in sets.iter().filter(|set| incomplete::is_built(set)) {
-        let checked = input
-            .load(set)
-            .and_then(|sources| input.check(&sources, input.options()));
+        let checked = input.load(set).and_then(|sources| check(input, &sources));
         // Freeing a large program piece by piece would only delay the exit.
         outcome = outcome.and(checked.map(std::mem::forget));
     }
     outcome
+}
+
+/// Checks the rules, and then their specs, which no build reads.
+fn check(input: &Input, sources: &Sources) -> Result<Checked, Failed> {
+    let checked = input.check(sources, input.options())?;
+    let faults = Specs::read(sources, &checked.program, &input.options()).diagnostics;
+    report(sources, &faults, input.message_format);
+    if faults.iter().any(Diagnostic::is_error) {
+        Err(Failed)
+    } else {
+        Ok(checked)
+    }
 }

@@ -1,27 +1,24 @@
 //! `islec verify`: its arguments, and what it prints.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use isle_sema::{Checked, Program, RuleId};
-use isle_syntax::parallel::with_deep_stack;
+use isle_sema::Options;
 use isle_syntax::{Diagnostic, Sources};
-use rustc_hash::FxHashMap;
+use isle_verify::cache::{self, Cache};
+use isle_verify::{Outcome, Reason, Selection, Settings, Specs, Subject, Verdict, solver};
 
 use crate::Failed;
 use crate::input::Input;
 use crate::report::{fail, print, report};
-use isle_verify::cache::{self, Cache};
-use isle_verify::explore::Subject;
-use isle_verify::prove::{self, Finding, Reason, Verdict};
-use isle_verify::select::Selection;
-use isle_verify::solver::{self, Solver};
-use isle_verify::spec::{self, Specs};
-use isle_verify::title;
+
+/// The most reasons that the summary lists.
+const MAX_REASONS: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,13 +31,16 @@ pub struct Args {
     /// Leave out the rules and signatures that have this tag, and rules that use a term with it
     #[arg(long = "exclude-tag", value_name = "TAG")]
     excluded_tags: Vec<String>,
-    /// Fail unless every rule is proved
+    /// Fail also for rules that are excused, or whose terms have no spec
     #[arg(long)]
     strict: bool,
+    /// Fail only if a rule is refuted, or none is proved
+    #[arg(long, conflicts_with = "strict")]
+    allow_unknown: bool,
     /// Print each rule's verdict
     #[arg(long)]
     list: bool,
-    /// The longest that one query may take
+    /// The longest that one query may take, or exploring one rule
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     timeout: Duration,
     /// How many solvers to run at once [default: one for each core]
@@ -71,17 +71,77 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 pub fn run(args: &Args) -> Result<(), Failed> {
     let (sources, format) = (args.input.sources()?, args.input.message_format);
-    let checked = args.input.check(&sources, args.input.options())?;
-    let subject = read_subject(args, &sources, &checked)?;
+    let options = Options {
+        mark_macros: true,
+        ..args.input.options()
+    };
+    let checked = args.input.check(&sources, options.clone())?;
+    let specs = Specs::read(&sources, &checked.program, &options);
+    report(&sources, &specs.diagnostics, format);
+    if specs.diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(Failed);
+    }
+    let faulty_specs = specs.diagnostics.len();
+    let subject = Subject::new(checked, specs, args.excluded_tags.clone());
     let selection = Selection {
         rules: args.rules.clone(),
         terms: args.terms.clone(),
-        excluded_tags: args.excluded_tags.clone(),
     };
     let rules = selection
         .rules(&subject, &sources)
         .map_err(|message| fail("unknown-name", message, format))?;
-    let solver = solver::Program::find(args.solver.as_deref()).ok_or_else(|| {
+    let solver = find_solver(args)?;
+    let settings = Settings {
+        cache: &open_cache(args, &solver),
+        solver: &solver,
+        timeout: args.timeout,
+        jobs: args
+            .jobs
+            .or(thread::available_parallelism().ok())
+            .map_or(1, usize::from),
+    };
+
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")
+        .expect("a valid template");
+    let proofs = rules.iter().filter(|&&rule| subject.has_spec(rule)).count();
+    let progress = ProgressBar::new(proofs as u64).with_style(style);
+    progress.enable_steady_tick(Duration::from_millis(500));
+    let outcomes = isle_verify::verify(&subject, &sources, &rules, &settings, &|rule| {
+        progress.set_message(subject.title(rule));
+        progress.inc(1);
+    });
+    progress.finish_and_clear();
+
+    let mut diagnostics: Vec<_> = outcomes
+        .iter()
+        .filter_map(|outcome| diagnostic(args, &subject, outcome))
+        .collect();
+    if faulty_specs > 0 && !args.allow_unknown {
+        let message = "some specs are faulty or name nothing, so they prove less than they seem to";
+        let note =
+            "fix them, allow the lints `bad-spec` and `unused-spec`, or pass `--allow-unknown`";
+        diagnostics.push(Diagnostic::error("unproved", message).note(note));
+    }
+    let is_proved = |outcome: &Outcome| outcome.verdict.is_proved();
+    if !outcomes.iter().any(is_proved) && !diagnostics.iter().any(Diagnostic::is_error) {
+        diagnostics.push(Diagnostic::error("unproved", "no rule was proved"));
+    }
+    report(&sources, &diagnostics, format);
+    let details = if args.list {
+        listing(&subject, &sources, &outcomes)
+    } else {
+        reasons(&outcomes)
+    };
+    print(&(details + &totals(&outcomes)))?;
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        Err(Failed)
+    } else {
+        Ok(())
+    }
+}
+
+fn find_solver(args: &Args) -> Result<solver::Program, Failed> {
+    solver::Program::find(args.solver.as_deref()).ok_or_else(|| {
         let missing = args
             .solver
             .as_ref()
@@ -89,191 +149,136 @@ pub fn run(args: &Args) -> Result<(), Failed> {
                 format!("`{}`", path.display())
             });
         let how = "`apt install z3`, `brew install z3` or `pip install z3-solver`";
-        fail(
-            "no-solver",
-            format!(
-                "cannot run {missing}: install a solver with {how}, or name one with `--solver`"
-            ),
-            format,
-        )
-    })?;
+        let message = format!(
+            "cannot run {missing}: install a solver with {how}, or name one with `--solver`"
+        );
+        fail("no-solver", message, args.input.message_format)
+    })
+}
+
+fn open_cache(args: &Args, solver: &solver::Program) -> Cache {
     let mut cache = Cache::new(&solver.version);
-    if let Some(folder) = args
-        .cache
-        .clone()
-        .or_else(cache::default_folder)
-        .filter(|_| !args.no_cache)
+    let folder = args.cache.clone().or_else(cache::default_folder);
+    if let Some(folder) = folder.filter(|_| !args.no_cache)
         && let Err(error) = cache.keep_in(&folder)
     {
         let message = format!("cannot keep answers in `{}`: {error}", folder.display());
-        report(
-            &sources,
-            &[Diagnostic::warning("unwritable-file", message)],
-            format,
-        );
+        let warning = Diagnostic::warning("unwritable-file", message);
+        report(&Sources::default(), &[warning], args.input.message_format);
     }
+    cache
+}
 
-    let mut verdicts = FxHashMap::<RuleId, Verdict>::default();
-    for (
-        id,
-        Finding {
-            verdict, helpers, ..
+/// A helper's rule fails only by way of a rule with a spec, so it gets no diagnostic of its own.
+fn diagnostic(args: &Args, subject: &Subject, outcome: &Outcome) -> Option<Diagnostic> {
+    let (place, title) = (
+        subject.program.rules[outcome.rule].pattern_span,
+        subject.title(outcome.rule),
+    );
+    let message = format!("{title} is not proved");
+    let (
+        code,
+        Reason {
+            message: why,
+            span,
+            related,
+            note,
         },
-    ) in prove_all(args, &subject, &sources, &rules, &solver, &cache)
-    {
-        for (id, verdict) in helpers.into_iter().chain([(id, verdict)]) {
-            verdicts
-                .entry(id)
-                .or_insert(Verdict::Proved)
-                .worsen(verdict);
+    ) = match &outcome.verdict {
+        Verdict::Proved => return None,
+        Verdict::Refuted(diagnostic) => return Some(Diagnostic::clone(diagnostic)),
+        Verdict::Excused(excuse) => {
+            let error = Diagnostic::error("unknown", message).at(place);
+            return args
+                .strict
+                .then(|| error.note(format!("its excuse: {excuse}")));
         }
+        _ if !args.strict && !subject.has_spec(outcome.rule) => return None,
+        Verdict::Unspecified(_) if args.allow_unknown => return None,
+        Verdict::Unspecified(reason) => ("unspecified", reason),
+        Verdict::Unknown(reason) => ("unknown", reason),
+    };
+    let make = if args.allow_unknown {
+        Diagnostic::warning
+    } else {
+        Diagnostic::error
+    };
+    let mut diagnostic = match *span == place {
+        true => make(code, format!("{message}: {why}")).at(place),
+        false => make(code, message).at(place).label(*span, why),
+    };
+    for &span in related.iter().filter(|&&span| span != place) {
+        diagnostic = diagnostic.label(span, "together with this");
     }
-    let verdict = |id: RuleId| {
-        let rule = &subject.program.rules[id];
-        let message = format!(
-            "`{}` has no spec, and no proof makes use of this rule",
-            subject.program.terms[rule.term].name
-        );
-        (
-            id,
-            verdicts.remove(&id).unwrap_or(Verdict::Unspecified(Reason {
-                message,
-                span: rule.pattern_span,
-            })),
+    diagnostic.notes.extend(note.clone());
+    Some(diagnostic)
+}
+
+fn reason(verdict: &Verdict) -> Option<&str> {
+    match verdict {
+        Verdict::Proved | Verdict::Refuted(_) => None,
+        Verdict::Excused(excuse) => Some(excuse),
+        Verdict::Unknown(reason) | Verdict::Unspecified(reason) => Some(&reason.message),
+    }
+}
+
+fn listing(subject: &Subject, sources: &Sources, outcomes: &[Outcome]) -> String {
+    let line = |Outcome {
+                    rule,
+                    verdict,
+                    widths,
+                }: &Outcome| {
+        let rule = &subject.program.rules[*rule];
+        let name = rule.name.as_ref().map_or("-", |(name, _)| name);
+        let at = format!("at {} bits", widths.join(", "));
+        let remarks = match (reason(verdict), widths.is_empty()) {
+            (None, false) if verdict.is_proved() => format!(": {at}"),
+            (None, _) => String::new(),
+            (Some(reason), true) => format!(": {reason}"),
+            (Some(reason), false) => format!(": {reason}; proved {at}"),
+        };
+        format!(
+            "{} {} {name}{remarks}\n",
+            verdict.word(),
+            sources.describe(rule.span)
         )
     };
-    summarise(
-        args,
-        &subject.program,
-        &sources,
-        rules.iter().copied().map(verdict).collect(),
-    )
+    outcomes.iter().map(line).collect()
 }
 
-/// A macro that has a spec means what the spec says, so the rules are read again with it unexpanded.
-fn read_subject(args: &Args, sources: &Sources, checked: &Checked) -> Result<Subject, Failed> {
-    let forms = spec::forms(sources);
-    let specified: Vec<&str> = forms.iter().copied().filter_map(spec::subject).collect();
-    let (program, mut diagnostics) = isle_sema::with_macros_unexpanded(sources, &specified);
-    diagnostics.retain(Diagnostic::is_error);
-    let (specs, faults) = Specs::read(&forms, &program);
-    diagnostics.extend(faults);
-    report(sources, &diagnostics, args.input.message_format);
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return Err(Failed);
-    }
-    // Both readings have the same rules in the same order.
-    let mut ranks = program.rules.map(|_| 0);
-    for (id, term) in checked.program.terms.iter() {
-        for (&rule, &rank) in term.rules.iter().zip(&checked.matchers[id].ranks) {
-            ranks[rule] = rank;
+/// How many rules are left for each reason, the commonest first.
+fn reasons(outcomes: &[Outcome]) -> String {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for Outcome { verdict, .. } in outcomes {
+        if let Some(reason) = reason(verdict) {
+            *counts.entry((verdict.word(), reason)).or_default() += 1;
         }
     }
-    Ok(Subject::new(
-        program,
-        specs,
-        ranks,
-        args.excluded_tags.clone(),
-    ))
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    let (shown, rest) = counts.split_at(counts.len().min(MAX_REASONS));
+    let line =
+        |((word, reason), count): &((&str, &str), usize)| format!("{count:6} {word}: {reason}\n");
+    let mut text: String = shown.iter().map(line).collect();
+    if !rest.is_empty() {
+        let count: usize = rest.iter().map(|(_, count)| count).sum();
+        text += &format!("{count:6} for other reasons, which `--list` shows\n");
+    }
+    text
 }
 
-/// The findings for those of the rules whose terms have specs, in source order.
-fn prove_all(
-    args: &Args,
-    subject: &Subject,
-    sources: &Sources,
-    rules: &[RuleId],
-    solver: &solver::Program,
-    cache: &Cache,
-) -> Vec<(RuleId, Finding)> {
-    let program = &subject.program;
-    let with_spec = |&id: &RuleId| Some((id, subject.specs.terms.get(&program.rules[id].term)?));
-    let roots: Vec<_> = rules.iter().filter_map(with_spec).collect();
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")
-        .expect("a valid template");
-    let (progress, next) = (
-        ProgressBar::new(roots.len() as u64).with_style(style),
-        AtomicUsize::new(0),
-    );
-    progress.enable_steady_tick(Duration::from_millis(500));
-    let work = || {
-        let (mut solver, mut findings) = (Solver::new(solver, args.timeout), Vec::new());
-        while let Some(&(id, spec)) = roots.get(next.fetch_add(1, Ordering::Relaxed)) {
-            progress.set_message(title(program, id));
-            findings.push((
-                id,
-                prove::prove(subject, sources, id, spec, &mut solver, cache),
-            ));
-            progress.inc(1);
-        }
-        findings
+fn totals(outcomes: &[Outcome]) -> String {
+    let count = |word| {
+        outcomes
+            .iter()
+            .filter(|outcome| outcome.verdict.word() == word)
+            .count()
     };
-    let jobs = args
-        .jobs
-        .or(thread::available_parallelism().ok())
-        .map_or(1, usize::from)
-        .min(roots.len());
-    let mut findings: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..jobs)
-            .map(|_| scope.spawn(|| with_deep_stack(work)))
-            .collect();
-        workers
-            .into_iter()
-            .flat_map(|worker| {
-                worker
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            })
-            .collect()
-    });
-    progress.finish_and_clear();
-    findings.sort_by_key(|&(id, _)| id);
-    findings
-}
-
-fn summarise(
-    args: &Args,
-    program: &Program,
-    sources: &Sources,
-    verdicts: Vec<(RuleId, Verdict)>,
-) -> Result<(), Failed> {
-    let (mut counts, mut listing, mut diagnostics) = ([0; 4], String::new(), Vec::new());
-    for (id, verdict) in verdicts {
-        let (rule, word) = (&program.rules[id], Verdict::NAMES[verdict.gravity()]);
-        counts[verdict.gravity()] += 1;
-        let name = rule.name.as_ref().map_or("-", |(name, _)| name);
-        listing += &format!("{word} {} {name}", sources.describe(rule.span));
-        match verdict {
-            Verdict::Proved => {}
-            Verdict::Refuted(diagnostic) => diagnostics.push(*diagnostic),
-            Verdict::Unknown(reason) | Verdict::Unspecified(reason) => {
-                listing += &format!(": {}", reason.message);
-                let message = format!("{} is not proved", title(program, id));
-                let diagnostic = if args.strict {
-                    Diagnostic::error(word, message)
-                } else {
-                    Diagnostic::warning(word, message)
-                };
-                let mut diagnostic = diagnostic.at(rule.pattern_span);
-                if reason.span == rule.pattern_span {
-                    diagnostic.message += &format!(": {}", reason.message);
-                } else {
-                    diagnostic = diagnostic.label(reason.span, reason.message);
-                }
-                diagnostics.extend((args.strict || word == "unknown").then_some(diagnostic));
-            }
-        }
-        listing.push('\n');
-    }
-    report(sources, &diagnostics, args.input.message_format);
-    let ([proved, unspecified, unknown, refuted], listing) =
-        (counts, if args.list { &listing } else { "" });
-    print(&format!(
-        "{listing}{proved} proved, {refuted} refuted, {unknown} unknown, {unspecified} unspecified\n"
-    ))?;
-    if refuted > 0 || args.strict && unknown + unspecified > 0 {
-        Err(Failed)
-    } else {
-        Ok(())
-    }
+    let words = ["proved", "refuted", "unknown", "unspecified"].into_iter();
+    let words = words.chain((count("excused") > 0).then_some("excused"));
+    words
+        .map(|word| format!("{} {word}", count(word)))
+        .collect::<Vec<_>>()
+        .join(", ")
+        + "\n"
 }

@@ -4,14 +4,14 @@
 //! on the largest sets, less than sorting it would add to each keystroke.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use isle_sema::{Checked, Index, Matcher, Options, Origin, Program, Symbol, Table, TermId, TypeId};
 use isle_syntax::{Diagnostic, FileId, Label, Sexp, Sources, Span, parallel};
+use isle_verify::Specs;
 use lsp_types::Location;
 
 use super::document::Document;
-use super::specifications;
 use crate::incomplete;
 
 /// Where the cursor is.
@@ -42,7 +42,6 @@ pub struct Analysis {
     /// What to show in place of the diagnostics, if most are due to missing files.
     summary: Option<Vec<Diagnostic>>,
     pub index: Index,
-    in_specifications: OnceLock<Vec<Mention>>,
     /// Not used, but freeing it now would hold up the diagnostics.
     _matchers: Table<TermId, Matcher>,
 }
@@ -63,6 +62,17 @@ fn move_to_imports(sources: &Sources, diagnostics: &mut [Diagnostic]) {
             );
         }
     }
+}
+
+fn check(sources: &Sources, options: &Options, extent: Extent) -> Checked {
+    let mut checked = isle_codegen::check(sources, options);
+    let specs = parallel::with_deep_stack(|| Specs::read(sources, &checked.program, options));
+    checked.index.mentions.extend(specs.mentions);
+    // What a spec seems to lack may be in a form that has an error, or in a file that is missing.
+    if extent != Extent::Unbuilt && !checked.has_errors() {
+        checked.diagnostics.extend(specs.diagnostics);
+    }
+    checked
 }
 
 impl Analysis {
@@ -93,7 +103,7 @@ impl Analysis {
             index: true,
             ..Options::default()
         };
-        let checked = catch_unwind(AssertUnwindSafe(|| isle_codegen::check(&sources, &options)));
+        let checked = catch_unwind(AssertUnwindSafe(|| check(&sources, &options, extent)));
         let Checked {
             program,
             matchers,
@@ -120,7 +130,6 @@ impl Analysis {
             program,
             diagnostics,
             index,
-            in_specifications: OnceLock::new(),
             _matchers: matchers,
         }
     }
@@ -150,10 +159,7 @@ impl Analysis {
     }
 
     fn written_mentions(&self) -> impl Iterator<Item = Mention> {
-        let in_specifications = self
-            .in_specifications
-            .get_or_init(|| specifications::mentions(self));
-        self.index.mentions.iter().chain(in_specifications).copied()
+        self.index.mentions.iter().copied()
     }
 
     /// The names in a mention: `Shape.Dot` names a type and a variant, and a struct's term is

@@ -15,7 +15,6 @@ mod navigate;
 mod outline;
 mod rename;
 mod requests;
-mod specifications;
 mod spelling;
 mod transport;
 mod workspace;

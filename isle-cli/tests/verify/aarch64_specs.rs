@@ -14,11 +14,11 @@ const AARCH64: Target = Target {
     harness: "
         (decl given_flags (u64) Unit) (extern constructor given_flags given_flags)
         (spec (given_flags word) (updates flags) (provide (= (next flags) (flags_from! (extract 31 28 word)))))
-        (decl multi saw_flags (u64) Unit) (extern constructor saw_flags saw_flags)
+        (decl partial saw_flags (u64) Unit) (extern constructor saw_flags saw_flags)
         (spec (saw_flags word) (match (= flags (flags_from! (extract 31 28 word)))))
         (decl immediate (u64) FloatImm) (extern constructor immediate immediate) (spec (immediate bits) (provide (= result bits)))
         (decl any_flags () Flags) (extern constructor any_flags any_flags) (spec (any_flags))
-        (decl multi reads (Access Amode u64) Amode) (extern constructor reads reads)
+        (decl partial reads (Access Amode u64) Amode) (extern constructor reads reads)
         (spec (reads access mode loaded)
           (match (= (address! access mode) (zero_ext 64 (conv_to 8 loaded)))
                  (holding! (address! access mode) (bvadd (replicate (conv_to 8 loaded) 8) #x0706050403020100)))

@@ -194,7 +194,13 @@ fn proves_the_quick_rules(set: &str) {
     let run = verify_with(
         &files(set),
         "",
-        &["--exclude-tag", "slow", "--timeout", "60"],
+        &[
+            "--exclude-tag",
+            "slow",
+            "--timeout",
+            "60",
+            "--allow-unknown",
+        ],
     );
     let is_fine = |verdict: &&Verdict| {
         verdict.word == "proved" || verdict.word == "unspecified" && may_be_unspecified(verdict)

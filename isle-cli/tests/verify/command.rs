@@ -52,7 +52,7 @@ fn selection_and_strictness() {
 }
 
 #[test]
-fn a_malformed_spec_is_a_located_error() {
+fn a_faulty_spec_fails_the_run_and_costs_only_the_rules_that_need_it() {
     for form in [
         "(spec)",
         "(spec loose)",
@@ -61,23 +61,90 @@ fn a_malformed_spec_is_a_located_error() {
         "(spec (loose x) (provide #xg))",
         "(spec (loose x) (provide ()))",
         "(spec (loose x) (modifies nothing))",
-        "(spec (double x))",
-        "(model u8 (type (bv 0)))",
-        "(model u8 (type (named Absent)))",
-        "(model u8)",
+        "(spec (loose x) (provide (bvadd x x)))",
+        "(spec (loose x) (provide (= x #x0000)))",
+        "(spec (loose x) (provide (= y x)))",
+        "(spec (loose x) (provide (absent! x)))",
+        "(spec (absent x))",
+        "(instantiate loose ((args (bv 16)) (ret _)))",
+        "(model u16 (type (bv 0)))",
+        "(model u16 (type (named Absent)))",
+        "(model u16)",
         "(instantiate loose absent)",
         "(form f (args))",
         "(macro (m))",
         "(state s)",
         "(attr loose 3)",
     ] {
-        let run = verify(&format!("{RULES}{form}"), &[]);
+        let run = verify(&format!("{RULES}{form}"), &["--exclude-tag", "doubtful"]);
         assert!(
-            run.code == 1 && run.summary.is_empty() && run.stderr.contains("rules.isle:9:"),
+            run.code == 1
+                && run.of("by_sum").word == "proved"
+                && run.stderr.contains("rules.isle:9:"),
             "{form}: {}",
             run.stderr
         );
+        assert_ne!(run.of("loose").word, "proved", "{form}");
+
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("rules.isle"), format!("{RULES}{form}")).unwrap();
+        let stderr = |args: &[&str]| {
+            let mut islec = std::process::Command::new(env!("CARGO_BIN_EXE_islec"));
+            let output = islec.current_dir(&folder).args(args).output().unwrap();
+            assert!(output.status.success(), "{form}");
+            String::from_utf8(output.stderr).unwrap()
+        };
+        assert!(
+            stderr(&["check", "rules.isle"]).contains("-spec]"),
+            "{form}"
+        );
+        assert_eq!(stderr(&["rules.isle"]), "", "{form}");
     }
+}
+
+#[test]
+fn a_rule_with_a_spec_must_be_proved_or_excused() {
+    let rules = format!(
+        "{RULES}(decl vague (u8) u8) (extern constructor vague vague)
+        (rule guess (double x) (vague x)) (rule second_guess (double x) (vague (vague x)))"
+    );
+    let outcome = |more: &str, args: &[&str]| {
+        let run = verify(
+            &format!("{rules}{more}"),
+            &[&["--exclude-tag", "doubtful"], args].concat(),
+        );
+        (run.code, run.summary)
+    };
+    assert_eq!(outcome("", &[]).0, 1);
+    assert_eq!(outcome("", &["--allow-unknown"]).0, 0);
+    assert_eq!(outcome("", &["--allow-unknown", "--rule", "guess"]).0, 1);
+    assert_eq!(
+        outcome("(attr rule guess (excuse the host does it))", &[]).0,
+        1
+    );
+    let excuse = "(attr double (excuse the host does it))";
+    let summary = "1 proved, 0 refuted, 0 unknown, 1 unspecified, 2 excused";
+    assert_eq!(outcome(excuse, &[]), (0, summary.to_owned()));
+    assert_eq!(outcome(excuse, &["--strict", "--term", "double"]).0, 1);
+    let refuted = verify(&format!("{rules}{excuse}"), &["--allow-unknown"]);
+    assert_eq!(
+        (refuted.code, &refuted.of("by_rotation").word[..]),
+        (1, "refuted")
+    );
+    assert_eq!(refuted.of("guess").reason, "the host does it");
+
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("rules.isle"), &rules).unwrap();
+    let mut islec = std::process::Command::new(env!("CARGO_BIN_EXE_islec"));
+    let output = islec
+        .current_dir(&folder)
+        .args(["verify", "--no-cache", "rules.isle"])
+        .output();
+    let summary = String::from_utf8(output.unwrap().stdout).unwrap();
+    assert!(
+        summary.starts_with("     2 unspecified: `vague` has no spec\n"),
+        "{summary}"
+    );
 }
 
 #[test]
@@ -90,6 +157,14 @@ fn a_missing_solver_is_explained() {
     );
 }
 
+/// Too wide to try every input.
+#[cfg(unix)]
+const FOR_A_SOLVER: &str = "(use std)
+(decl double (u32) u32)
+(spec (double x) (provide (= result (bvshl x #x00000001))))
+(rule by_sum (double x) (u32_wrapping_add x x))
+";
+
 /// Runs with a shell script for a solver, and the cache in `folder`.
 #[cfg(unix)]
 fn with_script(folder: &Path, script: &str, args: &[&str]) -> Run {
@@ -101,7 +176,7 @@ fn with_script(folder: &Path, script: &str, args: &[&str]) -> Run {
         .status();
     assert!(made.unwrap().success());
     if !folder.join("rules.isle").exists() {
-        fs::write(folder.join("rules.isle"), RULES).unwrap();
+        fs::write(folder.join("rules.isle"), FOR_A_SOLVER).unwrap();
     }
     run(command()
         .current_dir(folder)
@@ -135,15 +210,10 @@ fn trouble_with_the_solver_is_never_a_proof() {
         ),
     ] {
         let folder = tempfile::tempdir().unwrap();
-        fs::write(
-            folder.path().join("rules.isle"),
-            RULES.replace("(bvmul x #x02)", "(bvshl x #x01)"),
-        )
-        .unwrap();
         let run = with_script(folder.path(), script, &["--timeout", timeout]);
         assert_eq!(
             (run.code, &run.summary[..]),
-            (0, "0 proved, 0 refuted, 1 unknown, 0 unspecified"),
+            (1, "0 proved, 0 refuted, 1 unknown, 0 unspecified"),
             "{script}"
         );
         assert!(
@@ -167,13 +237,16 @@ fn only_what_changed_is_asked_again() {
     assert_eq!(verdict("exec z3 \"$@\""), "proved");
     fs::write(
         folder.path().join("rules.isle"),
-        format!(";; Moved.\n{}", RULES.replace(" x", " y")),
+        format!(";; Moved.\n{}", FOR_A_SOLVER.replace(" x", " y")),
     )
     .unwrap();
     assert_eq!(verdict("exit 1"), "proved");
     fs::write(
         folder.path().join("rules.isle"),
-        RULES.replace("#x02", "#x03"),
+        FOR_A_SOLVER.replace(
+            "(provide ",
+            "(provide (not (= (bvmul x #x12345671) #x0badcafe)) ",
+        ),
     )
     .unwrap();
     assert_eq!(verdict("exit 1"), "unknown");

@@ -60,30 +60,3 @@ fn no_proof_rests_on_what_the_standard_leaves_open() {
         verify(&text, &["--solver", solver, "--timeout", "120"]).matches_names();
     }
 }
-
-#[test]
-fn zeros_of_both_signs_are_equal() {
-    let rules = "
-        (type F (primitive F)) (model F (type (bv 64)))
-        (decl partial simplify (F) F) (spec (simplify x) (provide (= result x)))
-        (decl fne (F F) bool) (extern extractor fne fne) (spec (fne a b) (provide (= result (not (fp.eq a b)))))
-        (decl fneg (F) F) (extern extractor fneg fneg) (spec (fneg a) (provide (= result (fp.neg a))))
-        (decl pick (bool F F) F) (extern extractor pick pick) (spec (pick c a b) (provide (= result (if c a b))))
-        (rule refuted_unequal_picks_first 1 (simplify (pick (fne x y) x y)) x)
-        (rule proved_both_arms_same 2 (simplify (pick (fne x _) x x)) x)
-        (rule proved_negate_twice 3 (simplify (fneg (fneg x))) x)";
-    verify(rules, &[]).matches_names();
-}
-
-#[test]
-fn a_negation_cannot_leave_a_fused_multiply_add() {
-    let rules = "
-        (type F (primitive F)) (model F (type (bv 64)))
-        (decl partial lower (F) F) (spec (lower x) (provide (= result x)))
-        (decl fneg (F) F) (extern extractor fneg fneg) (spec (fneg a) (provide (= result (fp.neg a))))
-        (decl fma (F F F) F) (extern extractor fma fma) (spec (fma a b c) (provide (= result (fp.fma a b c))))
-        (decl fnmsub (F F F) F) (extern constructor fnmsub fnmsub)
-        (spec (fnmsub a b c) (provide (= result (fp.neg (fp.fma a b (fp.neg c))))))
-        (rule refuted_negation_inside (lower (fma (fneg a) b c)) (fnmsub a b c))";
-    verify(rules, &["--timeout", "120"]).matches_names();
-}

@@ -33,11 +33,11 @@ fn every_instantiated_width_counts() {
         (rule refuted_swapped (simplify (sub ty x y)) (sub ty y x))
         (rule refuted_at_64_only (simplify (add ty x (add _ y y))) (add ty x (add ty (add ty y y) (lit ty 256))))
         (rule proved_at_8 (simplify (add $I8 x y)) (add $I8 (add $I8 x y) (lit $I8 256)))
-        (rule unknown_ill_typed_at_64 (simplify (add ty x y)) (add ty (add ty x y) (lit $I8 0)))"
+        (rule refuted_ill_typed_at_64 (simplify (add ty x y)) (add ty (add ty x y) (lit $I8 0)))"
     ));
     assert_eq!(
         (run.code, &run.summary[..]),
-        (1, "2 proved, 2 refuted, 1 unknown, 0 unspecified")
+        (1, "2 proved, 3 refuted, 0 unknown, 0 unspecified")
     );
 }
 
@@ -127,7 +127,7 @@ fn contradictions_prove_nothing() {
         "{}",
         run.stderr
     );
-    assert_eq!(run.code, 0);
+    assert_eq!(run.code, 1);
 }
 
 #[test]
@@ -228,7 +228,7 @@ fn what_a_spec_leaves_open_can_be_anything() {
     assert!(
         run.of("unknown_operator")
             .reason
-            .contains("`fp.rem` is not supported")
+            .contains("no operator `fp.rem`")
     );
 }
 
@@ -243,9 +243,14 @@ fn states() {
         (state count (type (bv 8)))
         (decl tick (u8) u8) (extern constructor tick tick)
         (spec (tick x) (updates count) (provide (= (next count) (bvadd count #x01))))
-        (decl multi twice (u8) u8) (spec (twice x) (updates count) (provide (= (next count) (bvadd count #x02))))
-        (rule proved_in_sequence (twice x) (tick (tick x))) (rule refuted_once (twice x) (tick x))
-        (rule refuted_undeclared_update (safe x) (tick x))",
+        (decl partial twice (u8) u8) (spec (twice x) (updates count) (provide (= (next count) (bvadd count #x02))))
+        (rule proved_in_sequence (twice 0) (tick (tick 0))) (rule refuted_once (twice 1) (tick 1))
+        (decl still (u8) u8) (spec (still x) (provide true)) (rule refuted_undeclared_update (still x) (tick x))
+        (decl peek () bool) (extern constructor peek peek) (spec (peek) (provide (= result trapped)))
+        (decl foresee (u8) bool) (spec (foresee x) (provide (= result (= x #x00))))
+        (rule unknown_read_before_modified (foresee x) (let ((old bool (peek)) (_ u8 (risky x))) old))
+        (decl denial (u8) u8) (extern constructor denial denial) (spec (denial x) (provide (not trapped)))
+        (rule unknown_extern_denies_a_trap (safe x) (denial (risky x)))",
     );
 }
 
@@ -286,7 +291,7 @@ fn no_width_is_passed_over() {
         (decl sized (Ty) V) (extern constructor sized sized)
         (spec (sized t) (provide (= result (zero_ext (match t ((A) 8) ((B) 16)) #x00))))
         (decl multi byte (V) V) (spec (byte v) (provide (= result #x00)))
-        (rule unknown_width_from_a_call (byte v) (sized (ty_of v)))
+        (rule refuted_width_from_a_call (byte v) (sized (ty_of v)))
         (rule unknown_width_from_a_call_after_a_guess (byte _) (sized (ty_of (zero))))
         (decl picky (V) V) (extern constructor picky picky)
         (spec (picky a) (provide (= result a) (= a (int2bv (widthof a) 0))))
@@ -294,7 +299,7 @@ fn no_width_is_passed_over() {
         (rule unknown_callee_chooses_its_input (clear v) (picky v))
         (decl to_64 (V) V) (spec (to_64 v) (provide (= result v))) (rule proved_at_usual_widths (to_64 v) v)
         (decl wide (V) V) (spec (wide v) (provide (= result v))) (instantiate wide ((args (bv 128)) (ret (bv 128))))
-        (rule unknown_callee_unproved_there (wide v) (to_64 v))
+        (rule proved_by_the_callees_rules (wide v) (to_64 v))
         (decl id (V) V) (spec (id a) (require (not (= a #x00))) (provide (= result a)))
         (instantiate id ((args (bv 8)) (ret (bv 8))) ((args (bv 32)) (ret (bv 32))))
         (rule unknown_ill_typed_at_a_listed_width (id a) (low8 a))
@@ -318,8 +323,8 @@ fn all_that_a_caller_assumes_is_proved_of_the_callee() {
         (decl entry (u8) u8) (spec (entry x) (provide true)) (rule proved_entry (entry x) (trap (silent (frank x))))
         (decl chained (u8) u8) (spec (chained x) (provide (= result x))) (attr chained (veri chain))
         (rule refuted_own_spec (chained _) 0)
-        (decl pair (u8 u8) u8) (spec (pair x) (provide (= result x))) (rule unspecified_by_arity (pair _ _) 0)
-        (decl user (u8) u8) (spec (user x) (provide true)) (rule unspecified_user (user x) (pair x x))",
+        (decl pair (u8 u8) u8) (spec (pair x) (provide (= result x))) (rule unknown_by_arity (pair _ _) 0)
+        (decl user (u8) u8) (spec (user x) (provide true)) (rule unknown_user (user x) (pair x x))",
     );
     let run = verify("(decl f (u8) u8) (rule (f x) x) (attr f (veri chian))", &[]);
     assert!(run.code == 1 && run.stderr.contains("found `chian`"));
@@ -333,7 +338,7 @@ fn a_goal_holds_if_some_values_of_its_unknowns_meet_it() {
         (rule proved_any_top (widen x) (u16_or (u8_as_u16 x) 0x300))
         (rule refuted_wrong_bottom (widen x) (u16_or (u8_as_u16 x) 1))
         (decl multi even (u8) u8) (spec (even x) (provide (with (t) (= result (bvmul t #x06)))))
-        (rule unknown_no_witness_found (even x) (u8_wrapping_add x x))
+        (rule proved_by_search (even x) (u8_wrapping_add x x))
         (rule refuted_odd (even x) (u8_or x 1))",
     );
 }
@@ -350,6 +355,6 @@ fn ranges_negations_and_conditionals_have_their_meaning() {
         (rule proved_by_priority 6 (clamp (not (range 50 127))) 0)
         (rule proved_conditional 5 (clamp x @ (range 50 60)) (if (i8_lt x 0) 0 x))
         (rule refuted_conditional 4 (clamp x @ (range 61 70)) (if (i8_lt x 65) 0 x))
-        (rule unknown_extractor 3 (clamp x @ (not (odd))) x)",
+        (rule unspecified_extractor 3 (clamp x @ (not (odd))) x)",
     );
 }

@@ -38,12 +38,12 @@ int main(void) {
 
 /// What both targets' samples use. `written` and `holding` are about the one word of memory.
 const HARNESS: &str = "
-    (decl multi sample () Unit)
-    (spec (sample) (updates flags trap written destination) (require (is_zero! trap) (is_zero! (:size written))) (provide true))
+    (decl partial sample (usize) Unit)
+    (spec (sample index) (updates flags trap written destination) (require (is_zero! trap) (is_zero! (:size written))) (provide true))
     (decl reg (u64) Reg) (extern constructor reg reg) (spec (reg bits) (provide (is_virtual! result) (= (held! result) bits)))
-    (decl multi saw (Reg u64) Unit) (extern constructor saw saw) (spec (saw reg bits) (match (= (held! reg) bits)))
-    (decl multi saw_branch (u32) Unit) (extern constructor saw_branch saw_branch) (spec (saw_branch to) (match (= destination to)))
-    (decl multi saw_effects (bool u64 u64) Unit) (extern constructor saw_effects saw_effects)
+    (decl partial saw (Reg u64) Unit) (extern constructor saw saw) (spec (saw reg bits) (match (= (held! reg) bits)))
+    (decl partial saw_branch (u32) Unit) (extern constructor saw_branch saw_branch) (spec (saw_branch to) (match (= destination to)))
+    (decl partial saw_effects (bool u64 u64) Unit) (extern constructor saw_effects saw_effects)
     (spec (saw_effects fault before after)
       (match (= fault (not (is_zero! trap)))
              (= after (bvor (bvand before (bvshl (int2bv 64 -1) (zero_ext 64 (:size written)))) (if (is_zero! (:size written)) (int2bv 64 0) (:bits written))))))
@@ -128,7 +128,7 @@ impl Target {
 
     /// The first sample must be one whose two halves disagree.
     pub fn check(&self, samples: &[Sample]) {
-        let rule = |(sample, bytes): (&Sample, &[u8])| {
+        let rule = |(index, (sample, bytes)): (usize, (&Sample, &[u8]))| {
             let word =
                 |index: usize| u64::from_le_bytes(bytes[8 * index..][..8].try_into().unwrap());
             let ([a, b, c, flags, memory], fault) = (sample.inputs, word(9) == 1);
@@ -145,13 +145,14 @@ impl Target {
                 _ => format!("{steps} (_ Unit (saw_flags {}))", word(8)),
             };
             format!(
-                "(sample) (let ((_ Unit (given_flags {flags})) {steps}) (saw_effects {fault} {memory} {}))",
+                "(sample {index}) (let ((_ Unit (given_flags {flags})) {steps}) (saw_effects {fault} {memory} {}))",
                 word(4)
             )
         };
         let rules: Vec<String> = samples
             .iter()
             .zip(self.run(samples).chunks(80))
+            .enumerate()
             .map(rule)
             .collect();
         assert_eq!(rules.len(), samples.len());

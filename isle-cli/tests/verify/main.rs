@@ -5,6 +5,7 @@ mod aarch64_specs;
 mod backends;
 mod command;
 mod cranelift;
+mod faults;
 mod floats;
 mod ir_specs;
 mod language;

@@ -14,7 +14,7 @@ const X64: Target = Target {
         (macro (flags_in word) (struct (carry (bit! 0 word)) (parity (bit! 2 word)) (zero (bit! 6 word)) (sign (bit! 7 word)) (overflow (bit! 11 word))))
         (decl given_flags (u64) Unit) (extern constructor given_flags given_flags)
         (spec (given_flags word) (updates flags) (provide (= (next flags) (flags_in! word))))
-        (decl multi saw_flags (u64) Unit) (extern constructor saw_flags saw_flags) (spec (saw_flags word) (match (= flags (flags_in! word))))
+        (decl partial saw_flags (u64) Unit) (extern constructor saw_flags saw_flags) (spec (saw_flags word) (match (= flags (flags_in! word))))
         (decl at (u64) Amode) (extern constructor at at) (spec (at bits) (provide (holding! result bits)))",
 };
 

@@ -1,26 +1,29 @@
-//! Proves rules against their specs.
+//! Reads specs, and proves rules against them.
 //!
 //! ```text
-//! spec forms --spec--> specs --explore--> claims --prove--> verdicts
-//!                                 `--- logic: formulas ---' `--> solver, cache
+//! spec forms --spec--> Specs --+
+//!                              +--> Subject --explore--> claims --prove--> verdicts
+//! rules --isle_sema--> clauses-+                                   `--> query: samples, solver, cache
 //! ```
+//!
+//! Formulas live in `logic`, which knows nothing of ISLE. Start at [`Specs::read`] and [`verify`].
 
 pub mod cache;
 mod counterexample;
-pub mod explore;
+mod explore;
 mod logic;
-pub mod prove;
-pub mod select;
+mod macros;
+mod prove;
+mod query;
+mod run;
+mod select;
 pub mod solver;
-pub mod spec;
+mod spec;
+mod subject;
+mod verdict;
 
-use isle_sema::{Program, RuleId};
-
-/// How a message names a rule.
-pub fn title(program: &Program, id: RuleId) -> String {
-    let rule = &program.rules[id];
-    match &rule.name {
-        Some((name, _)) => format!("rule `{name}`"),
-        None => format!("this rule of `{}`", program.terms[rule.term].name),
-    }
-}
+pub use run::{Outcome, Settings, verify};
+pub use select::Selection;
+pub use spec::Specs;
+pub use subject::Subject;
+pub use verdict::{Reason, Verdict};

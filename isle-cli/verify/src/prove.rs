@@ -1,444 +1,312 @@
 //! Decides the claims of one rule, and so its verdict.
 
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::collections::BTreeSet;
+use std::time::Instant;
 
 use isle_sema::RuleId;
-use isle_syntax::{Diagnostic, Sources, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use isle_syntax::{Sources, Span};
+use rustc_hash::FxHashMap;
 
-use super::cache::Cache;
-use super::counterexample;
-use super::explore::{Case, Claim, Duty, Explorer, Fact, Subject};
-use super::logic::{FALSE, Op, Term, Terms, smt};
-use super::solver::{Answer, Solver};
-use super::spec::{Gap, GapKind, Spec};
+use crate::cache::Cache;
+use crate::counterexample::Counterexample;
+use crate::explore::{Claim, Duty, Exploration, Fact, Path, explore};
+use crate::logic::{Example, FALSE, Term};
+use crate::query::Oracle;
+use crate::solver::{Answer, Solver};
+use crate::spec::Shape;
+use crate::subject::Subject;
+use crate::verdict::{Reason, Verdict};
 
-/// After each of this many time-outs in one rule, its other queries get less time.
-const PATIENCE: [u32; 3] = [1, 5, 20];
-const MAX_TIME_OUTS: usize = 6;
-/// The time for a first attempt at a query.
-const BRIEF: Duration = Duration::from_secs(1);
-const CASES_AT_ONCE: usize = 64;
-const MAX_TERMS_IN_CASES: usize = 400_000;
-
-#[derive(Clone)]
-pub struct Reason {
-    pub message: String,
-    pub span: Span,
-}
-
-#[derive(Clone)]
-pub enum Verdict {
-    Proved,
-    Unspecified(Reason),
-    Unknown(Reason),
-    Refuted(Box<Diagnostic>),
-}
-
-impl Verdict {
-    pub const NAMES: [&str; 4] = ["proved", "unspecified", "unknown", "refuted"];
-
-    /// An index of [`Self::NAMES`]. A rule's verdict is the gravest of its claims'.
-    pub fn gravity(&self) -> usize {
-        match self {
-            Verdict::Proved => 0,
-            Verdict::Unspecified(_) => 1,
-            Verdict::Unknown(_) => 2,
-            Verdict::Refuted(_) => 3,
-        }
-    }
-
-    pub fn worsen(&mut self, other: Verdict) {
-        if other.gravity() > self.gravity() {
-            *self = other;
-        }
-    }
-}
+/// The most assumptions among which to look for those that contradict each other.
+const MAX_SUSPECTS: usize = 24;
 
 pub struct Finding {
     pub verdict: Verdict,
-    /// A time-out is the reason for the verdict.
-    pub timed_out: bool,
+    /// The widths at which the rule applies and is proved, if it has several.
+    pub widths: BTreeSet<Vec<Shape>>,
     /// The rules of helpers that were expanded on some possible path, and how those paths fared.
     pub helpers: FxHashMap<RuleId, Verdict>,
 }
 
-struct Prover<'p, 'a> {
-    terms: Terms,
-    solver: &'p mut Solver<'a>,
-    cache: &'p Cache,
-    time_outs: usize,
+struct Prover<'p, 'a, 's> {
+    subject: &'s Subject,
+    sources: &'p Sources,
+    rule: RuleId,
+    span: Span,
+    oracle: Oracle<'p, 'a>,
+    finding: Finding,
+    /// The widths of the cases that are not proved. An empty list stands for all.
+    unproved: BTreeSet<Vec<Shape>>,
     /// Some claim may rest on minor facts, so they too must be free of contradiction.
     needed_minor_facts: bool,
-    /// The variables and unknown functions of each formula.
-    links: FxHashMap<Term, Rc<[Op]>>,
+    timed_out: bool,
 }
 
 pub fn prove(
     subject: &Subject,
     sources: &Sources,
-    id: RuleId,
-    spec: &Spec,
+    rule: RuleId,
     solver: &mut Solver<'_>,
     cache: &Cache,
 ) -> Finding {
     // Few proofs need all that could be known of the earlier rules, and finding it is slow.
-    let brief = Explorer::explore(subject, id, spec, false);
-    let cut_short = brief.cut_short;
-    let finding = decide(subject, sources, id, brief, solver, cache);
-    if cut_short && finding.verdict.gravity() > 0 && !finding.timed_out {
-        return decide(
+    let mut is_thorough = false;
+    loop {
+        let mut explored = explore(subject, rule, is_thorough, Instant::now() + solver.limit);
+        let mut prover = Prover {
             subject,
             sources,
-            id,
-            Explorer::explore(subject, id, spec, true),
-            solver,
-            cache,
-        );
-    }
-    finding
-}
-
-fn decide(
-    subject: &Subject,
-    sources: &Sources,
-    id: RuleId,
-    explored: Explorer<'_>,
-    solver: &mut Solver<'_>,
-    cache: &Cache,
-) -> Finding {
-    let Explorer {
-        terms,
-        claims,
-        cases,
-        misfit,
-        ..
-    } = explored;
-    let mut prover = Prover {
-        terms,
-        solver,
-        cache,
-        time_outs: 0,
-        needed_minor_facts: false,
-        links: FxHashMap::default(),
-    };
-    let mut finding = Finding {
-        verdict: Verdict::Proved,
-        timed_out: false,
-        helpers: FxHashMap::default(),
-    };
-    let span = subject.program.rules[id].pattern_span;
-    let (mut undecided, mut first_trouble) = (0, None);
-    for claim in &claims {
-        let is_settled = matches!(finding.verdict, Verdict::Refuted(_));
-        let answer = if is_settled {
-            Answer::Failed(String::new())
-        } else {
-            prover.can_break(claim)
-        };
-        let verdict = match (answer, &claim.duty) {
-            (Answer::Impossible, _) => continue,
-            (_, Duty::Avoid(gap)) => verdict_of(gap),
-            (Answer::Possible, _) => match prover.example(claim) {
-                Ok(example) if !prover.breaks_clause(claim, &example) => Verdict::Unknown(Reason {
-                    message: "no values were found for the unknowns of a `with` or `conv_to` that must be proved".to_owned(),
-                    span,
-                }),
-                Ok(example) => {
-                    let case = claim.case.map(|case| &cases[case]);
-                    let found = counterexample::Found {
-                        subject,
-                        sources,
-                        rule: id,
-                        claim,
-                        case,
-                        example,
-                    };
-                    Verdict::Refuted(Box::new(found.describe(&mut prover.terms)))
-                }
-                Err(trouble) => Verdict::Unknown(Reason {
-                    message: describe(&trouble),
-                    span,
-                }),
+            rule,
+            span: subject.program.rules[rule].pattern_span,
+            oracle: Oracle::new(std::mem::take(&mut explored.terms), solver, cache),
+            finding: Finding {
+                verdict: Verdict::Proved,
+                widths: BTreeSet::new(),
+                helpers: FxHashMap::default(),
             },
-            (trouble, _) => {
-                undecided += 1;
-                Verdict::Unknown(Reason {
-                    message: first_trouble.get_or_insert(describe(&trouble)).clone(),
-                    span,
-                })
-            }
+            unproved: BTreeSet::new(),
+            needed_minor_facts: false,
+            timed_out: false,
         };
-        let (helpers, passed_on) = match &verdict {
-            Verdict::Unspecified(_) => (&claim.enclosing, verdict.clone()),
-            _ => (
-                &claim.path.helpers,
-                Verdict::Unknown(Reason {
-                    message: "it is used in a case of this rule that is not proved".to_owned(),
-                    span,
-                }),
+        prover.decide(&explored);
+        let could_do_better = explored.cut_short && !explored.is_exhausted && !prover.timed_out;
+        if is_thorough || !could_do_better || prover.finding.verdict.is_proved() {
+            return prover.finding;
+        }
+        is_thorough = true;
+    }
+}
+
+fn formulas<'f>(facts: impl IntoIterator<Item = &'f Fact>) -> Vec<Term> {
+    facts.into_iter().map(|fact| fact.term).collect()
+}
+
+impl<'s> Prover<'_, '_, 's> {
+    fn decide(&mut self, explored: &Exploration<'s>) {
+        if explored.is_exhausted {
+            let message = "the rule has too many cases to explore in time; give specs to the helpers that it calls";
+            self.finding.verdict = Verdict::Unknown(Reason::new(message, self.span));
+            let verdict = self.inherited();
+            self.finding.helpers.extend(
+                explored
+                    .helpers
+                    .iter()
+                    .map(|&helper| (helper, verdict.clone())),
+            );
+            return;
+        }
+        // The easiest first, so that a fault that shows at a narrow width is found before any time-out.
+        let mut claims: Vec<&Claim<'s>> = explored.claims.iter().collect();
+        let terms = &self.oracle.terms;
+        claims.sort_by_cached_key(|claim| {
+            let cost = terms.cost(&[&formulas(&claim.path.facts)[..], &[claim.goal]].concat());
+            (!matches!(claim.duty, Duty::Sized(_)), cost)
+        });
+        let mut lacks_a_width = None;
+        for claim in claims {
+            let verdict = match (&self.finding.verdict, &claim.duty, &lacks_a_width) {
+                (Verdict::Refuted(_), ..) => self.inherited(),
+                (_, Duty::WellTyped(_), Some(verdict)) => Verdict::clone(verdict),
+                _ => self.check(claim, explored),
+            };
+            if verdict.is_proved() {
+                continue;
+            }
+            if let Duty::Sized(_) = claim.duty {
+                lacks_a_width.get_or_insert(verdict.clone());
+            }
+            let (helpers, passed_on) = match &verdict {
+                Verdict::Unspecified(_) => (&claim.enclosing, verdict.clone()),
+                _ => (&claim.path.helpers, self.inherited()),
+            };
+            for &helper in helpers {
+                self.finding
+                    .helpers
+                    .entry(helper)
+                    .or_insert(Verdict::Proved)
+                    .worsen(passed_on.clone());
+            }
+            self.unproved.insert(claim.path.widths.clone());
+            self.finding.verdict.worsen(verdict);
+        }
+        self.rule_out_contradiction(explored);
+    }
+
+    /// The verdict of a helper's rule on a path that is not proved.
+    fn inherited(&self) -> Verdict {
+        Verdict::Unknown(Reason::new(
+            "it is used in a case of this rule that is not proved",
+            self.span,
+        ))
+    }
+
+    fn trouble(&mut self, answer: &Answer) -> Verdict {
+        self.timed_out |= matches!(answer, Answer::TimedOut(_));
+        let message = match answer {
+            Answer::TimedOut(_) => "the solver timed out".to_owned(),
+            Answer::Failed(why) => format!("the solver failed: {why}"),
+            Answer::Possible | Answer::Impossible => "the solver contradicted itself".to_owned(),
+        };
+        Verdict::Unknown(Reason::new(message, self.span))
+    }
+
+    fn check(&mut self, claim: &Claim<'s>, explored: &Exploration<'s>) -> Verdict {
+        let example = match (self.can_break(claim), &claim.duty) {
+            (Answer::Impossible, _) => return Verdict::Proved,
+            (_, Duty::Avoid(gap) | Duty::Sized(gap)) if claim.locals.is_empty() => {
+                return Verdict::of_gap(gap, None);
+            }
+            // Another choice of width might have failed only on paths that no input takes.
+            (_, Duty::WellTyped(gap)) if !claim.path.choices.is_empty() => {
+                return Verdict::of_gap(gap, None);
+            }
+            (Answer::Possible, _) => self.example(claim),
+            (trouble, _) => Err(trouble),
+        };
+        let case = claim.case.map_or(&[][..], |case| &explored.cases[case]);
+        let mut found = match example {
+            Ok(example) => {
+                Counterexample::new(self.subject, claim, &example, &mut self.oracle.terms)
+            }
+            Err(trouble) => return self.trouble(&trouble),
+        };
+        match &claim.duty {
+            Duty::Avoid(gap) | Duty::Sized(gap) => Verdict::of_gap(
+                gap,
+                Some(format!("for example:{}", found.list(&claim.locals))),
             ),
-        };
-        for &helper in helpers {
-            finding
-                .helpers
-                .entry(helper)
-                .or_insert(Verdict::Proved)
-                .worsen(passed_on.clone());
+            _ => Verdict::Refuted(Box::new(found.refutation(self.rule, case, self.sources))),
         }
-        finding.verdict.worsen(verdict);
-    }
-    if let Verdict::Unknown(reason) = &mut finding.verdict
-        && first_trouble.as_ref() == Some(&reason.message)
-    {
-        finding.timed_out = true;
-        reason.message += &format!(", in {undecided} of {} cases", claims.len());
-    }
-    prover.rule_out_contradiction(&cases, misfit, span, &mut finding);
-    finding
-}
-
-fn verdict_of(gap: &Gap) -> Verdict {
-    let reason = Reason {
-        message: gap.message.clone(),
-        span: gap.span,
-    };
-    if gap.kind == GapKind::Unspecified {
-        Verdict::Unspecified(reason)
-    } else {
-        Verdict::Unknown(reason)
-    }
-}
-
-fn describe(trouble: &Answer) -> String {
-    match trouble {
-        Answer::TimedOut(limit) => format!("the solver timed out after {limit:?}"),
-        Answer::Failed(why) => format!("the solver failed: {why}"),
-        _ => "the solver contradicted itself".to_owned(),
-    }
-}
-
-fn formulas(facts: &[Fact]) -> Vec<Term> {
-    facts.iter().map(|fact| fact.term).collect()
-}
-
-impl Prover<'_, '_> {
-    fn ask(&mut self, formulas: &[Term], limit: Duration) -> Answer {
-        let script = smt::script(&self.terms, formulas);
-        self.cache
-            .answer(&script.text, limit, || self.solver.check(&script, limit))
-    }
-
-    fn links(&mut self, formula: Term) -> Rc<[Op]> {
-        let terms = &self.terms;
-        let find = || {
-            let ops = terms
-                .parts(&[formula])
-                .into_iter()
-                .map(|part| terms.node(part).op);
-            ops.filter(|op| matches!(op, Op::Var(_) | Op::Apply(_)))
-                .collect()
-        };
-        self.links.entry(formula).or_insert_with(find).clone()
-    }
-
-    /// The seed, with the formulas that share variables with it, which are taken from `others`.
-    fn connected(&mut self, seed: Term, others: &mut Vec<Term>) -> Vec<Term> {
-        let (mut found, mut reached, mut visited) = (vec![seed], FxHashSet::default(), 0);
-        while visited < found.len() {
-            reached.extend(self.links(found[visited]).iter().copied());
-            found.extend(others.extract_if(.., |&mut other| {
-                self.links(other).iter().any(|link| reached.contains(link))
-            }));
-            visited += 1;
-        }
-        found
-    }
-
-    /// Asks about independent groups one by one, since many paths have a group in common.
-    fn can_hold(&mut self, facts: &[Fact]) -> Answer {
-        let (mut rest, mut overall) = (formulas(facts), Answer::Possible);
-        while let Some(seed) = rest.pop() {
-            let group = self.connected(seed, &mut rest);
-            match self.ask(&group, self.solver.limit) {
-                Answer::Possible => {}
-                Answer::Impossible => return Answer::Impossible,
-                trouble => overall = trouble,
-            }
-        }
-        overall
     }
 
     /// Tries first with only the facts that bear on the goal. Many paths then ask the same thing.
-    fn can_break(&mut self, claim: &Claim<'_>) -> Answer {
-        let facts = &claim.path.facts;
-        if claim.goal == FALSE {
-            self.needed_minor_facts = true;
-            return self.can_hold(facts);
-        }
-        let broken = self.terms.not(claim.goal);
-        let major = self.connected(
-            broken,
-            &mut facts
-                .iter()
-                .filter(|fact| !fact.minor)
-                .map(|fact| fact.term)
-                .collect(),
-        );
-        let mut answer = self.ask_patiently(&major);
-        self.needed_minor_facts |= answer != Answer::Impossible;
-        if answer == Answer::Possible {
-            let all = self.connected(broken, &mut formulas(facts));
-            if all.len() > major.len() {
-                answer = self.ask_patiently(&all);
+    fn can_break(&mut self, claim: &Claim<'s>) -> Answer {
+        let (facts, oracle) = (&claim.path.facts, &mut self.oracle);
+        let mut answer = Answer::Possible;
+        if claim.goal != FALSE {
+            let broken = oracle.terms.not(claim.goal);
+            let major = oracle.connected(
+                broken,
+                &mut formulas(facts.iter().filter(|fact| !fact.minor)),
+            );
+            answer = oracle.ask(&major);
+            if answer == Answer::Impossible {
+                return answer;
+            }
+            if answer == Answer::Possible {
+                let all = oracle.connected(broken, &mut formulas(facts));
+                answer = oracle.ask(&all);
             }
         }
-        if answer == Answer::Impossible || self.can_hold(facts) == Answer::Impossible {
-            Answer::Impossible
+        self.needed_minor_facts = true;
+        if answer == Answer::Impossible || oracle.can_hold(formulas(facts)) == Answer::Impossible {
+            return Answer::Impossible;
+        }
+        if answer != Answer::Possible || claim.condition.unknowns.is_empty() {
+            return answer;
+        }
+        // The guesses at the unknowns were not enough, so the solver must search for their values.
+        let broken = oracle.terms.not(claim.condition.holds);
+        let all = oracle.connected(broken, &mut formulas(facts));
+        oracle.ask_for_all(&all, &claim.condition.unknowns)
+    }
+
+    fn example(&mut self, claim: &Claim<'s>) -> Result<Example, Answer> {
+        let (mut facts, unknowns) = (formulas(&claim.path.facts), &claim.condition.unknowns);
+        let broken = self.oracle.terms.not(claim.condition.holds);
+        let group = self.oracle.connected(broken, &mut facts);
+        let values = if unknowns.is_empty() {
+            self.oracle.example(group)
         } else {
-            answer
-        }
-    }
-
-    /// Tries easier forms of a query that is not answered at once.
-    fn ask_patiently(&mut self, formulas: &[Term]) -> Answer {
-        if self.time_outs == MAX_TIME_OUTS {
-            return Answer::TimedOut(Duration::ZERO);
-        }
-        let limit = self.solver.limit / PATIENCE[self.time_outs.min(PATIENCE.len() - 1)];
-        let (script, cache) = (smt::script(&self.terms, formulas), self.cache);
-        let answer = cache.answer(&script.text, limit, || {
-            let whole = self.terms.all(formulas);
-            let vague = self.terms.with_xors_cancelled(whole);
-            let vague = self.terms.without_products(vague);
-            let brief = limit.min(BRIEF);
-            if vague == FALSE
-                || vague != whole && self.ask(&[vague], limit / 3) == Answer::Impossible
-            {
-                return Answer::Impossible;
-            }
-            if self.terms.count_variables(whole).is_empty() {
-                return self.solver.check(&script, limit);
-            }
-            match self.solver.check(&script, brief) {
-                Answer::TimedOut(_) => self
-                    .ask_by_cases(whole, limit)
-                    .unwrap_or_else(|| self.solver.check(&script, limit)),
-                answer => answer,
-            }
-        });
-        self.time_outs += usize::from(matches!(answer, Answer::TimedOut(_)));
-        answer
-    }
-
-    fn ask_by_cases(&mut self, formula: Term, limit: Duration) -> Option<Answer> {
-        let (start, known) = (Instant::now(), self.terms.len());
-        let mut terms = self.terms.clone();
-        for cases in terms
-            .cases_by_shift_count(formula, known + MAX_TERMS_IN_CASES)?
-            .chunks(CASES_AT_ONCE)
-        {
-            let any = terms.any(cases);
-            match self.solver.check(
-                &smt::script(&terms, &[any]),
-                limit.saturating_sub(start.elapsed()),
-            ) {
-                Answer::Impossible => {}
-                Answer::TimedOut(_) => return Some(Answer::TimedOut(limit)),
-                answer => return Some(answer),
-            }
-        }
-        Some(Answer::Impossible)
-    }
-
-    fn example(&mut self, claim: &Claim<'_>) -> Result<Vec<(Term, Option<u128>)>, Answer> {
-        let mut formulas = formulas(&claim.path.facts);
-        formulas.push(self.terms.not(claim.goal));
-        let script = smt::script(&self.terms, &formulas);
-        let values = self.solver.example(&script)?;
-        Ok(script.unknowns.into_iter().zip(values).collect())
-    }
-
-    /// Whether, in the example, no values of the clause's unknowns would meet it.
-    fn breaks_clause(&mut self, claim: &Claim<'_>, example: &[(Term, Option<u128>)]) -> bool {
-        let Some((clause, unknowns)) = &claim.clause else {
-            return true;
+            self.oracle.example_for_all(&group, unknowns)
         };
-        let mut formulas = vec![*clause];
-        for &(term, value) in example.iter().filter(|(term, _)| !unknowns.contains(term)) {
-            formulas.extend(value.map(|value| self.terms.is(term, value)));
-        }
-        self.ask(&formulas, self.solver.limit) == Answer::Impossible
+        Ok([values?, self.oracle.example(facts)?].concat())
     }
 
     /// Anything follows from assumptions that cannot hold. So some input must reach the end of the
-    /// rule, of each helper's rule that is to count, and of each case where a spec may forbid it.
-    fn rule_out_contradiction(
-        &mut self,
-        cases: &[Case<'_>],
-        misfit: Option<Gap>,
-        span: Span,
-        finding: &mut Finding,
-    ) {
-        let contradiction = |gap: Option<&Gap>, what: &str| {
-            let why = gap.map_or(String::new(), |gap| format!(": {}", gap.message));
-            Verdict::Unknown(Reason {
-                message: format!("{what}{why}"),
-                span: gap.map_or(span, |gap| gap.span),
-            })
-        };
+    /// rule, at each width and through each helper's rule that is to count as proved.
+    fn rule_out_contradiction(&mut self, explored: &Exploration<'s>) {
         let (mut applies, mut trouble) = (false, None);
-        for case in cases {
-            let is_suspect = case.ends.iter().any(|end| end.constrained);
-            let mut is_reached = false;
-            for end in &case.ends {
-                let has_new_helper = end
-                    .helpers
-                    .iter()
-                    .any(|helper| !finding.helpers.contains_key(helper));
-                if applies && (is_reached || !is_suspect) && !has_new_helper {
-                    continue;
-                }
-                let used: Vec<Fact> = end
-                    .facts
-                    .iter()
-                    .copied()
-                    .filter(|fact| self.needed_minor_facts || !fact.minor)
-                    .collect();
-                match self.can_hold(&used) {
-                    Answer::Impossible => {}
-                    Answer::Possible => {
-                        (applies, is_reached) = (true, true);
-                        for &helper in &end.helpers {
-                            finding.helpers.entry(helper).or_insert(Verdict::Proved);
-                        }
+        for end in &explored.ends {
+            let finding = &self.finding;
+            let is_unproved =
+                self.unproved.contains(&end.widths) || self.unproved.contains(&Vec::new());
+            let has_new_width =
+                !(is_unproved || end.widths.is_empty() || finding.widths.contains(&end.widths));
+            let has_new_helper = end
+                .helpers
+                .iter()
+                .any(|helper| !finding.helpers.contains_key(helper));
+            if (applies || !finding.verdict.is_proved()) && !has_new_width && !has_new_helper {
+                continue;
+            }
+            let used = end
+                .facts
+                .iter()
+                .filter(|fact| self.needed_minor_facts || !fact.minor);
+            match self.oracle.can_hold(formulas(used)) {
+                Answer::Impossible => {}
+                Answer::Possible => {
+                    applies = true;
+                    self.finding
+                        .widths
+                        .extend(has_new_width.then(|| end.widths.clone()));
+                    for &helper in &end.helpers {
+                        self.finding
+                            .helpers
+                            .entry(helper)
+                            .or_insert(Verdict::Proved);
                     }
-                    other => trouble = Some(other),
                 }
-            }
-            if is_suspect
-                && !is_reached
-                && finding.verdict.gravity() == 0
-                && self.can_hold(&case.facts) != Answer::Impossible
-            {
-                finding.verdict = match &trouble {
-                    Some(trouble) => contradiction(None, &describe(trouble)),
-                    None => contradiction(
-                        None,
-                        "the left side can match, but the right side's specs contradict it",
-                    ),
-                };
+                other => trouble = Some(other),
             }
         }
-        if !applies && finding.verdict.gravity() == 0 {
-            finding.verdict = match &trouble {
-                Some(trouble) => contradiction(None, &describe(trouble)),
-                None => contradiction(
-                    misfit.as_ref().filter(|_| cases.is_empty()),
-                    "its assumptions contradict each other at every width, so it never applies",
-                ),
-            };
+        if applies || !self.finding.verdict.is_proved() {
+            return;
         }
+        let spans = match (trouble, explored.ends.first(), &explored.contradiction) {
+            (Some(trouble), ..) => return self.finding.verdict = self.trouble(&trouble),
+            (_, Some(end), _) => self.clashing(end),
+            (.., Some((_, spans))) => spans.clone(),
+            _ => Vec::new(),
+        };
+        let reason = |message| {
+            let span = spans.first().copied().unwrap_or(self.span);
+            let related: BTreeSet<Span> = spans
+                .iter()
+                .copied()
+                .filter(|&other| other != span)
+                .collect();
+            Reason {
+                related: related.into_iter().collect(),
+                ..Reason::new(message, span)
+            }
+        };
+        self.finding.verdict = if explored.has_open_widths && explored.cases.is_empty() {
+            Verdict::Unspecified(reason(
+                "it matches at none of the widths that the specs cover",
+            ))
+        } else {
+            Verdict::Unknown(reason(
+                "its assumptions contradict each other, so it never applies",
+            ))
+        };
+    }
+
+    /// The places of some facts of an impossible path that cannot hold together, but can without any one.
+    fn clashing(&mut self, path: &Path<'s>) -> Vec<Span> {
+        let mut suspects = path.facts.clone();
+        for position in (0..suspects.len()).rev().take(MAX_SUSPECTS) {
+            let fact = suspects.remove(position);
+            if self.oracle.can_hold(formulas(&suspects)) != Answer::Impossible {
+                suspects.insert(position, fact);
+            }
+        }
+        suspects
+            .iter()
+            .rev()
+            .take(MAX_SUSPECTS)
+            .map(|fact| fact.span)
+            .collect()
     }
 }

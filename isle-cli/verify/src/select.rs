@@ -4,23 +4,24 @@ use isle_sema::{ExprKind, Origin, PatternKind, Program, Rule, RuleId, TermId};
 use isle_syntax::Sources;
 use rustc_hash::FxHashSet;
 
-use super::explore::Subject;
+use crate::macros::marked;
+use crate::subject::Subject;
 
+#[derive(Default)]
 pub struct Selection {
     /// Verify only this rule, given by name or as FILE:LINE
     pub rules: Vec<String>,
     /// Verify only the rules of this term
     pub terms: Vec<String>,
-    /// Leave out the rules and signatures that have this tag, and rules that use a term with it
-    pub excluded_tags: Vec<String>,
 }
 
-fn terms_used(rule: &Rule) -> Vec<TermId> {
+fn terms_used(program: &Program, rule: &Rule) -> Vec<TermId> {
     let mut terms = Vec::new();
     rule.walk_patterns(&mut |pattern| {
         if let PatternKind::Extract(term, _) | PatternKind::Variant(term, _) = pattern.kind {
             terms.push(term);
         }
+        terms.extend(marked(program, pattern).map(|(term, ..)| term));
     });
     rule.walk_exprs(&mut |expr| {
         if let ExprKind::Call(term, _) = expr.kind {
@@ -76,12 +77,12 @@ impl Selection {
                 || self.rules.iter().any(|name| is_called(rule, sources, name))
                 || self.terms.iter().any(|term| is_of(rule, term))
         };
-        let is_helper = |term: TermId| specs.of_constructor(program, term).is_none();
+        let is_helper = |term: TermId| specs.is_helper(program, term);
         let mut helpers: FxHashSet<TermId> = all()
             .filter(|(_, rule)| is_named(rule) && is_helper(rule.term))
             .map(|(_, rule)| rule.term)
             .collect();
-        let uses = program.rules.map(terms_used);
+        let uses = program.rules.map(|rule| terms_used(program, rule));
         let calls = |id: RuleId, helpers: &FxHashSet<TermId>| {
             uses[id].iter().any(|term| helpers.contains(term))
         };
@@ -106,10 +107,10 @@ impl Selection {
             of_terms
                 .chain(own)
                 .flat_map(|attributes| &attributes.tags)
-                .any(|tag| self.excluded_tags.contains(tag))
+                .any(|tag| subject.excluded_tags.contains(tag))
         };
         let wanted = all().filter(|&(id, rule)| {
-            (is_named(rule) || !is_helper(rule.term) && calls(id, &helpers))
+            (is_named(rule) || specs.has(rule.term) && calls(id, &helpers))
                 && !is_excluded(id, rule)
         });
         Ok(wanted.map(|(id, _)| id).collect())

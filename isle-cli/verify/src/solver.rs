@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::logic::Example;
 use super::logic::smt::{self, Script};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -140,7 +141,10 @@ impl<'a> Solver<'a> {
         }
     }
 
-    pub fn check(&mut self, script: &Script, limit: Duration) -> Answer {
+    pub(crate) fn check(&mut self, script: &Script, limit: Duration) -> Answer {
+        if limit.is_zero() {
+            return Answer::TimedOut(limit);
+        }
         let process = match self
             .process
             .take()
@@ -170,8 +174,8 @@ impl<'a> Solver<'a> {
     }
 
     /// Values of the script's unknowns that satisfy it.
-    pub fn example(&mut self, script: &Script) -> Result<Vec<Option<u128>>, Answer> {
-        match self.check(script, self.limit) {
+    pub(crate) fn example(&mut self, script: &Script, limit: Duration) -> Result<Example, Answer> {
+        match self.check(script, limit) {
             Answer::Possible if script.unknowns.is_empty() => return Ok(Vec::new()),
             Answer::Possible => {}
             other => return Err(other),
@@ -186,6 +190,9 @@ impl<'a> Solver<'a> {
             return Err(Answer::Failed(format!("it answered `{reply}`")));
         }
         self.process = Some(process);
-        Ok(values)
+        let pairs = script.unknowns.iter().zip(values);
+        Ok(pairs
+            .filter_map(|(&unknown, value)| Some((unknown, value?)))
+            .collect())
     }
 }

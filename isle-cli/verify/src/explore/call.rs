@@ -1,15 +1,11 @@
-//! Stands a spec in for a call of its term.
+//! Decides what stands in for a call, and checks what must hold before it.
 
-use isle_sema::TermId;
-use isle_syntax::Span;
+use isle_sema::{TermId, TypeId};
 
+use super::clause::Site;
 use super::{Duty, Explorer, Path};
-use crate::logic::{Sort, TRUE, Term};
-use crate::spec::{Comparison, Evaluator, Expr, Gap, GapKind, Model, Scope, Spec, Value};
-
-/// What a `(bv)` may be where no `instantiate` says.
-const DEFAULT_WIDTHS: [u32; 4] = [8, 16, 32, 64];
-const MAX_OPEN_WIDTHS: usize = 6;
+use crate::logic::TRUE;
+use crate::spec::{Expr, Gap, GapKind, Model, Scope, Signature, Spec, Value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -17,249 +13,290 @@ pub enum Role {
     Extractor,
 }
 
+/// The outputs of a call, on each path where it succeeds.
+pub type Outcomes<'s> = Vec<(Path<'s>, Vec<Value<'s>>)>;
+
+/// A call of a term that has a spec.
 pub struct Call<'c, 's> {
-    pub term: TermId,
+    pub id: TermId,
     pub spec: &'s Spec,
     pub role: Role,
-    pub span: Span,
+    pub site: Site,
     pub inputs: &'c [Value<'s>],
+    /// The outputs, for a variant whose model is its own shape.
+    pub given: Option<Vec<Value<'s>>>,
+    /// The signatures that the inputs fit.
+    pub signatures: Vec<&'s Signature>,
 }
 
-/// An evaluated clause.
-pub struct Condition<'s> {
-    pub holds: Term,
-    pub comparisons: Vec<Comparison<'s>>,
-    /// It is met if it holds for some values of these variables.
-    pub unknowns: Vec<Term>,
-}
-
-impl Condition<'_> {
-    pub fn plain(holds: Term) -> Self {
-        Condition {
-            holds,
-            comparisons: Vec::new(),
-            unknowns: Vec::new(),
+impl<'s> Call<'_, 's> {
+    /// Divides something that has an item for each parameter and then the result into that for the
+    /// inputs and that for the outputs.
+    pub fn divide<'t, T>(&self, all: &'t [T]) -> (&'t [T], &'t [T]) {
+        let (params, result) = all.split_at(self.spec.params.len());
+        match self.role {
+            Role::Constructor => (params, result),
+            Role::Extractor => (result, params),
         }
     }
-}
 
-type OnGap<'f, 's> = &'f mut dyn FnMut(&mut Explorer<'s>, Path<'s>, Gap);
+    /// Whether the clause names an output.
+    pub fn is_about_outputs(&self, clause: &Expr) -> bool {
+        self.role == Role::Extractor && self.spec.params.iter().any(|param| clause.names(param))
+    }
+}
 
 impl<'s> Explorer<'s> {
-    /// Evaluates a clause, on a path for each variant of the enums that its widths depend on.
-    pub(super) fn evaluate(
+    pub(super) fn call(
         &mut self,
+        id: TermId,
+        role: Role,
+        site: Site,
+        inputs: &[Value<'s>],
         path: Path<'s>,
-        clause: &'s Expr,
-        scope: &Scope<'s>,
-    ) -> Vec<(Path<'s>, Result<Condition<'s>, Gap>)> {
-        let (mut pending, mut done) = (vec![path], Vec::new());
-        while let Some(path) = pending.pop().filter(|_| self.proceed()) {
-            let mut evaluator = Evaluator::new(
+    ) -> Outcomes<'s> {
+        let (specs, term) = (self.specs, &self.program.terms[id]);
+        if !self.proceed() {
+            return Vec::new();
+        }
+        if let Some(gap) = specs.faulty.get(&id) {
+            self.stop(&path, gap.clone());
+            return Vec::new();
+        }
+        let (mut path, mut given) = (path, None);
+        if term.variant().is_some() && !specs.remodelled.contains(&term.result) {
+            let Some((passed, outputs)) = self.own_shape(id, role, site, inputs, path) else {
+                return Vec::new();
+            };
+            (path, given) = (passed, Some(outputs));
+        }
+        let is_helper = role == Role::Constructor && specs.is_helper(self.program, id);
+        match (specs.terms.get(&id), given) {
+            (Some(spec), given) => {
+                let signatures = Vec::new();
+                let mut call = Call {
+                    id,
+                    spec,
+                    role,
+                    site,
+                    inputs,
+                    given,
+                    signatures,
+                };
+                call.signatures = self.fitting_signatures(&call);
+                self.specified_call(&call, is_helper, path)
+            }
+            (None, Some(outputs)) => vec![(path, outputs)],
+            (None, None) if is_helper => self.expand(id, inputs, site.span, path),
+            (None, None) => {
+                self.stop(&path, self.unspecified(id, site));
+                Vec::new()
+            }
+        }
+    }
+
+    fn unspecified(&self, id: TermId, site: Site) -> Gap {
+        let name = |term: TermId| &self.program.terms[term].name;
+        let message = match site.written {
+            used if self.specs.has(used) && used != id => {
+                format!(
+                    "`{}` has no spec, and that of `{}` cannot stand for this use of it",
+                    name(id),
+                    name(used)
+                )
+            }
+            used => format!("`{}` has no spec", name(used)),
+        };
+        Gap::new(GapKind::Unspecified, site.span, message)
+    }
+
+    /// Builds or matches a variant, or a struct, of a type that needs no model.
+    fn own_shape(
+        &mut self,
+        id: TermId,
+        role: Role,
+        site: Site,
+        inputs: &[Value<'s>],
+        path: Path<'s>,
+    ) -> Option<(Path<'s>, Vec<Value<'s>>)> {
+        let term = &self.program.terms[id];
+        let index = term.variant().map_or(0, |variant| variant.index);
+        let outputs = match (role, &self.specs.models[term.result], inputs) {
+            (Role::Constructor, Model::Struct(fields), _) => {
+                let names = fields.iter().map(|(name, _)| &name[..]);
+                Some(vec![Value::Struct(
+                    names.zip(inputs.iter().cloned()).collect(),
+                )])
+            }
+            (Role::Constructor, Model::Enum(..), _) => Some(vec![Value::variant(
                 self.program,
-                self.specs,
+                term.result,
+                index,
+                inputs.to_vec(),
                 &mut self.terms,
-                scope,
-                &path.bindings,
-            );
-            let outcome = evaluator.condition(clause).map(|holds| Condition {
-                holds,
-                comparisons: evaluator.comparisons,
-                unknowns: evaluator.unknowns,
-            });
-            if let Err(Gap {
-                kind: GapKind::NeedsConstant(term),
-                ..
-            }) = outcome
-                && let Some((variable, count)) = self.terms.finite_variable(term)
-            {
-                for value in (0..count).rev() {
-                    let chosen = self.terms.is(variable, value.into());
-                    pending.extend(path.clone().assume(chosen, &mut self.terms));
+            )]),
+            (Role::Extractor, Model::Struct(fields), [value]) => fields
+                .iter()
+                .map(|(name, _)| value.field(name).cloned())
+                .collect(),
+            (Role::Extractor, Model::Enum(..), [value @ Value::Enum(_, tag, _)]) => {
+                let holds = self.terms.is(*tag, index.into());
+                let path = self.test(path, holds, true, site.span)?;
+                let fields = value.variant_fields(index);
+                if fields.len() == term.params.len() {
+                    return Some((path, fields.to_vec()));
                 }
-            } else {
-                done.push((path, outcome));
+                let message = format!("nothing is known of the fields of this `{}`", term.name);
+                self.stop(&path, Gap::new(GapKind::Unsupported, site.span, message));
+                return None;
             }
+            _ => None,
+        };
+        if outputs.is_none() {
+            self.stop(&path, self.unspecified(id, site));
         }
-        done
+        outputs.map(|outputs| (path, outputs))
     }
 
-    pub(super) fn assume_all(
+    fn specified_call(
         &mut self,
+        call: &Call<'_, 's>,
+        is_chained: bool,
         path: Path<'s>,
-        clauses: impl Iterator<Item = &'s Expr>,
-        scope: &Scope<'s>,
-        on_gap: OnGap<'_, 's>,
-    ) -> Vec<Path<'s>> {
-        let mut paths = vec![path];
-        for clause in clauses {
-            for path in std::mem::take(&mut paths) {
-                for (path, outcome) in self.evaluate(path, clause, scope) {
-                    match outcome {
-                        Ok(Condition { holds, .. }) => {
-                            paths.extend(path.assume(holds, &mut self.terms))
-                        }
-                        Err(gap) => on_gap(self, path, gap),
-                    }
+    ) -> Outcomes<'s> {
+        let is_constructor = call.role == Role::Constructor;
+        let has_rules = is_constructor && !self.program.terms[call.id].rules.is_empty();
+        if call.signatures.is_empty() && !is_chained {
+            if !is_constructor {
+                // Its signatures say at which widths a pattern can match.
+                if self.counts_failures() {
+                    self.may_fail(&path, TRUE);
                 }
+                return Vec::new();
+            }
+            if !has_rules || self.is_within_listed_widths(call, &[]) {
+                self.misfit(call, &path, self.no_signature(call), &[]);
+                return Vec::new();
             }
         }
-        paths
+        // A spec holds of a term's rules only where they are proved.
+        let follows_rules = is_chained || has_rules && !self.is_covered(call);
+        let mut outcomes = Vec::new();
+        for (path, scope) in self.scope_of(call, follows_rules, path) {
+            let before = call
+                .spec
+                .requires
+                .iter()
+                .filter(|clause| !call.is_about_outputs(clause));
+            if !self.require(call, before, &path, &scope, follows_rules) {
+                continue;
+            }
+            if follows_rules {
+                outcomes.extend(self.expand(call.id, call.inputs, call.site.span, path));
+                continue;
+            }
+            for path in self.succeeds(call, path, &scope) {
+                outcomes.extend(self.outputs(call, path, &scope));
+            }
+        }
+        outcomes
     }
 
-    fn declared_models(&self, term: TermId) -> Vec<&'s Model> {
-        let term = &self.program.terms[term];
-        term.params
+    /// Claims these of the callee's `require`s. False if the path has ended at one with no meaning.
+    pub(super) fn require(
+        &mut self,
+        call: &Call<'_, 's>,
+        clauses: impl Iterator<Item = &'s Expr>,
+        path: &Path<'s>,
+        scope: &Scope<'s>,
+        follows_rules: bool,
+    ) -> bool {
+        for clause in clauses {
+            let duty = Duty::Precondition {
+                term: call.id,
+                clause: clause.span,
+                call: call.site.span,
+            };
+            let (gaps, has_meaning) = self.demand(path, clause, scope, &duty);
+            for (path, gap) in gaps {
+                match gap.kind {
+                    GapKind::Mismatch if !follows_rules => self.misfit(call, &path, gap, &[]),
+                    _ => self.stop(&path, gap),
+                }
+            }
+            if !has_meaning {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The types of the call's inputs, and of its outputs.
+    pub(super) fn types_of(&self, call: &Call<'_, 's>) -> (Vec<TypeId>, Vec<TypeId>) {
+        let term = &self.program.terms[call.id];
+        let types: Vec<_> = term
+            .params
             .iter()
             .map(|param| param.ty)
             .chain([term.result])
-            .map(|ty| &self.specs.models[ty])
-            .collect()
+            .collect();
+        let (inputs, outputs) = call.divide(&types);
+        (inputs.to_vec(), outputs.to_vec())
     }
 
-    pub(super) fn has_open_widths(&self, term: TermId) -> bool {
-        self.declared_models(term)
-            .iter()
-            .any(|model| model.open_widths() > 0)
-    }
-
-    /// For each signature, the models of the parameters and then of the result.
-    pub(super) fn signatures(&self, term: TermId) -> Vec<Vec<&'s Model>> {
-        let declared = self.declared_models(term);
-        let Some(signatures) = self.specs.signatures.get(&term) else {
-            return vec![declared];
-        };
-        let wanted = signatures.iter().filter(|signature| {
-            !signature
-                .tags
-                .iter()
-                .any(|tag| self.subject.excluded_tags.contains(tag))
-        });
-        let filled = |(model, own): (&'s Model, &&'s Model)| {
-            if matches!(model, Model::Auto) {
-                *own
-            } else {
-                model
-            }
-        };
-        wanted
-            .map(|signature| signature.models.iter().zip(&declared).map(filled).collect())
-            .collect()
-    }
-
-    /// Fresh values of the models, once for each choice of the widths that they leave open.
-    pub(super) fn instances(
-        &mut self,
-        models: &[&'s Model],
-        span: Span,
-    ) -> Result<Vec<Vec<Value<'s>>>, Gap> {
-        let open: usize = models.iter().map(|model| model.open_widths()).sum();
-        if open > MAX_OPEN_WIDTHS {
-            return Err(Gap::new(
-                GapKind::Unsupported,
-                span,
-                "too many widths are open; list them with `instantiate`",
-            ));
+    pub(super) fn is_fallible(&self, call: &Call<'_, 's>) -> bool {
+        let term = &self.program.terms[call.id];
+        match call.role {
+            _ if call.given.is_some() => false,
+            Role::Constructor => term.flags.partial || term.flags.multi,
+            Role::Extractor if term.variant().is_some() => !self.program.is_struct(call.id),
+            Role::Extractor => !term.extractor_is_total(),
         }
-        let instance = |mut choice: usize| {
-            let mut widths = || {
-                let width = DEFAULT_WIDTHS[choice % DEFAULT_WIDTHS.len()];
-                choice /= DEFAULT_WIDTHS.len();
-                width
-            };
-            models
-                .iter()
-                .map(|model| Value::fresh(model, &mut widths, &mut self.terms))
-                .collect()
-        };
-        Ok((0..DEFAULT_WIDTHS.len().pow(open as u32))
-            .map(instance)
-            .collect())
     }
 
-    /// The outputs of the call, on each path where it succeeds.
-    pub(super) fn call(
-        &mut self,
-        call: &Call<'_, 's>,
-        path: Path<'s>,
-    ) -> Vec<(Path<'s>, Vec<Value<'s>>)> {
-        let (spec, term) = (call.spec, &self.program.terms[call.term]);
-        let names = || spec.params.iter().map(String::as_str).chain(["result"]);
-        let (is_fallible, first_input) = match call.role {
-            Role::Constructor => (term.flags.partial || term.flags.multi, 0),
-            Role::Extractor => (!term.extractor_is_total(), spec.params.len()),
-        };
-        let inputs = names().skip(first_input).zip(call.inputs.iter().cloned());
-        let scope = Scope::before(inputs, &path.states, self.is_timeless);
-        if self.is_timeless && !spec.updates.is_empty() {
-            let message = format!(
-                "`{}` is pure or called by a pure term, so it cannot update a state",
-                term.name
-            );
-            self.give_up(path, Gap::new(GapKind::Unsupported, call.span, message));
-            return Vec::new();
-        }
-        if self.negation.is_none() {
-            let demanded = spec
-                .requires
-                .iter()
-                .zip(&spec.requires_params)
-                .filter(|(_, on_params)| call.role == Role::Constructor || !**on_params);
-            for (clause, _) in demanded {
-                self.demand(
-                    &path,
-                    clause,
-                    &scope,
-                    Duty::Precondition {
-                        term: call.term,
-                        clause: clause.span,
-                        call: call.span,
-                    },
-                );
-            }
-        }
-        let paths = if is_fallible {
-            self.succeeds(call, path, &scope)
-        } else {
-            vec![path]
-        };
-        let must_give = call.role == Role::Constructor && (!is_fallible || spec.matches.is_some());
-        paths
-            .into_iter()
-            .flat_map(|path| self.outputs(call, path, &scope, must_give))
-            .collect()
-    }
-
-    /// Assumes the `match` clause. In a negation, also notes the paths on which it does not hold.
+    /// Assumes the `match` clause, if the call can fail.
     fn succeeds(
         &mut self,
         call: &Call<'_, 's>,
         path: Path<'s>,
         scope: &Scope<'s>,
     ) -> Vec<Path<'s>> {
-        let term = &self.program.terms[call.term];
-        let is_exact = self.negation.as_ref().is_none_or(|negation| {
-            let (inputs, has_rules) = match call.role {
-                Role::Constructor => (
-                    term.params.iter().map(|param| param.ty).collect(),
-                    !term.rules.is_empty(),
-                ),
-                Role::Extractor => (vec![term.result], false),
-            };
-            // Proofs of a term's own rules show that they succeed only if `match` holds, not always.
-            negation.trusted
-                || !has_rules && !inputs.iter().any(|ty| self.subject.lossy.contains(ty))
-        });
-        if self.negation.is_some() && (call.spec.matches.is_none() || !is_exact) {
-            self.failures.push(path.clone());
+        if !self.is_fallible(call) {
+            return vec![path];
         }
-        let (mut paths, is_open) = (vec![path], self.has_open_widths(call.term));
+        if self.counts_failures() {
+            // Proofs of a term's own rules show that they succeed only if `match` holds, not always.
+            let has_rules =
+                call.role == Role::Constructor && !self.program.terms[call.id].rules.is_empty();
+            let is_exact = !has_rules
+                && !self
+                    .types_of(call)
+                    .0
+                    .iter()
+                    .any(|&ty| self.subject.is_lossy(ty));
+            let is_trusted = self
+                .negation
+                .as_ref()
+                .is_some_and(|negation| negation.is_trusted);
+            if call.spec.matches.is_none() || !(is_exact || is_trusted) {
+                self.may_fail(&path, TRUE);
+            }
+        }
+        let mut paths = vec![path];
         for clause in call.spec.matches.iter().flatten() {
             for path in std::mem::take(&mut paths) {
                 for (path, outcome) in self.evaluate(path, clause, scope) {
                     match outcome {
-                        Ok(Condition { holds, .. }) => paths.extend(self.test(path, holds, true)),
-                        Err(gap) => self.inapplicable(path, gap, is_open),
+                        Ok(condition) => paths.extend(self.test(
+                            path,
+                            condition.holds,
+                            true,
+                            self.place_of(call, clause),
+                        )),
+                        Err(gap) if gap.kind == GapKind::Mismatch => {
+                            self.misfit(call, &path, gap, &[])
+                        }
+                        Err(gap) => self.stop(&path, gap),
                     }
                 }
             }
@@ -267,172 +304,12 @@ impl<'s> Explorer<'s> {
         paths
     }
 
-    /// Goes on if the condition holds. If it is not `exact`, the test may fail even so.
-    pub(super) fn test(&mut self, path: Path<'s>, holds: Term, exact: bool) -> Option<Path<'s>> {
-        if let Some(negation) = &self.negation {
-            let fails = if exact || negation.trusted {
-                self.terms.not(holds)
-            } else {
-                TRUE
-            };
-            let failed = path.clone().assume(fails, &mut self.terms);
-            self.failures.extend(failed);
+    /// Where to point at a clause. Those of `(use std)` are in no file.
+    pub(super) fn place_of(&self, call: &Call<'_, 's>, clause: &Expr) -> isle_syntax::Span {
+        if clause.span == call.spec.span {
+            call.site.span
+        } else {
+            clause.span
         }
-        path.assume(holds, &mut self.terms)
-    }
-
-    fn outputs(
-        &mut self,
-        call: &Call<'_, 's>,
-        path: Path<'s>,
-        scope: &Scope<'s>,
-        must_give: bool,
-    ) -> Vec<(Path<'s>, Vec<Value<'s>>)> {
-        let (name, horizon) = (&self.program.terms[call.term].name, self.terms.horizon());
-        let (is_open, params) = (self.has_open_widths(call.term), call.spec.params.len());
-        let (mut found, mut viable, mut misfit) = (Vec::new(), 0, None);
-        let mut on_gap = |this: &mut Self, path, gap: Gap| match gap.kind {
-            GapKind::Mismatch if is_open => misfit = Some(gap),
-            _ => this.give_up(path, gap),
-        };
-        let claims_before = self.claims.len();
-        let has_rules =
-            call.role == Role::Constructor && !self.program.terms[call.term].rules.is_empty();
-        for signature in self.signatures(call.term) {
-            let (inputs, outputs) = match (call.role, signature.split_at(params)) {
-                (Role::Constructor, (params, result)) => (params, result),
-                (Role::Extractor, (params, result)) => (result, params),
-            };
-            let fits = |allows: &dyn Fn(u32) -> bool| {
-                let mut inputs = call.inputs.iter().zip(inputs);
-                inputs.all(|(value, model)| value.fits_with(model, &self.terms, allows))
-            };
-            if !fits(&|_| true) {
-                continue;
-            }
-            if has_rules && !fits(&|width| DEFAULT_WIDTHS.contains(&width)) {
-                let message = format!(
-                    "the rules of `{name}` are not proved at this width; add it with `instantiate`"
-                );
-                self.give_up(
-                    path.clone(),
-                    Gap::new(GapKind::Unsupported, call.span, message),
-                );
-                continue;
-            }
-            let instances = self
-                .instances(outputs, call.spec.span)
-                .unwrap_or_else(|gap| {
-                    on_gap(self, path.clone(), gap);
-                    Vec::new()
-                });
-            for outputs in instances {
-                let paths = self.provide(call, path.clone(), scope.clone(), &outputs, &mut on_gap);
-                viable += usize::from(!paths.is_empty());
-                found.extend(paths.into_iter().map(|path| (path, outputs.clone())));
-            }
-        }
-        let gave_up = self.claims.len() > claims_before || self.is_exhausted();
-        let rules_out = || {
-            Gap::new(
-                GapKind::Mismatch,
-                call.span,
-                format!("the spec of `{name}` contradicts what is known of this call"),
-            )
-        };
-        if found.is_empty() && !gave_up {
-            let gap = misfit.unwrap_or_else(rules_out);
-            if must_give {
-                self.dead_end(path, gap)
-            } else {
-                self.inapplicable(path, gap, true)
-            }
-            return found;
-        }
-        if must_give && !gave_up && self.negation.is_none() {
-            let admitted = self.inputs_admitted(&path, &found, horizon);
-            if admitted != TRUE {
-                self.claim(
-                    Duty::Avoid(rules_out()),
-                    &path,
-                    Condition::plain(admitted),
-                    scope,
-                );
-            }
-        }
-        for (after, outputs) in found.iter_mut().filter(|_| call.role == Role::Constructor) {
-            if after.facts.len() == path.facts.len() {
-                after.mark_blank(&outputs[0]);
-            }
-            after.guessed |= viable > 1;
-            after.constrained |= must_give && (is_open || after.facts.len() > path.facts.len());
-        }
-        found
-    }
-
-    /// What a `provide` has said of the call's inputs alone. It may describe them, not choose them.
-    fn inputs_admitted(
-        &mut self,
-        before: &Path<'s>,
-        found: &[(Path<'s>, Vec<Value<'s>>)],
-        horizon: Term,
-    ) -> Term {
-        let mut alternatives = Vec::new();
-        for (after, _) in found {
-            alternatives.push(after.learnt_since(
-                before,
-                |variable| variable < horizon,
-                &mut self.terms,
-            ));
-        }
-        self.terms.any(&alternatives)
-    }
-
-    fn provide(
-        &mut self,
-        call: &Call<'_, 's>,
-        mut path: Path<'s>,
-        mut scope: Scope<'s>,
-        outputs: &[Value<'s>],
-        on_gap: OnGap<'_, 's>,
-    ) -> Vec<Path<'s>> {
-        let spec = call.spec;
-        match call.role {
-            Role::Constructor => scope.locals.push(("result", outputs[0].clone())),
-            Role::Extractor => scope.locals.extend(
-                spec.params
-                    .iter()
-                    .map(String::as_str)
-                    .zip(outputs.iter().cloned()),
-            ),
-        }
-        for (state, name) in &spec.modifies {
-            let condition = if name.is_some() {
-                self.terms.fresh(Sort::Bool)
-            } else {
-                TRUE
-            };
-            scope
-                .locals
-                .extend(name.as_deref().map(|name| (name, Value::Scalar(condition))));
-            path.modified.push((*state, condition));
-        }
-        for &state in &spec.updates {
-            path.states[state] =
-                Value::fresh(&self.specs.states[state].model, &mut || 64, &mut self.terms);
-            scope.states[state][1] = path.states[state].clone();
-        }
-        // What a pattern finds was once built, so it met the constructor's requirements.
-        let inherited = spec
-            .requires
-            .iter()
-            .zip(&spec.requires_params)
-            .filter(|(_, on_params)| call.role == Role::Extractor && **on_params);
-        self.assume_all(
-            path,
-            inherited.map(|(clause, _)| clause).chain(&spec.provides),
-            &scope,
-            on_gap,
-        )
     }
 }

@@ -1,15 +1,48 @@
 //! One way through a rule, and what is known on it.
 
 use isle_sema::RuleId;
+use isle_syntax::Span;
 
-use crate::logic::{Bindings, FALSE, Op, Sort, TRUE, Term, Terms};
-use crate::spec::Value;
+use crate::logic::{Bindings, FALSE, Reading, TRUE, Term, Terms};
+use crate::spec::{Known, Shape, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Fact {
     pub term: Term,
+    /// The clause or pattern that says so.
+    pub span: Span,
     /// It only says that an earlier rule failed, in a way that few proofs need.
     pub minor: bool,
+}
+
+impl Fact {
+    pub fn new(term: Term, span: Span) -> Fact {
+        Fact {
+            term,
+            span,
+            minor: false,
+        }
+    }
+}
+
+/// The variables whose values an assumption chooses, rather than describes.
+#[derive(Clone, Copy)]
+pub struct Freedom {
+    /// Those from this one on: the outputs of the call in hand.
+    pub outputs: Option<Term>,
+    pub blanks: bool,
+}
+
+impl Freedom {
+    pub const NONE: Freedom = Freedom {
+        outputs: None,
+        blanks: false,
+    };
+
+    pub fn covers(self, variable: Term, blanks: &[Term]) -> bool {
+        self.outputs.is_some_and(|first| variable >= first)
+            || self.blanks && blanks.contains(&variable)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -17,150 +50,123 @@ pub struct Path<'s> {
     /// Everything assumed, in order.
     pub history: Vec<Term>,
     /// The assumptions that define a variable.
-    pub bindings: Bindings,
+    pub known: Known,
     /// The other assumptions, free of bound variables.
     pub facts: Vec<Fact>,
+    /// Variables that a later call may define, as an instruction defines its destination register.
+    /// One stops being blank as soon as a test looks at it.
+    pub blanks: Vec<Term>,
     /// By index, the value that each state has now.
     pub states: Vec<Value<'s>>,
     /// States, each with a condition under which a call modified it.
     pub modified: Vec<(usize, Term)>,
-    /// Variables that a later spec may define: states, and results of which nothing was said.
-    pub blanks: Vec<Term>,
+    /// The states that a call has looked at without modifying them.
+    pub read: Vec<usize>,
+    /// The states that a constructor was the first to modify.
+    pub written: Vec<usize>,
     /// The rules of helpers that fired.
     pub helpers: Vec<RuleId>,
-    /// A constructor's result had several possible widths, and this path tries one.
-    pub guessed: bool,
-    /// A constructor's spec did more than define its result.
-    pub constrained: bool,
+    /// For each call that could give a result of several widths: its number, and the one taken.
+    pub choices: Vec<(u32, usize)>,
+    /// The widths that this case of the rule is reported under.
+    pub widths: Vec<Shape>,
+    /// Sizes in the outputs of extractors whose specs never name those outputs.
+    pub unsaid: Vec<Term>,
+    pub calls: u32,
 }
 
 impl<'s> Path<'s> {
     pub fn resolve(&self, term: Term, terms: &mut Terms) -> Term {
-        terms.substitute(term, &self.bindings, &mut Bindings::default())
+        terms.substitute(term, &self.known.bindings, &mut Bindings::default())
     }
 
-    pub fn mark_blank(&mut self, value: &Value<'s>) {
-        value.map(&mut |term| {
-            if !self.bindings.contains_key(&term) {
-                self.blanks.push(term);
-            }
-            term
-        });
+    /// As much as a claim needs.
+    pub fn summary(&self) -> Path<'s> {
+        Path {
+            known: self.known.clone(),
+            facts: self.facts.clone(),
+            helpers: self.helpers.clone(),
+            choices: self.choices.clone(),
+            widths: self.widths.clone(),
+            ..Path::default()
+        }
     }
 
-    /// What has been assumed since `earlier` of the variables that are `given`.
-    pub fn learnt_since(
-        &self,
-        earlier: &Path<'s>,
-        given: impl Fn(Term) -> bool,
+    /// The same knowledge, with a history that starts here.
+    pub fn restarted(&self) -> Path<'s> {
+        Path {
+            history: Vec::new(),
+            states: self.states.clone(),
+            modified: self.modified.clone(),
+            read: self.read.clone(),
+            calls: self.calls,
+            ..self.summary()
+        }
+    }
+
+    /// No later call may choose the variables of this term.
+    pub fn freeze(&mut self, term: Term, terms: &Terms) {
+        self.blanks.retain(|&blank| !terms.mentions(term, blank));
+    }
+
+    /// If the path plainly becomes impossible, the error has the places of the assumptions that clash.
+    pub fn assume(
+        &mut self,
+        fact: Fact,
+        freedom: Freedom,
         terms: &mut Terms,
-    ) -> Term {
-        let is_input = |variable: &Term| given(*variable) && !earlier.blanks.contains(variable);
-        let added = self.history[earlier.history.len()..].iter().copied();
-        let on_inputs: Vec<Term> = added
-            .filter(|&fact| terms.variables_of(fact).iter().all(is_input))
-            .collect();
-        terms.all(&on_inputs)
-    }
-
-    /// None if the path has plainly become impossible.
-    pub fn assume(self, term: Term, terms: &mut Terms) -> Option<Path<'s>> {
-        self.assume_fact(Fact { term, minor: false }, terms)
-    }
-
-    pub fn assume_fact(mut self, fact: Fact, terms: &mut Terms) -> Option<Path<'s>> {
+    ) -> Result<(), Vec<Span>> {
         let (mut pending, mut substituted) = (vec![(fact, true)], Bindings::default());
+        let clash = |others: &[Span]| [&[fact.span], others].concat();
         while let Some((fact, is_new)) = pending.pop() {
-            let term = terms.substitute(fact.term, &self.bindings, &mut substituted);
-            let node = terms.node(term);
-            let negated = (node.op == Op::Not).then(|| terms.node(node.args()[0]));
-            let parts = match (node.op, negated) {
-                _ if term == TRUE => continue,
-                _ if term == FALSE => return None,
-                (Op::And, _) => Some([node.args()[0], node.args()[1]]),
-                (_, Some(inner)) if inner.op == Op::Or => {
-                    Some([0, 1].map(|side| terms.not(inner.args()[side])))
-                }
-                _ => None,
+            let term = match terms.substitute(fact.term, &self.known.bindings, &mut substituted) {
+                TRUE => continue,
+                FALSE => return Err(clash(&[fact.span])),
+                term => term,
             };
-            if let Some(parts) = parts {
-                pending.extend(
-                    parts
-                        .iter()
-                        .rev()
-                        .map(|&term| (Fact { term, ..fact }, is_new)),
-                );
-                continue;
+            let (horizon, is_free) = (terms.horizon(), |variable| {
+                freedom.covers(variable, &self.blanks)
+            });
+            match terms.read(term, &is_free) {
+                Reading::Both([first, second]) => {
+                    pending.extend([second, first].map(|term| (Fact { term, ..fact }, is_new)));
+                    continue;
+                }
+                Reading::Defines(variable, value) => {
+                    if !is_free(variable) {
+                        self.freeze(term, terms);
+                    }
+                    self.blanks.retain(|&blank| blank != variable);
+                    self.history.extend(is_new.then_some(term));
+                    // Later terms may name new variables for its other bits, so say what those are.
+                    if value >= horizon {
+                        self.history.push(terms.equal(variable, value));
+                    }
+                    self.known.bindings.insert(variable, value);
+                    substituted.clear();
+                    let affected = self
+                        .facts
+                        .extract_if(.., |fact| terms.may_mention(fact.term, variable));
+                    pending.extend(affected.map(|fact| (fact, false)));
+                    continue;
+                }
+                Reading::Other => {}
             }
             if is_new {
                 self.history.push(term);
-            }
-            let horizon = terms.horizon();
-            if let Some((variable, value)) = definition(term, terms) {
-                // Later terms may name new variables for its other bits, so say what those are.
-                if value >= horizon {
-                    self.history.push(terms.equal(variable, value));
+                if !freedom.blanks {
+                    self.freeze(term, terms);
                 }
-                self.bindings.insert(variable, value);
-                substituted.clear();
-                let affected = self
-                    .facts
-                    .extract_if(.., |fact| terms.may_mention(fact.term, variable));
-                pending.extend(affected.map(|fact| (fact, false)));
-                continue;
             }
             let opposite = terms.not(term);
-            if self.facts.iter().any(|known| known.term == opposite) {
-                return None;
+            if let Some(known) = self.facts.iter().find(|known| known.term == opposite) {
+                return Err(clash(&[fact.span, known.span]));
             }
             match self.facts.iter_mut().find(|known| known.term == term) {
                 Some(known) => known.minor &= fact.minor,
                 None => self.facts.push(Fact { term, ..fact }),
             }
         }
-        Some(self)
+        Ok(())
     }
-}
-
-/// The variable that a formula gives a value to. Of two, the newer is defined by the older.
-fn definition(term: Term, terms: &mut Terms) -> Option<(Term, Term)> {
-    let node = terms.node(term);
-    let (a, b) = match (node.op, node.args()) {
-        (Op::Var(_), _) => return Some((term, TRUE)),
-        (Op::Not, &[inner]) if terms.is_variable(inner) => return Some((inner, FALSE)),
-        (Op::Eq, &[a, b]) => (a, b),
-        _ => return None,
-    };
-    // A lone variable takes the other side as it is written, so that later terms can match it.
-    let is_lone = terms.is_unknown(a) || terms.is_unknown(b);
-    let ways = if is_lone {
-        vec![(a, b), (b, a)]
-    } else {
-        terms.isolate(a, b)
-    };
-    let candidate = |(side, value): (Term, Term)| {
-        let (variable, low) = match terms.node(side).op {
-            Op::Extract(low) => (terms.node(side).args()[0], Some(low)),
-            _ => (side, None),
-        };
-        let is_cyclic =
-            || terms.may_mention(value, variable) && terms.variables_of(value).contains(&variable);
-        (terms.is_variable(variable) && !is_cyclic()).then_some((variable, low, value))
-    };
-    let candidates = ways.into_iter().filter_map(candidate);
-    let (variable, low, mut value) =
-        candidates.max_by_key(|&(variable, low, _)| (low.is_none(), variable))?;
-    // Where only some bits are given, new variables stand for the others.
-    if let Some(low) = low {
-        let above = terms.width(variable) - low - terms.width(value);
-        if low > 0 {
-            let below = terms.fresh(Sort::Bits(low));
-            value = terms.concat(value, below);
-        }
-        if above > 0 {
-            let above = terms.fresh(Sort::Bits(above));
-            value = terms.concat(above, value);
-        }
-    }
-    Some((variable, value))
 }

@@ -5,12 +5,16 @@ use super::{Node, Op, Sort, Terms, ones};
 impl Terms {
     /// The caller drops the bits above the width.
     pub(super) fn fold(&self, node: &Node) -> Option<u128> {
-        let &first = node.args().first()?;
         let mut values = [0; 3];
         for (value, &arg) in values.iter_mut().zip(node.args()) {
             *value = self.value(arg)?;
         }
-        let [a, b, c] = values;
+        self.compute(node, values)
+    }
+
+    /// The value of an operation of at most 128 bits on these operands, with any bits above its width.
+    pub(super) fn compute(&self, node: &Node, [a, b, c]: [u128; 3]) -> Option<u128> {
+        let &first = node.args().first()?;
         let width = match (self.sort(first), node.sort) {
             (_, Sort::Bits(129..)) => return None,
             (Sort::Bits(width), _) => width,

@@ -4,17 +4,23 @@
 //! paths without a solver, and settles most goals whose two sides compute the same thing.
 
 mod derived;
+mod equations;
 mod float;
 mod fold;
+mod integers;
 mod polynomials;
 mod rewrite;
+mod sample;
 mod shifts;
 pub mod smt;
 mod sums;
 #[cfg(test)]
 mod tests;
+mod wide;
 
+pub use equations::Reading;
 pub use float::{FloatOp, Format};
+pub use sample::{Example, Picker};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -249,6 +255,19 @@ impl Terms {
         self.variables[term.0 as usize] & self.variables[variable.0 as usize] != 0
     }
 
+    pub fn mentions(&self, term: Term, variable: Term) -> bool {
+        let (mut seen, mut pending) = (FxHashSet::default(), vec![term]);
+        while let Some(part) = pending.pop() {
+            if part == variable {
+                return true;
+            }
+            if part > variable && self.may_mention(part, variable) && seen.insert(part) {
+                pending.extend(self.nodes[part.0 as usize].args());
+            }
+        }
+        false
+    }
+
     /// The term with each bound variable replaced. `done` may be shared by calls with equal bindings.
     pub fn substitute(&mut self, term: Term, bindings: &Bindings, done: &mut Bindings) -> Term {
         let mut node = self.node(term);
@@ -302,6 +321,30 @@ impl Terms {
         let mut parts = self.parts(&[term]);
         parts.retain(|&part| self.is_variable(part));
         parts
+    }
+
+    /// An integer in the term that is not computed from other integers.
+    pub fn integer_unknown(&self, term: Term) -> Option<Term> {
+        self.parts(&[term]).into_iter().find(|&part| {
+            self.sort(part) == Sort::Int && matches!(self.node(part).op, Op::Var(_) | Op::BitsToInt)
+        })
+    }
+
+    /// Roughly how hard a solver will find the formulas.
+    pub fn cost(&self, formulas: &[Term]) -> u64 {
+        let cost = |part: Term| match (self.node(part).op, self.sort(part)) {
+            (
+                Op::Mul | Op::Udiv | Op::Urem | Op::Sdiv | Op::Srem | Op::Float(_),
+                Sort::Bits(width),
+            ) => width * width,
+            (Op::Shl | Op::Lshr | Op::Ashr, Sort::Bits(width)) => width * 6,
+            (_, Sort::Bits(width)) => width,
+            _ => 1,
+        };
+        self.parts(formulas)
+            .into_iter()
+            .map(|part| u64::from(cost(part)))
+            .sum()
     }
 
     /// A variable of the term that has few enough values to try them all, and how many.

@@ -21,6 +21,7 @@ impl Terms {
             Op::Ite => self.rewrite_choice(a, b, c),
             Op::Eq => self.rewrite_equality(a, b),
             Op::IntLe if a == b => Some(TRUE),
+            Op::IntLe => self.compare_as_bits(Op::IntLe, a, b),
             Op::Ult | Op::Slt if a == b => Some(FALSE),
             Op::Ult if self.value(b) == Some(0) => Some(FALSE),
             Op::IntToBits if self.value(a).is_some() => {
@@ -28,6 +29,9 @@ impl Terms {
                 Some(self.make(Op::SignExtend, node.sort, &[low]))
             }
             Op::IntToBits => {
+                if let Some(bits) = self.convert_to_bits(a, node.sort) {
+                    return Some(bits);
+                }
                 let [condition, yes, no] = self.operands(a, Op::Ite)?;
                 let [yes, no] = [yes, no].map(|arm| self.make(Op::IntToBits, node.sort, &[arm]));
                 Some(self.ite(condition, yes, no))
@@ -80,6 +84,9 @@ impl Terms {
             TRUE => return Some(a),
             FALSE => return Some(self.not(a)),
             _ => {}
+        }
+        if let Some(equal) = self.compare_as_bits(Op::Eq, a, b) {
+            return Some(equal);
         }
         if let Some([a, b]) = self.cancel(a, b) {
             return Some(self.equal(a, b));

@@ -40,10 +40,26 @@ fn literal(sort: Sort, value: u128) -> String {
 
 /// Asks whether all the formulas can hold together.
 pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
+    script_for_all(terms, formulas, &[])
+}
+
+/// Whether [`script_for_all`] can bind these variables. Unknown functions and float operations are
+/// written as constants, which cannot depend on them.
+pub fn can_bind(terms: &Terms, formulas: &[Term], bound: &[Term]) -> bool {
+    let is_constant = |&part: &Term| matches!(terms.node(part).op, Op::Apply(_) | Op::Float(_));
+    let mut constants = terms.parts(formulas).into_iter().filter(is_constant);
+    constants.all(|part| !bound.iter().any(|&variable| terms.mentions(part, variable)))
+}
+
+/// Asks whether all the formulas can hold together whatever values the `bound` variables have.
+pub fn script_for_all(terms: &Terms, formulas: &[Term], bound: &[Term]) -> Script {
     let parts = terms.parts(formulas);
     let has_integers = parts.iter().any(|&part| terms.sort(part) == Sort::Int);
     let is_float = |&part: &Term| matches!(terms.node(part).op, Op::Float(_));
-    let logic = match (has_integers, parts.iter().any(is_float)) {
+    let logic = match (
+        has_integers || !bound.is_empty(),
+        parts.iter().any(is_float),
+    ) {
         (true, _) => "ALL",
         (false, true) => "QF_BVFP",
         (false, false) => "QF_BV",
@@ -51,10 +67,23 @@ pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
     let mut text = format!("(set-logic {logic})\n");
     let (mut unknowns, mut names) = (Vec::<Term>::new(), FxHashMap::<Term, String>::default());
     let (mut body, mut closers, mut claims) = (String::new(), 0, String::new());
+    let (mut binders, mut ranges) = (String::new(), String::new());
     for part in parts {
         let node = terms.node(part);
         let name = match node.op {
             Op::Const(value) => literal(node.sort, value),
+            Op::Var(_) if bound.contains(&part) => {
+                let name = format!("b{}", names.len());
+                let _ = write!(binders, "({name} {})", sort_name(node.sort));
+                if let Sort::Tag(count) = node.sort {
+                    let _ = write!(
+                        ranges,
+                        " (bvuge {name} {})",
+                        literal(node.sort, count.into())
+                    );
+                }
+                name
+            }
             Op::Var(_) | Op::Apply(_) => {
                 let name = format!("v{}", unknowns.len());
                 let _ = writeln!(text, "(declare-const {name} {})", sort_name(node.sort));
@@ -104,11 +133,11 @@ pub fn script(terms: &Terms, formulas: &[Term]) -> Script {
     formulas
         .iter()
         .for_each(|formula| claims.extend([" ", &names[formula]]));
-    let _ = writeln!(
-        text,
-        "(assert {body}(and true true{claims}){})",
-        ")".repeat(closers)
-    );
+    let mut whole = format!("{body}(and true true{claims}){}", ")".repeat(closers));
+    if !binders.is_empty() {
+        whole = format!("(forall ({binders}) (or false{ranges} {whole}))");
+    }
+    let _ = writeln!(text, "(assert {whole})");
     Script { text, unknowns }
 }
 

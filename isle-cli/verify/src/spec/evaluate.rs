@@ -10,7 +10,7 @@ use std::rc::Rc;
 use isle_sema::Program;
 use isle_syntax::Span;
 
-use super::expr::{Arm, Expr, Kind};
+use super::expr::{Arm, Expr, Kind, VariantName};
 use super::{Model, Specs, Value};
 use crate::logic::{Bindings, FALSE, Sort, TRUE, Term, Terms};
 
@@ -30,8 +30,10 @@ pub enum GapKind {
     /// A spec or a model is missing.
     Unspecified,
     Unsupported,
-    /// Types disagree, at least at these widths.
+    /// Widths disagree. They may not in another instance.
     Mismatch,
+    /// A spec is malformed, or ill-typed whatever the widths.
+    Faulty,
     NeedsType,
     NeedsConstant(Term),
 }
@@ -47,6 +49,14 @@ impl Gap {
 }
 
 pub type Outcome<T> = Result<T, Gap>;
+
+/// What is known of the values that a clause is evaluated on.
+#[derive(Clone, Default)]
+pub struct Known {
+    pub bindings: Bindings,
+    /// Integers that are assumed to have these values, though no variable could be solved for.
+    pub sizes: Vec<(Term, Term)>,
+}
 
 /// The names that a spec's clauses can use.
 #[derive(Clone, Default)]
@@ -95,7 +105,7 @@ struct Variable<'s> {
 }
 
 impl<'s> Env<'s> {
-    fn with(
+    pub(super) fn with(
         self,
         name: &'s str,
         definition: Option<(&'s Expr, Env<'s>)>,
@@ -120,11 +130,15 @@ pub struct Evaluator<'e, 's> {
     specs: &'s Specs,
     pub(super) terms: &'e mut Terms,
     scope: &'e Scope<'s>,
-    bindings: &'e Bindings,
+    known: &'e Known,
     substituted: Bindings,
     pub comparisons: Vec<Comparison<'s>>,
     /// The variables of `with` and `conv_to`. The expression holds for some values of them.
     pub unknowns: Vec<Term>,
+    /// The first width that a `match` has given, as a model with an enum for its type does.
+    pub chosen_width: Option<u32>,
+    /// Whether a `match` has been evaluated since this was last cleared.
+    pub(super) has_matched: bool,
     depth: u32,
     steps: u32,
 }
@@ -138,7 +152,7 @@ impl<'e, 's> Evaluator<'e, 's> {
         specs: &'s Specs,
         terms: &'e mut Terms,
         scope: &'e Scope<'s>,
-        bindings: &'e Bindings,
+        known: &'e Known,
     ) -> Self {
         let (substituted, comparisons) = Default::default();
         Evaluator {
@@ -146,7 +160,9 @@ impl<'e, 's> Evaluator<'e, 's> {
             specs,
             terms,
             scope,
-            bindings,
+            known,
+            chosen_width: None,
+            has_matched: false,
             substituted,
             comparisons,
             unknowns: Vec::new(),
@@ -160,8 +176,21 @@ impl<'e, 's> Evaluator<'e, 's> {
         self.boolean(expr, &env)
     }
 
-    pub fn constant(&mut self, expr: &'s Expr) -> Outcome<Value<'s>> {
-        self.value(expr, &Env::default(), None)
+    /// The value of a constant's `model`.
+    pub fn constant(
+        program: &'s Program,
+        specs: &'s Specs,
+        terms: &mut Terms,
+        model: &'s Expr,
+    ) -> Outcome<Value<'s>> {
+        let (scope, known) = Default::default();
+        Evaluator::new(program, specs, terms, &scope, &known).value(model, &Env::default(), None)
+    }
+
+    /// The value of an integer that must be a constant.
+    pub fn size(&mut self, expr: &'s Expr) -> Outcome<i128> {
+        let env = self.outermost();
+        self.number(expr, &env)
     }
 
     fn outermost(&mut self) -> Env<'s> {
@@ -175,9 +204,35 @@ impl<'e, 's> Evaluator<'e, 's> {
 
     fn current(&mut self, value: &Value<'s>) -> Value<'s> {
         value.map(&mut |term| {
-            self.terms
-                .substitute(term, self.bindings, &mut self.substituted)
+            let term = self.resolve(term);
+            self.settled(term)
         })
+    }
+
+    fn resolve(&mut self, term: Term) -> Term {
+        self.terms
+            .substitute(term, &self.known.bindings, &mut self.substituted)
+    }
+
+    pub(super) fn settled(&mut self, term: Term) -> Term {
+        let mut sizes = self.known.sizes.iter();
+        sizes
+            .find(|&&(size, _)| self.resolve(size) == term)
+            .map_or(term, |&(_, value)| value)
+    }
+
+    /// The trouble may be in a branch that is never taken, or only in the branches' differing widths.
+    /// So if the condition has few cases, this asks for each to be tried.
+    pub(super) fn in_branch(&self, condition: Term, gap: Gap) -> Gap {
+        let has_cases = self.terms.finite_variable(condition).is_some()
+            || gap.kind == GapKind::Mismatch && self.terms.integer_unknown(condition).is_some();
+        match gap.kind {
+            GapKind::Mismatch | GapKind::Unspecified | GapKind::Unsupported if has_cases => Gap {
+                kind: GapKind::NeedsConstant(condition),
+                ..gap
+            },
+            _ => gap,
+        }
     }
 
     pub(super) fn mismatch(&self, span: Span, expected: &str, found: &Value<'s>) -> Gap {
@@ -190,7 +245,7 @@ impl<'e, 's> Evaluator<'e, 's> {
         }
         let found = found.type_name(self.program, self.terms);
         Gap::new(
-            GapKind::Mismatch,
+            GapKind::Faulty,
             span,
             format!("expected {expected}, found `{found}`"),
         )
@@ -202,11 +257,14 @@ impl<'e, 's> Evaluator<'e, 's> {
         } else {
             (first, second)
         };
-        self.mismatch(
-            span,
-            &format!("`{}`", first.type_name(self.program, self.terms)),
-            second,
-        )
+        let expected = format!("`{}`", first.type_name(self.program, self.terms));
+        let mut gap = self.mismatch(span, &expected, second);
+        let in_one_enum =
+            matches!((first, second), (Value::Enum(a, ..), Value::Enum(b, ..)) if a == b);
+        if in_one_enum || first.differs_in_shape(second, self.terms) {
+            gap.kind = GapKind::Mismatch;
+        }
+        gap
     }
 
     pub(super) fn boolean(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<Term> {
@@ -267,17 +325,7 @@ impl<'e, 's> Evaluator<'e, 's> {
                 return self.operator(*operator, args, expr.span, env, hint);
             }
             Kind::Macro(name, args) => {
-                let found = self
-                    .specs
-                    .macros
-                    .get(name)
-                    .filter(|(params, _)| params.len() == args.len());
-                let (params, body) = found.ok_or_else(|| {
-                    unsupported(format!(
-                        "there is no macro `{name}` of {} parameters",
-                        args.len()
-                    ))
-                })?;
+                let (params, body) = self.specs.macro_body(name, args.len(), expr.span)?;
                 let bind = |inner: Env<'s>, (param, arg): (&'s String, _)| {
                     inner.with(param, Some((arg, env.clone())), OnceCell::new())
                 };
@@ -303,6 +351,9 @@ impl<'e, 's> Evaluator<'e, 's> {
                 );
             }
             Kind::As(inner, model) => return self.annotated(inner, model, env, hint),
+            Kind::Lanes(combine, vectors, body) => {
+                return self.each_lane(*combine, vectors, body, env, hint);
+            }
             Kind::Field(name, of) => {
                 let of = self.value(of, env, None)?;
                 return of.field(name).cloned().ok_or_else(|| {
@@ -322,7 +373,7 @@ impl<'e, 's> Evaluator<'e, 's> {
                     .collect::<Outcome<_>>()
                     .map(Value::Struct);
             }
-            Kind::Variant(name, args) => return self.variant(name, args, expr.span, env),
+            Kind::Variant(name, args) => return self.variant(&name.text, args, expr.span, env),
             Kind::IsVariant(name, of) => {
                 let of = self.value(of, env, None)?;
                 self.is_variant(&of, name, expr.span)?.0
@@ -349,9 +400,7 @@ impl<'e, 's> Evaluator<'e, 's> {
                 self.terms.apply(name, argument, width)
             }
             Kind::Unsupported(name) => {
-                return Err(unsupported(format!(
-                    "the operator `{name}` is not supported"
-                )));
+                return Err(unsupported(format!("there is no operator `{name}`")));
             }
         };
         Ok(Value::Scalar(term))
@@ -402,7 +451,7 @@ impl<'e, 's> Evaluator<'e, 's> {
     fn any_like(&mut self, like: &Value<'s>) -> Value<'s> {
         match like {
             // The example may lack the fields of other variants.
-            Value::Enum(ty, ..) => Value::fresh(&self.specs.models[*ty], &mut || 64, self.terms),
+            Value::Enum(ty, ..) => Value::any(&self.specs.models[*ty], self.terms),
             Value::Struct(fields) => Value::Struct(
                 fields
                     .iter()
@@ -428,13 +477,12 @@ impl<'e, 's> Evaluator<'e, 's> {
                 .map_or(model, |&ty| &self.specs.models[ty]),
             _ => model,
         };
-        let example =
-            (model.open_widths() == 0).then(|| Value::fresh(model, &mut || 64, self.terms));
+        let example = (!model.is_open()).then(|| Value::any(model, self.terms));
         let value = self.value(inner, env, example.as_ref().or(hint))?;
-        if value.fits(model, self.terms) {
-            Ok(value)
-        } else {
-            Err(self.mismatch(inner.span, "the type after it", &value))
+        match example {
+            _ if value.fits(model, self.terms) => Ok(value),
+            Some(example) => Err(self.differ(inner.span, &example, &value)),
+            None => Err(self.mismatch(inner.span, "the type after it", &value)),
         }
     }
 
@@ -475,7 +523,13 @@ impl<'e, 's> Evaluator<'e, 's> {
     }
 
     /// The condition, and the variant's index.
-    fn is_variant(&mut self, value: &Value<'s>, name: &str, span: Span) -> Outcome<(Term, u32)> {
+    fn is_variant(
+        &mut self,
+        value: &Value<'s>,
+        name: &VariantName,
+        span: Span,
+    ) -> Outcome<(Term, u32)> {
+        let name = name.unqualified();
         if let &Value::Enum(ty, tag, _) = value {
             let mut variants = self.program.types[ty]
                 .variants()
@@ -496,6 +550,7 @@ impl<'e, 's> Evaluator<'e, 's> {
         hint: Hint<'_, 's>,
     ) -> Outcome<Value<'s>> {
         let value = self.value(subject, env, None)?;
+        self.has_matched = true;
         let (mut branches, mut covered) = (Vec::new(), Vec::new());
         for arm in arms {
             let Some(name) = &arm.variant else {
@@ -505,8 +560,12 @@ impl<'e, 's> Evaluator<'e, 's> {
             let (condition, index) = self.is_variant(&value, name, subject.span)?;
             let found = value.variant_fields(index).len();
             if found > 0 && ![0, found].contains(&arm.fields.len()) {
-                let message = format!("`{name}` has {found} fields, not {}", arm.fields.len());
-                return Err(Gap::new(GapKind::Unsupported, arm.body.span, message));
+                let message = format!(
+                    "`{}` has {found} fields, not {}",
+                    name.text,
+                    arm.fields.len()
+                );
+                return Err(Gap::new(GapKind::Faulty, arm.body.span, message));
             }
             let fields = arm.fields.iter().zip(value.variant_fields(index));
             let inner = fields.fold(env.clone(), |env, (name, field)| {
@@ -560,18 +619,7 @@ impl<'e, 's> Evaluator<'e, 's> {
                         .ok_or_else(|| self.differ(body.span, &rest, value))
                 })
         });
-        // The trouble may be in a branch that is never taken, or only in their differing widths.
-        merged.map_err(|gap| match gap.kind {
-            GapKind::Mismatch | GapKind::Unspecified | GapKind::Unsupported
-                if self.terms.finite_variable(first).is_some() =>
-            {
-                Gap {
-                    kind: GapKind::NeedsConstant(first),
-                    ..gap
-                }
-            }
-            _ => gap,
-        })
+        merged.map_err(|gap| self.in_branch(first, gap))
     }
 
     /// Evaluates expressions of one type, so that any of them can tell the others what it is.

@@ -2,7 +2,7 @@
 
 use isle_syntax::{Integer, Items, Sexp, Span};
 
-use super::model::Model;
+use super::model::{Model, Size};
 use super::operators::Operator;
 use super::{Read, exactly, malformed, name, pairs};
 
@@ -22,14 +22,16 @@ pub enum Kind {
     Call(Operator, Vec<Expr>),
     Macro(String, Vec<Expr>),
     Field(String, Box<Expr>),
-    IsVariant(String, Box<Expr>),
-    Variant(String, Vec<Expr>),
+    IsVariant(VariantName, Box<Expr>),
+    Variant(VariantName, Vec<Expr>),
     Struct(Vec<(String, Expr)>),
     Match(Box<Expr>, Vec<Arm>),
     Switch(Box<Expr>, Vec<(Expr, Expr)>),
     Let(Vec<(String, Expr)>, Box<Expr>),
     With(Vec<String>, Box<Expr>),
     As(Box<Expr>, Model),
+    /// Named vectors, and what to compute from each lane of them.
+    Lanes(Lanes, Vec<(String, Expr)>, Box<Expr>),
     /// A state's value after the call.
     Next(String),
     /// A function's name, then its result's width and its arguments.
@@ -38,10 +40,53 @@ pub enum Kind {
     Unsupported(String),
 }
 
+/// How the results for the lanes are combined.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Lanes {
+    Map,
+    All,
+    Any,
+}
+
+/// With or without its type.
+#[derive(Clone, Debug)]
+pub struct VariantName {
+    pub text: String,
+    pub span: Span,
+}
+
+impl VariantName {
+    /// Leaves out the `?` of a test.
+    fn read(head: Sexp<'_>) -> VariantName {
+        let text = head.text().trim_matches('?').to_owned();
+        let start = head.span().start + u32::from(head.text().starts_with('?'));
+        let end = start + text.len() as u32;
+        VariantName {
+            text,
+            span: Span {
+                start,
+                end,
+                ..head.span()
+            },
+        }
+    }
+
+    pub fn unqualified(&self) -> &str {
+        self.text.rsplit('.').next().unwrap_or(&self.text)
+    }
+}
+
+/// `(= value (widthof of))` or `(= value (lanesof of))`, either way round.
+pub struct SizeEquation<'a> {
+    pub size: Size,
+    pub value: &'a Expr,
+    pub of: &'a Expr,
+}
+
 #[derive(Clone, Debug)]
 pub struct Arm {
     /// None for `_`.
-    pub variant: Option<String>,
+    pub variant: Option<VariantName>,
     pub fields: Vec<String>,
     pub body: Expr,
 }
@@ -60,21 +105,85 @@ fn named(items: Items<'_>) -> Read<Vec<(String, Expr)>> {
     })
 }
 
-fn unqualified(variant: &str) -> String {
-    variant.rsplit('.').next().unwrap_or(variant).to_owned()
-}
-
 impl Expr {
     pub fn read(form: Sexp<'_>) -> Read<Expr> {
         let kind = match (form.atom(), form.call()) {
             (Some(text), _) => atom(form, text)?,
-            (_, Some((head, items))) => application(form, head.text(), items)?,
+            (_, Some((head, items))) => application(form, head, items)?,
             _ => return Err(malformed(form, "an expression")),
         };
         Ok(Expr {
             kind,
             span: form.span(),
         })
+    }
+
+    pub fn children(&self) -> Vec<&Expr> {
+        fn values(named: &[(String, Expr)]) -> impl Iterator<Item = &Expr> {
+            named.iter().map(|(_, value)| value)
+        }
+        match &self.kind {
+            Kind::Bool(_)
+            | Kind::Int(_)
+            | Kind::Bits(_)
+            | Kind::Var(_)
+            | Kind::Next(_)
+            | Kind::Unsupported(_) => Vec::new(),
+            Kind::Call(_, args)
+            | Kind::Macro(_, args)
+            | Kind::Variant(_, args)
+            | Kind::Uninterpreted(_, args) => args.iter().collect(),
+            Kind::Field(_, inner)
+            | Kind::IsVariant(_, inner)
+            | Kind::With(_, inner)
+            | Kind::As(inner, _) => vec![inner],
+            Kind::Struct(fields) => values(fields).collect(),
+            Kind::Let(bindings, body) | Kind::Lanes(_, bindings, body) => {
+                values(bindings).chain([&**body]).collect()
+            }
+            Kind::Match(subject, arms) => arms
+                .iter()
+                .map(|arm| &arm.body)
+                .chain([&**subject])
+                .collect(),
+            Kind::Switch(subject, cases) => cases
+                .iter()
+                .flat_map(|(case, body)| [case, body])
+                .chain([&**subject])
+                .collect(),
+        }
+    }
+
+    pub fn is_variable(&self, name: &str) -> bool {
+        matches!(&self.kind, Kind::Var(own) if own == name)
+    }
+
+    /// Whether a variable of this name is written in it.
+    pub fn names(&self, name: &str) -> bool {
+        self.is_variable(name) || self.children().iter().any(|child| child.names(name))
+    }
+
+    /// Such a clause is part of a term's type: it says which of its signatures a call has.
+    pub fn size_equation(&self) -> Option<SizeEquation<'_>> {
+        let Kind::Call(Operator::Equal, sides) = &self.kind else {
+            return None;
+        };
+        let equations = [(&sides[0], &sides[1]), (&sides[1], &sides[0])].map(|(value, measure)| {
+            let (size, operands) = match &measure.kind {
+                Kind::Call(Operator::WidthOf, operands) => (Size::Width, operands),
+                Kind::Call(Operator::LanesOf, operands) => (Size::Lanes, operands),
+                _ => return None,
+            };
+            Some(SizeEquation {
+                size,
+                value,
+                of: &operands[0],
+            })
+        });
+        equations
+            .into_iter()
+            .flatten()
+            .min_by_key(|equation| equation.value.names("result"))
     }
 
     /// Knows only the kinds that the library's specs use.
@@ -129,14 +238,15 @@ fn atom(form: Sexp<'_>, text: &str) -> Read<Kind> {
     ))
 }
 
-fn application(form: Sexp<'_>, head: &str, mut items: Items<'_>) -> Read<Kind> {
+fn application(form: Sexp<'_>, word: Sexp<'_>, mut items: Items<'_>) -> Read<Kind> {
+    let head = word.text();
     if let Some(field) = head.strip_prefix(':') {
         let [of] = exactly(form, items, "`(:field value)`")?;
         return Ok(Kind::Field(field.to_owned(), boxed(of)?));
     }
-    if let Some(variant) = head.strip_prefix('?').or(head.strip_suffix('?')) {
+    if head.starts_with('?') || head.ends_with('?') {
         let [of] = exactly(form, items, "`(?Variant value)`")?;
-        return Ok(Kind::IsVariant(unqualified(variant), boxed(of)?));
+        return Ok(Kind::IsVariant(VariantName::read(word), boxed(of)?));
     }
     if let Some(name) = head.strip_suffix('!') {
         return Ok(Kind::Macro(name.to_owned(), list(items)?));
@@ -147,6 +257,16 @@ fn application(form: Sexp<'_>, head: &str, mut items: Items<'_>) -> Read<Kind> {
         "let" => {
             let [bindings, body] = exactly(form, items, "`(let ((name value)...) body)`")?;
             Kind::Let(named(bindings.items())?, boxed(body)?)
+        }
+        "lanemap" | "all_lanes" | "any_lanes" => {
+            let expected = format!("`({head} ((name vector)...) body)`");
+            let [vectors, body] = exactly(form, items, &expected)?;
+            let combine = match head {
+                "lanemap" => Lanes::Map,
+                "all_lanes" => Lanes::All,
+                _ => Lanes::Any,
+            };
+            Kind::Lanes(combine, named(vectors.items())?, boxed(body)?)
         }
         "with" => {
             let [names, body] = exactly(form, items, "`(with (name...) body)`")?;
@@ -190,7 +310,7 @@ fn application(form: Sexp<'_>, head: &str, mut items: Items<'_>) -> Read<Kind> {
                 ));
             }
             None if head.contains('.') && !head.starts_with("fp.") => {
-                Kind::Variant(head.to_owned(), list(items)?)
+                Kind::Variant(VariantName::read(word), list(items)?)
             }
             None => Kind::Unsupported(head.to_owned()),
         },
@@ -200,7 +320,7 @@ fn application(form: Sexp<'_>, head: &str, mut items: Items<'_>) -> Read<Kind> {
 fn arm(pattern: Sexp<'_>, body: Sexp<'_>) -> Read<Arm> {
     let (variant, fields) = match pattern.call() {
         Some((head, fields)) => (
-            Some(unqualified(head.text())),
+            Some(VariantName::read(head)),
             fields.map(name).collect::<Read<_>>()?,
         ),
         None if pattern.text() == "_" => (None, Vec::new()),

@@ -1,21 +1,26 @@
-//! Reads the specification forms of a rule set, and gives their expressions a meaning.
+//! Reads and checks the specification forms of a rule set, and gives their expressions a meaning.
+//!
+//! `islec check`, the language server and the verifier all use [`Specs::read`]. Each fault is a
+//! warning, and costs only the proofs that need the faulty form.
 
+mod check;
 mod evaluate;
 mod expr;
 mod floats;
+mod lanes;
 mod library;
 mod model;
 mod operators;
+mod read;
 mod value;
 
-pub use evaluate::{Comparison, Evaluator, Gap, GapKind, Scope};
+pub use evaluate::{Comparison, Evaluator, Gap, GapKind, Known, Outcome, Scope};
 pub use expr::Expr;
-pub use model::Model;
+pub use model::{Model, Shape, Size};
 pub use value::Value;
 
-use isle_sema::{ConstId, Constructor, Extractor, Program, Table, TermId, TypeId};
-use isle_syntax::ast::DefinitionKind;
-use isle_syntax::{Diagnostic, Items, Sexp, Sources, Span, read_definitions};
+use isle_sema::{ConstId, Options, Program, Symbol, Table, TermId, TypeId};
+use isle_syntax::{Diagnostic, Items, Sexp, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The widest bit vector.
@@ -28,14 +33,33 @@ pub struct Spec {
     pub span: Span,
     pub params: Vec<String>,
     pub requires: Vec<Expr>,
-    /// For each of `requires`, whether it names a parameter.
-    pub requires_params: Vec<bool>,
+    /// The clauses for which [`Expr::size_equation`] holds come first.
     pub provides: Vec<Expr>,
     /// None if the spec does not say when the term fails.
     pub matches: Option<Vec<Expr>>,
     /// States by index, each with the name of the condition under which it is modified.
     pub modifies: Vec<(usize, Option<String>)>,
     pub updates: Vec<usize>,
+    /// The states that its clauses name, through macros too.
+    pub states: Vec<usize>,
+    /// Why it has a meaning at no width at all, if so.
+    pub ill_typed: Option<Gap>,
+}
+
+impl Spec {
+    pub fn clauses(&self) -> impl Iterator<Item = &Expr> {
+        let matches = self.matches.iter().flatten();
+        self.requires.iter().chain(matches).chain(&self.provides)
+    }
+
+    /// The names of the parameters, then `result`.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.params.iter().map(String::as_str).chain(["result"])
+    }
+
+    pub fn is_modifier_of(&self, state: usize) -> bool {
+        self.modifies.iter().any(|(own, _)| *own == state)
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -43,11 +67,16 @@ pub struct Signature {
     /// The arguments, then the result.
     pub models: Vec<Model>,
     pub tags: Vec<String>,
+    /// Where an `instantiate` gives it. None if it is only what the term's declaration implies.
+    pub listed: Option<Span>,
+    /// Why the spec has no meaning at this signature, if so.
+    pub ill_typed: Option<Gap>,
 }
 
 pub struct State {
     pub name: String,
     pub model: Model,
+    /// None too if it is `true`.
     pub default: Option<Expr>,
     /// Some spec `updates` it, so it has a value before and after each call.
     pub sequential: bool,
@@ -58,30 +87,80 @@ pub struct Attributes {
     pub chain: bool,
     pub priority: bool,
     pub tags: Vec<String>,
+    /// Why it may go unproved.
+    pub excuse: Option<String>,
 }
 
 #[derive(Default)]
 pub struct Specs {
-    pub terms: FxHashMap<TermId, Spec>,
-    /// Terms whose spec has the wrong parameters. They must not pass for helpers.
-    pub misspecified: FxHashSet<TermId>,
-    pub models: Table<TypeId, Model>,
+    pub(crate) terms: FxHashMap<TermId, Spec>,
+    /// Terms whose spec or signatures could not be read. They must not pass for helpers.
+    pub(crate) faulty: FxHashMap<TermId, Gap>,
+    pub(crate) models: Table<TypeId, Model>,
     /// Enums and structs whose model is not their own shape.
-    pub remodelled: FxHashSet<TypeId>,
-    pub constants: FxHashMap<ConstId, Expr>,
-    pub signatures: FxHashMap<TermId, Vec<Signature>>,
-    pub states: Vec<State>,
-    pub term_attributes: FxHashMap<TermId, Attributes>,
-    pub rule_attributes: FxHashMap<String, Attributes>,
+    pub(crate) remodelled: FxHashSet<TypeId>,
+    pub(crate) constants: FxHashMap<ConstId, Expr>,
+    /// At least one for each term that has a spec.
+    pub(crate) signatures: FxHashMap<TermId, Vec<Signature>>,
+    pub(crate) states: Vec<State>,
+    pub(crate) term_attributes: FxHashMap<TermId, Attributes>,
+    pub(crate) rule_attributes: FxHashMap<String, Attributes>,
     macros: FxHashMap<String, (Vec<String>, Expr)>,
+    /// By their names without the type.
+    variants: FxHashMap<String, Vec<TermId>>,
+    /// The faults, in source order and at the levels that were asked for.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Each place that names a term, type or constant, in no order.
+    pub mentions: Vec<(Span, Symbol)>,
+}
+
+impl Specs {
+    pub fn read(sources: &Sources, program: &Program, options: &Options) -> Specs {
+        let mut specs = read::read(sources, program);
+        check::check(&mut specs, program);
+        let mut diagnostics = std::mem::take(&mut specs.diagnostics);
+        isle_sema::lints::apply_levels(program, options, &mut diagnostics);
+        // The checker has reported those already.
+        diagnostics.retain(|diagnostic| diagnostic.code != "unknown-lint");
+        specs.diagnostics = isle_sema::in_source_order(diagnostics);
+        specs
+    }
+
+    fn macro_body(&self, name: &str, args: usize, span: Span) -> Outcome<&(Vec<String>, Expr)> {
+        let found = self.macros.get(name);
+        found
+            .filter(|(params, _)| params.len() == args)
+            .ok_or_else(|| {
+                let message = match found {
+                    Some((params, _)) => format!(
+                        "the macro `{name}` has {} parameters, not {args}",
+                        params.len()
+                    ),
+                    None => format!("there is no macro `{name}`"),
+                };
+                Gap::new(GapKind::Unsupported, span, message)
+            })
+    }
+
+    /// Whether a `spec` was written for the term, even one that could not be read.
+    pub(crate) fn has(&self, term: TermId) -> bool {
+        self.terms.contains_key(&term) || self.faulty.contains_key(&term)
+    }
+
+    /// Whether callers follow the term's rules, rather than its spec.
+    pub(crate) fn is_helper(&self, program: &Program, term: TermId) -> bool {
+        let attributes = self.term_attributes.get(&term);
+        !program.terms[term].rules.is_empty()
+            && (!self.has(term) || attributes.is_some_and(|attributes| attributes.chain))
+    }
 }
 
 fn malformed(form: Sexp<'_>, expected: &str) -> Box<Diagnostic> {
-    Box::new(Diagnostic::error("bad-spec", format!("expected {expected}")).at(form.span()))
+    fault(form.span(), format!("expected {expected}"))
 }
 
-fn fault(form: Sexp<'_>, message: String) -> Box<Diagnostic> {
-    Box::new(Diagnostic::error("bad-spec", message).at(form.span()))
+fn fault(span: Span, message: String) -> Box<Diagnostic> {
+    Box::new(Diagnostic::warning("bad-spec", message).at(span))
 }
 
 fn name(form: Sexp<'_>) -> Read<String> {
@@ -106,383 +185,4 @@ fn pairs<'a, T>(
     items
         .map(|item| exactly(item, item.items(), expected).and_then(|[key, value]| read(key, value)))
         .collect()
-}
-
-/// The one item of `(word item)`.
-fn clause<'a>(form: Sexp<'a>, word: &str) -> Read<Sexp<'a>> {
-    let item = form.after(word).and_then(Items::exactly);
-    item.map(|[item]| item)
-        .ok_or_else(|| malformed(form, &format!("`({word} ...)`")))
-}
-
-fn mentions(form: Sexp<'_>, names: &[String]) -> bool {
-    match form.call() {
-        Some((_, mut items)) => items.any(|item| mentions(item, names)),
-        None => {
-            names.iter().any(|name| name == form.text())
-                || form.items().any(|item| mentions(item, names))
-        }
-    }
-}
-
-pub fn forms(sources: &Sources) -> Vec<Sexp<'_>> {
-    let definitions = sources
-        .ids()
-        .flat_map(|id| read_definitions(sources, id).definitions);
-    let form = |kind| {
-        if let DefinitionKind::Specification(form) = kind {
-            Some(form)
-        } else {
-            None
-        }
-    };
-    definitions
-        .filter_map(|definition| form(definition.kind))
-        .collect()
-}
-
-/// The name of the term that a `spec` form is for.
-pub fn subject(form: Sexp<'_>) -> Option<&str> {
-    Some(form.after("spec")?.next()?.call()?.0.text())
-}
-
-struct Reader<'a> {
-    program: &'a Program,
-    specs: Specs,
-    declared: FxHashMap<TypeId, Model>,
-    forms: FxHashMap<&'a str, Vec<Signature>>,
-    seen: FxHashMap<(&'static str, &'a str), Span>,
-    diagnostics: Vec<Diagnostic>,
-}
-
-impl Specs {
-    pub fn read(forms: &[Sexp<'_>], program: &Program) -> (Specs, Vec<Diagnostic>) {
-        let mut reader = Reader {
-            program,
-            specs: Specs::default(),
-            declared: FxHashMap::default(),
-            forms: FxHashMap::default(),
-            seen: FxHashMap::default(),
-            diagnostics: Vec::new(),
-        };
-        // Each kind comes after those that it names.
-        for word in [
-            "state",
-            "form",
-            "macro",
-            "model",
-            "instantiate",
-            "attr",
-            "spec",
-        ] {
-            for &form in forms {
-                if let Some(Err(error)) =
-                    form.after(word).map(|items| reader.form(word, form, items))
-                {
-                    reader.diagnostics.push(*error);
-                }
-            }
-        }
-        reader.add_library();
-        let Reader {
-            mut specs,
-            declared,
-            mut diagnostics,
-            ..
-        } = reader;
-        let mut resolver = model::Resolver {
-            program,
-            declared: &declared,
-            resolved: FxHashMap::default(),
-            errors: &mut diagnostics,
-        };
-        specs.models = program.types.ids().map(|ty| resolver.of_type(ty)).collect();
-        let in_signatures = specs
-            .signatures
-            .values_mut()
-            .flatten()
-            .flat_map(|signature| &mut signature.models);
-        for model in in_signatures.chain(specs.states.iter_mut().map(|state| &mut state.model)) {
-            *model = resolver.resolve(model);
-        }
-        specs.remodelled = declared
-            .into_keys()
-            .filter(|&ty| program.types[ty].is_data())
-            .collect();
-        (specs, isle_sema::in_source_order(diagnostics))
-    }
-
-    /// The spec that a call of the term is taken to obey, unless its rules stand in for it.
-    pub fn of_constructor(&self, program: &Program, term: TermId) -> Option<&Spec> {
-        let chained = self
-            .term_attributes
-            .get(&term)
-            .is_some_and(|attributes| attributes.chain);
-        self.terms
-            .get(&term)
-            .filter(|_| !chained || program.terms[term].rules.is_empty())
-    }
-}
-
-impl<'a> Reader<'a> {
-    fn form(&mut self, word: &'static str, form: Sexp<'a>, mut items: Items<'a>) -> Read<()> {
-        let first = items
-            .next()
-            .ok_or_else(|| malformed(form, &format!("something after `{word}`")))?;
-        let key = first.call().map_or(first, |(head, _)| head);
-        if !matches!(word, "instantiate" | "attr")
-            && let Some(earlier) = self.seen.insert((word, key.text()), key.span())
-        {
-            let error = fault(key, format!("there is already a `{word}` for `{key}`"));
-            return Err(Box::new(error.label(earlier, "the first is here")));
-        }
-        match word {
-            "state" => {
-                let model = Model::read(clause(items.next().unwrap_or(form), "type")?)?;
-                let default = items
-                    .next()
-                    .map(|default| Expr::read(clause(default, "default")?))
-                    .transpose()?;
-                self.specs.states.push(State {
-                    name: name(first)?,
-                    model,
-                    default,
-                    sequential: false,
-                });
-            }
-            "form" => drop(
-                self.forms
-                    .insert(first.text(), items.map(signature).collect::<Read<_>>()?),
-            ),
-            "macro" => {
-                let [body] = exactly(form, items, "`(macro (name parameter...) body)`")?;
-                let params = first.items().skip(1).map(name).collect::<Read<_>>()?;
-                self.specs
-                    .macros
-                    .insert(name(key)?, (params, Expr::read(body)?));
-            }
-            "model" => self.model(
-                first,
-                exactly::<1>(form, items, "`(model Name (type ...))`")?[0],
-            )?,
-            "instantiate" => self.instantiate(first, items)?,
-            "attr" => self.attributes(first, items)?,
-            _ => {
-                let spec = self.spec(first, items)?;
-                match self.program.term_names.get(key.text()) {
-                    Some(&term) if self.program.terms[term].params.len() != spec.params.len() => {
-                        let declared = self.program.terms[term].params.len();
-                        let why = format!(
-                            "`{key}` has {declared} parameters, not {}",
-                            spec.params.len()
-                        );
-                        self.specs.misspecified.insert(term);
-                        self.ignore(first, why);
-                    }
-                    Some(&term) => drop(self.specs.terms.insert(term, spec)),
-                    None => self.warn_unknown("term", key),
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Only a warning, since one file of specs may serve several rule sets.
-    fn ignore(&mut self, form: Sexp<'_>, why: String) {
-        self.diagnostics.push(
-            Diagnostic::warning("unused-spec", format!("this is ignored: {why}")).at(form.span()),
-        );
-    }
-
-    fn warn_unknown(&mut self, what: &str, key: Sexp<'_>) {
-        self.ignore(key, format!("there is no {what} `{key}`"));
-    }
-
-    fn model(&mut self, key: Sexp<'_>, body: Sexp<'_>) -> Read<()> {
-        if body.after("const").is_some() {
-            let value = Expr::read(clause(body, "const")?)?;
-            match self
-                .program
-                .constant_names
-                .get(&format!("${}", key.text().trim_start_matches('$')))
-            {
-                Some(&constant) => drop(self.specs.constants.insert(constant, value)),
-                None => self.warn_unknown("constant", key),
-            }
-        } else {
-            let model = Model::read(clause(body, "type")?)?;
-            match self.program.type_names.get(key.text()) {
-                Some(&ty) => drop(self.declared.insert(ty, model)),
-                None => self.warn_unknown("type", key),
-            }
-        }
-        Ok(())
-    }
-
-    fn instantiate(&mut self, key: Sexp<'_>, items: Items<'_>) -> Read<()> {
-        let (mut signatures, mut tags) = (Vec::new(), Vec::new());
-        for item in items {
-            match item.atom() {
-                Some(form) => signatures.extend_from_slice(
-                    self.forms
-                        .get(form)
-                        .ok_or_else(|| fault(item, format!("there is no form `{form}`")))?,
-                ),
-                None if item.after("tag").is_some() => tags.push(name(clause(item, "tag")?)?),
-                None => signatures.push(signature(item)?),
-            }
-        }
-        let Some(&term) = self.program.term_names.get(key.text()) else {
-            self.warn_unknown("term", key);
-            return Ok(());
-        };
-        let declared = self.program.terms[term].params.len();
-        if signatures
-            .iter()
-            .any(|signature| signature.models.len() != declared + 1)
-        {
-            self.ignore(
-                key,
-                format!("each signature of `{key}` must have {declared} arguments"),
-            );
-            return Ok(());
-        }
-        signatures
-            .iter_mut()
-            .for_each(|signature| signature.tags.clone_from(&tags));
-        self.specs
-            .signatures
-            .entry(term)
-            .or_default()
-            .extend(signatures);
-        Ok(())
-    }
-
-    fn attributes(&mut self, first: Sexp<'_>, mut items: Items<'_>) -> Read<()> {
-        let attributes = match (first.text(), items.peek().and_then(Sexp::atom)) {
-            ("rule", Some(rule)) => {
-                items.next();
-                self.specs
-                    .rule_attributes
-                    .entry(rule.to_owned())
-                    .or_default()
-            }
-            (term, _) => match self.program.term_names.get(term) {
-                Some(&term) => self.specs.term_attributes.entry(term).or_default(),
-                None => return Ok(()),
-            },
-        };
-        for item in items {
-            match clause(item, "veri").map(Sexp::text) {
-                Ok("chain") => attributes.chain = true,
-                Ok("priority") => attributes.priority = true,
-                Ok(other) => {
-                    return Err(fault(
-                        item,
-                        format!("expected `chain` or `priority`, found `{other}`"),
-                    ));
-                }
-                Err(_) => attributes.tags.push(name(clause(item, "tag")?)?),
-            }
-        }
-        Ok(())
-    }
-
-    fn state(&self, key: Sexp<'_>) -> Read<usize> {
-        let found = self
-            .specs
-            .states
-            .iter()
-            .position(|state| state.name == key.text());
-        found.ok_or_else(|| fault(key, format!("there is no state `{key}`")))
-    }
-
-    fn spec(&mut self, head: Sexp<'_>, clauses: Items<'_>) -> Read<Spec> {
-        let (_, params) = head
-            .call()
-            .ok_or_else(|| malformed(head, "`(term parameter...)`"))?;
-        let mut spec = Spec {
-            span: head.span(),
-            params: params.map(name).collect::<Read<_>>()?,
-            requires: Vec::new(),
-            requires_params: Vec::new(),
-            provides: Vec::new(),
-            matches: None,
-            modifies: Vec::new(),
-            updates: Vec::new(),
-        };
-        for form in clauses {
-            match form.call().map(|(word, items)| (word.text(), items)) {
-                Some(("provide", items)) => spec.provides.extend(expr::list(items)?),
-                Some(("match", items)) => spec
-                    .matches
-                    .get_or_insert_default()
-                    .extend(expr::list(items)?),
-                Some(("require", items)) => {
-                    spec.requires_params
-                        .extend(items.clone().map(|item| mentions(item, &spec.params)));
-                    spec.requires.extend(expr::list(items)?);
-                }
-                Some(("modifies", mut items)) => {
-                    let state = self.state(items.next().unwrap_or(form))?;
-                    spec.modifies
-                        .push((state, items.next().map(name).transpose()?));
-                }
-                Some(("updates", items)) => {
-                    for item in items {
-                        let state = self.state(item)?;
-                        self.specs.states[state].sequential = true;
-                        spec.updates.push(state);
-                    }
-                }
-                _ => {
-                    return Err(malformed(
-                        form,
-                        "`provide`, `require`, `match`, `modifies` or `updates`",
-                    ));
-                }
-            }
-        }
-        Ok(spec)
-    }
-
-    fn add_library(&mut self) {
-        for (id, term) in self.program.terms.iter() {
-            let ((Some(Constructor::Std(function)), _) | (_, Some(Extractor::Std(function)))) =
-                (&term.constructor, &term.extractor)
-            else {
-                continue;
-            };
-            let sources = Sources::parse(&[("std", library::spec_text(*function))]);
-            let mut items = forms(&sources)[0].items();
-            let head = items.nth(1).expect("the text is a spec");
-            let mut spec = self
-                .spec(head, items)
-                .expect("the library's specs are well formed");
-            // That text is in no file, so diagnostics point at the `(use std)`.
-            spec.span = term.span;
-            spec.matches
-                .iter_mut()
-                .flatten()
-                .chain(&mut spec.provides)
-                .for_each(|clause| clause.relocate(term.span));
-            self.specs.terms.entry(id).or_insert(spec);
-        }
-    }
-}
-
-fn signature(form: Sexp<'_>) -> Read<Signature> {
-    let expected = "`((args type...) (ret type))`";
-    let [args, result] = exactly(form, form.items(), expected)?;
-    let args = args
-        .after("args")
-        .ok_or_else(|| malformed(form, expected))?;
-    let models = args
-        .chain([clause(result, "ret")?])
-        .map(Model::read)
-        .collect::<Read<_>>()?;
-    Ok(Signature {
-        models,
-        tags: Vec::new(),
-    })
 }

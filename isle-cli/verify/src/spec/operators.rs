@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use isle_syntax::Span;
 
 use super::evaluate::{Env, Hint, Outcome};
+use super::expr::Kind;
 use super::floats::FloatOperator;
 use super::{Comparison, Evaluator, Expr, Gap, GapKind, MAX_WIDTH, Value};
 use crate::logic::{FALSE, Op, Sort, TRUE, Term, Terms};
@@ -31,6 +32,7 @@ pub enum Operator {
     IntToBits,
     BitsToInt,
     WidthOf,
+    LanesOf,
     Float(FloatOperator),
 }
 
@@ -97,12 +99,13 @@ impl Operator {
             "int2bv" => IntToBits,
             "bv2nat" | "bv2int" => BitsToInt,
             "widthof" => WidthOf,
+            "lanesof" => LanesOf,
             _ => Float(FloatOperator::named(name)?),
         };
         let arity = match (operator, name) {
             (Connective(..) | Concat, _) => 1..=usize::MAX,
             (_, "bvand" | "bvor" | "bvxor" | "bvadd" | "bvmul") => 2..=usize::MAX,
-            (Not | Unary(_) | BitsToInt | WidthOf, _) => 1..=1,
+            (Not | Unary(_) | BitsToInt | WidthOf | LanesOf, _) => 1..=1,
             (Float(operator), _) => operator.arity(),
             (If | Extract, _) => 3..=3,
             _ => 2..=2,
@@ -124,8 +127,16 @@ impl<'s> Evaluator<'_, 's> {
         let term = match operator {
             Operator::Equal => {
                 let values = self.alike(&[(&args[0], env), (&args[1], env)], None)?;
+                // Other operators see only bits, so just a scalar variable is known not to have lanes.
+                let lacks_lanes = |side: usize| {
+                    matches!(args[side].kind, Kind::Var(_)) && values[side].lanes() == 1
+                };
+                let lanes = [0, 1].map(|side| values[side].lanes());
+                let clash = lanes[0] != lanes[1]
+                    && (lanes[0].min(lanes[1]) > 1 || lacks_lanes(0) || lacks_lanes(1));
                 let holds = values[0]
                     .equal(&values[1], self.terms)
+                    .filter(|_| !clash)
                     .ok_or_else(|| self.differ(span, &values[0], &values[1]))?;
                 let sides = [0, 1].map(|side| (args[side].span, values[side].clone()));
                 self.comparisons.push(Comparison { holds, sides });
@@ -135,7 +146,9 @@ impl<'s> Evaluator<'_, 's> {
                 let mut all = self.terms.not(decisive);
                 for arg in args {
                     if all != decisive {
-                        let operand = self.boolean(arg, env)?;
+                        let operand = self
+                            .boolean(arg, env)
+                            .map_err(|gap| self.in_branch(all, gap))?;
                         all = self.terms.test(op, all, operand);
                     }
                 }
@@ -148,7 +161,9 @@ impl<'s> Evaluator<'_, 's> {
             Operator::Implies => match self.boolean(&args[0], env)? {
                 FALSE => TRUE,
                 premise => {
-                    let conclusion = self.boolean(&args[1], env)?;
+                    let conclusion = self
+                        .boolean(&args[1], env)
+                        .map_err(|gap| self.in_branch(premise, gap))?;
                     self.terms.implies(premise, conclusion)
                 }
             },
@@ -225,9 +240,15 @@ impl<'s> Evaluator<'_, 's> {
             }
             Operator::BitsToInt => {
                 let of = self.bits(&args[0], env, None)?;
-                self.terms.make(Op::BitsToInt, Sort::Int, &[of])
+                let integer = self.terms.make(Op::BitsToInt, Sort::Int, &[of]);
+                self.settled(integer)
             }
             Operator::Float(operator) => self.float_operator(operator, args, env, hint)?,
+            Operator::LanesOf => {
+                let of = self.value(&args[0], env, None)?;
+                self.as_bits(&of, args[0].span)?;
+                self.terms.constant(Sort::Int, of.lanes().into())
+            }
             Operator::WidthOf => {
                 let of = self.bits(&args[0], env, None)?;
                 self.terms.constant(Sort::Int, self.terms.width(of).into())
@@ -236,11 +257,9 @@ impl<'s> Evaluator<'_, 's> {
         Ok(Value::Scalar(term))
     }
 
-    fn as_bits(&self, value: &Value<'s>, span: Span) -> Outcome<Term> {
-        match *value {
-            Value::Scalar(term) if matches!(self.terms.sort(term), Sort::Bits(_)) => Ok(term),
-            _ => Err(self.mismatch(span, "a bit vector", value)),
-        }
+    pub(super) fn as_bits(&self, value: &Value<'s>, span: Span) -> Outcome<Term> {
+        let term = value.shape(self.terms).and(value.term());
+        term.ok_or_else(|| self.mismatch(span, "a bit vector", value))
     }
 
     pub(super) fn bits(
@@ -293,7 +312,7 @@ impl<'s> Evaluator<'_, 's> {
         }
     }
 
-    fn number(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<i128> {
+    pub(super) fn number(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<i128> {
         let term = self.any_integer(expr, env)?;
         self.terms
             .value(term)
@@ -302,8 +321,10 @@ impl<'s> Evaluator<'_, 's> {
     }
 
     pub(super) fn width(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<u32> {
-        let number = self.number(expr, env)?;
-        checked_width(number, expr.span)
+        self.has_matched = false;
+        let width = checked_width(self.number(expr, env)?, expr.span)?;
+        self.chosen_width = self.chosen_width.or(self.has_matched.then_some(width));
+        Ok(width)
     }
 
     pub(super) fn join(&mut self, pieces: &[Term], span: Span) -> Outcome<Term> {

@@ -4,12 +4,14 @@ use std::rc::Rc;
 
 use isle_sema::{Program, TypeId};
 
-use super::Model;
-use crate::logic::{Sort, TRUE, Term, Terms};
+use super::{Model, Shape};
+use crate::logic::{Op, Sort, TRUE, Term, Terms};
 
 #[derive(Clone, Debug)]
 pub enum Value<'s> {
     Scalar(Term),
+    /// A bit vector of this many lanes, the first in its low bits.
+    Vector(Term, u32),
     /// Of a type without a model. The term only tells one value from another.
     Opaque(Term),
     Struct(Rc<[(&'s str, Value<'s>)]>),
@@ -18,18 +20,45 @@ pub enum Value<'s> {
 }
 
 impl<'s> Value<'s> {
-    /// Any value of the model. `widths` gives those that the model leaves open.
-    pub fn fresh(
-        model: &'s Model,
-        widths: &mut impl FnMut() -> u32,
-        terms: &mut Terms,
-    ) -> Value<'s> {
-        let sort = match model {
-            Model::Bool => Sort::Bool,
-            Model::Int => Sort::Int,
-            Model::Bits(Some(width)) => Sort::Bits(*width),
-            Model::Bits(None) | Model::Auto => Sort::Bits(widths()),
-            Model::Opaque | Model::Named(..) => return Value::Opaque(terms.fresh(Sort::Bits(32))),
+    /// The widths that a result may have besides the usual ones.
+    pub const UNUSUAL_SHAPES: [Shape; 2] = [Shape::scalar(1), Shape::scalar(128)];
+
+    pub fn vector(bits: Term, lanes: u32) -> Value<'s> {
+        if lanes == 1 {
+            Value::Scalar(bits)
+        } else {
+            Value::Vector(bits, lanes)
+        }
+    }
+
+    /// Any values of the models, with these shapes for the widths that they leave open.
+    pub fn instance(models: &'s [Model], shapes: &[Shape], terms: &mut Terms) -> Vec<Value<'s>> {
+        let mut shapes = shapes.iter().copied();
+        let mut widths = || shapes.next().expect("there is one for each open width");
+        models
+            .iter()
+            .map(|model| Value::fresh(model, &mut widths, terms))
+            .collect()
+    }
+
+    /// Any value of a model that is not expected to leave a width open.
+    pub fn any(model: &'s Model, terms: &mut Terms) -> Value<'s> {
+        Value::fresh(model, &mut || Shape::scalar(64), terms)
+    }
+
+    fn fresh(model: &'s Model, widths: &mut impl FnMut() -> Shape, terms: &mut Terms) -> Value<'s> {
+        let shape = match model {
+            Model::Bool => return Value::Scalar(terms.fresh(Sort::Bool)),
+            Model::Int => return Value::Scalar(terms.fresh(Sort::Int)),
+            Model::Size(size) => {
+                let bits = terms.fresh(Sort::Bits(size.bits()));
+                return Value::Scalar(terms.make(Op::BitsToInt, Sort::Int, &[bits]));
+            }
+            Model::Bits(shape) => *shape,
+            Model::AnyBits(_) => widths(),
+            Model::Opaque | Model::Auto | Model::Named(..) => {
+                return Value::Opaque(terms.fresh(Sort::Bits(32)));
+            }
             Model::Struct(fields) => {
                 return Value::Struct(
                     fields
@@ -55,7 +84,66 @@ impl<'s> Value<'s> {
                 return Value::Enum(*ty, tag, with_fields.map(fresh).collect());
             }
         };
-        Value::Scalar(terms.fresh(sort))
+        Value::vector(terms.fresh(Sort::Bits(shape.width)), shape.lanes)
+    }
+
+    /// Its one formula, unless it is opaque or has parts.
+    pub fn term(&self) -> Option<Term> {
+        match *self {
+            Value::Scalar(term) | Value::Vector(term, _) => Some(term),
+            _ => None,
+        }
+    }
+
+    pub fn lanes(&self) -> u32 {
+        if let &Value::Vector(_, lanes) = self {
+            lanes
+        } else {
+            1
+        }
+    }
+
+    /// None unless it is a bit vector.
+    pub fn shape(&self, terms: &Terms) -> Option<Shape> {
+        match terms.sort(self.term()?) {
+            Sort::Bits(width) => Some(Shape {
+                width,
+                lanes: self.lanes(),
+            }),
+            _ => None,
+        }
+    }
+
+    /// The shapes of the parts whose widths the model leaves open.
+    pub fn open_shapes(&self, model: &Model, terms: &Terms) -> Vec<Shape> {
+        let shapes = std::cell::RefCell::new(Vec::new());
+        self.fits_with(model, terms, &|_, shape| {
+            shapes.borrow_mut().push(shape);
+            true
+        });
+        shapes.into_inner()
+    }
+
+    /// Whether some part that both values always have is a bit vector of another shape in each.
+    pub fn differs_in_shape(&self, other: &Value<'s>, terms: &Terms) -> bool {
+        match (self, self.shape(terms).zip(other.shape(terms))) {
+            (_, Some((own, theirs))) => own != theirs,
+            (Value::Struct(fields), _) => fields.iter().any(|(name, field)| {
+                other
+                    .field(name)
+                    .is_some_and(|theirs| field.differs_in_shape(theirs, terms))
+            }),
+            _ => false,
+        }
+    }
+
+    pub fn leaves(&self) -> Vec<Term> {
+        let mut leaves = Vec::new();
+        self.map(&mut |term| {
+            leaves.push(term);
+            term
+        });
+        leaves
     }
 
     pub fn variant(
@@ -94,22 +182,24 @@ impl<'s> Value<'s> {
     }
 
     pub fn fits(&self, model: &Model, terms: &Terms) -> bool {
-        self.fits_with(model, terms, &|_| true)
+        self.fits_with(model, terms, &|_, _| true)
     }
 
-    /// `allows` says which widths will do where the model leaves one open.
-    pub fn fits_with(&self, model: &Model, terms: &Terms, allows: &dyn Fn(u32) -> bool) -> bool {
+    /// Where the model leaves a width open, `allows` is given its usual ones and the value's shape.
+    pub fn fits_with(
+        &self,
+        model: &Model,
+        terms: &Terms,
+        allows: &dyn Fn(&[u32], Shape) -> bool,
+    ) -> bool {
         match (self, model) {
             (_, Model::Opaque | Model::Auto | Model::Named(..)) => true,
-            (&Value::Scalar(term), _) => match (terms.sort(term), model) {
-                (Sort::Bits(width), Model::Bits(expected)) => {
-                    expected.map_or_else(|| allows(width), |expected| expected == width)
-                }
-                (sort, _) => matches!(
-                    (sort, model),
-                    (Sort::Bool, Model::Bool) | (Sort::Int, Model::Int)
-                ),
-            },
+            (_, Model::Bits(shape)) => self.shape(terms) == Some(*shape),
+            (_, Model::AnyBits(usual)) => {
+                self.shape(terms).is_some_and(|shape| allows(usual, shape))
+            }
+            (&Value::Scalar(term), Model::Bool) => terms.sort(term) == Sort::Bool,
+            (&Value::Scalar(term), Model::Int | Model::Size(_)) => terms.sort(term) == Sort::Int,
             (Value::Struct(_), Model::Struct(fields)) => fields.iter().all(|(name, model)| {
                 self.field(name)
                     .is_some_and(|field| field.fits_with(model, terms, allows))
@@ -128,6 +218,7 @@ impl<'s> Value<'s> {
     pub fn map(&self, change: &mut impl FnMut(Term) -> Term) -> Value<'s> {
         match self {
             Value::Scalar(term) => Value::Scalar(change(*term)),
+            Value::Vector(term, lanes) => Value::Vector(change(*term), *lanes),
             Value::Opaque(term) => Value::Opaque(change(*term)),
             Value::Struct(fields) => Value::Struct(
                 fields
@@ -151,7 +242,11 @@ impl<'s> Value<'s> {
     /// None if the two differ in type.
     pub fn equal(&self, other: &Value<'s>, terms: &mut Terms) -> Option<Term> {
         match (self, other) {
-            (&Value::Scalar(a), &Value::Scalar(b)) | (&Value::Opaque(a), &Value::Opaque(b)) => {
+            (
+                &(Value::Scalar(a) | Value::Vector(a, _)),
+                &(Value::Scalar(b) | Value::Vector(b, _)),
+            )
+            | (&Value::Opaque(a), &Value::Opaque(b)) => {
                 (terms.sort(a) == terms.sort(b)).then(|| terms.equal(a, b))
             }
             (Value::Struct(own), Value::Struct(theirs)) if own.len() == theirs.len() => {
@@ -191,8 +286,11 @@ impl<'s> Value<'s> {
         terms: &mut Terms,
     ) -> Option<Value<'s>> {
         Some(match (self, other) {
-            (&Value::Scalar(a), &Value::Scalar(b)) if terms.sort(a) == terms.sort(b) => {
-                Value::Scalar(terms.ite(condition, a, b))
+            (
+                &(Value::Scalar(a) | Value::Vector(a, _)),
+                &(Value::Scalar(b) | Value::Vector(b, _)),
+            ) if terms.sort(a) == terms.sort(b) => {
+                Value::vector(terms.ite(condition, a, b), self.lanes().max(other.lanes()))
             }
             (&Value::Opaque(a), &Value::Opaque(b)) => Value::Opaque(terms.ite(condition, a, b)),
             (Value::Struct(own), Value::Struct(theirs)) if own.len() == theirs.len() => {
@@ -227,9 +325,9 @@ impl<'s> Value<'s> {
 
     pub fn type_name(&self, program: &Program, terms: &Terms) -> String {
         match self {
-            Value::Scalar(term) => match terms.sort(*term) {
-                Sort::Bits(width) => format!("(bv {width})"),
-                other => format!("{other:?}"),
+            Value::Scalar(term) | Value::Vector(term, _) => match self.shape(terms) {
+                Some(shape) => format!("(bv {shape})"),
+                None => format!("{:?}", terms.sort(*term)),
             },
             Value::Opaque(_) => "!".to_owned(),
             Value::Struct(fields) => {
@@ -245,15 +343,17 @@ impl<'s> Value<'s> {
     /// As a spec would write it, with `_` for whatever is not constant.
     pub fn show(&self, program: &Program, terms: &Terms) -> String {
         match self {
-            Value::Scalar(term) => match (terms.sort(*term), terms.value(*term)) {
-                (_, None) => "_".to_owned(),
-                (Sort::Bool, Some(value)) => (value == 1).to_string(),
-                (Sort::Bits(width), Some(value)) if width % 4 == 0 => {
-                    format!("#x{value:00$x}", width as usize / 4)
+            Value::Scalar(term) | Value::Vector(term, _) => {
+                match (terms.sort(*term), terms.value(*term)) {
+                    (_, None) => "_".to_owned(),
+                    (Sort::Bool, Some(value)) => (value == 1).to_string(),
+                    (Sort::Bits(width), Some(value)) if width % 4 == 0 => {
+                        format!("#x{value:00$x}", width as usize / 4)
+                    }
+                    (Sort::Bits(width), Some(value)) => format!("#b{value:00$b}", width as usize),
+                    (_, Some(value)) => (value as i128).to_string(),
                 }
-                (Sort::Bits(width), Some(value)) => format!("#b{value:00$b}", width as usize),
-                (_, Some(value)) => (value as i128).to_string(),
-            },
+            }
             Value::Opaque(term) => terms
                 .value(*term)
                 .map_or("_".to_owned(), |number| format!("<{number}>")),

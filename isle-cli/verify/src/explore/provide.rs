@@ -1,0 +1,440 @@
+//! Assumes what a call provides, and claims that this can be met.
+//!
+//! An assumption that cannot hold proves anything. So a `provide` may choose the call's outputs and
+//! the path's [blanks](Path::blanks), and nothing else: for all other values that reach the call,
+//! some choice must meet it.
+
+use rustc_hash::FxHashSet;
+
+use super::call::{Call, Outcomes, Role};
+use super::path::Freedom;
+use super::widths::Split;
+use super::{Condition, Duty, Explorer, Fact, Path};
+use crate::logic::{Bindings, FALSE, TRUE, Term};
+use crate::spec::{Evaluator, Gap, GapKind, Model, Outcome, Scope, Shape, Size, Value};
+
+/// The `provide` clauses, assumed for one choice of the outputs' widths.
+struct Attempt<'s> {
+    outputs: Vec<Value<'s>>,
+    scope: Scope<'s>,
+    paths: Vec<Path<'s>>,
+    /// The paths on which a clause had no meaning.
+    gaps: Vec<(Path<'s>, Gap)>,
+    /// Why the outputs cannot have these widths.
+    misfit: Option<Gap>,
+}
+
+impl<'s> Explorer<'s> {
+    /// The outputs of a call that has succeeded.
+    pub(super) fn outputs(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: Path<'s>,
+        scope: &Scope<'s>,
+    ) -> Outcomes<'s> {
+        let (mut pending, mut outcomes) = (vec![path], Vec::new());
+        while let Some(mut path) = pending.pop().filter(|_| self.proceed()) {
+            let freedom = Freedom {
+                outputs: Some(self.terms.horizon()),
+                blanks: self.may_write(call),
+            };
+            let attempts = self
+                .sizes(call, &path, scope)
+                .and_then(|sizes| Ok((self.attempts(call, &path, scope, &sizes, freedom)?, sizes)));
+            match attempts {
+                Ok((attempts, sizes)) => {
+                    if let Some(attempt) = attempts.iter().flat_map(|attempt| &attempt.paths).next()
+                    {
+                        path.widths.clone_from(&attempt.widths);
+                    }
+                    outcomes.extend(self.conclude(call, &path, attempts, &sizes, freedom));
+                }
+                // All widths of the outputs are tried again for each value of the input in question.
+                Err(gap) if matches!(gap.kind, GapKind::NeedsConstant(_)) => {
+                    pending.extend(self.split(path, gap))
+                }
+                Err(gap) => self.stop(&path, gap),
+            }
+        }
+        outcomes
+    }
+
+    /// Whether the call may fill in blanks, and leave them. A pure function can do neither, but a
+    /// variant may stand for an instruction.
+    fn may_write(&self, call: &Call<'_, 's>) -> bool {
+        let term = &self.program.terms[call.id];
+        call.role == Role::Constructor && (!term.flags.pure || term.variant().is_some())
+    }
+
+    /// The widths that a constructor's arguments ask for, as a type does.
+    fn sizes(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: &Path<'s>,
+        scope: &Scope<'s>,
+    ) -> Outcome<Vec<Shape>> {
+        let mut shapes = Vec::new();
+        let equations = call
+            .spec
+            .provides
+            .iter()
+            .map_while(|clause| clause.size_equation());
+        for equation in equations
+            .filter(|equation| call.role == Role::Constructor && !equation.value.names("result"))
+        {
+            let mut evaluator = Evaluator::new(
+                self.program,
+                self.specs,
+                &mut self.terms,
+                scope,
+                &path.known,
+            );
+            let size = evaluator.size(equation.value)?;
+            if equation.size == Size::Width {
+                shapes.extend(
+                    u32::try_from(size)
+                        .ok()
+                        .filter(|size| (1..=1024).contains(size))
+                        .map(Shape::scalar),
+                );
+            }
+        }
+        Ok(shapes)
+    }
+
+    fn attempts(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: &Path<'s>,
+        scope: &Scope<'s>,
+        sizes: &[Shape],
+        freedom: Freedom,
+    ) -> Outcome<Vec<Attempt<'s>>> {
+        if let Some(outputs) = &call.given {
+            return Ok(vec![self.attempt(
+                call,
+                path,
+                scope,
+                outputs.clone(),
+                freedom,
+            )?]);
+        }
+        let mut more = [&self.input_shapes(call), sizes].concat();
+        if call.role == Role::Constructor {
+            more.extend(Value::UNUSUAL_SHAPES);
+        }
+        let (mut attempts, mut seen) = (Vec::new(), FxHashSet::default());
+        for signature in &call.signatures {
+            if let Some(gap) = &signature.ill_typed {
+                return Err(Gap {
+                    kind: GapKind::Faulty,
+                    ..gap.clone()
+                });
+            }
+            let models = call.divide(&signature.models).1;
+            let too_many = || {
+                let message = "too many widths are open; list them with `instantiate`";
+                Gap::new(GapKind::Unsupported, call.spec.span, message)
+            };
+            for shapes in Model::instances(models, &more).ok_or_else(too_many)? {
+                let outputs = Value::instance(models, &shapes, &mut self.terms);
+                if !self.proceed() || !seen.insert(self.output_shapes(call, &outputs)) {
+                    continue;
+                }
+                attempts.push(self.attempt(call, path, scope, outputs, freedom)?);
+            }
+        }
+        Ok(attempts)
+    }
+
+    fn attempt(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: &Path<'s>,
+        scope: &Scope<'s>,
+        outputs: Vec<Value<'s>>,
+        freedom: Freedom,
+    ) -> Outcome<Attempt<'s>> {
+        let (spec, mut scope, mut path) = (call.spec, scope.clone(), path.clone());
+        let names: Vec<&str> = spec.names().collect();
+        scope.locals.extend(
+            call.divide(&names)
+                .1
+                .iter()
+                .copied()
+                .zip(outputs.iter().cloned()),
+        );
+        self.change_states(call, &mut path, &mut scope);
+        let is_open = self.has_open_widths(call.id);
+        let mut attempt = Attempt {
+            outputs,
+            scope,
+            paths: vec![path],
+            gaps: Vec::new(),
+            misfit: None,
+        };
+        // What a pattern finds was once built, so it met the constructor's requirements.
+        let inherited = spec
+            .requires
+            .iter()
+            .filter(|clause| call.is_about_outputs(clause) && !clause.names("result"));
+        let sized = spec
+            .provides
+            .iter()
+            .take_while(|clause| clause.size_equation().is_some())
+            .count();
+        let clauses = spec.provides[..sized]
+            .iter()
+            .chain(inherited)
+            .chain(&spec.provides[sized..]);
+        for (position, clause) in clauses.enumerate() {
+            let mut pending = std::mem::take(&mut attempt.paths);
+            while let Some(mut path) = pending.pop().filter(|_| self.proceed()) {
+                let gap = match self.evaluate_here(&mut path, clause, &attempt.scope) {
+                    Ok(Condition { holds: FALSE, .. }) if position < sized => {
+                        let name = &self.program.terms[call.id].name;
+                        let message =
+                            format!("the widths of this `{name}` do not agree with its type");
+                        Gap::new(GapKind::Mismatch, call.site.span, message)
+                    }
+                    Ok(condition) => {
+                        let fact = Fact::new(condition.holds, self.place_of(call, clause));
+                        attempt.paths.extend(self.assume_fact(path, fact, freedom));
+                        continue;
+                    }
+                    Err(gap) => gap,
+                };
+                match (gap.kind, self.way_to_split(&path, &gap)) {
+                    (_, Some(Split { on, .. }))
+                        if !self
+                            .terms
+                            .variables_of(on)
+                            .iter()
+                            .any(|&variable| freedom.covers(variable, &[])) =>
+                    {
+                        return Err(Gap {
+                            kind: GapKind::NeedsConstant(on),
+                            ..gap
+                        });
+                    }
+                    (_, Some(split)) => {
+                        let (cases, rest) = self.cases(path, &split, gap.span, freedom);
+                        pending.extend(cases);
+                        attempt.gaps.extend(rest.map(|rest| (rest, gap)));
+                    }
+                    (GapKind::Mismatch, _) if is_open => attempt.misfit = Some(gap),
+                    _ => attempt.gaps.push((path, gap)),
+                }
+            }
+        }
+        attempt
+            .misfit
+            .take_if(|_| !attempt.paths.is_empty() || !attempt.gaps.is_empty());
+        Ok(attempt)
+    }
+
+    fn conclude(
+        &mut self,
+        call: &Call<'_, 's>,
+        before: &Path<'s>,
+        mut attempts: Vec<Attempt<'s>>,
+        sizes: &[Shape],
+        freedom: Freedom,
+    ) -> Outcomes<'s> {
+        let misfits: Vec<Gap> = attempts
+            .extract_if(.., |attempt| attempt.misfit.is_some())
+            .filter_map(|attempt| attempt.misfit)
+            .collect();
+        let is_constructor = call.role == Role::Constructor;
+        if attempts.is_empty() {
+            // A pattern's size equation is one of its tests.
+            let is_test = |gap: &Gap| !is_constructor && gap.span == call.site.span;
+            match misfits
+                .iter()
+                .find(|gap| gap.span == call.site.span)
+                .or(misfits.first())
+            {
+                Some(gap)
+                    if is_test(gap) && self.is_fallible(call) && call.spec.matches.is_none() => {}
+                Some(gap) => self.misfit(call, before, gap.clone(), sizes),
+                None => {}
+            }
+            return Vec::new();
+        }
+        let (input_types, output_types) = self.types_of(call);
+        // An extractor on a modelled type may describe its input, since not every model is a value.
+        let must_be_met = (!self.is_fallible(call) || call.spec.matches.is_some())
+            && (is_constructor || call.given.is_none() && self.subject.is_exact(input_types[0]));
+        let has_open_outputs = output_types
+            .iter()
+            .any(|&ty| self.specs.models[ty].is_open());
+        if has_open_outputs || !call.spec.modifies.is_empty() {
+            // The real outputs may have widths that were not tried.
+            self.may_fail(before, TRUE);
+        }
+        if attempts
+            .iter()
+            .any(|attempt| !attempt.paths.is_empty() || !attempt.gaps.is_empty())
+        {
+            attempts.retain(|attempt| !attempt.paths.is_empty() || !attempt.gaps.is_empty());
+        }
+        let choice = (is_constructor && attempts.len() > 1).then(|| {
+            self.choices += 1;
+            self.choices
+        });
+        if must_be_met && choice.is_none() {
+            self.claim_can_be_met(call, before, &attempts, freedom);
+        }
+        let mut outcomes = Vec::new();
+        for (index, attempt) in attempts.into_iter().enumerate() {
+            let choice = choice.map(|choice| (choice, index));
+            if must_be_met && choice.is_some() {
+                let mut before = before.clone();
+                before.choices.extend(choice);
+                self.claim_can_be_met(call, &before, std::slice::from_ref(&attempt), freedom);
+            }
+            for (mut path, gap) in attempt.gaps {
+                path.choices.extend(choice);
+                self.stop(&path, gap);
+            }
+            let unsaid = self.note_origins(call, &attempt.outputs);
+            for mut path in attempt.paths {
+                path.choices.extend(choice);
+                path.unsaid.extend(&unsaid);
+                if freedom.blanks && call.given.is_none() && !self.subject.is_exact(output_types[0])
+                {
+                    let is_blank = |leaf: &Term| {
+                        self.terms.is_variable(*leaf) && !path.known.bindings.contains_key(leaf)
+                    };
+                    let blanks: Vec<Term> = attempt.outputs[0]
+                        .leaves()
+                        .into_iter()
+                        .filter(is_blank)
+                        .collect();
+                    path.blanks.extend(blanks);
+                }
+                let after = call
+                    .spec
+                    .requires
+                    .iter()
+                    .filter(|clause| call.is_about_outputs(clause) && clause.names("result"));
+                if self.require(call, after, &path, &attempt.scope, false) {
+                    outcomes.push((path, attempt.outputs.clone()));
+                }
+            }
+        }
+        outcomes
+    }
+
+    /// Notes where the sizes in the outputs came from. Gives those that a pattern's spec never names.
+    fn note_origins(&mut self, call: &Call<'_, 's>, outputs: &[Value<'s>]) -> Vec<Term> {
+        let (names, mut unsaid): (Vec<&str>, _) = (call.spec.names().collect(), Vec::new());
+        for (&name, output) in call.divide(&names).1.iter().zip(outputs) {
+            for variable in output
+                .leaves()
+                .into_iter()
+                .filter_map(|leaf| self.terms.bits_of_integer(leaf))
+            {
+                self.origins.entry(variable).or_insert((call.id, name));
+                if call.role == Role::Extractor
+                    && !call.spec.clauses().any(|clause| clause.names(name))
+                {
+                    unsaid.push(variable);
+                }
+            }
+        }
+        unsaid
+    }
+
+    fn claim_can_be_met(
+        &mut self,
+        call: &Call<'_, 's>,
+        before: &Path<'s>,
+        attempts: &[Attempt<'s>],
+        freedom: Freedom,
+    ) {
+        let ways = attempts.iter().flat_map(|attempt| {
+            attempt
+                .paths
+                .iter()
+                .chain(attempt.gaps.iter().map(|(path, _)| path))
+        });
+        let ways: Vec<&[Term]> = ways
+            .map(|path| &path.history[before.history.len()..])
+            .collect();
+        let blanks = self.blanks_for(call, before);
+        let condition = self.can_be_met(before, &ways, freedom, &blanks);
+        if condition.holds != TRUE {
+            let name = &self.program.terms[call.id].name;
+            let message = format!(
+                "the spec of `{name}` contradicts what this call may be given: no result meets it"
+            );
+            let names: Vec<&str> = call.spec.names().collect();
+            let locals: Vec<_> = call
+                .divide(&names)
+                .0
+                .iter()
+                .copied()
+                .zip(call.inputs.iter().cloned())
+                .collect();
+            let gap = Gap::new(GapKind::Unsupported, call.site.span, message);
+            self.claim(Duty::Avoid(gap), before, condition, &locals);
+        }
+    }
+
+    /// When some choice of the free variables meets all the formulas of one of the ways. What earlier
+    /// calls have said of a blank must still hold once it is chosen.
+    pub(super) fn can_be_met(
+        &mut self,
+        path: &Path<'s>,
+        ways: &[&[Term]],
+        freedom: Freedom,
+        blanks: &[Term],
+    ) -> Condition<'s> {
+        let is_free = |variable| freedom.covers(variable, blanks);
+        let mut holds = FALSE;
+        for way in ways {
+            let (mut formulas, mut others) = (way.to_vec(), path.facts.clone());
+            let mut visited = 0;
+            while visited < formulas.len() && freedom.blanks && !others.is_empty() {
+                let terms = &self.terms;
+                for &blank in blanks
+                    .iter()
+                    .filter(|&&blank| terms.mentions(formulas[visited], blank))
+                    .collect::<Vec<_>>()
+                {
+                    formulas.extend(
+                        others
+                            .extract_if(.., |fact| terms.mentions(fact.term, blank))
+                            .map(|fact| fact.term),
+                    );
+                }
+                visited += 1;
+            }
+            let rest = self.terms.eliminate(&formulas, &is_free);
+            let rest = self.terms.all(&rest);
+            // A spec may say what an unknown function gives on its result, as memory does at a constant's address.
+            let rest = self.terms.without_calls_on(rest, &is_free);
+            holds = self.terms.or(holds, rest);
+        }
+        // The path's facts speak of the blanks too, so the unknowns must be other variables.
+        let mut renamed = Bindings::default();
+        for variable in self
+            .terms
+            .variables_of(holds)
+            .into_iter()
+            .filter(|&variable| is_free(variable))
+        {
+            renamed.insert(variable, self.terms.fresh(self.terms.sort(variable)));
+        }
+        let holds = self
+            .terms
+            .substitute(holds, &renamed, &mut Bindings::default());
+        let mut unknowns: Vec<Term> = renamed.into_values().collect();
+        unknowns.sort_unstable();
+        Condition {
+            unknowns,
+            ..Condition::plain(holds)
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! The global states that specs speak of.
+//!
+//! A state that some spec `updates` has a value before and after each call. Any other has one value
+//! for the whole of a rule, such as whether it traps. The calls that `modify` it say what that value
+//! is, and if none does, it has its default.
+
+use super::call::{Call, Role};
+use super::path::Freedom;
+use super::{Condition, Duty, Explorer, Fact, Path};
+use crate::logic::{FALSE, Sort, TRUE, Term};
+use crate::spec::{Gap, GapKind, Scope, Spec, Value};
+
+impl<'s> Explorer<'s> {
+    pub(super) fn is_modified(&mut self, path: &Path<'s>, state: usize) -> Term {
+        let conditions = path.modified.iter().filter(|(own, _)| *own == state);
+        conditions.fold(FALSE, |any, &(_, condition)| self.terms.or(any, condition))
+    }
+
+    /// The names that the spec can use before the call, on each path where it may be made.
+    pub(super) fn scope_of(
+        &mut self,
+        call: &Call<'_, 's>,
+        follows_rules: bool,
+        mut path: Path<'s>,
+    ) -> Vec<(Path<'s>, Scope<'s>)> {
+        let (spec, term) = (call.spec, &self.program.terms[call.id]);
+        let names: Vec<&str> = spec.names().collect();
+        let inputs = call
+            .divide(&names)
+            .0
+            .iter()
+            .copied()
+            .zip(call.inputs.iter().cloned());
+        let mut scope = Scope::before(inputs, &path.states, self.is_timeless);
+        if follows_rules {
+            return vec![(path, scope)];
+        }
+        let gap = |message: String| Gap::new(GapKind::Unsupported, call.site.span, message);
+        if !spec.updates.is_empty() && (self.is_timeless || call.role == Role::Extractor) {
+            let message = format!(
+                "`{}` may be called at any time, or never, so it cannot update a state",
+                term.name
+            );
+            self.stop(&path, gap(message));
+            return Vec::new();
+        }
+        let is_out_of_order = |&&(state, _): &&(usize, _)| {
+            self.specs.states[state].sequential || path.read.contains(&state)
+        };
+        if let Some(&(state, _)) = spec.modifies.iter().find(is_out_of_order) {
+            let state = &self.specs.states[state].name;
+            let message = format!(
+                "`{}` modifies `{state}`, whose value depends on the order of calls; say `updates`",
+                term.name
+            );
+            self.stop(&path, gap(message));
+            return Vec::new();
+        }
+        let mut defaults = Vec::new();
+        for &index in spec
+            .states
+            .iter()
+            .filter(|&&index| !spec.is_modifier_of(index))
+        {
+            let state = &self.specs.states[index];
+            match &state.default {
+                _ if state.sequential => {}
+                // The callee's rules are proved from the default, and speak only of what they do.
+                Some(default) if call.role == Role::Constructor && !term.rules.is_empty() => {
+                    let modified = self.is_modified(&path, index);
+                    let untouched = Condition::plain(self.terms.not(modified));
+                    let message = format!(
+                        "`{}` is proved for the default of `{}`, which an earlier call may have modified",
+                        term.name, state.name
+                    );
+                    self.claim(Duty::Avoid(gap(message)), &path, untouched, &[]);
+                    let own = Value::any(&state.model, &mut self.terms);
+                    scope.states[index] = [own.clone(), own];
+                    defaults.push(default);
+                }
+                _ => {
+                    path.read.push(index);
+                    for leaf in path.states[index].leaves() {
+                        let leaf = path.resolve(leaf, &mut self.terms);
+                        path.freeze(leaf, &self.terms);
+                    }
+                }
+            }
+        }
+        let paths = self.assume_clauses(path, defaults, &scope);
+        paths
+            .into_iter()
+            .map(|path| (path, scope.clone()))
+            .collect()
+    }
+
+    /// The path's blanks, and the states that this call is the first to modify.
+    pub(super) fn blanks_for(&mut self, call: &Call<'_, 's>, path: &Path<'s>) -> Vec<Term> {
+        let mut blanks = path.blanks.clone();
+        for &(state, _) in &call.spec.modifies {
+            if call.role == Role::Constructor
+                && path.modified.iter().all(|&(other, _)| other != state)
+            {
+                let variables = path.states[state]
+                    .leaves()
+                    .into_iter()
+                    .flat_map(|leaf| self.terms.variables_of(leaf));
+                // The root's `require` may have spoken of it.
+                let is_unconstrained = |variable: &Term| {
+                    let mut assumed = path.history.iter();
+                    !assumed.any(|&formula| self.terms.mentions(formula, *variable))
+                };
+                blanks.extend(variables.filter(is_unconstrained));
+            }
+        }
+        blanks
+    }
+
+    pub(super) fn change_states(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: &mut Path<'s>,
+        scope: &mut Scope<'s>,
+    ) {
+        if !call.spec.modifies.is_empty() {
+            path.blanks = self.blanks_for(call, path);
+        }
+        for (state, name) in &call.spec.modifies {
+            if call.role == Role::Constructor
+                && path.modified.iter().all(|(other, _)| other != state)
+            {
+                path.written.push(*state);
+            }
+            let condition = if name.is_some() {
+                self.terms.fresh(Sort::Bool)
+            } else {
+                TRUE
+            };
+            scope
+                .locals
+                .extend(name.as_deref().map(|name| (name, Value::Scalar(condition))));
+            path.modified.push((*state, condition));
+        }
+        for &state in &call.spec.updates {
+            path.states[state] = Value::any(&self.specs.states[state].model, &mut self.terms);
+            scope.states[state][1] = path.states[state].clone();
+        }
+    }
+
+    /// At the end of a rule, assumes the default of each state that no call has modified.
+    pub(super) fn with_defaults(
+        &mut self,
+        path: Path<'s>,
+        spec: &Spec,
+        is_called: bool,
+        scope: &Scope<'s>,
+    ) -> Vec<Path<'s>> {
+        let mut paths = vec![path];
+        for (index, state) in self.specs.states.iter().enumerate() {
+            // A term that modifies a state may be called beside others that do.
+            let applies = !(state.sequential || is_called && spec.is_modifier_of(index));
+            let Some(default) = state.default.as_ref().filter(|_| applies) else {
+                continue;
+            };
+            for path in std::mem::take(&mut paths) {
+                let modified = self.is_modified(&path, index);
+                for (path, outcome) in self.evaluate(path, default, scope) {
+                    let holds = match outcome {
+                        Ok(default) => self.terms.or(modified, default.holds),
+                        Err(gap) => {
+                            self.stop(&path, gap);
+                            continue;
+                        }
+                    };
+                    let freedom = Freedom {
+                        outputs: Some(self.terms.horizon()),
+                        blanks: true,
+                    };
+                    if path.written.contains(&index) {
+                        let holds = path.resolve(holds, &mut self.terms);
+                        let condition = self.can_be_met(&path, &[&[holds]], freedom, &path.blanks);
+                        let message = format!(
+                            "what the calls say of `{}` contradicts its default",
+                            state.name
+                        );
+                        let gap = Gap::new(GapKind::Unsupported, default.span, message);
+                        self.claim(Duty::Avoid(gap), &path, condition, &[]);
+                    }
+                    paths.extend(self.assume_fact(path, Fact::new(holds, default.span), freedom));
+                }
+            }
+        }
+        paths
+    }
+
+    /// Claims that the rule has changed no state that its spec leaves alone.
+    pub(super) fn keeps_other_states(
+        &mut self,
+        path: &Path<'s>,
+        spec: &Spec,
+        is_called: bool,
+        scope: &Scope<'s>,
+    ) {
+        for (index, [before, after]) in scope.states.iter().enumerate() {
+            if spec.updates.contains(&index) {
+                continue;
+            }
+            let mut unchanged = before.equal(after, &mut self.terms).unwrap_or(FALSE);
+            // Only a caller relies on the default, and Cranelift's entry terms leave this unsaid.
+            if is_called && !spec.is_modifier_of(index) {
+                let modified = self.is_modified(path, index);
+                unchanged = self.terms.ite(modified, FALSE, unchanged);
+            }
+            self.claim(
+                Duty::Unchanged(index),
+                path,
+                Condition::plain(unchanged),
+                &scope.locals,
+            );
+        }
+    }
+}

@@ -1,0 +1,342 @@
+//! Which widths a call may have, and what to make of one that has none.
+//!
+//! Every width is a constant on every path. Where one depends on an unknown, the path is split by its
+//! value. Where a spec lets a constructor give a result of several widths, as a register can hold a
+//! value of any, each is tried, and those that fit what follows are proved.
+
+use isle_sema::TermId;
+use isle_syntax::Span;
+use rustc_hash::FxHashMap;
+
+use super::call::{Call, Role};
+use super::path::Freedom;
+use super::{Condition, Duty, Explorer, Fact, Path};
+use crate::logic::{FALSE, Sort, Term};
+use crate::spec::{Gap, GapKind, Model, Shape, Signature, Size, Value};
+
+/// A term, and the values to try for it.
+pub struct Split {
+    pub on: Term,
+    values: Vec<u32>,
+}
+
+impl<'s> Explorer<'s> {
+    /// How to give a constant to a clause that needs one.
+    pub(super) fn way_to_split(&mut self, path: &Path<'s>, gap: &Gap) -> Option<Split> {
+        let GapKind::NeedsConstant(term) = gap.kind else {
+            return None;
+        };
+        let size = self.terms.integer_unknown(term);
+        if let Some((on, count)) = self
+            .terms
+            .finite_variable(term)
+            .filter(|_| size != Some(term))
+        {
+            return Some(Split {
+                on,
+                values: (0..count).collect(),
+            });
+        }
+        let on = size.filter(|&size| {
+            path.known
+                .sizes
+                .iter()
+                .all(|&(tried, _)| path.resolve(tried, &mut self.terms) != size)
+        })?;
+        let bits = self
+            .terms
+            .bits_of_integer(on)
+            .map(|bits| self.terms.width(bits));
+        Some(Split {
+            on,
+            values: Size::usual_values(bits).to_vec(),
+        })
+    }
+
+    /// A path for each value, the first last; and the path for all other values, if there can be any.
+    pub(super) fn cases(
+        &mut self,
+        path: Path<'s>,
+        split: &Split,
+        span: Span,
+        freedom: Freedom,
+    ) -> (Vec<Path<'s>>, Option<Path<'s>>) {
+        let (sort, mut cases) = (self.terms.sort(split.on), Vec::new());
+        let mut rest = (sort == Sort::Int).then(|| path.clone());
+        for &value in split.values.iter().rev() {
+            let (value, mut case) = (self.terms.constant(sort, value.into()), path.clone());
+            let chosen = self.terms.equal(split.on, value);
+            let other = self.terms.not(chosen);
+            case.known
+                .sizes
+                .extend((sort == Sort::Int).then_some((split.on, value)));
+            cases.extend(self.assume_fact(case, Fact::new(chosen, span), freedom));
+            rest = rest.and_then(|rest| self.assume_fact(rest, Fact::new(other, span), freedom));
+        }
+        (cases, rest)
+    }
+
+    /// Splits a path on which a clause needs a constant.
+    pub(super) fn split(&mut self, path: Path<'s>, mut gap: Gap) -> Vec<Path<'s>> {
+        let Some(split) = self.way_to_split(&path, &gap) else {
+            self.stop(&path, gap);
+            return Vec::new();
+        };
+        let (cases, rest) = self.cases(path, &split, gap.span, Freedom::NONE);
+        if let Some(rest) = rest {
+            let mut variables = self.terms.variables_of(split.on).into_iter();
+            let message = variables.find_map(|variable| self.unfixed_width(variable));
+            gap.message = message
+                .unwrap_or("this must be a constant, and the rule does not fix it".to_owned());
+            self.claim(Duty::Sized(gap), &rest, Condition::plain(FALSE), &[]);
+        }
+        cases
+    }
+
+    fn unfixed_width(&self, variable: Term) -> Option<String> {
+        let &(term, name) = self.origins.get(&variable)?;
+        let term = &self.program.terms[term].name;
+        Some(format!(
+            "the spec of `{term}` does not fix the width of its `{name}`"
+        ))
+    }
+
+    /// Ends a path on which the right side has a value of the wrong width. If the path has used a size
+    /// that a spec says nothing of, real inputs may not take it.
+    pub(super) fn ill_typed(&mut self, path: &Path<'s>, gap: Gap) {
+        let is_used = |&&size: &&Term| {
+            path.history
+                .iter()
+                .any(|&formula| self.terms.mentions(formula, size))
+        };
+        match path
+            .unsaid
+            .iter()
+            .filter(is_used)
+            .find_map(|&size| self.unfixed_width(size))
+        {
+            Some(message) => self.stop(path, Gap { message, ..gap }),
+            None => self.claim(Duty::WellTyped(gap), path, Condition::plain(FALSE), &[]),
+        }
+    }
+
+    pub(super) fn has_open_widths(&self, term: TermId) -> bool {
+        let term = &self.program.terms[term];
+        let mut types = term
+            .params
+            .iter()
+            .map(|param| param.ty)
+            .chain([term.result]);
+        types.any(|ty| self.specs.models[ty].is_open())
+    }
+
+    pub(super) fn is_excluded(&self, signature: &Signature) -> bool {
+        signature
+            .tags
+            .iter()
+            .any(|tag| self.subject.excluded_tags.contains(tag))
+    }
+
+    /// A tag leaves out cases that a pattern would start, and none that a right side comes to.
+    pub(super) fn fitting_signatures(&self, call: &Call<'_, 's>) -> Vec<&'s Signature> {
+        let fits = |signature: &&Signature| {
+            let mut inputs = call.inputs.iter().zip(call.divide(&signature.models).0);
+            inputs.all(|(value, model)| value.fits(model, &self.terms))
+                && !(call.role == Role::Extractor && self.is_excluded(signature))
+        };
+        self.specs.signatures[&call.id]
+            .iter()
+            .filter(fits)
+            .collect()
+    }
+
+    fn shapes(&self, values: &[Value<'s>], types: &[isle_sema::TypeId]) -> Vec<Shape> {
+        let shapes =
+            |(value, &ty): (&Value<'s>, _)| value.open_shapes(&self.specs.models[ty], &self.terms);
+        values.iter().zip(types).flat_map(shapes).collect()
+    }
+
+    /// The widths of the inputs that their types leave open.
+    pub(super) fn input_shapes(&self, call: &Call<'_, 's>) -> Vec<Shape> {
+        self.shapes(call.inputs, &self.types_of(call).0)
+    }
+
+    pub(super) fn output_shapes(&self, call: &Call<'_, 's>, outputs: &[Value<'s>]) -> Vec<Shape> {
+        self.shapes(outputs, &self.types_of(call).1)
+    }
+
+    /// Whether the callee's rules are proved for arguments of these widths.
+    pub(super) fn is_covered(&mut self, call: &Call<'_, 's>) -> bool {
+        let key = (call.id, self.input_shapes(call));
+        if key.1.is_empty() {
+            return !call.signatures.is_empty();
+        }
+        if let Some(&known) = self.coverage.get(&key) {
+            return known;
+        }
+        let mut is_covered = false;
+        for signature in &call.signatures {
+            let params = call.divide(&signature.models).0;
+            let is_usual =
+                |usual: &[u32], shape: Shape| shape.lanes == 1 && usual.contains(&shape.width);
+            if call
+                .inputs
+                .iter()
+                .zip(params)
+                .all(|(arg, model)| arg.fits_with(model, &self.terms, &is_usual))
+            {
+                // As the proofs do, and with nothing known of the values.
+                let shapes = call
+                    .inputs
+                    .iter()
+                    .zip(params)
+                    .flat_map(|(arg, model)| arg.open_shapes(model, &self.terms));
+                let args = Value::instance(params, &shapes.collect::<Vec<_>>(), &mut self.terms);
+                is_covered |= self
+                    .results_allowed(call.id, call.spec, signature, &args)
+                    .is_ok();
+            }
+        }
+        self.coverage.insert(key, is_covered);
+        is_covered
+    }
+
+    /// Whether the term's signatures know of all the call's widths, if not in this combination.
+    pub(super) fn is_within_listed_widths(&self, call: &Call<'_, 's>, sizes: &[Shape]) -> bool {
+        let (term, mut listed) = (&self.program.terms[call.id], Vec::new());
+        let types = term
+            .params
+            .iter()
+            .map(|param| param.ty)
+            .chain([term.result]);
+        for (position, _) in types
+            .enumerate()
+            .filter(|&(_, ty)| self.specs.models[ty].is_open())
+        {
+            for signature in &self.specs.signatures[&call.id] {
+                signature.models[position].walk(&mut |model| match model {
+                    Model::Bits(shape) => listed.push(*shape),
+                    Model::AnyBits(usual) => {
+                        listed.extend(usual.iter().copied().map(Shape::scalar))
+                    }
+                    _ => {}
+                });
+            }
+        }
+        let shapes = [&self.input_shapes(call), sizes].concat();
+        !listed.is_empty() && shapes.iter().all(|shape| listed.contains(shape))
+    }
+
+    pub(super) fn no_signature(&self, call: &Call<'_, 's>) -> Gap {
+        let widths: Vec<String> = self
+            .input_shapes(call)
+            .iter()
+            .map(Shape::to_string)
+            .collect();
+        let name = &self.program.terms[call.id].name;
+        let message = format!(
+            "no signature of `{name}` takes arguments of {} bits",
+            widths.join(" and ")
+        );
+        Gap::new(GapKind::Mismatch, call.site.span, message)
+    }
+
+    /// Ends a path on which a call's widths do not fit its spec. That is the rule's fault only if the
+    /// call is on a right side, and the spec is sound and knows of those widths.
+    pub(super) fn misfit(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: &Path<'s>,
+        mut gap: Gap,
+        sizes: &[Shape],
+    ) {
+        if let Some(fault) = &call.spec.ill_typed {
+            return self.stop(
+                path,
+                Gap {
+                    kind: GapKind::Faulty,
+                    ..fault.clone()
+                },
+            );
+        }
+        if gap.span != call.site.span {
+            let name = &self.program.terms[call.id].name;
+            gap.message = format!(
+                "the widths of this `{name}` do not fit its spec: {}",
+                gap.message
+            );
+            gap.span = call.site.span;
+        }
+        if self.case.is_some()
+            && call.role == Role::Constructor
+            && self.is_within_listed_widths(call, sizes)
+        {
+            self.ill_typed(path, gap);
+        } else {
+            self.stop(path, gap);
+        }
+    }
+
+    /// Of the widths tried for each result, keeps all that fit whatever follows. If none does, keeps
+    /// the one that comes to the end most often, with its misfits.
+    pub(super) fn settle_choices(&mut self) {
+        #[derive(Default)]
+        struct Tally {
+            ends: usize,
+            misfits: usize,
+            gaps: usize,
+        }
+        let found = &mut self.found;
+        // Ends first, then claims. A later choice is settled before those that led to it.
+        let paths: Vec<&Path<'s>> = found
+            .ends
+            .iter()
+            .chain(found.claims.iter().map(|claim| &claim.path))
+            .collect();
+        let mut is_kept = vec![true; paths.len()];
+        let mut members = vec![Vec::new(); self.choices as usize + 1];
+        for (item, path) in paths.iter().enumerate() {
+            path.choices
+                .iter()
+                .for_each(|&(choice, taken)| members[choice as usize].push((item, taken)));
+        }
+        for members in members.iter().rev() {
+            let mut tallies = FxHashMap::<usize, Tally>::default();
+            for &(item, taken) in members.iter().filter(|&&(item, _)| is_kept[item]) {
+                let tally = tallies.entry(taken).or_default();
+                match item
+                    .checked_sub(found.ends.len())
+                    .map(|claim| &found.claims[claim].duty)
+                {
+                    None => tally.ends += 1,
+                    Some(
+                        Duty::WellTyped(_)
+                        | Duty::Avoid(Gap {
+                            kind: GapKind::Mismatch,
+                            ..
+                        }),
+                    ) => tally.misfits += 1,
+                    Some(Duty::Avoid(_)) => tally.gaps += 1,
+                    Some(_) => {}
+                }
+            }
+            let fits = |tally: &Tally| tally.misfits == 0 && tally.ends > 0;
+            let merit = |(&taken, tally): (&usize, &Tally)| {
+                (
+                    tally.ends,
+                    tally.misfits + tally.gaps > 0,
+                    tally.misfits == 0,
+                    taken,
+                )
+            };
+            let best = tallies.iter().map(merit).max().map(|(.., taken)| taken);
+            for &(item, taken) in members {
+                is_kept[item] &= tallies.get(&taken).is_some_and(fits)
+                    || Some(taken) == best && !tallies.values().any(fits);
+            }
+        }
+        let mut is_kept = is_kept.into_iter();
+        found.ends.retain(|_| is_kept.next() == Some(true));
+        found.claims.retain(|_| is_kept.next() == Some(true));
+    }
+}

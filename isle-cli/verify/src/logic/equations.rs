@@ -1,0 +1,204 @@
+//! Solves equations for their variables.
+//!
+//! An assumption such as `v = x + 1` is best used by replacing `v`. So is a goal that need hold only
+//! for some value of `v`: what is left after the replacement says when there is one.
+
+use super::{Bindings, FALSE, Op, Sort, TRUE, Term, Terms};
+
+/// Beyond this many new terms, each unknown gets one guess.
+const MAX_GUESSED_TERMS: usize = 20_000;
+const MAX_GUESSES: usize = 16;
+
+/// What a formula comes to.
+pub enum Reading {
+    /// It holds just if both of these do.
+    Both([Term; 2]),
+    /// It gives the variable this value, which may have new variables for the bits left open.
+    Defines(Term, Term),
+    Other,
+}
+
+impl Terms {
+    /// Solves for a `free` variable if it can, and otherwise for the newest.
+    pub fn read(&mut self, formula: Term, free: &dyn Fn(Term) -> bool) -> Reading {
+        let node = self.node(formula);
+        let [a, b, _] = node.args;
+        match node.op {
+            Op::Var(_) => Reading::Defines(formula, TRUE),
+            Op::And => Reading::Both([a, b]),
+            Op::Not if self.is_variable(a) => Reading::Defines(a, FALSE),
+            Op::Not if self.node(a).op == Op::Or => {
+                let [x, y, _] = self.node(a).args;
+                Reading::Both([self.not(x), self.not(y)])
+            }
+            Op::Eq => {
+                let solved = self.solve(a, b, free);
+                if solved.is_none_or(|(variable, ..)| !free(variable))
+                    && let Some(halves) = self.split(a, b, free).or_else(|| self.split(b, a, free))
+                    && !halves.contains(&formula)
+                {
+                    return Reading::Both(halves);
+                }
+                solved.map_or(Reading::Other, |(variable, low, value)| {
+                    Reading::Defines(variable, self.placed(variable, low, value))
+                })
+            }
+            _ => Reading::Other,
+        }
+    }
+
+    /// A variable, and the value that `a = b` gives to its bits from some position up.
+    fn solve(
+        &mut self,
+        a: Term,
+        b: Term,
+        free: &dyn Fn(Term) -> bool,
+    ) -> Option<(Term, u32, Term)> {
+        // A lone variable takes the other side as it is written, so that later terms can match it.
+        let ways = if self.is_unknown(a) || self.is_unknown(b) {
+            vec![(a, b), (b, a)]
+        } else {
+            self.isolate(a, b)
+        };
+        let candidate = |(side, value): (Term, Term)| {
+            let (variable, low) = match self.node(side).op {
+                Op::Extract(low) => (self.node(side).args[0], low),
+                _ => (side, 0),
+            };
+            (self.is_variable(variable) && !self.mentions(value, variable))
+                .then_some((variable, low, value))
+        };
+        let is_whole = |variable, value| self.sort(variable) == self.sort(value);
+        ways.into_iter()
+            .filter_map(candidate)
+            .max_by_key(|&(variable, _, value)| {
+                (free(variable), is_whole(variable, value), variable)
+            })
+    }
+
+    /// A value as wide as the variable, with new variables below and above the bits given.
+    fn placed(&mut self, variable: Term, low: u32, mut value: Term) -> Term {
+        if self.sort(variable) == self.sort(value) {
+            return value;
+        }
+        let above = self.width(variable) - low - self.width(value);
+        if low > 0 {
+            let below = self.fresh(Sort::Bits(low));
+            value = self.concat(value, below);
+        }
+        if above > 0 {
+            let above = self.fresh(Sort::Bits(above));
+            value = self.concat(above, value);
+        }
+        value
+    }
+
+    /// `joined = whole` as two equations, if that lays bare a free variable of `joined`.
+    fn split(
+        &mut self,
+        joined: Term,
+        whole: Term,
+        free: &dyn Fn(Term) -> bool,
+    ) -> Option<[Term; 2]> {
+        let node = self.node(joined);
+        let low = match node.op {
+            Op::Concat => node.args[1],
+            Op::SignExtend => node.args[0],
+            _ => return None,
+        };
+        let is_free = |&part: &Term| self.is_variable(part) && free(part);
+        if !node.args().iter().any(is_free) {
+            return None;
+        }
+        let (at, width) = (self.width(low), self.width(joined));
+        Some([(0, at), (at, width - at)].map(|(from, bits)| {
+            let [a, b] = [joined, whole].map(|side| self.extract(side, from, bits));
+            self.equal(a, b)
+        }))
+    }
+
+    /// Replaces the `free` variables that the formulas define. For any values of the others, the
+    /// results can be made true just if the formulas can. New variables must count as free.
+    pub fn eliminate(&mut self, formulas: &[Term], free: &dyn Fn(Term) -> bool) -> Vec<Term> {
+        let mut pending: Vec<Term> = formulas.iter().rev().copied().collect();
+        let (mut bindings, mut substituted) = (Bindings::default(), Bindings::default());
+        let mut rest: Vec<Term> = Vec::new();
+        while let Some(formula) = pending.pop() {
+            match self.substitute(formula, &bindings, &mut substituted) {
+                TRUE => {}
+                FALSE => return vec![FALSE],
+                formula => match self.read(formula, free) {
+                    Reading::Both([first, second]) => pending.extend([second, first]),
+                    Reading::Defines(variable, value) if free(variable) => {
+                        bindings.insert(variable, value);
+                        substituted.clear();
+                        pending.extend(rest.extract_if(.., |old| self.may_mention(*old, variable)));
+                    }
+                    _ => rest.push(formula),
+                },
+            }
+        }
+        rest
+    }
+
+    /// The formula with a new variable for each use of an unknown function on a `free` variable.
+    pub fn without_calls_on(&mut self, formula: Term, free: &dyn Fn(Term) -> bool) -> Term {
+        let mut replaced = Bindings::default();
+        for part in self.parts(&[formula]) {
+            let node = self.node(part);
+            if matches!(node.op, Op::Apply(_)) && self.variables_of(part).into_iter().any(free) {
+                replaced.insert(part, self.fresh(node.sort));
+            }
+        }
+        self.substitute(formula, &Bindings::default(), &mut replaced)
+    }
+
+    /// A formula without the unknowns that holds only if some values of them meet all the formulas.
+    pub fn with_guesses(&mut self, formulas: &[Term], unknowns: &[Term]) -> Term {
+        let (mut formulas, limit) = (formulas.to_vec(), self.len() + MAX_GUESSED_TERMS);
+        for &unknown in unknowns {
+            let affected: Vec<Term> = formulas
+                .extract_if(.., |formula| self.mentions(*formula, unknown))
+                .collect();
+            let (whole, mut any) = (self.all(&affected), FALSE);
+            for (tried, guess) in self.guesses(whole, unknown).into_iter().enumerate() {
+                if tried == 0 || any != TRUE && self.len() < limit {
+                    let bindings = Bindings::from_iter([(unknown, guess)]);
+                    let case = self.substitute(whole, &bindings, &mut Bindings::default());
+                    any = self.or(any, case);
+                }
+            }
+            formulas.push(any);
+        }
+        self.all(&formulas)
+    }
+
+    /// What the formula compares the unknown with, or else plain values of its sort.
+    fn guesses(&mut self, formula: Term, unknown: Term) -> Vec<Term> {
+        let (sort, mut guesses) = (self.sort(unknown), Vec::new());
+        for part in self.parts(&[formula]) {
+            let node = self.node(part);
+            if node.op == Op::Eq
+                && self.may_mention(part, unknown)
+                && let Some((variable, low, value)) =
+                    self.solve(node.args[0], node.args[1], &|variable| variable == unknown)
+                && (variable, low) == (unknown, 0)
+            {
+                let guess = match sort {
+                    Sort::Bits(width) => self.zero_extend(value, width),
+                    _ => value,
+                };
+                guesses.extend((!guesses.contains(&guess)).then_some(guess));
+            }
+        }
+        let plain = match sort {
+            Sort::Bool => vec![1, 0],
+            Sort::Tag(count) => (0..count.into()).collect(),
+            _ if guesses.is_empty() => vec![0, u128::MAX],
+            _ => Vec::new(),
+        };
+        guesses.extend(plain.into_iter().map(|value| self.constant(sort, value)));
+        guesses.truncate(MAX_GUESSES);
+        guesses
+    }
+}

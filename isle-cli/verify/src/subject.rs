@@ -1,0 +1,171 @@
+//! The rule set to be proved, and what the proofs of all its rules share.
+
+use std::sync::OnceLock;
+
+use isle_sema::clauses::{Clauses, lower_term};
+use isle_sema::{Checked, ExprKind, Program, RuleId, Table, TermId, TypeId, TypeKind};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::logic::{FALSE, Terms};
+use crate::macros;
+use crate::spec::{Attributes, Evaluator, Model, Specs, Value};
+
+pub struct Subject {
+    /// With the macros that are trusted turned into extractors.
+    pub program: Program,
+    pub(crate) specs: Specs,
+    /// Of the rules that match, one with the lowest rank fires.
+    pub(crate) ranks: Table<RuleId, u32>,
+    /// Signatures with these tags are left out.
+    pub(crate) excluded_tags: Vec<String>,
+    /// None for a term that is past one of the compiler's limits.
+    clauses: Table<TermId, OnceLock<Option<Clauses>>>,
+    /// Types whose constants are not all known to have different models.
+    with_doubtful_constants: FxHashSet<TypeId>,
+    /// For each term, those whose rules call it.
+    callers: FxHashMap<TermId, FxHashSet<TermId>>,
+    /// The terms whose rules may come to a call that `updates` a state.
+    updaters: FxHashSet<TermId>,
+}
+
+impl Subject {
+    /// The rules must have been checked with `mark_macros`, and have no errors.
+    pub fn new(checked: Checked, specs: Specs, excluded_tags: Vec<String>) -> Subject {
+        let Checked {
+            mut program,
+            matchers,
+            ..
+        } = checked;
+        let mut ranks = program.rules.map(|_| 0);
+        for (id, term) in program.terms.iter() {
+            for (&rule, &rank) in term.rules.iter().zip(&matchers[id].ranks) {
+                ranks[rule] = rank;
+            }
+        }
+        let mut callers = FxHashMap::<TermId, FxHashSet<TermId>>::default();
+        let mut rules = std::mem::take(&mut program.rules);
+        for id in rules.ids() {
+            let rule = &mut rules[id];
+            macros::fold_trusted(&program, &specs, rule);
+            rule.walk_exprs(&mut |expr| {
+                if let ExprKind::Call(callee, _) = expr.kind {
+                    callers.entry(callee).or_default().insert(rule.term);
+                }
+            });
+        }
+        program.rules = rules;
+
+        let updating = specs
+            .terms
+            .iter()
+            .filter(|(_, spec)| !spec.updates.is_empty());
+        let (mut pending, mut updaters): (Vec<_>, FxHashSet<_>) =
+            (updating.map(|(&id, _)| id).collect(), FxHashSet::default());
+        while let Some(callee) = pending.pop() {
+            let direct = callers.get(&callee).into_iter().flatten();
+            pending.extend(direct.filter(|&&caller| updaters.insert(caller)));
+        }
+        Subject {
+            clauses: program.terms.map(|_| OnceLock::new()),
+            with_doubtful_constants: doubtful_constants(&program, &specs),
+            callers,
+            updaters,
+            program,
+            specs,
+            ranks,
+            excluded_tags,
+        }
+    }
+
+    /// The compiler's own tests and calls for the term's rules.
+    pub(crate) fn clauses(&self, term: TermId) -> Option<&Clauses> {
+        let lower = || {
+            let mut errors = Vec::new();
+            let clauses = lower_term(&self.program, term, None, &mut errors);
+            errors.is_empty().then_some(clauses)
+        };
+        self.clauses[term].get_or_init(lower).as_ref()
+    }
+
+    pub(crate) fn is_called(&self, term: TermId) -> bool {
+        self.callers.contains_key(&term)
+    }
+
+    pub(crate) fn may_update_a_state(&self, term: TermId) -> bool {
+        self.updaters.contains(&term)
+    }
+
+    /// Whether the rule's term has a spec, so that the rule is proved by itself.
+    pub fn has_spec(&self, rule: RuleId) -> bool {
+        self.specs.has(self.program.rules[rule].term)
+    }
+
+    pub(crate) fn attributes(&self, rule: RuleId) -> Option<&Attributes> {
+        let (name, _) = self.program.rules[rule].name.as_ref()?;
+        self.specs.rule_attributes.get(name)
+    }
+
+    pub(crate) fn excuse(&self, rule: RuleId) -> Option<&str> {
+        let of_term = self
+            .specs
+            .term_attributes
+            .get(&self.program.rules[rule].term);
+        let mut attributes = self.attributes(rule).into_iter().chain(of_term);
+        attributes.find_map(|attributes| attributes.excuse.as_deref())
+    }
+
+    /// Whether the model is the value itself, as it is for a `bool`, an integer or a plain enum.
+    pub(crate) fn is_exact(&self, id: TypeId) -> bool {
+        let ty = &self.program.types[id];
+        match (&self.specs.models[id], ty.int_type()) {
+            _ if self.specs.remodelled.contains(&id) => false,
+            (Model::Bits(shape), Some(int)) => shape.width >= int.bits,
+            (Model::Int, Some(_)) => true,
+            (Model::Enum(own, variants), _) => {
+                variants.iter().all(Vec::is_empty)
+                    && (*own == id || !self.with_doubtful_constants.contains(&id))
+            }
+            (model, _) => matches!((model, &ty.kind), (Model::Bool, TypeKind::Bool)),
+        }
+    }
+
+    /// Whether there is a sign that different values of the type have one model.
+    pub(crate) fn is_lossy(&self, id: TypeId) -> bool {
+        let is_narrowed = self.program.types[id].int_type().is_some();
+        !self.is_exact(id) && (is_narrowed || self.with_doubtful_constants.contains(&id))
+    }
+
+    /// How a message names a rule.
+    pub fn title(&self, id: RuleId) -> String {
+        let rule = &self.program.rules[id];
+        match &rule.name {
+            Some((name, _)) => format!("rule `{name}`"),
+            None => format!("this rule of `{}`", self.program.terms[rule.term].name),
+        }
+    }
+}
+
+fn doubtful_constants(program: &Program, specs: &Specs) -> FxHashSet<TypeId> {
+    let (mut terms, mut doubtful) = (Terms::default(), FxHashSet::default());
+    let mut seen = FxHashMap::<TypeId, Vec<Value<'_>>>::default();
+    for (id, constant) in program.constants.iter() {
+        let model = specs
+            .constants
+            .get(&id)
+            .filter(|_| !doubtful.contains(&constant.ty));
+        let value =
+            model.and_then(|model| Evaluator::constant(program, specs, &mut terms, model).ok());
+        let others = seen.entry(constant.ty).or_default();
+        let is_new = |value: &Value<'_>| {
+            others.iter().all(|other| {
+                other.differs_in_shape(value, &terms)
+                    || other.equal(value, &mut terms) == Some(FALSE)
+            })
+        };
+        match value.filter(is_new) {
+            Some(value) => others.push(value),
+            None => drop(doubtful.insert(constant.ty)),
+        }
+    }
+    doubtful
+}
