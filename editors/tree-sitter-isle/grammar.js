@@ -13,7 +13,7 @@ module.exports = grammar({
   rules: {
     source_file: ($) => repeat($._item),
     _item: ($) =>
-      choice($.list, $.constant, $.number, $.name, "@", $.line_comment, $.block_comment, $._commented_list),
+      choice($.list, $.constant, $.number, $.string, $.name, "@", $.line_comment, $.block_comment, $._commented_list),
 
     list: ($) => seq("(", repeat($._item), ")"),
     // `(;;` is a parenthesis and a line comment, unless it is `(;;)`.
@@ -23,7 +23,9 @@ module.exports = grammar({
 
     constant: () => new RegExp(`\\$${LETTER}*`),
     number: () => new RegExp(`(-?[0-9]|#[xb])${LETTER}*`),
-    name: () => new RegExp(`${LETTER}+`),
+    // A string ends with its line at the latest.
+    string: () => /"([^"\\\r\n]|\\[^\r\n])*"?/,
+    name: () => new RegExp(`[^\\s();@"]${LETTER}*`),
 
     line_comment: () => /;[^\r\n]*/,
     block_comment: ($) => seq("(;", repeat(choice($._inner_comment, /[^;(]+/, /[;(]/)), ";)"),

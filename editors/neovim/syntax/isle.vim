@@ -17,13 +17,17 @@ syntax match isleTerm "(\@1<=\k\+"
 syntax match isleType "\<\u\k*"
 syntax match isleConstant "\<\$\k\+"
 syntax match isleNumber "\<\%(-\=\d\|#[xb]\)\k*"
-syntax match isleOperator "@\|\<=>\>\|\<_\>"
+syntax match isleOperator "@\|\<=>\>\|\<_\>\|\<\.\."
 execute 'syntax match isleKeyword "(\@1<=\%(' . s:keywords . '\)\>"'
 execute 'syntax match isleDefinition "\%(^(\)\@1<=\%(' . s:definitions . '\)\>"'
 " A flag stands in a definition's first line, before any inner list.
 execute 'syntax match isleFlag "\%(^([^(;]*\s\)\@200<=\%(' . s:flags . '\)\>"'
 syntax keyword isleBoolean true false #t #f
-syntax keyword isleType bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize
+syntax keyword isleType bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64 str
+
+" A string ends with its line at the latest. A quote inside a name starts none.
+syntax region isleString start=+\k\@1<!"+ skip=+\\.+ end=+"\|$+ contains=isleEscape
+syntax match isleEscape "\\\%(x\x\x\|u{\x\+}\|.\)" contained
 
 syntax match isleComment ";.*" contains=@Spell
 " `(;;` is a parenthesis and a line comment, unless it is `(;;)`.
@@ -34,6 +38,8 @@ highlight default link isleTerm Function
 highlight default link isleType Type
 highlight default link isleConstant Constant
 highlight default link isleNumber Number
+highlight default link isleString String
+highlight default link isleEscape SpecialChar
 highlight default link isleBoolean Boolean
 highlight default link isleOperator Operator
 highlight default link isleKeyword Keyword

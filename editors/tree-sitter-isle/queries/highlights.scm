@@ -5,7 +5,7 @@
 (list . (name) @function)
 
 ((name) @type
-  (#match? @type "^([A-Z].*|bool|[ui](8|16|32|64|128|size))$"))
+  (#match? @type "^([A-Z].*|bool|str|f32|f64|[ui](8|16|32|64|128|size))$"))
 
 ((name) @constant.builtin
   (#any-of? @constant.builtin "true" "false" "#t" "#f" "_"))
@@ -20,10 +20,11 @@
     (#any-of? @keyword.storage "always" "const" "constructor" "extern" "extractor" "infallible" "multi" "nodebug" "once" "partial" "pure" "rec")))
 
 ((name) @operator
-  (#eq? @operator "=>"))
+  (#any-of? @operator "=>" ".."))
 
 (constant) @constant
 (number) @constant.numeric
+(string) @string
 "@" @operator
 ["(" ")"] @punctuation.bracket
 [(line_comment) (block_comment)] @comment

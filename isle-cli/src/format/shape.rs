@@ -62,10 +62,13 @@ impl Shape {
         };
         let definition = |header, first, parts| Shape::new(header, first, DEFINITION_INDENT, parts);
         match (role, layout) {
-            (_, Some(Layout::Rule)) => Shape {
-                never_flat: length > words() + 2,
-                ..definition(words(), First::Beside, Role::Call)
-            },
+            (_, Some(Layout::Rule)) => {
+                let header = words() + head_clauses(list, words());
+                Shape {
+                    never_flat: length > header + 2,
+                    ..definition(header, First::Beside, Role::Call)
+                }
+            }
             (_, Some(Layout::Decl)) => definition(words(), First::Beside, Role::Parameters),
             (_, Some(Layout::Type)) => Shape::new(length - 1, First::Below, 2, Role::Call),
             (_, Some(Layout::Test)) => definition(2, First::Below, Role::TestPart),
@@ -94,6 +97,18 @@ impl Shape {
             false => self.parts,
         }
     }
+}
+
+/// How many forms such as `(cost 1)` follow the first `words` of a rule. Each could also be the
+/// pattern of a term of that name, but then a guard or the right side would come next.
+fn head_clauses(rule: Sexp<'_>, words: usize) -> usize {
+    let parts = rule.items().skip(words);
+    let with_next = parts.clone().zip(parts.clone().skip(1)).zip(parts.skip(2));
+    with_next
+        .take_while(|((part, next), _)| {
+            part.form(Place::RuleHead).is_some() && next.form(Place::Guard).is_none()
+        })
+        .count()
 }
 
 /// The formatter reads one file, and so cannot know whether a word yields to a term, or whether it

@@ -27,6 +27,8 @@ struct Subject<'p> {
     term: TermId,
     /// None for a term that calls itself.
     rewrite: Option<&'p Rewrite>,
+    /// All the terms that are on a cycle of calls, in order.
+    recursive: &'p [TermId],
 }
 
 /// An input that `rule` may match, such that `next`, if given, may match the result.
@@ -48,17 +50,19 @@ pub(crate) fn check(
         rewrite.steps.iter().map(move |&term| Subject {
             term,
             rewrite: Some(rewrite),
+            recursive,
         })
     });
     // The host may stop a `multi` term after a few results, so one need not end.
-    let recursive = recursive
+    let callers = recursive
         .iter()
         .copied()
         .filter(|&term| !program.terms[term].flags.multi);
     let subjects: Vec<Subject<'_>> = steps
-        .chain(recursive.map(|term| Subject {
+        .chain(callers.map(|term| Subject {
             term,
             rewrite: None,
+            recursive,
         }))
         .collect();
     if subjects.is_empty() {
@@ -76,7 +80,7 @@ pub(crate) fn check(
         };
         fuel = rest;
         let Trial {
-            subject: &Subject { term, rewrite },
+            subject: &Subject { term, rewrite, .. },
             rule,
             next,
             variety,
@@ -153,14 +157,22 @@ fn trials<'p>(
     alone.chain(pairs)
 }
 
-/// False if the rule needs the host in order to match, or if its result is only a part of its input.
+/// False if the rule needs the host in order to match, or if its right side leads to no more rules.
 fn can_loop_unaided(program: &Program, rule: &Rule, subject: &Subject<'_>) -> bool {
-    let mut needs_host = false;
+    let (mut needs_host, mut goes_on) = (false, false);
     rule.walk_patterns(&mut |pattern| {
         needs_host |= matches!(pattern.kind, PatternKind::Extract(term, _) if program.terms[term].extern_extractor().is_some());
     });
-    let builds_tree = subject.rewrite.is_some() && !matches!(rule.body.kind, ExprKind::Var(_));
-    !needs_host && (builds_tree || runs_rules(program, &rule.body))
+    rule.body.walk(&mut |expr| {
+        if let ExprKind::Call(term, _) = expr.kind {
+            goes_on |= subject.rewrite.is_some()
+                || subject
+                    .recursive
+                    .binary_search(&owner(program, term))
+                    .is_ok();
+        }
+    });
+    goes_on && !needs_host
 }
 
 fn runs_rules(program: &Program, expr: &Expr) -> bool {
