@@ -165,6 +165,9 @@ impl Validator<'_> {
                 taken.insert(names::constructor(program, id), Some(term.span));
             }
         }
+        if let Some(term) = program.terms.values().find(|term| term.flags.cheapest) {
+            taken.insert("Selection".to_owned(), Some(term.span));
+        }
         for ty in program.types.values().filter(|ty| ty.region.is_some()) {
             taken.insert(format!("rewrite_{}", ty.name), ty.span);
         }
@@ -249,6 +252,17 @@ impl Validator<'_> {
         let program = self.program;
         let mut methods: FxHashMap<&str, (&ExternFunction, &Term, Option<bool>)> =
             FxHashMap::default();
+        let arenas = program.regions.values().map(|region| {
+            (
+                &*region.name,
+                region.span,
+                "it gives the arena of this region",
+            )
+        });
+        let cheapest = program.terms.values().find(|term| term.flags.cheapest);
+        let selection =
+            cheapest.map(|term| ("selection", term.span, "it keeps the costs of this term"));
+        let own_methods: Vec<_> = arenas.chain(selection).collect();
         for (id, term) in program.terms.iter() {
             match (&term.origin, &term.constructor) {
                 (Origin::Variant(variant), _) => {
@@ -275,20 +289,15 @@ impl Validator<'_> {
                 .map(|function| (function, Some(term.extractor_is_total())));
             for (function, kind) in constructor.into_iter().chain(extractor) {
                 self.identifier("extern function", &function.name, function.span);
-                if let Some(region) = program
-                    .regions
-                    .values()
-                    .find(|region| region.name == function.name)
+                if let Some(&(_, span, purpose)) =
+                    own_methods.iter().find(|(name, ..)| *name == function.name)
                 {
                     let error = Diagnostic::error(
                         "rust-name",
                         format!("`Context` already has a method `{}`", function.name),
                     );
-                    self.diagnostics.push(
-                        error
-                            .at(function.span)
-                            .label(region.span, "it gives the arena of this region"),
-                    );
+                    self.diagnostics
+                        .push(error.at(function.span).label(span, purpose));
                 }
                 let (first, first_term, first_kind) = *methods
                     .entry(&function.name)

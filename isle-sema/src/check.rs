@@ -4,7 +4,7 @@ use isle_syntax::{Diagnostic, FileId, Sources, parallel};
 use rustc_hash::FxHashSet;
 
 use crate::clauses::{Clauses, lower_term};
-use crate::{Index, Program, Table, TermId, analysis, checker, lints};
+use crate::{Index, Program, RuleId, Table, TermId, analysis, checker, lints};
 
 /// What becomes of a lint's findings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +35,7 @@ pub struct Options {
 pub struct Matcher {
     pub clauses: Clauses,
     /// One for each of the term's `rules`. Of the rules that match, one with the lowest rank fires.
+    /// In a `cheapest` term the ranks all differ, and decide only ties.
     pub ranks: Vec<u32>,
 }
 
@@ -49,6 +50,17 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// The rank of each rule among those of its term; see [`Matcher::ranks`].
+    pub fn ranks(&self) -> Table<RuleId, u32> {
+        let mut ranks = self.program.rules.map(|_| 0);
+        for (term, matcher) in self.program.terms.values().zip(self.matchers.values()) {
+            for (&rule, &rank) in term.rules.iter().zip(&matcher.ranks) {
+                ranks[rule] = rank;
+            }
+        }
+        ranks
+    }
+
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
@@ -72,6 +84,7 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
             matchers[term] = matcher;
             diagnostics.extend(found);
         }
+        analysis::check_cheapest_gaps(&program, &mut diagnostics);
         let mut checked = Checked {
             program,
             matchers,
@@ -103,7 +116,7 @@ fn check_term(
     let clauses = lower_term(program, term, options.unroll_limit, &mut diagnostics);
     let sound = diagnostics.is_empty() && !program.terms[term].incomplete;
     let ranks = if sound {
-        if checks_priorities {
+        if checks_priorities && !program.terms[term].flags.cheapest {
             analysis::check_priorities(program, term, &clauses, &mut diagnostics);
         }
         analysis::rank_rules(program, term, &clauses, &mut diagnostics)

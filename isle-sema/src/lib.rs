@@ -3,6 +3,7 @@
 //! This crate does no I/O and knows nothing of Rust. Start at [`check`].
 
 mod analysis;
+pub mod cheapest;
 mod check;
 mod checker;
 pub mod clauses;

@@ -286,6 +286,8 @@ pub struct Rule {
     /// Set if the left side has an `or` or a `Swap`: the variables written there, but for `once`
     /// ones. In a `multi` term, the rule fires once for each distinct tuple of their values.
     pub distinct_by: Option<Vec<VarId>>,
+    /// Set if its term is `cheapest`.
+    pub costing: Option<Box<crate::cheapest::Costing>>,
 }
 
 #[derive(Clone, Debug)]
@@ -414,9 +416,12 @@ impl Rule {
             .for_each(|pattern| pattern.walk(visit));
     }
 
-    /// Visits every expression of the guards and the right side.
+    /// Visits every expression of the guards, the cost and the right side.
     pub fn walk_exprs<'a>(&'a self, visit: &mut impl FnMut(&'a Expr)) {
         self.guards.iter().for_each(|guard| guard.expr.walk(visit));
+        self.costing
+            .iter()
+            .for_each(|costing| costing.own.walk(visit));
         self.body.walk(visit);
     }
 }
@@ -476,6 +481,11 @@ impl Program {
         !term.flags.pure
             || self.types[term.result].once
             || term.params.iter().any(|param| self.types[param.ty].once)
+    }
+
+    /// The `cheapest` term that a call runs, and whether it runs for each item of a list.
+    pub fn as_operand(&self, callee: TermId) -> Option<(TermId, bool)> {
+        self.terms[callee].flags.cheapest.then_some((callee, false))
     }
 
     /// Whether values of `outer` live at least as long as those of `inner`.

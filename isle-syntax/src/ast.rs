@@ -121,6 +121,7 @@ pub struct Flags {
     pub multi: bool,
     pub partial: bool,
     pub rec: bool,
+    pub cheapest: bool,
 }
 
 #[derive(Clone, Debug)]

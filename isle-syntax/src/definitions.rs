@@ -274,9 +274,10 @@ fn decl<'a>(cursor: &mut Cursor<'a>) -> Result<Decl<'a>> {
             "multi" => &mut flags.multi,
             "partial" => &mut flags.partial,
             "rec" => &mut flags.rec,
+            "cheapest" => &mut flags.cheapest,
             other => {
                 let message = format!(
-                    "`{other}` is not `pure`, `multi`, `partial` or `rec`, and no parameter list follows it"
+                    "`{other}` is not `pure`, `multi`, `partial`, `rec` or `cheapest`, and no parameter list follows it"
                 );
                 return Err(malformed(name.span, message));
             }

@@ -135,7 +135,7 @@ macro_rules! forms {
 forms! {
     Definition {
         Rule "rule" Reserved Rule [] "(rule [name] [priority] (term PATTERN...) GUARD... E)";
-        Decl "decl" Reserved Decl [] "(decl FLAG... name (Type...) Type)" "pure" "multi" "partial" "rec";
+        Decl "decl" Reserved Decl [] "(decl FLAG... name (Type...) Type)" "pure" "multi" "partial" "rec" "cheapest";
         Type "type" Reserved Type [] "(type Name FLAG... BODY)" "extern" "nodebug" "once";
         Extractor "extractor" Reserved Call [] "(extractor (term name...) PATTERN)";
         Extern "extern" Reserved Line [] "(extern KIND term [function])" "constructor" "extractor" "const" "infallible";
@@ -165,7 +165,9 @@ forms! {
         InRegion "region" Reserved Call [] "(region name)";
         Within "within" Reserved Call [] "(within outer)";
     }
-    RuleHead {}
+    RuleHead {
+        Cost "cost" Yields Call [Expression(Named("u32"))] "(cost E)";
+    }
     Guard {
         IfLet "if-let" Reserved Call [Pattern(AsPart(1)), Expression(AsPart(0))] "(if-let PATTERN E)";
         IfGuard "if" Reserved Call [Expression(Any)] "(if E)";

@@ -11,13 +11,13 @@
   (#any-of? @constant.builtin "true" "false" "#t" "#f" "_"))
 
 (list . (name) @keyword
-  (#any-of? @keyword "and" "comm" "derive" "enum" "fails" "if" "if-let" "let" "match" "never" "not" "or" "primitive" "provide" "range" "ref" "region" "require" "rewrite" "struct" "stub" "switch" "unless" "via" "when" "with" "within"))
+  (#any-of? @keyword "and" "comm" "cost" "derive" "enum" "fails" "if" "if-let" "let" "match" "never" "not" "or" "primitive" "provide" "range" "ref" "region" "require" "rewrite" "struct" "stub" "switch" "unless" "via" "when" "with" "within"))
 
 (source_file (list . (name) @keyword))
 
 (source_file
   (list (_) (name) @keyword.storage
-    (#any-of? @keyword.storage "always" "const" "constructor" "extern" "extractor" "infallible" "multi" "nodebug" "once" "partial" "pure" "rec")))
+    (#any-of? @keyword.storage "always" "cheapest" "const" "constructor" "extern" "extractor" "infallible" "multi" "nodebug" "once" "partial" "pure" "rec")))
 
 ((name) @operator
   (#any-of? @operator "=>" ".."))

@@ -92,6 +92,7 @@ pub fn signature(analysis: &Analysis, term: TermId) -> Signature {
         (term.flags.multi, "multi "),
         (term.flags.partial, "partial "),
         (term.flags.rec, "rec "),
+        (term.flags.cheapest, "cheapest "),
     ];
     let flags = flags
         .iter()

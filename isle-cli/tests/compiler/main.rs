@@ -3,6 +3,7 @@
 mod additions;
 mod bad_input;
 mod cases;
+mod cheapest;
 mod data;
 #[path = "../tools/folder.rs"]
 mod folder;

@@ -18,7 +18,7 @@ fn blocks(page: &str, language: &str) -> Vec<String> {
 
 #[test]
 fn the_rules_in_the_manual_pass_their_tests() {
-    for rules in ["tutorial.md", "language.md"]
+    for rules in ["tutorial.md", "language.md", "costs.md"]
         .into_iter()
         .flat_map(|page| blocks(page, "lisp"))
     {

@@ -31,17 +31,7 @@ pub struct Subject {
 impl Subject {
     /// The rules must have been checked with `mark_macros`, and have no errors.
     pub fn new(checked: Checked, specs: Specs, excluded_tags: Vec<String>) -> Subject {
-        let Checked {
-            mut program,
-            matchers,
-            ..
-        } = checked;
-        let mut ranks = program.rules.map(|_| 0);
-        for (id, term) in program.terms.iter() {
-            for (&rule, &rank) in term.rules.iter().zip(&matchers[id].ranks) {
-                ranks[rule] = rank;
-            }
-        }
+        let (ranks, mut program) = (checked.ranks(), checked.program);
         let mut callers = FxHashMap::<TermId, FxHashSet<TermId>>::default();
         let mut rules = std::mem::take(&mut program.rules);
         for id in rules.ids() {
@@ -93,6 +83,10 @@ impl Subject {
 
     pub(crate) fn may_update_a_state(&self, term: TermId) -> bool {
         self.updaters.contains(&term)
+    }
+
+    pub(crate) fn has_changing_state(&self) -> bool {
+        !self.updaters.is_empty()
     }
 
     /// Whether the rule's term has a spec, so that the rule is proved by itself.

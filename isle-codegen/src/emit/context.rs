@@ -140,6 +140,7 @@ pub(super) fn context_trait(shared: &Shared<'_>) -> Vec<TokenStream> {
             ));
         }
     }
+    methods.extend(super::cheapest::accessor(spelling));
     let mut items = Vec::new();
     if let Some(name) = shared.trace_method.as_deref().map(ident) {
         let derives = derive(["Clone", "Copy", "Debug", "PartialEq", "Eq", "Hash"]);

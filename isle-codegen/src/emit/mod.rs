@@ -6,6 +6,7 @@
 
 mod action;
 mod announce;
+mod cheapest;
 mod choice;
 mod context;
 mod drivers;
@@ -23,8 +24,9 @@ mod types;
 
 use std::collections::BTreeSet;
 
+use isle_sema::cheapest::{COSTS_SOURCE, Helper};
 use isle_sema::clauses::Case;
-use isle_sema::{Checked, Constructor, Origin, Table, TermId, TypeId};
+use isle_sema::{Checked, Origin, Table, TermId, TypeId};
 use isle_syntax::{Sources, parallel};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -46,6 +48,8 @@ struct Shared<'a> {
     loops: Table<TermId, Option<shape::Looping>>,
     /// The functions of terms that the host does not call.
     private_names: FxHashMap<TermId, String>,
+    /// The terms that stand in for `cheapest` ones.
+    helpers: &'a [(TermId, Helper)],
     rewrites: Vec<&'a isle_sema::Rewrite>,
     /// For strings, and for comments.
     file_names: Vec<(String, String)>,
@@ -92,7 +96,18 @@ enum Job {
 }
 
 pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> String {
+    let lowered = isle_sema::cheapest::lower(checked);
+    let (checked, helpers) = match &lowered {
+        Some(lowered) => (&lowered.checked, &lowered.helpers[..]),
+        None => (checked, &[][..]),
+    };
     let program = &checked.program;
+    let mut private_names = private_names(checked, options);
+    private_names.extend(
+        helpers
+            .iter()
+            .map(|(id, helper)| (*id, cheapest::helper_name(program, helper))),
+    );
     let shown_names = sources
         .files()
         .iter()
@@ -103,7 +118,8 @@ pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> S
         options,
         spelling: Spelling::new(program),
         loops: shape::find_loops(checked),
-        private_names: private_names(checked, options),
+        private_names,
+        helpers,
         rewrites: drivers::rewrites(program),
         coverage: options.coverage.then(|| Numbering::of(sources)),
         trace_method: options.trace.then(|| names::trace_method(program)),
@@ -112,8 +128,7 @@ pub(crate) fn emit(sources: &Sources, checked: &Checked, options: &Options) -> S
             .collect(),
     };
     let is_built = |term: &isle_sema::Term| {
-        matches!(term.constructor, Some(Constructor::Rules))
-            && !matches!(term.origin, Origin::Match { owner: None, .. })
+        !term.rules.is_empty() && !matches!(term.origin, Origin::Match { owner: None, .. })
     };
     let terms = program
         .terms
@@ -142,7 +157,18 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
     let spelling = &shared.spelling;
     let mut variables = Default::default();
     let items = match *job {
-        Job::Term(term) => return emit_term(shared, term),
+        Job::Term(term) => {
+            let mut code = emit_term(shared, term);
+            // The index has these rules already, where they run.
+            if shared
+                .helpers
+                .iter()
+                .any(|(id, helper)| *id == term && matches!(helper, Helper::Costs(_)))
+            {
+                code.index.clear();
+            }
+            return code;
+        }
         Job::Types => {
             let mut items =
                 types::definitions(shared.checked, spelling, shared.options.plain_derives);
@@ -163,6 +189,9 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
             let mut items = context::context_trait(shared);
             if shared.options.returns_iterators() {
                 items.extend(iterator_protocol::constructors(shared));
+            }
+            if !shared.helpers.is_empty() {
+                items.extend(cheapest::items(shared));
             }
             items
         }
@@ -193,7 +222,12 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
     let has_regions = !shared.spelling.program.regions.is_empty();
     let returns_iterators = shared.options.returns_iterators();
     let has_rewrites = !shared.rewrites.is_empty();
+    let has_costs = !shared.helpers.is_empty();
     let files = [
+        ("mod costs {", has_costs),
+        (COSTS_SOURCE, has_costs),
+        ("}", has_costs),
+        (include_str!("../support/selection.rs"), has_costs),
         (include_str!("../support/prelude.rs"), true),
         (include_str!("../support/iterators.rs"), true),
         (

@@ -124,7 +124,8 @@ struct Builder<'a> {
 
 pub fn build(program: &Program, term: TermId, matcher: &Matcher) -> Block {
     let (places, clauses) = (&matcher.clauses.places, &matcher.clauses.clauses[..]);
-    let multi = program.terms[term].flags.multi;
+    // Every matching rule of a `cheapest` term is a candidate.
+    let multi = program.terms[term].flags.multi || program.terms[term].flags.cheapest;
     let mut builder = Builder {
         program,
         places,

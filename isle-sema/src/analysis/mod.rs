@@ -19,7 +19,9 @@ mod bounds;
 mod budget;
 mod candidates;
 mod completion;
+mod coverage;
 mod domain;
+mod dominance;
 mod duplicates;
 mod exclusion;
 mod library;
@@ -38,6 +40,7 @@ mod world;
 
 use isle_syntax::Diagnostic;
 
+pub use self::coverage::check_cheapest_gaps;
 use self::domain::{Domains, Host};
 pub use self::priorities::check_priorities;
 use self::queries::Queries;
@@ -64,22 +67,27 @@ pub fn rank_rules(
         return vec![0; queries.rules.count()];
     }
     let ranks = ranking::rank(&queries, &mut reporter);
-    check_gaps(&queries, &mut reporter);
-    ranks
-}
-
-/// A total term is trusted unless its types prove a gap; a `match` must prove that it has none.
-fn check_gaps(queries: &Queries, reporter: &mut Reporter) {
-    let program = queries.rules.program;
-    let term = &program.terms[queries.rules.term];
+    let term = &program.terms[term];
+    if term.flags.cheapest {
+        let ranks = ranking::without_ties(&queries, &ranks);
+        dominance::check(&queries, &ranks, &mut reporter);
+        return ranks;
+    }
+    // A total term is trusted unless its types prove a gap; a `match` must prove that it has none.
     let host = match term.origin {
         Origin::Match {
             must_be_exhaustive: true,
             ..
         } => Host::AsDeclared,
         Origin::Declared if !term.flags.partial => Host::Obliging,
-        _ => return,
+        _ => return ranks,
     };
+    check_gaps(&queries, host, &mut reporter);
+    ranks
+}
+
+fn check_gaps(queries: &Queries, host: Host, reporter: &mut Reporter) {
+    let program = queries.rules.program;
     if queries
         .clauses
         .clauses

@@ -22,6 +22,9 @@ pub fn rank(queries: &Queries, reporter: &mut Reporter) -> Vec<u32> {
     let mut ranking = Ranking {
         queries,
         reporter,
+        is_by_cost: queries.rules.program.terms[queries.rules.term]
+            .flags
+            .cheapest,
         higher: Candidates::default(),
         relations: FxHashMap::default(),
         narrower: vec![Vec::new(); count],
@@ -43,7 +46,7 @@ pub fn rank(queries: &Queries, reporter: &mut Reporter) -> Vec<u32> {
             next_rank = next_rank.max(1 + ranking.rank_of(rule, first_rank, &mut ranks));
             ranking.check_hidden(rule);
         }
-        if peers.peek().is_some() {
+        if peers.peek().is_some() && !ranking.is_by_cost {
             ranking.add_to_higher(
                 group,
                 needs.get_or_insert_with(|| {
@@ -58,9 +61,30 @@ pub fn rank(queries: &Queries, reporter: &mut Reporter) -> Vec<u32> {
         .collect()
 }
 
+/// Ranks that all differ. Rules of one rank are put in the order of their text.
+pub fn without_ties(queries: &Queries, ranks: &[u32]) -> Vec<u32> {
+    let spelling = |rule| {
+        queries
+            .rules
+            .get(rule)
+            .costing
+            .as_ref()
+            .map(|costing| &costing.spelling)
+    };
+    let mut order: Vec<RuleIndex> = (0..ranks.len()).collect();
+    order.sort_by_key(|&rule| (ranks[rule], spelling(rule)));
+    let mut distinct = vec![0; ranks.len()];
+    for (rule, rank) in order.into_iter().zip(0..) {
+        distinct[rule] = rank;
+    }
+    distinct
+}
+
 struct Ranking<'a, 'r> {
     queries: &'a Queries<'a>,
     reporter: &'a mut Reporter<'r>,
+    /// Costs choose among the rules, so they may overlap, and none hides another.
+    is_by_cost: bool,
     /// The rules of the priorities done so far.
     higher: Candidates,
     /// The lower index comes first.
@@ -147,7 +171,9 @@ impl Ranking<'_, '_> {
             self.last_peer = Some(other);
             match self.relation(other, rule)? {
                 Relation::Narrower => self.narrower[rule].push(other),
-                relation @ (Relation::Same | Relation::Crossing) if other < rule => {
+                relation @ (Relation::Same | Relation::Crossing)
+                    if other < rule && !self.is_by_cost =>
+                {
                     rivals.push((other, relation))
                 }
                 _ => {}
@@ -219,7 +245,7 @@ impl Ranking<'_, '_> {
             budget.check()?;
         }
         let higher_count = beating.len();
-        beating.extend(&self.narrower[rule]);
+        beating.extend(self.narrower[rule].iter().filter(|_| !self.is_by_cost));
         if beating.is_empty() && !queries.may_contradict_itself(rule) {
             return Ok(());
         }

@@ -189,6 +189,30 @@ impl<'a> Reporter<'a> {
         self.push(self.with_removal(diagnostic, rule));
     }
 
+    /// `costs` are those of the rule and of the rival's cover, without the operands that they share.
+    pub fn never_cheapest(
+        &mut self,
+        rule: RuleIndex,
+        rival: RuleIndex,
+        costs: [u64; 2],
+        example: impl FnOnce() -> Option<Witness>,
+    ) {
+        let label = match costs {
+            [own, least] if least < own => {
+                format!("a cover that starts here costs at most {least}, against {own}")
+            }
+            _ => "a cover that starts here costs no more, and wins the tie".to_owned(),
+        };
+        let message = format!("{} can never be the cheapest", self.this());
+        let mut diagnostic = Diagnostic::warning("never-cheapest", message)
+            .at(self.place(rule))
+            .label(self.place(rival), label);
+        if self.warnings < MAX_EXAMPLES {
+            diagnostic = self.with_lost_input(diagnostic, example());
+        }
+        self.push(self.with_removal(diagnostic, rule));
+    }
+
     pub fn matches_nothing(&mut self, rule: RuleIndex) {
         let message = format!(
             "{} can never fire: its tests contradict each other",
@@ -232,6 +256,11 @@ impl<'a> Reporter<'a> {
 
     pub fn gap(&mut self, example: Option<Witness>) {
         let (name, span, input) = (&self.term.name, self.term.span, self.input(&example));
+        let verb = if self.term.flags.cheapest {
+            "covers"
+        } else {
+            "matches"
+        };
         self.push(if self.is_match() {
             let diagnostic = Diagnostic::error(
                 "non-exhaustive-match",
@@ -242,7 +271,7 @@ impl<'a> Reporter<'a> {
                 .note("help: add an arm for it, or a last arm `(_ ...)`")
         } else {
             let diagnostic =
-                Diagnostic::warning("gap", format!("no rule of `{name}` matches {input}"))
+                Diagnostic::warning("gap", format!("no rule of `{name}` {verb} {input}"))
                     .label(span, "not `partial`, so that call panics");
             with_conditions(diagnostic, &example).fix(
                 format!("add a rule for it, or declare `{name}` partial"),

@@ -202,15 +202,22 @@ impl<'a> Body<'_, 'a> {
         } else if !term.flags.pure && self.in_guard {
             Some((
                 "impure-call",
-                format!("a guard can only call pure terms, and `{name}` is not `pure`"),
+                format!(
+                    "a {} can only call pure terms, and `{name}` is not `pure`",
+                    if self.in_cost { "cost" } else { "guard" }
+                ),
             ))
         } else if !term.flags.pure && self.flags.pure {
             Some((
                 "impure-call",
                 format!("`{}` is `pure`, but calls `{name}`, which is not", owner()),
             ))
-        } else if term.flags.partial && !self.in_guard && !self.flags.partial {
-            let remedy = if self.flags.multi {
+        } else if term.flags.partial
+            && !self.in_guard
+            && !self.flags.partial
+            && !(self.flags.cheapest && term.flags.cheapest)
+        {
+            let remedy = if self.flags.multi || self.flags.cheapest {
                 String::new()
             } else {
                 format!(", or declare `{}` `partial`", owner())

@@ -191,6 +191,7 @@ impl<'a> Body<'_, 'a> {
                 guards: Vec::new(),
                 body: arm.body,
                 distinct_by: None,
+                costing: None,
             });
             program.terms[term].rules.push(rule);
         }
@@ -265,7 +266,7 @@ impl<'a> Body<'_, 'a> {
             pure: true,
             partial: !must_be_exhaustive,
             rec: true,
-            multi: false,
+            ..Flags::default()
         };
         for arm in arms {
             arm.body.walk(&mut |expr| {

@@ -3,6 +3,7 @@
 //! The checker goes on after an error. What was at fault gets [`TypeId::UNKNOWN`], which agrees
 //! with everything, and a rule that touches it is left out; so one mistake gives one message.
 
+mod costs;
 mod exprs;
 mod imports;
 mod macros;
@@ -141,6 +142,7 @@ pub(crate) fn check_types(
     }
     macros = checker.declare_terms(definitions());
     checker.macros = &macros;
+    checker.check_cheapest_terms();
     let damage: Vec<Span> = ids.iter().flat_map(|&id| sources.damage(id)).collect();
     let damaged = |span: Span| {
         damage[..damage

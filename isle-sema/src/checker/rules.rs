@@ -34,6 +34,7 @@ pub(super) struct Body<'c, 'a> {
     pub negations: usize,
     pub last_scope: u32,
     pub in_guard: bool,
+    pub in_cost: bool,
     pub in_comm: bool,
     /// In a test, or in the expression of `islec eval`.
     pub in_test: bool,
@@ -88,9 +89,24 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// A rule's `(cost E)`, its pattern and its guards. The reader takes a cost for the pattern, since
+    /// it cannot know whether a term has that name.
+    pub(super) fn left_side<'r>(
+        &self,
+        rule: &'r ast::Rule<'a>,
+    ) -> (Option<Sexp<'a>>, Sexp<'a>, &'r [Sexp<'a>]) {
+        match rule.guards.split_first() {
+            Some((&pattern, guards)) if self.parts_of(rule.pattern, Form::Cost).is_some() => {
+                (Some(rule.pattern), pattern, guards)
+            }
+            _ => (None, rule.pattern, &rule.guards),
+        }
+    }
+
     pub(super) fn check_rule(&mut self, rule: &ast::Rule<'a>, span: Span) {
-        let pattern_span = rule.pattern.span();
-        let (pattern, in_comm) = self.without_comm(rule.pattern);
+        let (cost, pattern, guards) = self.left_side(rule);
+        let pattern_span = pattern.span();
+        let (pattern, in_comm) = self.without_comm(pattern);
         let Some((head, items)) = pattern.call() else {
             self.lost_rules = true;
             return self.error(
@@ -126,18 +142,21 @@ impl<'a> Checker<'a> {
         if in_comm {
             body.warn_unless_commuted(0, pattern_span);
         }
-        let guards: Vec<Guard> = rule
-            .guards
+        let mut guards: Vec<Guard> = guards
             .iter()
             .filter_map(|&guard| body.guard(guard))
             .collect();
+        let own_cost = body.own_cost(cost, &mut guards);
         let distinct_by = body
             .has_choices
             .then(|| body.distinguishing_variables(&args, &guards));
         let result = owner.map_or(TypeId::UNKNOWN, |term| {
             body.checker.program.terms[term].result
         });
+        // It is too late for the winner to fail.
+        body.flags.partial &= !body.flags.cheapest;
         let right = body.expr(rule.body, Some(result));
+        let costing = own_cost.map(|own| body.costing(own, &right, rule));
         let Body { vars, failed, .. } = body;
         let Some(term) = owner else { return };
         if failed {
@@ -155,6 +174,7 @@ impl<'a> Checker<'a> {
             guards,
             body: right,
             distinct_by,
+            costing,
         });
         self.program.terms[term].rules.push(id);
     }
@@ -179,6 +199,7 @@ impl<'c, 'a> Body<'c, 'a> {
             negations: 0,
             last_scope: 0,
             in_guard: false,
+            in_cost: false,
             in_comm: false,
             in_test: false,
             commutative_terms: 0,

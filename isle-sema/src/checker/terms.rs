@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
         }
         for definition in definitions {
             match &definition.kind {
-                DefinitionKind::Rule(rule) => self.note_rule(rule.pattern),
+                DefinitionKind::Rule(rule) => self.note_rule(self.left_side(rule).1),
                 DefinitionKind::Commutative {
                     term,
                     positions,

@@ -60,8 +60,13 @@ impl Machine<'_> {
         for traced in &trace.calls {
             let indent = "  ".repeat(traced.depth.min(MAX_INDENT));
             let _ = writeln!(text, "{indent}{}", self.heading(traced));
-            let verdicts = self.verdicts(traced);
-            for line in self.lines(sources, verdicts) {
+            let lines = if self.program.terms[traced.call.term].flags.cheapest {
+                self.explain_costs(sources, traced)
+            } else {
+                let verdicts = self.verdicts(traced);
+                self.lines(sources, verdicts)
+            };
+            for line in lines {
                 let _ = writeln!(text, "{indent}  {line}");
             }
         }

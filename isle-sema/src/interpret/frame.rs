@@ -10,6 +10,7 @@ use isle_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attempt::{Attempt, Goal, Slot, Source};
+use super::selection::Choice;
 use super::{Call, Failure, Fault, FaultKind, MAX_RESULTS, Machine, Mismatch, Value};
 use crate::{ConstId, Constructor, Expr, Pattern, PatternKind, RuleId, TermId};
 
@@ -29,6 +30,12 @@ pub(super) enum Task {
     First,
     /// Every match of every rule gives results.
     All,
+    /// A call of this `cheapest` term, whose rule is yet to be chosen.
+    Cheapest(TermId, Span),
+    /// The rule that has been chosen for this term gives the result, after some matches are skipped.
+    Winner { term: TermId, skip: usize },
+    /// Every match of every rule gives its cost, and the arguments of its operands.
+    Cost,
     /// Only whether a left side matches.
     Probe,
 }
@@ -49,6 +56,8 @@ pub(super) struct Frame<'p> {
     waiting: Slot,
     pub matched: bool,
     pub fired: Vec<RuleId>,
+    /// The rule of each match that has been costed.
+    pub costed: Vec<RuleId>,
     /// The failure of the alternative that got furthest.
     pub mismatch: Option<Mismatch>,
     pub results: Vec<Value>,
@@ -68,6 +77,7 @@ impl<'p> Frame<'p> {
             waiting: 0,
             matched: false,
             fired: Vec::new(),
+            costed: Vec::new(),
             mismatch: None,
             results: Vec::new(),
         }
@@ -99,6 +109,11 @@ impl<'p> Frame<'p> {
             }
             self.accept_values(self.waiting, &results);
         }
+        if let Task::Cheapest(term, span) = self.task
+            && let Break(pause) = self.choose(machine, term, span)
+        {
+            return pause;
+        }
         loop {
             let flow = match self.attempt.goals.pop() {
                 Some(goal) => self.pursue(machine, goal),
@@ -106,6 +121,38 @@ impl<'p> Frame<'p> {
             };
             if let Break(pause) = flow {
                 return pause;
+            }
+        }
+    }
+
+    /// Leaves only the cheapest rule to be tried, unless the result is known.
+    fn choose(
+        &mut self,
+        machine: &mut Machine<'p>,
+        term: TermId,
+        span: Span,
+    ) -> ControlFlow<Pause> {
+        match machine.choose(&Call {
+            term,
+            args: self.args.clone(),
+            span,
+        }) {
+            Err(fault) => Break(Pause::Fault(fault)),
+            Ok(Choice::Known(result)) => {
+                (self.matched, self.results) = (result.is_some(), Vec::from_iter(result));
+                Break(Pause::Done)
+            }
+            Ok(Choice::Run(winner)) => {
+                self.untried = self
+                    .untried
+                    .chunks(1)
+                    .find(|only| only[0] == winner.rule)
+                    .unwrap_or_default();
+                self.task = Task::Winner {
+                    term,
+                    skip: winner.way,
+                };
+                Continue(())
             }
         }
     }
@@ -123,6 +170,12 @@ impl<'p> Frame<'p> {
             let guards = rule.guards.iter().rev().map(Goal::Guard);
             self.attempt.goals.extend(guards);
             self.attempt.match_all(&rule.args, |index| index);
+        } else if let Task::Winner { term, .. } = self.task {
+            let Some(&result) = self.results.first() else {
+                return self.fault(machine, FaultKind::NoRule);
+            };
+            machine.selection.finish(term, &self.args, result);
+            return Break(Pause::Done);
         } else {
             return Break(Pause::Done);
         }
@@ -281,11 +334,24 @@ impl<'p> Frame<'p> {
 
     fn fire(&mut self, machine: &mut Machine<'p>) -> ControlFlow<Pause> {
         self.matched = true;
-        let (Some(id), Task::First | Task::All) = (self.rule, self.task) else {
+        let Some(id) = self.rule.filter(|_| self.task != Task::Probe) else {
             return Break(Pause::Done);
         };
         let rule = &machine.program.rules[id];
-        if self.task == Task::First {
+        if let (Task::Cost, Some(costing)) = (self.task, &rule.costing) {
+            self.costed.push(id);
+            let args = costing.operands.iter().flat_map(|operand| &operand.args);
+            for expr in args.rev().chain([&costing.own]) {
+                self.attempt.evaluate(machine.program, expr, Goal::Return);
+            }
+            return Continue(());
+        } else if let Task::Winner {
+            skip: skip @ 1.., ..
+        } = &mut self.task
+        {
+            *skip -= 1;
+            return Continue(());
+        } else if self.task != Task::All {
             self.choices.clear();
             self.untried = &[];
         } else if let Some(vars) = &rule.distinct_by {

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::frame::{Frame, Pause, Task};
 use super::rewriter::Rewriter;
+use super::selection::Selection;
 use super::trace::Trace;
 use super::{
     Call, DEFAULT_FUEL, Fault, FaultKind, Heap, Host, Interpreter, MAX_CALL_DEPTH, MAX_VALUES,
@@ -22,6 +23,7 @@ pub struct Machine<'p> {
     pub(super) host: &'p mut dyn Host,
     pub heap: Heap,
     pub(super) trace: Trace,
+    pub(super) selection: Selection,
     /// How many rules and alternatives each call or evaluation may try.
     pub fuel: u64,
     spent: u64,
@@ -46,6 +48,7 @@ impl<'p> Machine<'p> {
             host,
             heap,
             trace: Trace::default(),
+            selection: Selection::default(),
             fuel: DEFAULT_FUEL,
             spent: 0,
             max_nested_changes: MAX_NESTED_CHANGES,
@@ -103,6 +106,15 @@ impl<'p> Machine<'p> {
         Ok(frame.mismatch.filter(|_| !frame.matched))
     }
 
+    /// Runs a frame to its end in the middle of a run, on that run's fuel.
+    pub(super) fn run_aside(&mut self, frame: Frame<'p>) -> Result<Frame<'p>, Fault> {
+        self.proceed(Active {
+            frame,
+            callee: None,
+            rewriter: None,
+        })
+    }
+
     fn run_frame(&mut self, frame: Frame<'p>) -> Result<Frame<'p>, Fault> {
         self.run(Active {
             frame,
@@ -113,10 +125,10 @@ impl<'p> Machine<'p> {
 
     fn enter(&mut self, call: Call, level: usize) -> Active<'p> {
         self.trace.enter(&call, level);
-        let task = if self.program.terms[call.term].flags.multi {
-            Task::All
-        } else {
-            Task::First
+        let task = match self.program.terms[call.term].flags {
+            flags if flags.multi => Task::All,
+            flags if flags.cheapest => Task::Cheapest(call.term, call.span),
+            _ => Task::First,
         };
         let rewrite = self.program.terms[call.term].rewrite();
         Active {
@@ -127,9 +139,13 @@ impl<'p> Machine<'p> {
         }
     }
 
-    /// Runs a frame, and all that it calls, to its end.
     fn run(&mut self, first: Active<'p>) -> Result<Frame<'p>, Fault> {
-        self.spent = 0;
+        (self.spent, self.selection) = (0, Selection::default());
+        self.proceed(first)
+    }
+
+    /// Runs a frame, and all that it calls, to its end.
+    fn proceed(&mut self, first: Active<'p>) -> Result<Frame<'p>, Fault> {
         let (mut active, mut callers) = (first, Vec::<Active<'p>>::new());
         let mut answer = None;
         let mut fault = loop {
@@ -171,11 +187,11 @@ impl<'p> Machine<'p> {
                 }
             }
         };
-        fault.during = std::iter::once(&active)
-            .chain(callers.iter().rev())
-            .filter_map(Active::call)
-            .take(Fault::CALLS_SHOWN)
-            .collect();
+        let frames = std::iter::once(&active).chain(callers.iter().rev());
+        let room = Fault::CALLS_SHOWN.saturating_sub(fault.during.len());
+        fault
+            .during
+            .extend(frames.filter_map(Active::call).take(room));
         Err(fault)
     }
 

@@ -11,11 +11,13 @@
 mod attempt;
 mod endless;
 mod explain;
+mod explain_costs;
 mod fault;
 mod frame;
 mod library;
 mod machine;
 mod rewriter;
+mod selection;
 mod stubs;
 mod testing;
 mod trace;
@@ -24,6 +26,7 @@ mod value;
 use std::cmp::Reverse;
 
 use isle_syntax::Span;
+use rustc_hash::FxHashMap;
 
 use crate::{Checked, ConstId, Program, RuleId, Table, TermId};
 
@@ -94,22 +97,14 @@ pub struct Interpreter<'p> {
     ranks: Table<RuleId, u32>,
     /// Each term's rules, in the order they are tried.
     order: Table<TermId, Vec<RuleId>>,
+    /// The rules of `cheapest` terms by the numbers that break their ties, and the other way round.
+    costed: Vec<RuleId>,
+    cost_numbers: FxHashMap<RuleId, u32>,
 }
 
 impl<'p> Interpreter<'p> {
     pub fn new(checked: &'p Checked) -> Interpreter<'p> {
-        let mut ranks = checked.program.rules.map(|_| 0);
-        for (term, matcher) in checked
-            .program
-            .terms
-            .values()
-            .zip(checked.matchers.values())
-        {
-            for (&rule, &rank) in term.rules.iter().zip(&matcher.ranks) {
-                ranks[rule] = rank;
-            }
-        }
-        Interpreter::with_ranks(&checked.program, ranks)
+        Interpreter::with_ranks(&checked.program, checked.ranks())
     }
 
     pub fn ranks(&self) -> &Table<RuleId, u32> {
@@ -123,7 +118,10 @@ impl<'p> Interpreter<'p> {
             rules.sort_by_key(|&rule| (Reverse(program.rules[rule].priority), ranks[rule]));
             rules
         });
+        let costed = crate::cheapest::rules_in_order(program, &ranks);
         Interpreter {
+            cost_numbers: costed.iter().copied().zip(0..).collect(),
+            costed,
             program,
             ranks,
             order,

@@ -31,9 +31,10 @@ const fn lint(name: &'static str, default: Level, summary: &'static str) -> Lint
 }
 
 #[rustfmt::skip]
-pub const LINTS: [Lint; 17] = [
+pub const LINTS: [Lint; 18] = [
     lint("misleading-variable", Level::Warn, "a variable that reads like a test, or a test like a variable"),
     lint("hidden-rule", Level::Warn, "a rule that can never fire"),
+    lint("never-cheapest", Level::Warn, "a rule of a `cheapest` term that other rules always undercut"),
     lint("gap", Level::Warn, "an input that no rule of a total term matches"),
     lint("missing-rec", Level::Warn, "a recursive term that is not declared `rec`"),
     lint("infallible-guard", Level::Warn, "a guard that cannot fail"),

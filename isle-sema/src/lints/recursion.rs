@@ -20,7 +20,11 @@ pub fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> Vec<TermId
             culprits[owner(program, caller)].get_or_insert(call);
         }
     }
-    for (id, term) in program.terms.iter().filter(|(_, term)| !term.flags.rec) {
+    for (id, term) in program
+        .terms
+        .iter()
+        .filter(|(_, term)| !term.flags.rec && !term.flags.cheapest)
+    {
         let Some((callee, span)) = culprits[id] else {
             continue;
         };

@@ -3,6 +3,7 @@
 //! `ISLEC_PROGRAMS` sets how many programs there are, and `ISLEC_SEED` the first one's seed. A
 //! failure is shrunk and printed; add it to `regressions/` when it is fixed.
 
+mod cheapest;
 mod clashes;
 mod compare;
 mod generate;

@@ -305,7 +305,16 @@ impl<'s> Explorer<'s> {
             partial: _,
             multi: _,
             rec: _,
+            cheapest,
         } = term.flags;
+        if cheapest && self.subject.has_changing_state() {
+            let message = format!(
+                "`{}` is `cheapest`, so it reuses results, which a state that is updated may have made stale",
+                term.name
+            );
+            self.stop(path, Gap::new(GapKind::Unsupported, span, message));
+            return None;
+        }
         let Some(clauses) = self.subject.clauses(id) else {
             let message = format!("the rules of `{}` have too many alternatives", term.name);
             self.stop(path, Gap::new(GapKind::Unsupported, span, message));

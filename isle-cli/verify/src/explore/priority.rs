@@ -87,10 +87,9 @@ impl<'s> Explorer<'s> {
         mut run: Run<'s>,
     ) -> Option<Run<'s>> {
         let (ranks, rule) = (&self.subject.ranks, frame.clause.rule);
-        if self.program.terms[self.program.rules[rule].term]
-            .flags
-            .multi
-        {
+        // In these terms a rule may fire whatever other rules match.
+        let flags = self.program.terms[self.program.rules[rule].term].flags;
+        if flags.multi || flags.cheapest {
             return Some(run);
         }
         let is_apart = |&(place, case): &(_, _)| {

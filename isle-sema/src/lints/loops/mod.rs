@@ -53,11 +53,12 @@ pub(crate) fn check(
             recursive,
         })
     });
-    // The host may stop a `multi` term after a few results, so one need not end.
+    // The host may stop a `multi` term after a few results, so one need not end. A `cheapest`
+    // term never chooses a cycle.
     let callers = recursive
         .iter()
         .copied()
-        .filter(|&term| !program.terms[term].flags.multi);
+        .filter(|&term| !program.terms[term].flags.multi && !program.terms[term].flags.cheapest);
     let subjects: Vec<Subject<'_>> = steps
         .chain(callers.map(|term| Subject {
             term,

@@ -1,0 +1,5 @@
+fn main() {
+    isle_codegen::Build::new()
+        .file("src/grammar.isle")
+        .compile("grammar");
+}
