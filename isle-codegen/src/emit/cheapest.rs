@@ -343,6 +343,6 @@ impl Writer<'_> {
             Helper::IsWinning => quote!(isle_support::Driver::is_winning(&#driver, isle_0)),
         };
         let function = self.function(id, body);
-        Some(quote!(#[inline] #function))
+        Some(quote!(#[inline(always)] #function))
     }
 }

@@ -3,7 +3,7 @@ use self::core::cmp::Reverse;
 pub use self::costs::Sum;
 
 /// How many right sides may wait for their operands on the stack. Deeper ones wait in a list.
-const MAX_WAITING: u32 = 64;
+const MAX_WAITING: u32 = 128;
 /// How deep right sides may nest in all. Only one that has an effect before an operand must stay on
 /// the stack while that operand runs.
 const MAX_NESTED: u32 = 1000;
@@ -57,7 +57,7 @@ impl Driver {
         (self.depth, self.floor) = (0, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, sum: &mut Sum, operand: u32) {
         self.costs.add(sum, operand);
     }

@@ -14,7 +14,7 @@
 use super::{BinaryHeap, Reverse, Vec};
 
 /// How many goals may be open at once. One that is met below that is put off.
-const MAX_OPEN: u32 = 64;
+const MAX_OPEN: u32 = 128;
 const SETTLED: u32 = u32::MAX;
 /// Goals count from 1, so one that depends on goal 0 waits until the very end.
 const AT_THE_END: u32 = 0;
@@ -136,7 +136,7 @@ impl Costs {
         self.open > 0
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, sum: &mut Sum, operand: u32) {
         let Goal {
             best,

@@ -159,7 +159,7 @@ fn the_cheapest_cover_runs_in_any_order_of_rules() {
     for first in (0..count).step_by(GRAMMARS_IN_A_CRATE as usize) {
         let mut rng = Rng::with_seed(first);
         // The long ones are deeper than the search recurses.
-        let lengths = (1..13).chain(3..13).chain([90, 200]);
+        let lengths = (1..13).chain(3..13).chain([100, 300]);
         let graphs: Vec<_> = lengths
             .map(|length| grammar::random_graph(&mut rng, length))
             .collect();
