@@ -4,7 +4,7 @@
 //! trait only if the fields have it, so each passes down to the generated types of the fields.
 
 use isle_sema::clauses::Condition;
-use isle_sema::{Checked, Program, Table, Type, TypeId, TypeKind};
+use isle_sema::{Checked, FloatType, Program, Table, Type, TypeId, TypeKind};
 use isle_syntax::Diagnostic;
 
 /// Rust's own derives, in the order in which they are written, each with those that need it.
@@ -22,6 +22,10 @@ const STANDARD: [(&str, &[&str]); 9] = [
 
 pub(crate) fn is_standard(name: &str) -> bool {
     STANDARD.iter().any(|&(standard, _)| standard == name)
+}
+
+pub(crate) fn is_primitive_float(ty: &Type) -> bool {
+    matches!(&ty.kind, TypeKind::Primitive(rust) if FloatType::named(rust).is_some())
 }
 
 pub(crate) fn field_types(program: &Program, ty: TypeId) -> impl Iterator<Item = TypeId> {
@@ -132,6 +136,11 @@ pub(crate) fn standard_traits(checked: &Checked) -> Table<TypeId, Vec<&'static s
 fn obstacle(name: &str, ty: &Type) -> Option<&'static str> {
     Some(match name {
         "Copy" | "Clone" if ty.once => "is `once`",
+        "Copy" if ty.is_sequence() => "owns memory",
+        "PartialOrd" | "Ord" if matches!(ty.kind, TypeKind::Float(_)) => {
+            "is compared by its bits, which have no useful order"
+        }
+        "Ord" if is_primitive_float(ty) => "has no total order",
         "Debug" if ty.nodebug => "is `nodebug`",
         "PartialOrd" | "Ord" | "Default" if ty.region.is_some() && ty.is_data() => "is in a region",
         "Default" if matches!(ty.kind, TypeKind::Enum(_)) && !ty.external => {

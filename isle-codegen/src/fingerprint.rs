@@ -40,6 +40,8 @@ impl Fingerprint {
     fn literal(self, literal: Literal) -> Fingerprint {
         match literal {
             Literal::Bool(value) => self.number(value.into()),
+            Literal::Float(value) => self.number(value.bits),
+            Literal::Str(text) => self.text(text),
             Literal::Int(value) => self
                 .number(value.bits() as u64)
                 .number((value.bits() >> 64) as u64),

@@ -54,7 +54,7 @@ pub(crate) fn validate(program: &Program) -> Vec<Diagnostic> {
     validator.items();
     validator.terms();
     crate::derives::check(program, &mut validator.diagnostics);
-    validator.floats_in_regions();
+
     validator.diagnostics
 }
 
@@ -124,35 +124,6 @@ impl Validator<'_> {
         };
         self.diagnostics
             .push(Diagnostic::error("rust-name", format!("`{rust}` {fault}")).at(span));
-    }
-
-    fn floats_in_regions(&mut self) {
-        let program = self.program;
-        let mut pending: Vec<_> = program
-            .types
-            .values()
-            .filter(|ty| ty.region.is_some())
-            .collect();
-        let mut seen = program.types.map(|_| false);
-        while let Some(holder) = pending.pop() {
-            for term in holder.variants().iter().map(|&term| &program.terms[term]) {
-                for field in &term.params {
-                    let held = &program.types[field.ty];
-                    if let TypeKind::Primitive(rust) = &held.kind
-                        && matches!(&**rust, "f32" | "f64")
-                    {
-                        let message = format!(
-                            "`{}` is interned in a region, so it cannot hold an `{rust}`, which Rust cannot hash",
-                            term.name
-                        );
-                        self.diagnostics
-                            .push(Diagnostic::error("region", message).at(term.span));
-                    } else if !held.external && !std::mem::replace(&mut seen[field.ty], true) {
-                        pending.push(held);
-                    }
-                }
-            }
-        }
     }
 
     fn items(&mut self) {
@@ -252,13 +223,24 @@ impl Validator<'_> {
         let program = self.program;
         let mut methods: FxHashMap<&str, (&ExternFunction, &Term, Option<bool>)> =
             FxHashMap::default();
-        let arenas = program.regions.values().map(|region| {
-            (
-                &*region.name,
-                region.span,
-                "it gives the arena of this region",
-            )
-        });
+        let has_arena = |region| {
+            program
+                .types
+                .values()
+                .any(|ty| ty.region == Some(region) && ty.is_data())
+        };
+        let arenas = program
+            .regions
+            .ids()
+            .filter(|&region| has_arena(region))
+            .map(|region| &program.regions[region])
+            .map(|region| {
+                (
+                    &*region.name,
+                    region.span,
+                    "it gives the arena of this region",
+                )
+            });
         let cheapest = program.terms.values().find(|term| term.flags.cheapest);
         let selection =
             cheapest.map(|term| ("selection", term.span, "it keeps the costs of this term"));

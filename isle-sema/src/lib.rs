@@ -12,6 +12,7 @@ mod index;
 mod int_type;
 pub mod interpret;
 pub mod lints;
+mod literal;
 mod program;
 mod rewrite;
 pub mod stdlib;
@@ -23,6 +24,7 @@ pub use checker::{
 pub use ids::{Id, Table};
 pub use index::{Expectation, Index, Symbol};
 pub use int_type::IntType;
+pub use literal::{Float, FloatType, Literal};
 pub use program::*;
 pub use rewrite::{MAX_NESTED_CHANGES, Rewrite};
 

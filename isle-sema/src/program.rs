@@ -5,12 +5,12 @@
 //! extractor of the library. A commutative term binds its arguments to hidden variables, which
 //! [`PatternKind::Swap`] may exchange.
 
-use isle_syntax::{FileId, Integer, Span};
+use isle_syntax::{FileId, Span};
 use rustc_hash::FxHashMap;
 
 pub use isle_syntax::ast::Flags;
 
-use crate::{IntType, Table, define_ids, stdlib::StdFunction};
+use crate::{FloatType, IntType, Literal, Table, define_ids, stdlib::StdFunction};
 
 define_ids!(
     TypeId,
@@ -38,6 +38,8 @@ pub struct Program {
     pub constant_names: FxHashMap<String, ConstId>,
     pub lint_settings: Vec<LintSetting>,
     pub uses_std: bool,
+    /// The region of the values that extractors lend, if any does.
+    pub host_region: Option<RegionId>,
     /// Filled in on request. A macro's expansion `P`, and each argument in it, is then written
     /// `(and _ P)`. The span of that `_` gives the macro here, and for an argument its position.
     pub macro_marks: FxHashMap<Span, (TermId, Option<usize>)>,
@@ -71,6 +73,8 @@ pub enum TypeKind {
     Unknown,
     Bool,
     Int(IntType),
+    Float(FloatType),
+    Str,
     /// A host type, with its Rust name.
     Primitive(String),
     /// The terms of its variants. An extern enum may have more variants than ISLE is told of.
@@ -91,6 +95,17 @@ impl Type {
 
     pub fn is_data(&self) -> bool {
         matches!(self.kind, TypeKind::Enum(_) | TypeKind::Struct(_))
+    }
+
+    /// Whether its values have any length, so that Rust lends them as slices.
+    pub fn is_sequence(&self) -> bool {
+        matches!(self.kind, TypeKind::Str)
+    }
+
+    /// Whether a constant in a pattern is compared with the value, rather than being a case of its
+    /// own beside the literals and variants.
+    pub fn compares_constants(&self) -> bool {
+        !matches!(self.kind, TypeKind::Int(_) | TypeKind::Primitive(_))
     }
 
     /// The width and sign of a built-in integer, or of a primitive that names one.
@@ -130,6 +145,8 @@ pub struct Term {
     pub constructor: Option<Constructor>,
     pub extractor: Option<Extractor>,
     pub commutative: Option<Commutative>,
+    /// The positions of the outputs that its extern extractor only lends.
+    pub lent_outputs: Vec<usize>,
     /// In source order.
     pub rules: Vec<RuleId>,
     /// Some rule of it had an error and is missing from `rules`.
@@ -222,6 +239,7 @@ impl Term {
             constructor: None,
             extractor: None,
             commutative: None,
+            lent_outputs: Vec::new(),
             rules: Vec::new(),
             incomplete: false,
         }
@@ -306,22 +324,6 @@ pub struct Guard {
     pub span: Span,
     pub pattern: Pattern,
     pub expr: Expr,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Literal {
-    Bool(bool),
-    /// Wrapped to its type where the width is known, so that `-1` as a `u8` is 255.
-    Int(Integer),
-}
-
-impl std::fmt::Display for Literal {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Literal::Bool(value) => value.fmt(out),
-            Literal::Int(value) => value.fmt(out),
-        }
-    }
 }
 
 #[derive(Clone, Debug)]

@@ -4,12 +4,13 @@
 
 use isle_syntax::Integer;
 
-use crate::IntType;
+use crate::{FloatType, IntType};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum StdType {
     Bool,
     Int(IntType),
+    Float(FloatType),
 }
 
 impl StdType {
@@ -17,6 +18,7 @@ impl StdType {
         match self {
             StdType::Bool => "bool",
             StdType::Int(int) => int.name,
+            StdType::Float(float) => float.name(),
         }
     }
 }
@@ -29,12 +31,14 @@ pub struct StdFunction {
 }
 
 macro_rules! operations {
-    ($($op:ident $name:literal)*) => {
+    ($($group:ident { $($op:ident $name:literal)* })*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum StdOp {
-            $($op,)*
-            /// `T_as_U`: truncates or extends, like Rust's `as`.
+            $($($op,)*)*
+            /// `T_as_U`: truncates, extends or saturates, like Rust's `as`.
             As(IntType),
+            /// `T_as_f64`: rounds to the nearest.
+            AsFloat(FloatType),
             /// `T_try_into_U`: the same number, if `U` has it.
             TryInto(IntType),
             /// `T_fits_U`: the extractor of the same number, if `U` has it.
@@ -43,14 +47,14 @@ macro_rules! operations {
             Range(Integer, Integer),
         }
 
-        impl StdOp {
-            const PLAIN: &[StdOp] = &[$(StdOp::$op),*];
+        $(const $group: &[StdOp] = &[$(StdOp::$op),*];)*
 
+        impl StdOp {
             /// The part of a term's name after its type; for a conversion, before the other type.
             pub fn name(self) -> &'static str {
                 match self {
-                    $(StdOp::$op => $name,)*
-                    StdOp::As(_) => "as_",
+                    $($(StdOp::$op => $name,)*)*
+                    StdOp::As(_) | StdOp::AsFloat(_) => "as_",
                     StdOp::TryInto(_) => "try_into_",
                     StdOp::Fits(_) => "fits_",
                     StdOp::Range(..) => "range",
@@ -61,17 +65,27 @@ macro_rules! operations {
 }
 
 operations! {
-    And "and" Or "or" Xor "xor" Not "not" Eq "eq" Ne "ne"
-    Lt "lt" Le "le" Gt "gt" Ge "ge" Min "min" Max "max"
-    WrappingAdd "wrapping_add" WrappingSub "wrapping_sub" WrappingMul "wrapping_mul"
-    WrappingNeg "wrapping_neg" WrappingShl "wrapping_shl" WrappingShr "wrapping_shr"
-    RotateLeft "rotate_left" RotateRight "rotate_right"
-    SwapBytes "swap_bytes" ReverseBits "reverse_bits" IsPowerOfTwo "is_power_of_two"
-    CountOnes "count_ones" LeadingZeros "leading_zeros" TrailingZeros "trailing_zeros"
-    CheckedAdd "checked_add" CheckedSub "checked_sub" CheckedMul "checked_mul"
-    CheckedDiv "checked_div" CheckedRem "checked_rem" CheckedNeg "checked_neg"
-    CheckedShl "checked_shl" CheckedShr "checked_shr" CheckedIlog2 "checked_ilog2"
-    Nonzero "nonzero" PowerOfTwo "power_of_two"
+    LOGIC { And "and" Or "or" Xor "xor" Not "not" }
+    EQUALITY { Eq "eq" Ne "ne" }
+    ORDER { Lt "lt" Le "le" Gt "gt" Ge "ge" }
+    INTEGER {
+        Min "min" Max "max"
+        WrappingAdd "wrapping_add" WrappingSub "wrapping_sub" WrappingMul "wrapping_mul"
+        WrappingNeg "wrapping_neg" WrappingShl "wrapping_shl" WrappingShr "wrapping_shr"
+        RotateLeft "rotate_left" RotateRight "rotate_right"
+        SwapBytes "swap_bytes" ReverseBits "reverse_bits" IsPowerOfTwo "is_power_of_two"
+        CountOnes "count_ones" LeadingZeros "leading_zeros" TrailingZeros "trailing_zeros"
+    }
+    CHECKED {
+        CheckedAdd "checked_add" CheckedSub "checked_sub" CheckedMul "checked_mul"
+        CheckedDiv "checked_div" CheckedRem "checked_rem" CheckedNeg "checked_neg"
+        CheckedShl "checked_shl" CheckedShr "checked_shr" CheckedIlog2 "checked_ilog2"
+    }
+    PATTERNS { Nonzero "nonzero" PowerOfTwo "power_of_two" }
+    FLOAT {
+        Add "add" Sub "sub" Mul "mul" Div "div" Neg "neg" Abs "abs"
+        IsNan "is_nan" IsFinite "is_finite" ToBits "to_bits" FromBits "from_bits"
+    }
 }
 
 /// What a `decl` of the term would say.
@@ -86,18 +100,27 @@ pub struct StdSignature {
 
 impl StdFunction {
     fn of_type(ty: StdType) -> impl Iterator<Item = StdFunction> {
-        let (plain, targets) = match ty {
-            StdType::Bool => (&StdOp::PLAIN[..6], &[][..]),
-            StdType::Int(_) => (StdOp::PLAIN, &IntType::ALL[..]),
+        let (groups, conversions): (&[&[StdOp]], &[fn(IntType) -> StdOp]) = match ty {
+            StdType::Bool => (&[LOGIC, EQUALITY], &[]),
+            StdType::Int(_) => (
+                &[LOGIC, EQUALITY, ORDER, INTEGER, CHECKED, PATTERNS],
+                &[StdOp::As, StdOp::TryInto, StdOp::Fits],
+            ),
+            StdType::Float(_) => (&[EQUALITY, ORDER, FLOAT], &[StdOp::As]),
         };
-        let conversions = targets
-            .iter()
-            .flat_map(|&to| [StdOp::As(to), StdOp::TryInto(to), StdOp::Fits(to)]);
-        plain
-            .iter()
-            .copied()
-            .chain(conversions)
-            .map(move |op| StdFunction { ty, op })
+        let to_integers = IntType::ALL
+            .into_iter()
+            .flat_map(move |to| conversions.iter().map(move |op| op(to)));
+        let to_floats = FloatType::ALL
+            .into_iter()
+            .filter(move |_| ty != StdType::Bool)
+            .map(StdOp::AsFloat);
+        let operations = groups
+            .concat()
+            .into_iter()
+            .chain(to_integers)
+            .chain(to_floats);
+        operations.map(move |op| StdFunction { ty, op })
     }
 
     fn types() -> impl Iterator<Item = StdType> {
@@ -105,6 +128,7 @@ impl StdFunction {
             .into_iter()
             .map(StdType::Int)
             .chain([StdType::Bool])
+            .chain(FloatType::ALL.map(StdType::Float))
     }
 
     pub fn all() -> impl Iterator<Item = StdFunction> {
@@ -120,15 +144,33 @@ impl StdFunction {
     pub fn name(self) -> String {
         let target = match self.op {
             StdOp::As(to) | StdOp::TryInto(to) | StdOp::Fits(to) => to.name,
+            StdOp::AsFloat(to) => to.name(),
             _ => "",
         };
         format!("{}_{}{target}", self.ty.name(), self.op.name())
     }
 
+    /// Whether a float goes in or comes out.
+    pub fn has_floats(self) -> bool {
+        matches!(
+            (self.ty, self.op),
+            (StdType::Float(_), _) | (_, StdOp::AsFloat(_))
+        )
+    }
+
     pub fn signature(self) -> StdSignature {
         use StdOp::*;
         let (own, count) = (self.ty, StdType::Int(IntType::ALL[2]));
+        let bits = match self.ty {
+            StdType::Float(float) => StdType::Int(float.bits_type()),
+            _ => own,
+        };
         let (params, result) = match self.op {
+            Add | Sub | Mul | Div => (vec![own, own], own),
+            Neg | Abs => (vec![own], own),
+            ToBits => (vec![own], bits),
+            FromBits => (vec![bits], own),
+            AsFloat(to) => (vec![own], StdType::Float(to)),
             And | Or | Xor | Min | Max | WrappingAdd | WrappingSub | WrappingMul | CheckedAdd
             | CheckedSub | CheckedMul | CheckedDiv | CheckedRem => (vec![own, own], own),
             Eq | Ne | Lt | Le | Gt | Ge => (vec![own, own], StdType::Bool),
@@ -136,14 +178,14 @@ impl StdFunction {
             WrappingShl | WrappingShr | RotateLeft | RotateRight | CheckedShl | CheckedShr => {
                 (vec![own, count], own)
             }
-            IsPowerOfTwo => (vec![own], StdType::Bool),
+            IsPowerOfTwo | IsNan | IsFinite => (vec![own], StdType::Bool),
             CountOnes | LeadingZeros | TrailingZeros | CheckedIlog2 => (vec![own], count),
             As(to) | TryInto(to) => (vec![own], StdType::Int(to)),
             PowerOfTwo => (vec![count], own),
             Fits(to) => (vec![StdType::Int(to)], own),
             Range(..) => (Vec::new(), own),
         };
-        let partial = self.op.name().starts_with("checked") || matches!(self.op, TryInto(_));
+        let partial = CHECKED.contains(&self.op) || matches!(self.op, TryInto(_));
         StdSignature {
             params,
             result,

@@ -14,6 +14,7 @@ mod reader;
 mod sexp;
 mod source;
 mod splice;
+mod string;
 
 pub use codespan_reporting::term::termcolor;
 pub use definitions::{Definitions, read_definition, read_definitions};
@@ -21,6 +22,7 @@ pub use diagnostic::{Diagnostic, Fix, Label, Severity};
 pub use integer::Integer;
 pub use sexp::{Items, Kind, Sexp};
 pub use source::{File, FileId, Location, Sources, Span};
+pub use string::{StringFault, parse_string};
 
 /// How deep lists may nest, before or after macros are expanded.
 pub const MAX_DEPTH: usize = 256;

@@ -146,6 +146,7 @@ impl<'a> Reader<'a> {
             Rule::open => self.open_list(start),
             Rule::close => self.close_list(start),
             Rule::at => self.at_sign(start),
+            Rule::string => self.string(start, end),
             Rule::line_comment | Rule::block_comment => self.tree.comments.push(span(start, end)),
             Rule::unclosed_comment => {
                 let error = Diagnostic::error("syntax", "this comment is never closed");
@@ -174,6 +175,21 @@ impl<'a> Reader<'a> {
         }
         self.atom(first, last, ascii);
         (last..end).for_each(|at| self.close_list(at));
+    }
+
+    fn string(&mut self, start: u32, end: u32) {
+        if self.unclosed.is_some() {
+            self.follow_layout(start);
+        }
+        if let Err(fault) = crate::parse_string(&self.text[start as usize..end as usize]) {
+            let place = span(
+                start + fault.bytes.start as u32,
+                start + fault.bytes.end as u32,
+            );
+            self.damage(Diagnostic::error("syntax", fault.message).at(place));
+        }
+        // A string may hold any character.
+        self.atom(start, end, true);
     }
 
     /// Reports the first fault of a form; later ones tend to follow from it.

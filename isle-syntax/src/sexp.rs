@@ -83,6 +83,10 @@ impl<'a> Sexp<'a> {
             .and_then(|(head, items)| (head.text() == word).then_some(items))
     }
 
+    pub fn is_string(self) -> bool {
+        self.kind() == Kind::Atom && self.text().starts_with('"')
+    }
+
     /// Whether this atom is written like a number, which no name is.
     pub fn is_number(self) -> bool {
         let first = self.file.text().as_bytes()[self.node().start as usize];

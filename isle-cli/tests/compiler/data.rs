@@ -1,4 +1,4 @@
-//! Ranges, negation and the small syntax, from the rules to the host.
+//! Ranges, negation, the small syntax, strings and floats, from the rules to the host.
 
 use crate::host::{errors, prints};
 
@@ -112,6 +112,118 @@ fn each_mistake_in_the_small_syntax_gets_one_error() {
                 "(rule (f ..) 0) (type E (derive a-b) (enum A))",
                 "2:33",
                 "not the path",
+            ),
+        ],
+    );
+}
+
+/// For a host: `counted(work)` gives a result and the number of allocations that it took.
+pub const COUNTING: &str = "use std::alloc::{GlobalAlloc, Layout, System}; use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    static ALLOCATIONS: AtomicUsize = AtomicUsize::new(0);
+    struct Counting; #[global_allocator] static ALLOCATOR: Counting = Counting;
+    unsafe impl GlobalAlloc for Counting {
+        unsafe fn alloc(&self, layout: Layout) -> *mut u8 { ALLOCATIONS.fetch_add(1, Relaxed); unsafe { System.alloc(layout) } }
+        unsafe fn dealloc(&self, at: *mut u8, layout: Layout) { unsafe { System.dealloc(at, layout) } }
+    }
+    fn counted<T>(work: impl FnOnce() -> T) -> (T, usize) { let before = ALLOCATIONS.load(Relaxed); (work(), ALLOCATIONS.load(Relaxed) - before) }";
+
+#[test]
+fn matching_the_hosts_strings_allocates_nothing() {
+    let rules = r#"(type Op extern (enum (Call (name str) (arg usize)) (Tag str))) (extern const $ENTRY str)
+        (decl def ((ref Op)) usize) (extern extractor def)
+        (decl pure is_long (str) bool) (extern constructor is_long)
+        (decl f (usize) u8)
+        (rule 5 (f (def (Op.Call (or "sqrt" "a \"b\"; (\u{e9}\n") _))) 1)
+        (rule 4 (f (def (Op.Call name (def (Op.Tag name))))) 2)
+        (rule 3 (f (def (Op.Tag $ENTRY))) 3)
+        (rule 2 (f (def (Op.Tag name @ (not "")))) (when (is_long name)) 4)
+        (rule (f _) 0)
+        (decl retag (Op) Op) (rule (retag (Op.Call name _)) (Op.Tag name)) (rule (retag (Op.Tag _)) (Op.Call "'@';" 0))"#;
+    let host = r#"#[derive(Debug)] pub enum Op { Call { name: String, arg: usize }, Tag(Box<str>) } const ENTRY: &str = "main";
+        impl<'a> g::Context<'a> for &'a [Op] {
+            fn def(&mut self, id: usize) -> Option<&'a Op> { self.get(id) }
+            fn is_long(&mut self, name: &str) -> bool { name.len() > 4 }
+        }
+        fn main() {
+            let call = |name: &str, arg| Op::Call { name: name.into(), arg };
+            let ops = [call("a \"b\"; (é\n", 0), call("main", 2), Op::Tag("main".into()), Op::Tag("longer".into()), call("sqr", 0)];
+            let results = counted(|| [0, 1, 2, 3, 4].map(|id| g::constructor_f(&mut &ops[..], id)));
+            println!("{results:?} {:?}", [1, 2].map(|id| g::constructor_retag(&mut &ops[..], &ops[id])));
+        }"#;
+    assert_eq!(
+        prints(rules, &format!("{COUNTING} {host}")),
+        r#"([1, 2, 3, 4, 0], 0) [Tag("main"), Call { name: "'@';", arg: 0 }]"#
+    );
+}
+
+#[test]
+fn floats_are_compared_and_interned_by_their_bits() {
+    let rules = "(use std) (region r) (type E (region r) (enum (K f64) (Named str f32) (Sub E E)))
+        (decl partial fold (E) E)
+        (rule 3 (fold (E.Sub x (E.K 0.0))) x)
+        (rule 2 (fold (E.Sub (E.K same) (E.K same))) (E.Named \"same\" -1e-1))
+        (rule 1 (fold (E.Sub (E.K a) (E.K b))) (E.K (f64_sub a b)))";
+    let host = "use g::EData::*; fn main() { let arena = g::RArena::new(); let k = |x| arena.intern(K(x));
+        let fold = |a, b| g::constructor_fold(&mut &arena, arena.intern(Sub(k(a), k(b)))).unwrap();
+        println!(\"{:?} {} {}\", [fold(-0.0, 0.0), fold(-0.0, -0.0), fold(0.0, -0.0), fold(f64::NAN, f64::NAN), fold(2.5, 1e0)], k(f64::NAN) == k(f64::NAN), k(0.0) == k(-0.0)); }";
+    assert_eq!(
+        prints(rules, host),
+        "[K(-0.0), Named(\"same\", -0.1), K(0.0), Named(\"same\", -0.1), K(1.5)] true false"
+    );
+}
+
+#[test]
+fn a_primitive_named_f64_keeps_the_hosts_equality() {
+    let rules = "(type f64 (primitive f64)) (decl same (f64 f64) bool) (rule (same x x) true) (rule (same _ _) false)";
+    let host = "impl g::Context for () {} fn main() { println!(\"{}\", g::constructor_same(&mut (), 0.0, -0.0)); }";
+    assert_eq!(prints(rules, host), "true");
+}
+
+#[test]
+fn each_mistake_in_a_string_or_float_gets_one_error() {
+    refused(
+        "(decl partial f (str f32 u8) u8)",
+        &[
+            (
+                "(rule (f \"open _ _) 0)\n(rule (f \"a\" _ _) 1)",
+                "2:10",
+                "not closed",
+            ),
+            ("(rule (f \"open\\\" _ _) 0)", "2:10", "not closed"),
+            ("(rule (f \"open\\", "2:10", "not closed"),
+            (
+                r#"(rule (f "a\q" _ _) 0)"#,
+                "2:12",
+                r"`\q` starts no valid escape",
+            ),
+            (r#"(rule (f "\x80" _ _) 0)"#, "2:11", "no valid escape"),
+            (r#"(rule (f "\u{d800}" _ _) 0)"#, "2:11", "no valid escape"),
+            (r#"(rule (f _ _ "a") 0)"#, "2:14", "has type `str`"),
+            (r#"(rule (f "a" @ _ _ _) 0)"#, "2:10", "expected a variable"),
+            ("(rule (f _ 2 _) 0)", "2:12", "is an integer"),
+            ("(rule (f _ 1e39 _) 0)", "2:12", "too large for `f32`"),
+            ("(rule (f _ 1.2.3 _) 0)", "2:12", "not a valid float"),
+            ("(rule (f _ -inf _) 0)", "2:12", "not a valid float"),
+            ("(rule (f _ _ 2.0) 0)", "2:14", "is a float"),
+            (
+                "(rule (f _ 1.0 _) 0) (rule (f _ 1.00000001 _) 1)",
+                "2:28",
+                "both match `(f \"s0\" 1.0 0)`",
+            ),
+            (
+                "(rule (f ..) 0) (decl g ((ref u8)) u8) (extern extractor g)",
+                "2:31",
+                "lends only",
+            ),
+            (
+                "(rule (f ..) 0) (decl g ((ref str)) u8) (extern constructor g)",
+                "2:31",
+                "is neither",
+            ),
+            (
+                "(rule (f ..) 0) (type S (derive Ord) (struct f64))",
+                "2:33",
+                "by its bits",
             ),
         ],
     );

@@ -29,7 +29,9 @@ fn edge_values(ty: StdType) -> Vec<Literal> {
 #[test]
 fn every_function_agrees_with_the_interpreter() {
     let (mut text, mut count) = ("(use std)\n".to_owned(), 0);
-    for function in StdFunction::all().filter(|function| !function.ty.name().ends_with("size")) {
+    for function in StdFunction::all()
+        .filter(|function| !function.ty.name().ends_with("size") && !function.has_floats())
+    {
         let (name, signature) = (function.name(), function.signature());
         let inputs = if signature.extractor {
             vec![signature.result]

@@ -67,7 +67,7 @@ impl<'a> Emitter<'a> {
 
     fn hand_over(&mut self, input: PlaceId) -> TokenStream {
         if self.shared.spelling.is_lent(self.clauses.places[input].ty) {
-            self.value(input).borrowed()
+            self.lend(input)
         } else {
             self.give(input)
         }
@@ -348,10 +348,8 @@ impl<'a> Emitter<'a> {
                 0 => !schedule.action.inputs.contains(&input),
                 start => schedule.calls[start - 1..].contains(&call),
             };
-            if self.shared.spelling.program.types[info.ty].is_data()
-                && schedule.uses[&input] == 1
-                && is_local()
-            {
+            let ty = &self.shared.spelling.program.types[info.ty];
+            if (ty.is_data() || ty.is_sequence()) && schedule.uses[&input] == 1 && is_local() {
                 self.frame.locals.allow_move(Local::Value(input));
             }
         }

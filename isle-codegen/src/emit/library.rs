@@ -15,6 +15,11 @@ pub(super) fn pattern(function: StdFunction) -> Option<TokenStream> {
     Some(quote!(#low..=#high))
 }
 
+fn with_one_nan(float: &str, value: TokenStream) -> TokenStream {
+    let function = ident(&format!("one_nan_{float}"));
+    quote!(isle_support::#function(#value))
+}
+
 pub(super) fn call(function: StdFunction, args: &[TokenStream]) -> TokenStream {
     let (ty, a, b) = (ident(function.ty.name()), &args[0], args.get(1));
     let is_power_of_two = || quote!((#a > 0 && #ty::count_ones(#a) == 1));
@@ -37,6 +42,20 @@ pub(super) fn call(function: StdFunction, args: &[TokenStream]) -> TokenStream {
             quote!(#test.then_some(#ty::trailing_zeros(#a)))
         }
         StdOp::Nonzero => quote!((#a != 0).then_some(#a)),
+        StdOp::Add | StdOp::Sub | StdOp::Mul | StdOp::Div => {
+            let operator = match function.op {
+                StdOp::Add => quote!(+),
+                StdOp::Sub => quote!(-),
+                StdOp::Mul => quote!(*),
+                _ => quote!(/),
+            };
+            with_one_nan(function.ty.name(), quote!(#a #operator #b))
+        }
+        StdOp::Neg => quote!(-#a),
+        StdOp::AsFloat(to) => {
+            let float = ident(to.name());
+            with_one_nan(to.name(), quote!(#a as #float))
+        }
         StdOp::Range(..) => {
             let range = pattern(function);
             quote!(match #a { #range => Some(()), _ => None })

@@ -18,6 +18,8 @@ pub(super) enum Hold {
     Owned,
     /// A reference to it.
     Reference,
+    /// A reference to a reference to it. [`Locals::get`] gives the inner one.
+    Indirect,
     /// A field of something else.
     Projection,
     /// It is made afresh wherever the expression is written.
@@ -118,7 +120,14 @@ pub(super) struct Locals {
 
 impl Locals {
     pub fn get(&self, local: Local) -> Option<Value> {
-        self.values.get(&local).map(|(value, _)| value.clone())
+        let (value @ Value { tokens, hold }, _) = self.values.get(&local)?;
+        Some(match hold {
+            Hold::Indirect => Value {
+                tokens: quote!((*#tokens)),
+                hold: Hold::Reference,
+            },
+            _ => value.clone(),
+        })
     }
 
     pub fn fresh_name(&mut self, hint: &str, avoid: &FxHashSet<&str>) -> String {

@@ -58,7 +58,7 @@ impl Emitter<'_> {
                 } => {
                     let spelling = &self.shared.spelling;
                     let (value, limit) = (
-                        self.value(*place).direct(),
+                        self.comparable(*place),
                         spelling.case(self.clauses.places[*place].ty, *bound),
                     );
                     let path = path.case(spelling.program, *bound);
@@ -126,17 +126,22 @@ impl Emitter<'_> {
             let body = match stmt {
                 Stmt::Equal { a, b, body } => {
                     path = self.extend_path(self.extend_path(path, *a), *b);
-                    let (a, b) = (self.value(*a).direct(), self.value(*b).direct());
+                    let (a, b) = (self.comparable(*a), self.comparable(*b));
                     conditions.push(quote!(#a == #b));
                     body
                 }
                 Stmt::Switch { place, arms, .. } => {
-                    let (value, case) = (self.value(*place).direct(), arms[0].0[0]);
+                    let (value, case) = (self.comparable(*place), arms[0].0[0]);
                     path = self.extend_path(path, *place).case(spelling.program, case);
                     let wanted = spelling.case(self.clauses.places[*place].ty, case);
                     conditions.push(match case {
                         Case::Literal(Literal::Bool(true)) => value,
                         Case::Literal(Literal::Bool(false)) => quote!(!#value),
+                        Case::Literal(float @ Literal::Float(_)) => {
+                            let ty = self.clauses.places[*place].ty;
+                            let (name, float) = (spelling.ty(ty), spelling.literal(ty, float));
+                            quote!(#value == #name::to_bits(#float))
+                        }
                         _ => quote!(#value == #wanted),
                     });
                     &arms[0].1
@@ -231,7 +236,7 @@ impl Emitter<'_> {
         let term = &spelling.program.terms[term];
         let pass = |(&arg, &param)| {
             if term.variant().is_none() && spelling.param_is_lent(param) {
-                self.value(arg).borrowed()
+                self.lend(arg)
             } else {
                 self.give(arg)
             }
@@ -254,7 +259,7 @@ impl Emitter<'_> {
         let (function, mut args) = match &self.clauses.places[place].place {
             Place::Extract { term, input } => {
                 let input = if spelling.is_lent(terms[*term].result) {
-                    self.value(*input).borrowed()
+                    self.lend(*input)
                 } else {
                     self.give(*input)
                 };
@@ -299,11 +304,7 @@ impl Emitter<'_> {
         if let Place::Orders { a, b, .. } = info.place {
             let (a, b, hold) = match spelling.is_copy(info.ty) {
                 true => (self.value(a).direct(), self.value(b).direct(), Hold::Owned),
-                false => (
-                    self.value(a).borrowed(),
-                    self.value(b).borrowed(),
-                    Hold::Reference,
-                ),
+                false => (self.lend(a), self.lend(b), Hold::Reference),
             };
             let (pattern, body) = with_outputs(self, hold);
             return quote!(for &#pattern in &[(#a, #b), (#b, #a)] { #body });
@@ -367,7 +368,7 @@ impl Emitter<'_> {
         } else if program.types[ty].is_data() {
             value.borrowed()
         } else {
-            value.direct()
+            self.comparable(place)
         };
         let path = self.extend_path(path, place);
         let mut written = Vec::with_capacity(arms.len());

@@ -6,6 +6,7 @@
 
 mod action;
 mod announce;
+mod bitwise;
 mod cheapest;
 mod choice;
 mod context;
@@ -219,7 +220,12 @@ fn is_plumbing(item: &TokenStream) -> bool {
 }
 
 fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
-    let has_regions = !shared.spelling.program.regions.is_empty();
+    let program = shared.spelling.program;
+    let has_regions = program
+        .regions
+        .ids()
+        .any(|region| Some(region) != program.host_region)
+        || program.types.values().any(|ty| ty.region.is_some());
     let returns_iterators = shared.options.returns_iterators();
     let has_rewrites = !shared.rewrites.is_empty();
     let has_costs = !shared.helpers.is_empty();
@@ -230,6 +236,10 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
         (include_str!("../support/selection.rs"), has_costs),
         (include_str!("../support/prelude.rs"), true),
         (include_str!("../support/iterators.rs"), true),
+        (
+            include_str!("../support/data.rs"),
+            shared.spelling.has_data_types() || has_rewrites,
+        ),
         (
             include_str!("../support/item_iterators.rs"),
             returns_iterators,

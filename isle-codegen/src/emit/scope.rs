@@ -66,6 +66,16 @@ impl Spelling<'_> {
         hidden.then(|| alias("type", &ty.name))
     }
 
+    fn constant_type(&self, id: TypeId) -> TokenStream {
+        let (ty, bare) = (&self.program.types[id], self.bare_type(id));
+        let statics = ty.lifetimes.iter().map(|_| quote!('static));
+        if ty.is_sequence() {
+            self.passed(id, true)
+        } else {
+            quote!(#bare<#(#statics),*>)
+        }
+    }
+
     /// The name that stands for a hidden constant inside `isle_rules`.
     pub fn constant_alias(&self, constant: ConstId) -> Option<Ident> {
         let rust = &self.program.constants[constant].name[1..];
@@ -88,12 +98,11 @@ pub(super) fn bridges(shared: &Shared<'_>) -> String {
     }
     for (id, constant) in program.constants.iter() {
         if let Some(alias) = spelling.constant_alias(id) {
-            let (ty, value) = (spelling.bare_type(constant.ty), path(&constant.name[1..]));
-            let statics = program.types[constant.ty]
-                .lifetimes
-                .iter()
-                .map(|_| quote!('static));
-            items.push(quote!(const #alias: #ty<#(#statics),*> = #value;));
+            let (ty, value) = (
+                spelling.constant_type(constant.ty),
+                path(&constant.name[1..]),
+            );
+            items.push(quote!(const #alias: #ty = #value;));
         }
     }
     items.extend(shared.options.logging.then(|| {
@@ -134,7 +143,11 @@ pub(super) fn public_name(item: &TokenStream) -> Option<String> {
 /// Everything before the first item of `isle_rules`. Each list is one line, so that a change to it
 /// moves no other.
 pub(super) fn opening(shared: &Shared<'_>, exports: &[&str], variables: BTreeSet<&str>) -> String {
-    let integers = IntType::ALL.map(|int| int.name).join(", ");
+    let types = shared.spelling.program.types.values();
+    let floats = types
+        .filter(|ty| matches!(ty.kind, TypeKind::Float(_)))
+        .map(|ty| &*ty.name);
+    let numbers = Vec::from_iter(IntType::ALL.iter().map(|int| int.name).chain(floats)).join(", ");
     let all_variables = &variables | &names::VARIABLES.iter().copied().collect();
     let variables = all_variables
         .iter()
@@ -149,7 +162,7 @@ pub(super) fn opening(shared: &Shared<'_>, exports: &[&str], variables: BTreeSet
         #[allow({expectable}{LINTS})]\n\
         mod isle_rules {{\n\
         // These imports hide any items of the host that have the same names.\n\
-        use super::isle_support::{{core, Option, Some, None, bool, str, {integers}}};\n\
+        use super::isle_support::{{core, Option, Some, None, bool, str, {numbers}}};\n\
         use super::isle_support::{{{}}};\n\
         use super::*;\n\n",
         allow_lints(),

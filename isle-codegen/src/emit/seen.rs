@@ -53,7 +53,14 @@ impl Emitter<'_> {
         let variants = self.seen_variants().map(|(position, types)| {
             let (name, types) = (
                 ident(&format!("Rule{position}")),
-                types.into_iter().map(|ty| self.shared.spelling.ty(ty)),
+                types.into_iter().map(|id| {
+                    let ty = self.shared.spelling.ty(id);
+                    if self.shared.spelling.is_bitwise(id) {
+                        quote!(isle_support::ByBits<#ty>)
+                    } else {
+                        ty
+                    }
+                }),
             );
             quote!(#name(#(#types),*))
         });
@@ -82,7 +89,20 @@ impl Emitter<'_> {
             return statements(self);
         };
         let places = clause.bindings.iter().filter(|(var, _)| vars.contains(var));
-        let values: Vec<_> = places.map(|&(_, place)| self.duplicate(place)).collect();
+        let values: Vec<_> = places
+            .map(|&(_, place)| {
+                let value = self.duplicate(place);
+                let is_bitwise = self
+                    .shared
+                    .spelling
+                    .is_bitwise(self.clauses.places[place].ty);
+                if is_bitwise {
+                    quote!(isle_support::ByBits(#value))
+                } else {
+                    value
+                }
+            })
+            .collect();
         let position = self.term.rules.partition_point(|&rule| rule < clause.rule);
         let (name, variant) = (self.seen_name(), ident(&format!("Rule{position}")));
         let (seen, statements) = (self.local(Local::Seen).borrowed_mutably(), statements(self));

@@ -5,10 +5,11 @@ use isle_sema::{
     ConstId, Extractor, Literal, Param, PatternKind, Program, RegionId, Table, Term, TermId,
     TypeId, TypeKind,
 };
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use rustc_hash::FxHashSet;
 
+use crate::derives::is_primitive_float;
 use crate::names;
 
 pub(crate) fn ident(name: &str) -> Ident {
@@ -22,7 +23,7 @@ pub(crate) fn ident(name: &str) -> Ident {
 /// A name, path or type that validation has accepted.
 pub(crate) fn path(text: &str) -> TokenStream {
     if names::is_identifier(text) {
-        return proc_macro2::TokenTree::from(ident(text)).into();
+        return TokenTree::from(ident(text)).into();
     }
     text.parse().expect("it was validated")
 }
@@ -100,6 +101,7 @@ impl<'a> Spelling<'a> {
             _ if ty.region.is_some() => true,
             TypeKind::Enum(_) | TypeKind::Struct(_) => !ty.external && fieldless(ty),
             TypeKind::Primitive(_) => ty.int_type().is_some(),
+            _ if ty.is_sequence() => false,
             _ => true,
         });
         // Matching goes on after a host's extractor is given a primitive, so that must be `Copy`.
@@ -109,7 +111,7 @@ impl<'a> Spelling<'a> {
                     && let Some(Extractor::Extern { .. }) = program.terms[term].extractor
                 {
                     let ty = &program.types[pattern.ty];
-                    copy[pattern.ty] |= !ty.is_data() && !ty.once;
+                    copy[pattern.ty] |= matches!(ty.kind, TypeKind::Primitive(_)) && !ty.once;
                 }
             });
         }
@@ -142,7 +144,15 @@ impl<'a> Spelling<'a> {
     /// Whether a value that is only looked at goes by reference.
     pub fn is_lent(&self, ty: TypeId) -> bool {
         let ty = &self.program.types[ty];
-        ty.once || ty.is_data() && ty.region.is_none()
+        ty.once || ty.is_sequence() || ty.is_data() && ty.region.is_none()
+    }
+
+    /// Whether the code needs the support for strings, lists and floats.
+    pub fn has_data_types(&self) -> bool {
+        let needs_it = |ty: &isle_sema::Type| {
+            ty.is_sequence() || matches!(ty.kind, TypeKind::Float(_)) || is_primitive_float(ty)
+        };
+        self.program.types.values().any(needs_it)
     }
 
     pub fn param_is_lent(&self, param: Param) -> bool {
@@ -217,6 +227,7 @@ impl<'a> Spelling<'a> {
             TypeKind::Primitive(rust) => self
                 .type_alias(id)
                 .map_or_else(|| path(rust), |alias| quote!(#alias)),
+            TypeKind::Str => quote!(isle_support::String),
             _ => path(&ty.name),
         }
     }
@@ -230,8 +241,19 @@ impl<'a> Spelling<'a> {
     }
 
     pub fn passed(&self, ty: TypeId, lent: bool) -> TokenStream {
-        let ty = self.ty(ty);
-        if lent { quote!(&#ty) } else { ty }
+        if !lent {
+            return self.ty(ty);
+        }
+        let referent = self.referent(ty);
+        quote!(&#referent)
+    }
+
+    /// What a reference to a value of the type points to.
+    fn referent(&self, ty: TypeId) -> TokenStream {
+        match self.program.types[ty].kind {
+            TypeKind::Str => quote!(str),
+            _ => self.ty(ty),
+        }
     }
 
     pub fn param(&self, param: Param) -> TokenStream {
@@ -240,13 +262,14 @@ impl<'a> Spelling<'a> {
 
     /// What a term's extractor gives.
     pub fn outputs(&self, term: &Term) -> TokenStream {
-        tuple(
-            &term
-                .params
-                .iter()
-                .map(|param| self.ty(param.ty))
-                .collect::<Vec<_>>(),
-        )
+        let output = |(position, param): (usize, &Param)| match self.program.host_region {
+            Some(host) if term.lent_outputs.contains(&position) => {
+                let (lifetime, referent) = (self.lifetime(host), self.referent(param.ty));
+                quote!(&#lifetime #referent)
+            }
+            _ => self.ty(param.ty),
+        };
+        tuple(&Vec::from_iter(term.params.iter().enumerate().map(output)))
     }
 
     /// What the constructor of a term that is not `multi` returns.
@@ -260,15 +283,17 @@ impl<'a> Spelling<'a> {
     }
 
     pub fn literal(&self, ty: TypeId, literal: Literal) -> TokenStream {
-        let Literal::Int(value) = literal else {
-            return if literal == Literal::Bool(true) {
-                quote!(true)
-            } else {
-                quote!(false)
-            };
-        };
-        let suffix = self.program.types[ty].int_type().map_or("", |int| int.name);
-        integer(value, suffix)
+        match literal {
+            Literal::Bool(value) => quote!(#value),
+            Literal::Int(value) => integer(
+                value,
+                self.program.types[ty].int_type().map_or("", |int| int.name),
+            ),
+            Literal::Float(value) => format!("{value}{}", value.ty.name())
+                .parse()
+                .expect("a literal is finite"),
+            Literal::Str(text) => TokenTree::from(string(text)).into(),
+        }
     }
 
     pub fn constant(&self, constant: ConstId) -> TokenStream {
@@ -278,10 +303,11 @@ impl<'a> Spelling<'a> {
         }
     }
 
-    /// A case as a pattern that binds nothing.
+    /// A case as a pattern that binds nothing. That of a float matches its bits.
     pub fn case(&self, ty: TypeId, case: Case) -> TokenStream {
         match case {
             Case::Variant(variant) => self.variant_pattern(variant, &[]),
+            Case::Literal(Literal::Float(value)) => integer(u128::from(value.bits).into(), ""),
             Case::Literal(literal) => self.literal(ty, literal),
             Case::Const(constant) => self.constant(constant),
         }
@@ -313,9 +339,7 @@ impl<'a> Spelling<'a> {
     pub fn field(&self, variant: TermId, index: u32) -> TokenStream {
         match self.field_names(variant).get(index as usize) {
             Some((name, _)) => path(name),
-            None => {
-                proc_macro2::TokenTree::from(proc_macro2::Literal::u32_unsuffixed(index)).into()
-            }
+            None => TokenTree::from(proc_macro2::Literal::u32_unsuffixed(index)).into(),
         }
     }
 
@@ -324,7 +348,7 @@ impl<'a> Spelling<'a> {
         let field = ident(name);
         let mut tokens = value.clone().into_iter();
         match (tokens.next(), tokens.next()) {
-            (Some(proc_macro2::TokenTree::Ident(only)), None) if only == field => quote!(#field),
+            (Some(TokenTree::Ident(only)), None) if only == field => quote!(#field),
             _ => quote!(#field: #value),
         }
     }
@@ -366,7 +390,17 @@ impl<'a> Spelling<'a> {
 
     /// A value of the variant's type, which for a type in a region means interning it.
     pub fn build(&self, variant: TermId, fields: &[TokenStream]) -> TokenStream {
-        let data = self.variant_value(variant, fields);
+        let term = &self.program.terms[variant];
+        // The host may keep a string or a list in any type that can be made from one.
+        let stored = fields.iter().zip(&term.params).map(|(field, param)| {
+            match self.program.types[term.result].external
+                && self.program.types[param.ty].is_sequence()
+            {
+                true => quote!(isle_support::From::from(#field)),
+                false => field.clone(),
+            }
+        });
+        let data = self.variant_value(variant, &Vec::from_iter(stored));
         let Some(region) = self.program.types[self.program.terms[variant].result].region else {
             return data;
         };

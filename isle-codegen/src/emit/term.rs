@@ -1,7 +1,7 @@
 //! The functions of one term: its constructor, and the parts and right sides that it calls.
 
 use isle_sema::clauses::{Case, Clauses, Place, PlaceId, Yield};
-use isle_sema::{Id, Origin, Term, TermId, TypeId};
+use isle_sema::{Id, Literal, Origin, Term, TermId, TypeId, TypeKind};
 use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -247,19 +247,20 @@ impl<'a> Emitter<'a> {
             return value;
         }
         let (spelling, info) = (&self.shared.spelling, &self.clauses.places[place]);
+        let written_out = |tokens| {
+            let is_sequence = spelling.program.types[info.ty].is_sequence();
+            Value {
+                tokens,
+                hold: if is_sequence {
+                    Hold::Reference
+                } else {
+                    Hold::Temporary
+                },
+            }
+        };
         match info.place {
-            Place::Literal(ty, literal) => {
-                return Value {
-                    tokens: spelling.literal(ty, literal),
-                    hold: Hold::Temporary,
-                };
-            }
-            Place::Const(constant) => {
-                return Value {
-                    tokens: spelling.constant(constant),
-                    hold: Hold::Temporary,
-                };
-            }
+            Place::Literal(ty, literal) => return written_out(spelling.literal(ty, literal)),
+            Place::Const(constant) => return written_out(spelling.constant(constant)),
             Place::Field { of, variant, index } if spelling.program.is_struct(variant) => {
                 let (whole, field) = (self.value(of), spelling.field(variant, index));
                 let whole = match spelling.program.types[self.clauses.places[of].ty].region {
@@ -274,8 +275,15 @@ impl<'a> Emitter<'a> {
             Place::Field { of, index, .. } | Place::Output { of, index } => {
                 if let Some(binder) = self.frame.locals.binders.get_mut(&of) {
                     binder.bound.push((index, place));
-                    let hold = binder.hold;
-                    return self.declare(Local::Value(place), hold);
+                    let is_lent = matches!(self.clauses.places[of].place, Place::Extract { term, .. }
+                        if spelling.program.terms[term].lent_outputs.contains(&(index as usize)));
+                    let hold = match (is_lent, binder.hold) {
+                        (true, Hold::Owned) => Hold::Reference,
+                        (true, _) => Hold::Indirect,
+                        (false, hold) => hold,
+                    };
+                    self.declare(Local::Value(place), hold);
+                    return self.local(Local::Value(place));
                 }
             }
             _ => {}
@@ -283,11 +291,44 @@ impl<'a> Emitter<'a> {
         self.declare_param(Local::Value(place))
     }
 
+    fn is_sequence(&self, place: PlaceId) -> bool {
+        self.shared.spelling.program.types[self.clauses.places[place].ty].is_sequence()
+    }
+
+    /// A reference to the place's value. A string or a list is lent as a slice, whatever holds it.
+    pub fn lend(&mut self, place: PlaceId) -> TokenStream {
+        let value = self.value(place);
+        match self.clauses.places[place].place {
+            Place::Literal(_, Literal::Str(_)) => value.tokens,
+            _ if self.is_sequence(place) => {
+                let whole = value.tokens;
+                quote!(&#whole[..])
+            }
+            _ => value.borrowed(),
+        }
+    }
+
+    /// An operand for `==` or a `match` on literals, with which those mean what ISLE's do.
+    pub fn comparable(&mut self, place: PlaceId) -> TokenStream {
+        let (spelling, ty) = (&self.shared.spelling, self.clauses.places[place].ty);
+        match spelling.program.types[ty].kind {
+            TypeKind::Float(_) => {
+                let (float, value) = (spelling.ty(ty), self.value(place).direct());
+                quote!(#float::to_bits(#value))
+            }
+            TypeKind::Str => self.lend(place),
+            _ => self.value(place).direct(),
+        }
+    }
+
     /// A value of its own, which leaves the place as it is.
     pub fn duplicate(&mut self, place: PlaceId) -> TokenStream {
         let value = self.value(place);
         if self.shared.spelling.is_copy(self.clauses.places[place].ty) {
             value.direct()
+        } else if self.is_sequence(place) && value.hold != Hold::Temporary {
+            let slice = self.lend(place);
+            quote!(isle_support::ToOwned::to_owned(#slice))
         } else {
             value.cloned()
         }
@@ -298,7 +339,7 @@ impl<'a> Emitter<'a> {
     pub fn give(&mut self, place: PlaceId) -> TokenStream {
         let value = self.value(place);
         let ty = &self.shared.spelling.program.types[self.clauses.places[place].ty];
-        if value.hold == Hold::Owned && (ty.once || !ty.is_data()) {
+        if value.hold == Hold::Owned && (ty.once || !ty.is_data() && !ty.is_sequence()) {
             value.tokens
         } else {
             self.duplicate(place)
@@ -323,6 +364,13 @@ impl<'a> Emitter<'a> {
         let declaration = |&local: &Local| {
             let name = self.frame.locals.get(local).map(|value| value.tokens);
             let ty = match local {
+                Local::Value(place) if self.clauses.places[place].yields == Yield::One => {
+                    let ty = self
+                        .shared
+                        .spelling
+                        .passed(self.clauses.places[place].ty, self.is_lent(local));
+                    return quote!(#name: #ty);
+                }
                 Local::Value(place) => self.raw_type(place),
                 Local::Memo(place) => {
                     let raw = self.raw_type(place);
@@ -333,11 +381,7 @@ impl<'a> Emitter<'a> {
                     quote!(mut #seen)
                 }
             };
-            if self.is_lent(local) {
-                quote!(#name: &#ty)
-            } else {
-                quote!(#name: #ty)
-            }
+            quote!(#name: &#ty)
         };
         self.frame.locals.params.iter().map(declaration).collect()
     }
@@ -345,7 +389,10 @@ impl<'a> Emitter<'a> {
     /// Passes a local to a helper, after which this function may still need it.
     pub fn argument(&mut self, local: Local) -> TokenStream {
         match local {
-            Local::Value(place) if self.is_lent(local) => self.value(place).borrowed(),
+            Local::Value(place) if self.clauses.places[place].yields != Yield::One => {
+                self.value(place).borrowed()
+            }
+            Local::Value(place) if self.is_lent(local) => self.lend(place),
             Local::Value(place) => self.duplicate(place),
             _ => self.local(local).borrowed_mutably(),
         }

@@ -4,8 +4,8 @@ use isle_sema::{Checked, TermId, TypeKind};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::regions;
 use super::spelling::{Spelling, ident, path};
+use super::{bitwise, regions};
 use crate::{derives, names};
 
 pub(super) fn definitions(
@@ -14,18 +14,22 @@ pub(super) fn definitions(
     plain_derives: bool,
 ) -> Vec<TokenStream> {
     let program = spelling.program;
-    let traits = derives::standard_traits(checked);
+    let mut traits = derives::standard_traits(checked);
     let mut items = Vec::new();
     for (id, ty) in program
         .types
         .iter()
         .filter(|(_, ty)| ty.is_data() && !ty.external)
     {
-        let standard = traits[id].iter().map(|name| {
-            let (module, name) = (
-                (!plain_derives).then(|| quote!(isle_support::)),
-                ident(name),
-            );
+        let by_hand = bitwise::impls(spelling, id, &mut traits[id]);
+        let standard = traits[id].iter().map(|&name| {
+            let module = match name {
+                _ if plain_derives => quote!(),
+                "PartialOrd" | "Ord" => quote!(isle_support::core::cmp::),
+                "Default" => quote!(isle_support::core::default::),
+                _ => quote!(isle_support::),
+            };
+            let name = ident(name);
             quote!(#module #name)
         });
         let others = ty
@@ -63,6 +67,7 @@ pub(super) fn definitions(
             }
         };
         items.push(quote!(#derives pub #definition));
+        items.extend(by_hand);
         if ty.region.is_some() {
             items.extend(regions::handle(spelling, id, traits[id].contains(&"Debug")));
         }

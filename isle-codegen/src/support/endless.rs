@@ -1,5 +1,3 @@
-pub use self::alloc::string::String;
-
 /// Rewriting was stopped, since it would never have ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EndlessRewrite {

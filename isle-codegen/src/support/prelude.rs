@@ -2,9 +2,9 @@ extern crate alloc;
 pub extern crate core;
 
 pub use self::alloc::vec::Vec;
-pub use self::core::cmp::{Eq, Ord, PartialEq, PartialOrd};
+pub use self::core::cmp::{Eq, PartialEq};
 pub use self::core::option::Option::{self, None, Some};
-pub use self::core::{clone::Clone, default::Default, fmt::Debug, hash::Hash, marker::Copy, primitive::*};
+pub use self::core::{clone::Clone, fmt::Debug, hash::Hash, marker::Copy, primitive::*};
 
 /// Imported under the name of each variable, to hide any constant of the host that has that name.
 pub fn variable() {}

@@ -85,11 +85,21 @@ impl<'a> Domains<'a> {
             .into_iter()
             .flatten()
             .map(|value: Integer| Literal::Int(value));
+        let floats = match ty.kind {
+            TypeKind::Float(float) => {
+                Some((0..1 << 24).map(move |n| Literal::Float(float.round(n.into()))))
+            }
+            _ => None,
+        };
+        let strings = matches!(ty.kind, TypeKind::Str)
+            .then(|| (0..).map(|n| Literal::string(&format!("s{n}"))));
         let literals = booleans
             .into_iter()
             .flatten()
             .map(Literal::Bool)
-            .chain(integers);
+            .chain(integers)
+            .chain(floats.into_iter().flatten())
+            .chain(strings.into_iter().flatten());
         let variants = ty.variants().iter().copied().map(Case::Variant);
         variants.chain(literals.map(Case::Literal))
     }

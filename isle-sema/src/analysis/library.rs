@@ -34,7 +34,11 @@ pub fn understood(program: &Program, term: TermId) -> Option<StdFunction> {
         function.op,
         Eq | Ne | Lt | Le | Gt | Ge | Nonzero | Fits(_) | TryInto(_) | Range(..)
     );
-    (is_test || function.ty == StdType::Bool).then_some(*function)
+    match function.ty {
+        StdType::Bool => Some(*function),
+        StdType::Int(_) => is_test.then_some(*function),
+        StdType::Float(_) => None,
+    }
 }
 
 /// The outcome of a call, or a question that it depends on.

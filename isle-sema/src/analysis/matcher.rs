@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::needs::sorted;
 use super::world::Callee;
 use crate::clauses::Case;
-use crate::{ConstId, Expr, ExprKind, Id, Pattern, PatternKind, Program, Rule, TypeId, VarId};
+use crate::{ConstId, Expr, ExprKind, Id, Pattern, PatternKind, Program, Rule, VarId};
 
 /// The arguments, then the rule's variables, then whatever else it computes.
 pub type Register = usize;
@@ -22,7 +22,7 @@ pub enum Op {
     /// The cases are sorted.
     IsOneOf(Register, Box<[Case]>),
     Equal(Register, Register),
-    /// A constant of an enum, a struct or `bool`, which is bound to be one of the other cases.
+    /// A constant of a type whose every value is one of the other cases.
     IsAlias(Register, ConstId),
     Copy {
         from: Register,
@@ -154,9 +154,7 @@ impl Matcher {
             &PatternKind::Literal(literal) => {
                 self.case(program, value, Case::Literal(literal), &[])
             }
-            &PatternKind::Const(constant)
-                if program.types[pattern.ty].is_data() || pattern.ty == TypeId::BOOL =>
-            {
+            &PatternKind::Const(constant) if program.types[pattern.ty].compares_constants() => {
                 self.ops.push(Op::IsAlias(value, constant));
             }
             &PatternKind::Const(constant) => self.case(program, value, Case::Const(constant), &[]),

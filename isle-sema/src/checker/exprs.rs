@@ -4,8 +4,9 @@ use isle_syntax::forms::{Form, Place};
 use isle_syntax::{Diagnostic, Items, Kind, Sexp, Span};
 
 use super::MAX_EXPRS_IN_RULE;
+use super::literals::Fixed;
 use super::names::closest_name;
-use super::rules::{Body, Fixed, Visible, name_of};
+use super::rules::{Body, Visible, name_of};
 use crate::{Expr, ExprKind, Literal, TermId, TypeId};
 
 /// How many converters may depend on each other in one conversion.
@@ -260,7 +261,7 @@ impl<'a> Body<'_, 'a> {
         for binding in list.items() {
             let is_name = |item: &Sexp<'_>| {
                 item.atom().is_some_and(|text| {
-                    !text.starts_with(['$', '#']) && !matches!(text, "true" | "false")
+                    !text.starts_with(['$', '#', '"']) && !matches!(text, "true" | "false")
                 }) && !item.is_number()
             };
             let parts: Vec<Sexp<'a>> = binding.items().take(4).collect();

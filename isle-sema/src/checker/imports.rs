@@ -9,7 +9,7 @@ use isle_syntax::{Diagnostic, FileId, MAX_DEPTH, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::closest_name;
-use crate::IntType;
+use crate::{FloatType, IntType};
 
 #[derive(Default)]
 pub(super) struct Imported<'a> {
@@ -98,7 +98,7 @@ pub(super) fn import_types<'a>(
 }
 
 fn is_built_in(name: &str) -> bool {
-    name == "bool" || IntType::named(name).is_some()
+    name == "bool" || IntType::named(name).is_some() || FloatType::named(name).is_some()
 }
 
 /// A struct that only wraps a number, such as `struct NodeId(u32)`.
@@ -220,8 +220,15 @@ impl<'a> Importer<'a> {
     /// The type of a field. `aliases_left` ends a chain of aliases that leads back to itself.
     fn held(&mut self, file: FileId, ty: &'a host::Type, aliases_left: usize) -> Name<'a> {
         let spelling = ty.spelling.name(file);
-        let Shape::Named(text) = &ty.shape else {
-            return self.primitive(spelling, spelling);
+        let text = match &ty.shape {
+            Shape::Named(text) => text,
+            Shape::Text => {
+                return Name {
+                    text: "str",
+                    ..spelling
+                };
+            }
+            _ => return self.primitive(spelling, spelling),
         };
         let name = Name { text, ..spelling };
         if is_built_in(text) || self.taken.contains(name.text) {

@@ -135,7 +135,7 @@ impl<'a> Body<'_, 'a> {
                 .for_each(|outer| self.warn_if_a_test(term, outer, expansion.caller));
         }
         let is_new_name = |text: &str| {
-            !text.starts_with(['$', '#'])
+            !text.starts_with(['$', '#', '"'])
                 && !matches!(text, "true" | "false")
                 && self.find_variable(caller.id, text).is_none()
         };

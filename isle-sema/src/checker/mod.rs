@@ -6,6 +6,8 @@
 mod costs;
 mod exprs;
 mod imports;
+mod lending;
+mod literals;
 mod macros;
 mod matches;
 mod names;

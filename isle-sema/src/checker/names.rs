@@ -61,7 +61,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn type_named(&mut self, name: Name<'_>) -> TypeId {
-        let Some(&ty) = self.program.type_names.get(name.text) else {
+        let Some(ty) = self.find_type(name.text) else {
             self.unknown("type", name, |this| {
                 closest_name(name.text, this.program.type_names.keys())
             });
@@ -132,6 +132,11 @@ impl Checker<'_> {
         let span = self.std_span?;
         let function = StdFunction::named(name)?;
         let signature = function.signature();
+        for &ty in signature.params.iter().chain([&signature.result]) {
+            // The library has no terms for a type that the program has defined in its own way.
+            self.find_type(ty.name())
+                .filter(|&ty| self.program.types[ty].span.is_none())?;
+        }
         let type_of = |ty: StdType| self.program.type_names[ty.name()];
         let params = signature
             .params

@@ -4,8 +4,9 @@ use isle_syntax::ast::Name;
 use isle_syntax::forms::{Form, Place};
 use isle_syntax::{Diagnostic, Items, Kind, MAX_DEPTH, Sexp, Span};
 
+use super::literals::Fixed;
 use super::macros::Scope;
-use super::rules::{Body, Fixed, Visible, name_of};
+use super::rules::{Body, Visible, name_of};
 use super::{MAX_PATTERNS, MAX_PATTERNS_IN_RULE};
 use crate::{Extractor, Pattern, PatternKind, TermId, TypeId, VarId};
 
@@ -32,7 +33,7 @@ impl<'a> Body<'_, 'a> {
                 if let Some(name) = pattern
                     .items()
                     .next()
-                    .filter(|name| name.is_number() || name.text().starts_with('$'))
+                    .filter(|name| name.is_number() || name.text().starts_with(['$', '"']))
                 {
                     self.error(
                         "syntax",

@@ -2,13 +2,13 @@
 
 use isle_syntax::ast::{self, Flags, Name};
 use isle_syntax::forms::{Form, Place};
-use isle_syntax::{Diagnostic, Integer, Items, Sexp, Span};
+use isle_syntax::{Diagnostic, Items, Sexp, Span};
 
 use super::macros::Scope;
 use super::{Checker, MAX_EXPRS_IN_RULE, MAX_PATTERNS_IN_RULE, count};
 use crate::{
-    ConstId, Constructor, Expectation, Expr, ExprKind, Guard, Literal, Pattern, PatternKind, Rule,
-    Symbol, Table, TermId, TypeId, TypeKind, Var, VarId,
+    Constructor, Expectation, Expr, ExprKind, Guard, Literal, Pattern, PatternKind, Rule, Symbol,
+    Table, TermId, TypeId, Var, VarId,
 };
 
 /// A variable in sight. Each use of a macro has a scope of its own; the rule's is 0.
@@ -50,13 +50,6 @@ pub(super) struct Body<'c, 'a> {
     /// Where a fault in the size of the whole is reported.
     pub span: Span,
     pub failed: bool,
-}
-
-/// An atom that is not a variable.
-pub(super) enum Fixed {
-    Literal(Literal),
-    Const(ConstId),
-    Faulty,
 }
 
 pub(super) fn name_of(atom: Sexp<'_>) -> Name<'_> {
@@ -326,96 +319,6 @@ impl<'c, 'a> Body<'c, 'a> {
             };
             if let Some(position) = diagnostics.iter().rposition(is_doubt) {
                 diagnostics.remove(position);
-            }
-        }
-    }
-
-    /// Reads a literal or a constant, and gives its type. None if the atom is a variable.
-    pub fn fixed(&mut self, atom: Sexp<'a>, expected: Option<TypeId>) -> Option<(Fixed, TypeId)> {
-        let (text, span) = (atom.text(), atom.span());
-        let (fixed, ty) = match text {
-            "true" | "#t" | "$true" => (Fixed::Literal(Literal::Bool(true)), TypeId::BOOL),
-            "false" | "#f" | "$false" => (Fixed::Literal(Literal::Bool(false)), TypeId::BOOL),
-            _ if atom.is_number() => match self.integer(text, span, expected) {
-                Some((value, ty)) => (Fixed::Literal(Literal::Int(value)), ty),
-                None => (Fixed::Faulty, TypeId::UNKNOWN),
-            },
-            _ if text.starts_with('$') => match self.checker.constant_named(name_of(atom)) {
-                Some(constant) => (
-                    Fixed::Const(constant),
-                    self.checker.program.constants[constant].ty,
-                ),
-                None => (Fixed::Faulty, TypeId::UNKNOWN),
-            },
-            // Such an atom would otherwise be a variable that matches anything.
-            _ if text.starts_with(['#', '"', '\''])
-                || text
-                    .strip_prefix('+')
-                    .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) =>
-            {
-                self.error("syntax", span, format!("`{text}` is neither a literal nor a name; literals look like `true`, `-5` and `0xff`"));
-                (Fixed::Faulty, TypeId::UNKNOWN)
-            }
-            _ => return None,
-        };
-        self.agree(text, span, ty, expected.unwrap_or(ty));
-        Some((fixed, ty))
-    }
-
-    fn integer(
-        &mut self,
-        text: &str,
-        span: Span,
-        expected: Option<TypeId>,
-    ) -> Option<(Integer, TypeId)> {
-        let value = Integer::parse(text)
-            .map_err(|fault| self.error("literal-range", span, format!("`{text}` {fault}")))
-            .ok()?;
-        let Some(id) = expected else {
-            self.error(
-                "type-mismatch",
-                span,
-                format!("nothing here says which type `{text}` has"),
-            );
-            return None;
-        };
-        let ty = &self.checker.program.types[id];
-        match (&ty.kind, ty.int_type()) {
-            (TypeKind::Unknown, _) => None,
-            (_, Some(int)) if !ty.once => {
-                if !int.admits(value) {
-                    let message = format!(
-                        "`{text}` does not fit in `{}`, as signed or as unsigned",
-                        ty.name
-                    );
-                    // Only the sign overflows here, and programs for cranelift-isle rely on that.
-                    if int.bits == 128 {
-                        let note = format!("it is read as {}", int.wrap(value.bits()));
-                        self.checker.report(
-                            Diagnostic::warning("literal-range", message)
-                                .at(span)
-                                .note(note),
-                        );
-                    } else {
-                        self.error("literal-range", span, message);
-                    }
-                }
-                Some((int.wrap(value.bits()), id))
-            }
-            (TypeKind::Primitive(rust), _)
-                if !matches!(&**rust, "bool" | "char" | "f32" | "f64")
-                    && !ty.once
-                    && ty.region.is_none() =>
-            {
-                Some((value, id))
-            }
-            _ => {
-                self.error(
-                    "type-mismatch",
-                    span,
-                    format!("expected `{}`, but `{text}` is an integer", ty.name),
-                );
-                None
             }
         }
     }

@@ -77,6 +77,7 @@ impl<'a> Checker<'a> {
         for definition in definitions {
             match &definition.kind {
                 DefinitionKind::Rule(rule) => self.note_rule(self.left_side(rule).1),
+                DefinitionKind::Decl(decl) => self.check_lending(decl),
                 DefinitionKind::Commutative {
                     term,
                     positions,
@@ -162,16 +163,6 @@ impl<'a> Checker<'a> {
     fn param(&mut self, param: ast::Param<'_>) -> Param {
         let ty = self.type_named(param.ty);
         let once = self.program.types[ty].once;
-        if param.borrowed && !once && ty != TypeId::UNKNOWN {
-            self.error(
-                "bad-declaration",
-                param.ty.span,
-                format!(
-                    "`ref` is for `once` types, and `{}` is not one",
-                    param.ty.text
-                ),
-            );
-        }
         Param {
             ty,
             borrowed: param.borrowed && once,

@@ -5,7 +5,9 @@ use isle_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Checker, MAX_PARAMS};
-use crate::{IntType, Origin, Param, Region, Symbol, Table, Term, Type, TypeId, TypeKind, Variant};
+use crate::{
+    FloatType, IntType, Origin, Param, Region, Symbol, Table, Term, Type, TypeId, TypeKind, Variant,
+};
 
 /// The most regions in one program; each is a lifetime on every generated function.
 const MAX_REGIONS: usize = 64;
@@ -58,6 +60,20 @@ impl<'a> Checker<'a> {
         self.inherit_from_fields(&holdings);
         self.check_region_fields(&holdings);
         self.check_sizes_are_finite(&holdings);
+    }
+
+    /// The built-in types that a program may hide with its own are declared when first named.
+    pub(super) fn find_type(&mut self, name: &str) -> Option<TypeId> {
+        if let Some(&ty) = self.program.type_names.get(name) {
+            return Some(ty);
+        }
+        let kind = match FloatType::named(name) {
+            Some(float) => TypeKind::Float(float),
+            None => (name == "str").then_some(TypeKind::Str)?,
+        };
+        let ty = self.program.types.push(plain_type(name, None, kind));
+        self.program.type_names.insert(name.to_owned(), ty);
+        Some(ty)
     }
 
     fn declare_regions(&mut self, regions: &[(Name<'a>, Option<Name<'a>>)]) {

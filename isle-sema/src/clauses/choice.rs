@@ -6,7 +6,7 @@
 
 use super::lower::Lowering;
 use super::{Alternative, Choice, Condition, Place, PlaceId, Yield};
-use crate::{Id, Pattern, PatternKind, Rule, VarId};
+use crate::{Id, Pattern, PatternKind, Program, Rule, TypeId, VarId};
 
 /// An `or` with more ways to match than this is not made into one step.
 const MAX_WAYS: usize = 1024;
@@ -43,12 +43,26 @@ pub(super) fn multiplies(rule: &Rule, limit: usize) -> bool {
     limit == 0 || combinations > limit.max(2 * alternatives)
 }
 
+/// Whether a copy of a value would copy a string or a list.  Only two levels of fields are seen.
+fn is_costly_to_copy(program: &Program, ty: TypeId, depth: usize) -> bool {
+    let ty = &program.types[ty];
+    let mut fields = ty
+        .variants()
+        .iter()
+        .flat_map(|&variant| &program.terms[variant].params);
+    ty.is_sequence()
+        || ty.region.is_none()
+            && depth < 2
+            && fields.any(|field| is_costly_to_copy(program, field.ty, depth + 1))
+}
+
 impl Lowering<'_> {
     /// A choice gives copies of its bindings, and one set of them for each alternative.
     pub(super) fn can_be_one_step(&self, or: &Pattern) -> bool {
         let mut plain = true;
         or.walk(&mut |pattern| {
             plain &= !self.program.types[pattern.ty].once;
+            plain &= !(matches!(pattern.kind, PatternKind::Bind(_)) && is_costly_to_copy(self.program, pattern.ty, 0));
             plain &= !matches!(pattern.kind, PatternKind::Extract(term, _) if self.program.terms[term].flags.multi);
         });
         // Inside a choice each order is written out, so there must be few.

@@ -381,9 +381,7 @@ impl Lowering<'_> {
                 self.require(place, Condition::Is(Case::Literal(*literal)), span)
             }
             // Such a constant may be any of the variants or booleans, so it is no case beside them.
-            PatternKind::Const(constant)
-                if self.program.types[ty].is_data() || ty == TypeId::BOOL =>
-            {
+            PatternKind::Const(constant) if self.program.types[ty].compares_constants() => {
                 let value = self.place(Place::Const(*constant), ty, Yield::One);
                 self.require_equal(place, value, span);
             }

@@ -10,15 +10,18 @@ use crate::{IntType, Literal};
 
 /// A constructor's result for its arguments, or an extractor's one output for its input.
 pub fn apply_std(function: StdFunction, args: &[Literal]) -> Option<Literal> {
+    if function.has_floats() {
+        return Some(super::floats::apply(function, args));
+    }
     let operand = |index: usize| match args.get(index) {
         Some(Literal::Int(value)) => *value,
         Some(Literal::Bool(value)) => Integer::from(u128::from(*value)),
-        None => Integer::default(),
+        _ => Integer::default(),
     };
     let (a, b) = (operand(0), operand(1));
     let ty = match function.ty {
         StdType::Int(int) => int,
-        StdType::Bool => IntType {
+        _ => IntType {
             name: "bool",
             signed: false,
             bits: 1,
@@ -28,7 +31,7 @@ pub fn apply_std(function: StdFunction, args: &[Literal]) -> Option<Literal> {
     let signature = function.signature();
     Some(match signature.result {
         StdType::Bool => Literal::Bool(result.magnitude != 0),
-        StdType::Int(_) => Literal::Int(result),
+        _ => Literal::Int(result),
     })
 }
 
@@ -94,6 +97,9 @@ fn compute(op: StdOp, ty: IntType, a: Integer, b: Integer) -> Option<Integer> {
         PowerOfTwo => power_of_two.then(|| count(x.trailing_zeros()))?,
         As(to) => to.wrap(a.bits()),
         TryInto(to) | Fits(to) => exact(to, a)?,
+        Add | Sub | Mul | Div | Neg | Abs | IsNan | IsFinite | ToBits | FromBits | AsFloat(_) => {
+            unreachable!("these are operations on floats")
+        }
     })
 }
 

@@ -13,6 +13,7 @@ mod endless;
 mod explain;
 mod explain_costs;
 mod fault;
+mod floats;
 mod frame;
 mod library;
 mod machine;

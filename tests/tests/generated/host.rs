@@ -66,12 +66,29 @@ impl Host<'_> {
                 format!("crate::runtime::{rust}")
             }
             TypeKind::Primitive(rust) => rust.clone(),
+            TypeKind::Str => "::std::string::String".into(),
             _ if ty.is_data() => self.path(id, false),
             _ => ty.name.clone(),
         };
         match ty.lifetimes.len() {
             0 => path,
             count => path + &statics(count),
+        }
+    }
+
+    /// The type of a field of an extern type, which need not be what generated code would choose.
+    fn stored(&self, id: TypeId, position: usize) -> String {
+        match self.program.types[id].kind {
+            TypeKind::Str if position % 2 == 0 => "::std::boxed::Box<str>".into(),
+            _ => self.ty(id),
+        }
+    }
+
+    /// What a reference to a value points to.
+    fn referent(&self, id: TypeId) -> String {
+        match self.program.types[id].kind {
+            TypeKind::Str => "str".into(),
+            _ => self.ty(id),
         }
     }
 
@@ -89,7 +106,7 @@ impl Host<'_> {
     /// `&` if a value goes in by reference.
     fn passing(&self, id: TypeId, borrowed: bool) -> &'static str {
         let ty = &self.program.types[id];
-        if borrowed || ty.is_data() && !ty.once && ty.region.is_none() {
+        if borrowed || ty.is_sequence() || ty.is_data() && !ty.once && ty.region.is_none() {
             "&"
         } else {
             ""
@@ -132,7 +149,9 @@ impl Host<'_> {
         {
             let fields = |variant: TermId, visibility| {
                 let params = &self.program.terms[variant].params;
-                self.fields(variant, visibility, |index| self.ty(params[index].ty))
+                self.fields(variant, visibility, |index| {
+                    self.stored(params[index].ty, index)
+                })
             };
             let name = names::escaped(&ty.name);
             let definition = if let TypeKind::Struct(term) = ty.kind {
@@ -237,12 +256,14 @@ impl Host<'_> {
                     &term.name,
                     behaviour,
                     &params,
-                    &[term.result],
+                    &[(term.result, false)],
                 );
             }
             if let Some(Extractor::Extern { function, .. }) = &term.extractor {
                 let input = (term.result, self.program.types[term.result].once);
-                let outputs = Vec::from_iter(params.iter().map(|param| param.0));
+                let outputs = Vec::from_iter(
+                    (0..params.len()).map(|at| (params[at].0, term.lent_outputs.contains(&at))),
+                );
                 let (label, behaviour) = (format!("?{}", term.name), extractor_behaviour(term));
                 items += &self.method(&function.name, &label, behaviour, &[input], &outputs);
             }
@@ -257,7 +278,7 @@ impl Host<'_> {
         label: &str,
         behaviour: Behaviour,
         inputs: &[(TypeId, bool)],
-        outputs: &[TypeId],
+        outputs: &[(TypeId, bool)],
     ) -> String {
         let (mut params, mut args) = (String::new(), String::new());
         for (index, &(ty, borrowed)) in inputs.iter().enumerate() {
@@ -265,13 +286,23 @@ impl Host<'_> {
                 params,
                 ", a{index}: {}{}",
                 self.passing(ty, borrowed),
-                self.ty(ty)
+                self.referent(ty)
             );
             let _ = write!(args, "&a{index}, ");
         }
         let name = names::escaped(function);
-        let output = tuple(outputs.iter().map(|&ty| self.ty(ty)));
-        let value = tuple(outputs.iter().map(|_| "value(&mut dice)".into()));
+        let output = tuple(outputs.iter().map(|&(ty, is_lent)| match is_lent {
+            true => format!("&'static {}", self.referent(ty)),
+            false => self.ty(ty),
+        }));
+        let value = tuple(outputs.iter().map(|&(ty, is_lent)| match is_lent {
+            true => format!(
+                "lent::<{}>(&mut dice) as &{}",
+                self.ty(ty),
+                self.referent(ty)
+            ),
+            false => "value(&mut dice)".into(),
+        }));
         let ask = format!("ask({behaviour:?}, {label:?}, &[{args}])");
         if behaviour.multi {
             let returns = names::escaped(&format!("{function}_returns"));

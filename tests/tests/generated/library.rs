@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use isle_sema::interpret::apply_std;
 use isle_sema::stdlib::{StdFunction, StdType};
-use isle_sema::{IntType, Literal};
+use isle_sema::{Float, IntType, Literal};
 
 use crate::rustc::Crate;
 use crate::subject::Subject;
@@ -36,8 +36,32 @@ fn wrapper(number: usize, function: StdFunction) -> String {
 
 /// The neighbours of the powers of two where some type or shift count ends, and their negations.
 fn edges(ty: StdType, dice: &mut Dice) -> Vec<Literal> {
-    let StdType::Int(int) = ty else {
-        return vec![Literal::Bool(false), Literal::Bool(true)];
+    let int = match ty {
+        StdType::Bool => return vec![Literal::Bool(false), Literal::Bool(true)],
+        StdType::Int(int) => int,
+        StdType::Float(ty) => {
+            let values = [
+                0.0,
+                1e-320,
+                1e-40,
+                0.1,
+                1.0,
+                1.5,
+                255.5,
+                16_777_217.0,
+                1e19,
+                3e38,
+                1e300,
+                f64::INFINITY,
+                f64::NAN,
+            ];
+            let sign = 1 << (ty.bits_type().bits - 1);
+            let bits = values
+                .map(|value| ty.round(value).bits)
+                .into_iter()
+                .flat_map(|bits| [bits, bits | sign]);
+            return Vec::from_iter(bits.map(|bits| Literal::Float(Float { ty, bits })));
+        }
     };
     let widths = IntType::ALL
         .iter()
@@ -54,6 +78,14 @@ fn edges(ty: StdType, dice: &mut Dice) -> Vec<Literal> {
     values
 }
 
+/// Floats cross to the compiled program and back as their bits.
+fn as_bits(literal: Literal) -> String {
+    match literal {
+        Literal::Float(float) => float.bits.to_string(),
+        other => other.to_string(),
+    }
+}
+
 #[test]
 fn every_std_function_agrees_with_the_interpreter() {
     let functions = Vec::from_iter(StdFunction::all());
@@ -65,18 +97,27 @@ fn every_std_function_agrees_with_the_interpreter() {
     let (mut arms, mut input, mut expected) = (String::new(), String::new(), Vec::new());
     let mut dice = Dice::new(0);
     for (number, &function) in functions.iter().enumerate() {
-        let (inputs, _) = shape(function);
-        let args = String::from_iter((1..=inputs.len()).map(|n| format!(", read(words[{n}])")));
+        let (inputs, output) = shape(function);
+        let args = inputs.iter().zip(1..).map(|(ty, n)| match ty {
+            StdType::Float(float) => format!(", {}::from_bits(read(words[{n}]))", float.name()),
+            _ => format!(", read(words[{n}])"),
+        });
+        let bits = if let StdType::Float(_) = output {
+            ".map(|float| float.to_bits())"
+        } else {
+            ""
+        };
         let _ = writeln!(
             arms,
-            "{number} => show(&g::constructor_f{number}(&mut Cx{args})),"
+            "{number} => show(&g::constructor_f{number}(&mut Cx{}){bits}),",
+            String::from_iter(args)
         );
         let seconds = inputs
             .get(1)
             .map_or(vec![Literal::Bool(false)], |&ty| edges(ty, &mut dice));
         for first in edges(inputs[0], &mut dice) {
             for &second in &seconds {
-                let _ = writeln!(input, "{number} {first} {second}");
+                let _ = writeln!(input, "{number} {} {}", as_bits(first), as_bits(second));
                 let args = &[first, second][..inputs.len()];
                 expected.push((function, [first, second], apply_std(function, args)));
             }
@@ -104,7 +145,7 @@ fn every_std_function_agrees_with_the_interpreter() {
     let output = built.run(&input);
     assert_eq!(output.lines().count(), expected.len());
     for (line, (function, args, result)) in output.lines().zip(expected) {
-        let result = result.map_or("None".into(), |value| format!("Some({value})"));
+        let result = result.map_or("None".into(), |value| format!("Some({})", as_bits(value)));
         assert_eq!(line, result, "{} of {args:?}", function.name());
     }
 }

@@ -6,7 +6,7 @@ use isle_sema::{
     Table, Term, TermId, TypeId, TypeKind, Var,
 };
 
-use crate::world::{Behaviour, Dice, SAMPLE_DEPTH, World};
+use crate::world::{Behaviour, Dice, FLOATS, SAMPLE_DEPTH, STRINGS, World};
 
 /// Cases that need more than this are left out.
 const FUEL: u64 = 5_000;
@@ -64,6 +64,14 @@ pub fn constant_bits(program: &Program, id: ConstId) -> u128 {
 fn atom(program: &Program, ty: TypeId, bits: u128) -> Value {
     let ty = &program.types[ty];
     let held = match &ty.kind {
+        TypeKind::Str => {
+            return Value::Literal(Literal::Str(STRINGS[bits as usize % STRINGS.len()]));
+        }
+        TypeKind::Float(float) => {
+            return Value::Literal(Literal::Float(
+                float.round(FLOATS[bits as usize % FLOATS.len()]),
+            ));
+        }
         TypeKind::Bool => return Value::from(bits & 1 == 1),
         TypeKind::Primitive(rust) if rust == "Alias" => "i16",
         _ => "u8",

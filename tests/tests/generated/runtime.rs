@@ -6,7 +6,7 @@ use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::fmt::Write;
 
-pub use crate::world::{Behaviour, Dice, SAMPLE_DEPTH, World};
+pub use crate::world::{Behaviour, Dice, FLOATS, SAMPLE_DEPTH, STRINGS, World};
 
 pub const MAX_ISLE_RETURNS: usize = 1 << 20;
 pub type ConstructorVec<T> = Vec<T>;
@@ -31,7 +31,7 @@ pub trait Show {
     fn show(&self, out: &mut String);
 }
 
-impl<T: Show> Show for &T {
+impl<T: Show + ?Sized> Show for &T {
     fn show(&self, out: &mut String) {
         T::show(self, out)
     }
@@ -59,9 +59,26 @@ macro_rules! atoms {
 atoms!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
 atoms! {
     bool: |bits| bits & 1 == 1, |value| value;
+    f64: |bits| FLOATS[bits as usize % FLOATS.len()], |value| match value.is_finite() {
+        true => format!("{value:?}"),
+        false => format!("(f64_from_bits {:#x})", value.to_bits()),
+    };
+    String: |bits| STRINGS[bits as usize % STRINGS.len()].into(), |value| format!("{value:?}");
+    Box<str>: |bits| STRINGS[bits as usize % STRINGS.len()].into(), |value| format!("{value:?}");
     Opaque: |bits| Opaque(bits as u8), |value| value.0;
     Token: |bits| Token(bits as u8), |value| value.0;
     Symbol<'static>: |bits| Symbol(Box::leak(Box::new(bits as u8))), |value| value.0;
+}
+
+impl Show for str {
+    fn show(&self, out: &mut String) {
+        write!(out, "{self:?}").unwrap()
+    }
+}
+
+/// What an extractor lends.
+pub fn lent<T: Sample>(dice: &mut Dice) -> &'static T {
+    Box::leak(Box::new(value(dice)))
 }
 
 pub fn field<T: Sample>(dice: &mut Dice, depth: u32) -> T {

@@ -11,6 +11,9 @@ pub const SAMPLE_DEPTH: u32 = 3;
 /// Few, so that the literals and equalities of random rules often match.
 const COMMON_BITS: [u128; 12] = [0, 0, 0, 1, 1, 1, 2, 2, 8, 9, 128, u128::MAX];
 
+pub const STRINGS: [&str; 4] = ["", "a", "b", "é\"\\"];
+pub const FLOATS: [f64; 5] = [0.0, -0.0, 1.5, 1e300, f64::INFINITY];
+
 /// SplitMix64.
 #[derive(Clone, Copy)]
 pub struct Dice {

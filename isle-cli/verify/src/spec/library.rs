@@ -1,12 +1,13 @@
 //! The specifications of `(use std)`, as text in the specification language.
 
-use isle_sema::IntType;
 use isle_sema::stdlib::{StdFunction, StdOp, StdType};
+use isle_sema::{FloatType, IntType};
 
 pub fn spec_text(function: StdFunction) -> String {
     let (condition, value) = match function.ty {
         StdType::Bool => (None, boolean(function.op).to_owned()),
         StdType::Int(int) => integer(function.op, int),
+        StdType::Float(ty) => (None, float(function.op, ty)),
     };
     let signature = function.signature();
     // The formulas call the input `a`. An extractor's input is its `result`.
@@ -38,6 +39,53 @@ fn boolean(op: StdOp) -> &'static str {
         StdOp::Not => "(not a)",
         StdOp::Eq => "(= a b)",
         _ => "(not (= a b))",
+    }
+}
+
+fn hex(value: u128, bits: u32) -> String {
+    format!(
+        "#x{:01$x}",
+        value & u128::MAX >> (128 - bits),
+        bits as usize / 4
+    )
+}
+
+fn float(op: StdOp, ty: FloatType) -> String {
+    use StdOp::*;
+    let bits = ty.bits_type().bits;
+    let constant =
+        |ty: FloatType, value: f64| hex(ty.round(value).bits.into(), ty.bits_type().bits);
+    let with_one_nan = |ty: FloatType, value: String| {
+        format!(
+            "(let ((r {value})) (if (fp.isNaN r) {} r))",
+            constant(ty, f64::NAN)
+        )
+    };
+    match op {
+        Add | Sub | Mul | Div => with_one_nan(ty, format!("(fp.{} a b)", op.name())),
+        Eq | Ne | Lt | Le | Gt | Ge => format!("(fp.{} a b)", op.name()),
+        Neg => "(fp.neg a)".to_owned(),
+        Abs => format!("(bvand a {})", hex(u128::MAX >> (129 - bits), bits)),
+        IsNan => "(fp.isNaN a)".to_owned(),
+        IsFinite => "(not (or (fp.isNaN a) (fp.isInfinite a)))".to_owned(),
+        AsFloat(to) => with_one_nan(to, format!("(to_fp_from_fp {} a)", to.bits_type().bits)),
+        As(to) => {
+            let beyond = 2f64.powi((to.bits - u32::from(to.signed)) as i32);
+            let (low, sign) = if to.signed {
+                (-beyond, 's')
+            } else {
+                (0.0, 'u')
+            };
+            let [zero, least, greatest] =
+                [0, to.least().bits(), to.greatest().bits()].map(|value| hex(value, to.bits));
+            format!(
+                "(if (fp.isNaN a) {zero} (if (fp.le a {}) {least} (if (fp.ge a {}) {greatest} (fp.to_{sign}bv {} a))))",
+                constant(ty, low),
+                constant(ty, beyond),
+                to.bits
+            )
+        }
+        _ => "a".to_owned(),
     }
 }
 
@@ -99,6 +147,14 @@ fn integer(op: StdOp, int: IntType) -> (Option<String>, String) {
         LeadingZeros => as_u32("(clz a)"),
         TrailingZeros => as_u32("(clz (rev a))"),
         As(to) => converted(to),
+        AsFloat(to) => format!(
+            "(to_fp{} {} a)",
+            if int.signed { "" } else { "_unsigned" },
+            to.bits_type().bits
+        ),
+        Add | Sub | Mul | Div | Neg | Abs | IsNan | IsFinite | ToBits | FromBits => {
+            unreachable!("these are operations on floats")
+        }
         CheckedAdd => return exact("bvadd", "a", "b"),
         CheckedSub => return exact("bvsub", "a", "b"),
         CheckedMul => return exact("bvmul", "a", "b"),
@@ -132,8 +188,7 @@ fn integer(op: StdOp, int: IntType) -> (Option<String>, String) {
             );
         }
         Range(low, high) => {
-            let [low, high] = [low, high]
-                .map(|end| format!("#x{:01$x}", end.bits() & int.mask(), bits as usize / 4));
+            let [low, high] = [low, high].map(|end| hex(end.bits(), bits));
             return (
                 Some(format!("(and (bv{sign}le {low} a) (bv{sign}le a {high}))")),
                 "a".to_owned(),

@@ -18,6 +18,12 @@ impl Generator {
             "u8", "u8", "i8", "i8", "i16", "i64", "usize", "i128", "u128",
         ]);
         self.add_int(int);
+        if self.dice.chance(35) {
+            self.add_type("str", r#""" "a" "a" "b" "\u{e9}\"\\""#);
+        }
+        if self.dice.chance(25) {
+            self.add_type("f64", "0.0 0.0 -0.0 1.5 1e300");
+        }
         let regions = self.dice.one_of(&[0, 0, 0, 1, 1, 2]);
         let headers = ["(region ast)", "(region scratch (within ast))"];
         headers[..regions].iter().for_each(|line| self.line(*line));
@@ -100,6 +106,7 @@ impl Generator {
         let ty = self.add_type(&name, "");
         let region = self.dice.below(regions + 1);
         self.types[ty].region = region;
+        self.types[ty].is_data = true;
         let is_struct = self.dice.chance(20);
         let is_extern = region == 0 && self.dice.chance(20);
         let max_fields = self.dice.one_of(&[0, 2, 2, 3]);
@@ -277,6 +284,12 @@ impl Generator {
             .collect();
         let params = term.params.iter().map(|&ty| match &self.types[ty] {
             ty if ty.once && is_constructor && self.dice.chance(60) => format!("(ref {})", ty.name),
+            ty if ty.can_be_lent()
+                && matches!(term.role, Role::Extractor { .. })
+                && self.dice.chance(40) =>
+            {
+                format!("(ref {})", ty.name)
+            }
             ty => ty.name.clone(),
         });
         let params = params.collect::<Vec<_>>().join(" ");

@@ -32,9 +32,16 @@ struct Type {
     /// Its literals and constants.
     atoms: Vec<String>,
     is_int: bool,
+    is_data: bool,
     once: bool,
     /// 1 for the outer region, 2 for the inner one.
     region: usize,
+}
+
+impl Type {
+    fn can_be_lent(&self) -> bool {
+        (self.is_data || self.name == "str") && !self.once && self.region == 0
+    }
 }
 
 #[derive(Clone, Copy, Default)]
