@@ -50,6 +50,21 @@ fn tail_calls_loop_through_matches_and_with_enums() {
     assert_eq!(prints(rules, host), "6000000");
 }
 
+#[test]
+fn a_tail_call_does_not_copy_what_it_passes_on() {
+    let rules = "(use std) (type Log extern (enum))
+        (decl new () Log) (extern constructor new) (decl add (Log u32) u32) (extern constructor add)
+        (decl rec count (Log u32) u32)
+        (rule 2 (count log 0) (add log 0))
+        (rule 1 (count _ 9) (let ((log (new)) (_ (add log 100))) (count log 3)))
+        (rule (count log n) (let ((_ (add log n))) (if (u32_gt n 0) (count log (u32_wrapping_sub n 1)) 0)))";
+    let host = "pub struct Log(std::cell::Cell<u32>);
+        impl g::Context for () { fn new(&mut self) -> Log { Log(0.into()) }
+            fn add(&mut self, log: &Log, n: u32) -> u32 { log.0.set(log.0.get() + n); log.0.get() } }
+        fn main() { let log = Log(0.into()); let total = g::constructor_count(&mut (), &log, 11); println!(\"{total} {}\", log.0.get()); }";
+    assert_eq!(prints(rules, host), "106 21");
+}
+
 fn large_term(first: &str) -> String {
     let variants: String = (0..40)
         .map(|op| format!("(Op{op} (a u32) (b u32)) "))

@@ -4,7 +4,7 @@
 //! that needs its value, or not at all.
 
 use isle_sema::clauses::{Action, Place, PlaceId, Yield};
-use isle_sema::{Origin, TermId};
+use isle_sema::{Origin, Param, TermId};
 use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::FxHashMap;
@@ -219,11 +219,10 @@ impl<'a> Emitter<'a> {
                 Ending::ForwardTurn(call) if call == place => self.call(place, None),
                 Ending::NextTurn(call, owner, args) if call == place => {
                     let params = &self.shared.spelling.program.terms[owner].params;
-                    let carried = args
-                        .iter()
-                        .zip(params)
-                        .filter(|(_, param)| !param.borrowed)
-                        .map(|(&arg, _)| self.give(arg));
+                    let positions =
+                        (0..params.len()).filter(|&position| !params[position].borrowed);
+                    let carried =
+                        positions.map(|position| self.carry(params[position], args, position));
                     quote!(core::ops::ControlFlow::Continue((#(#carried,)*)))
                 }
                 _ if info.yields == Yield::Many => {
@@ -251,6 +250,39 @@ impl<'a> Emitter<'a> {
         };
         statements.extend(self.finish(self.outcome(value), schedule.tail));
         statements
+    }
+
+    /// The argument at this position for the next turn.
+    fn carry(&mut self, param: Param, args: &[PlaceId], position: usize) -> TokenStream {
+        let (spelling, arg) = (&self.shared.spelling, args[position]);
+        if !spelling.param_is_lent(param) {
+            return self.give(arg);
+        }
+        let looping = self.shared.loops[self.id].as_ref();
+        if looping.and_then(|looping| looping.origin(self.clauses, arg)) == Some(position) {
+            return quote!(None);
+        }
+        // The turn ends here, so a value that it owns can be moved, unless another argument needs it.
+        let is_needed =
+            |(other, &place): (usize, &PlaceId)| other != position && self.is_made_from(place, arg);
+        let is_last_use = !args.iter().enumerate().any(is_needed);
+        let value = match self.value(arg) {
+            owned if owned.hold == Hold::Owned && is_last_use => owned.tokens,
+            _ => self.give(arg),
+        };
+        quote!(Some(#value))
+    }
+
+    /// Whether the expression for a place may still read `source`: it is that, a part of it, or a
+    /// variant that is built in place from it.
+    fn is_made_from(&self, place: PlaceId, source: PlaceId) -> bool {
+        let is_own = self
+            .frame
+            .locals
+            .get(Local::Value(place))
+            .is_some_and(|value| value.hold == Hold::Owned);
+        let mut inputs = self.clauses.places[place].place.inputs();
+        place == source || !is_own && inputs.any(|input| self.is_made_from(input, source))
     }
 
     fn bind_call(&mut self, schedule: &mut Schedule<'a>, position: usize) -> TokenStream {

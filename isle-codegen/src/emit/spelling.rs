@@ -260,6 +260,17 @@ impl<'a> Spelling<'a> {
         self.passed(param.ty, self.param_is_lent(param))
     }
 
+    /// What one turn of a loop hands to the next for a parameter. One that is lent is `None` if it
+    /// stays as it is, so that it is never copied: the host's type may not be `Clone`.
+    pub fn carried(&self, param: Param) -> TokenStream {
+        let ty = self.ty(param.ty);
+        if self.param_is_lent(param) {
+            quote!(Option<#ty>)
+        } else {
+            ty
+        }
+    }
+
     /// What a term's extractor gives.
     pub fn outputs(&self, term: &Term) -> TokenStream {
         let output = |(position, param): (usize, &Param)| match self.program.host_region {

@@ -417,7 +417,7 @@ impl<'a> Emitter<'a> {
             .params
             .iter()
             .filter(|param| !param.borrowed)
-            .map(|param| spelling.ty(param.ty));
+            .map(|&param| spelling.carried(param));
         quote!(core::ops::ControlFlow<#result, (#(#carried,)*)>)
     }
 
@@ -590,7 +590,7 @@ impl<'a> Emitter<'a> {
                 if spelling.param_is_lent(param) {
                     let owner = fresh("own");
                     setup.extend(quote!(let mut #owner;));
-                    updates.extend(quote!(#owner = #next; #arg = &#owner;));
+                    updates.extend(quote!(if let Some(isle_new) = #next { #owner = isle_new; #arg = &#owner; }));
                 } else {
                     updates.extend(quote!(#arg = #next;));
                 }

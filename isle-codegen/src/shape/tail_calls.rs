@@ -41,7 +41,8 @@ pub(crate) struct Looping {
 }
 
 impl Looping {
-    fn origin(&self, clauses: &Clauses, place: PlaceId) -> Option<usize> {
+    /// The owner's parameter that a place always is.
+    pub fn origin(&self, clauses: &Clauses, place: PlaceId) -> Option<usize> {
         let Place::Arg(position) = clauses.places[place].place else {
             return None;
         };
