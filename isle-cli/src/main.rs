@@ -1,5 +1,6 @@
 //! The `islec` command.
 
+mod adopt;
 mod check;
 mod compile;
 mod cover;
@@ -62,6 +63,8 @@ enum Command {
     Trie(trie::Args),
     /// Tells which rules fired in a host built with coverage
     Cover(cover::Args),
+    /// Makes a cargo project use islec in place of cranelift-isle
+    Adopt(adopt::Args),
     /// Prints a script that completes islec's arguments in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -80,6 +83,7 @@ fn main() -> ExitCode {
         Some(Command::Lsp { .. }) => lsp::serve(),
         Some(Command::Trie(args)) => trie::run(&args),
         Some(Command::Cover(args)) => cover::run(&args),
+        Some(Command::Adopt(args)) => adopt::run(&args),
         Some(Command::Completions { shell }) => print_completions(shell),
         None => compile::run(&cli.compile),
     });

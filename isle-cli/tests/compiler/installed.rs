@@ -9,13 +9,14 @@ const RULES: &str = "(decl double (u8) u8)\n(rule (double 2) 4)\n(rule (double _
 const HOST: &str = "mod rules { include!(concat!(env!(\"OUT_DIR\"), \"/rules.rs\")); }
     impl rules::Context for () {}
     fn main() { print!(\"{}\", rules::constructor_double(&mut (), 2)); }";
-const PACKAGES: [&str; 5] = [
-    "isle-syntax",
-    "isle-sema",
-    "isle-codegen",
-    "isle-verify",
-    "isle-cli",
-];
+
+/// The names of the crates that are meant to be published.
+fn packages() -> Vec<String> {
+    let mut command = cargo_metadata::MetadataCommand::new();
+    let all = command.no_deps().exec().unwrap().packages.into_iter();
+    let published = all.filter(|package| package.publish.is_none());
+    published.map(|package| package.name.to_string()).collect()
+}
 
 /// These tests share a target folder, so that the libraries from the registry are compiled once.
 fn target() -> PathBuf {
@@ -36,13 +37,41 @@ fn cargo(folder: &Folder, args: &[&str]) -> Outcome {
     outcome
 }
 
-fn assert_installed_islec_works(folder: &Folder) {
+fn assert_installed_commands_work(folder: &Folder) {
     folder.write("rules.isle", RULES);
     assert!(
         run(&mut folder.command(folder.path("root/bin/islec"), &["rules.isle"]))
             .stdout
             .contains("constructor_double")
     );
+    folder.write(
+        "f.clif",
+        "function %f() -> i8 {\nblock0:\nv0 = iconst.i8 7\nreturn v0\n}\n",
+    );
+    let compiled =
+        run(&mut folder.command(folder.path("root/bin/isle-llc"), &["f.clif", "-o", "f.o"]));
+    assert!(folder.path("f.o").is_file(), "{compiled:?}");
+
+    // The copy of the generator that it leaves in a project is whole.
+    let project = Folder::with(&[]);
+    new_crate(
+        &project,
+        "adopted",
+        "[build-dependencies]\ncranelift-isle = '=0.123.25'",
+        &peer_build(""),
+    );
+    let adopted = run(&mut project.command(folder.path("root/bin/islec"), &["adopt"]));
+    assert_eq!(adopted.code, 0, "{adopted:?}");
+    assert_eq!(cargo(&project, &["run"]).stdout, "4");
+}
+
+/// The body of a build script that was written for cranelift-isle.
+fn peer_build(options: &str) -> String {
+    format!(
+        "let options = cranelift_isle::codegen::CodegenOptions {{ {options} ..Default::default() }};
+        let code = cranelift_isle::compile::from_files([\"rules.isle\"], &options).unwrap();
+        std::fs::write(std::env::var(\"OUT_DIR\").unwrap() + \"/rules.rs\", code).unwrap();"
+    )
 }
 
 fn new_crate(folder: &Folder, name: &str, sections: &str, build: &str) {
@@ -58,7 +87,8 @@ fn the_packages_install_and_serve_a_build_script() {
         Folder::with(&[]),
         isle_corpus::repository().join("Cargo.toml"),
     );
-    let selection = PACKAGES.into_iter().flat_map(|package| ["-p", package]);
+    let packages = packages();
+    let selection = packages.iter().flat_map(|package| ["-p", package]);
     cargo(
         &folder,
         &[
@@ -73,7 +103,7 @@ fn the_packages_install_and_serve_a_build_script() {
         .collect::<Vec<_>>(),
     );
     let mut patches = "[patch.crates-io]\n".to_owned();
-    for package in PACKAGES {
+    for package in &packages {
         let (archive, unpacked) = (
             target().join(format!(
                 "package/{package}-{}.crate",
@@ -94,18 +124,13 @@ fn the_packages_install_and_serve_a_build_script() {
         patches += &format!("{package} = {{ path = {unpacked:?} }}\n");
     }
     folder.write(".cargo/config.toml", &patches);
-    cargo(
-        &folder,
-        &[
-            "install",
-            "--debug",
-            "--root",
-            "root",
-            "--path",
-            "unpacked/isle-cli",
-        ],
-    );
-    assert_installed_islec_works(&folder);
+    for path in ["unpacked/isle-cli", "unpacked/isle-llc"] {
+        cargo(
+            &folder,
+            &["install", "--debug", "--root", "root", "--path", path],
+        );
+    }
+    assert_installed_commands_work(&folder);
 
     new_crate(
         &folder,
@@ -128,6 +153,21 @@ fn the_packages_install_and_serve_a_build_script() {
             .stderr
             .contains("rules.isle:2:18")
     );
+
+    // Rules are watched even in the folder that the output goes to, and nothing else is left there.
+    folder.write("build.rs", r#"fn main() { isle_codegen::Build::new().file("src/g.isle").out_dir("src").compile("g") }"#);
+    folder.write(
+        "src/main.rs",
+        &format!(
+            "mod g;\nuse g as rules;{}",
+            HOST.split_once('\n').unwrap().1
+        ),
+    );
+    for result in ["6", "7"] {
+        folder.write("src/g.isle", &RULES.replace('4', result));
+        assert_eq!(cargo(&folder, &["run"]).stdout, result);
+    }
+    assert_eq!(fs::read_dir(folder.path("src")).unwrap().count(), 3);
 }
 
 #[test]
@@ -158,18 +198,20 @@ fn a_git_url_installs_and_patches_the_peer() {
     cargo(
         &folder,
         &[
-            "install", "--debug", "--root", "root", "--git", &url, "isle-cli",
+            "install", "--debug", "--root", "root", "--git", &url, "isle-cli", "isle-llc",
         ],
     );
-    assert_installed_islec_works(&folder);
+    assert_installed_commands_work(&folder);
 
-    let build = "let options = cranelift_isle::codegen::CodegenOptions { emit_logging: true, ..Default::default() };
-        let code = cranelift_isle::compile::from_files([\"rules.isle\"], &options).unwrap();
-        std::fs::write(std::env::var(\"OUT_DIR\").unwrap() + \"/rules.rs\", code).unwrap();";
     let sections = format!(
         "[build-dependencies]\ncranelift-isle = '=0.135.12'\n[patch.crates-io]\ncranelift-isle = {{ git = '{url}' }}"
     );
-    new_crate(&folder, "patched", &sections, build);
+    new_crate(
+        &folder,
+        "patched",
+        &sections,
+        &peer_build("emit_logging: true,"),
+    );
     folder.write(
         "src/main.rs",
         &format!("mod log {{ pub use std::println as debug; }}\n{HOST}"),

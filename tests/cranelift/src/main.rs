@@ -62,7 +62,13 @@ fn main() {
         .filter_map(|name| Some((name, target(name, level)?)))
         .collect();
     for path in args {
-        let text = std::fs::read_to_string(&path).unwrap();
+        let mut text = std::fs::read_to_string(&path).unwrap();
+        if mode != "run" {
+            // A file's own targets and settings are not used, and an old release may refuse them.
+            text = text
+                .replace("\ntarget ", "\n;")
+                .replace("\nset ", "\n;");
+        }
         let Ok(file) = parse_test(&text, ParseOptions::default()) else {
             continue;
         };

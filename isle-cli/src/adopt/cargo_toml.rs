@@ -1,0 +1,231 @@
+//! Edits the project's `Cargo.toml` files, keeping their layout and comments. A comment above each
+//! edit says how to undo it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use toml_edit::{Array, Decor, DocumentMut, InlineTable, Item, Key, Table, TableLike, Value};
+
+use super::changes::{Changes, read_text};
+use super::graph::{Route, Use};
+use super::stand_ins::{self, PATH_STAND_IN};
+use super::{FOLDER, PEER, Result};
+
+pub const MARK: &str = "islec adopt";
+
+pub fn parse(text: &str, path: &Path) -> Result<DocumentMut> {
+    text.parse()
+        .map_err(|error| format!("cannot read {}: {error}", path.display()))
+}
+
+/// The way from one folder to another, as cargo reads it on every system.
+pub fn relative(path: &Path, from: &Path) -> String {
+    let way = pathdiff::diff_paths(path, from).unwrap_or_else(|| path.to_owned());
+    way.display()
+        .to_string()
+        .replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+fn edit(path: &Path, changes: &mut Changes, change: impl FnOnce(&mut DocumentMut)) -> Result<()> {
+    let text = read_text(path)?.unwrap_or_default();
+    let mut document = parse(&text, path)?;
+    let before = document.to_string();
+    change(&mut document);
+    let after = document.to_string();
+    match (after == before, text.contains("\r\n")) {
+        (true, _) => Ok(()),
+        (false, true) => changes.write(path, &after.replace("\r\n", "\n").replace('\n', "\r\n")),
+        (false, false) => changes.write(path, &after),
+    }
+}
+
+/// Makes the workspace ignore our folder, and any of our patches whose stand-ins have been deleted.
+pub fn prepare(root: &Path, changes: &mut Changes) -> Result<()> {
+    edit(&root.join("Cargo.toml"), changes, |document| {
+        exclude_from_workspace(document);
+        remove_patches(document, |_, path| {
+            !root.join(path).join("Cargo.toml").exists()
+        });
+    })
+}
+
+pub fn point_at_stand_ins(root: &Path, uses: &[&Use], changes: &mut Changes) -> Result<()> {
+    let mut patches: BTreeMap<&str, BTreeSet<String>> = BTreeMap::new();
+    for found in uses {
+        let stand_in = stand_ins::all_in(root).join(stand_ins::folder_name(found));
+        match &found.route {
+            Route::Patch { source } => {
+                patches
+                    .entry(source)
+                    .or_default()
+                    .insert(relative(&stand_in, root));
+            }
+            Route::Path { key, .. } => edit(&found.manifest, changes, |document| {
+                let path = relative(&stand_in, &found.manifest.with_file_name(""));
+                redirect(document.as_table_mut(), key, &path);
+            })?,
+            Route::None => {}
+        }
+    }
+    edit(&root.join("Cargo.toml"), changes, |document| {
+        for (source, paths) in &patches {
+            patch(document, source, paths);
+        }
+        remove_patches(document, |source, path| {
+            !patches
+                .get(source)
+                .is_some_and(|paths| paths.contains(path))
+        });
+    })
+}
+
+fn text_of<'a>(entry: &'a Item, key: &str) -> Option<&'a str> {
+    entry.get(key)?.as_str()
+}
+
+fn our_path(entry: &Item) -> Option<&str> {
+    text_of(entry, "path").filter(|path| path.split('/').any(|part| part == FOLDER))
+}
+
+/// Removes those of our patches that `unwanted` picks by their source and path.
+fn remove_patches(document: &mut DocumentMut, unwanted: impl Fn(&str, &str) -> bool) {
+    let Some(sources) = document.get_mut("patch").and_then(Item::as_table_mut) else {
+        return;
+    };
+    sources.retain(|source, entries| {
+        let Some(entries) = entries.as_table_mut().filter(|entries| !entries.is_empty()) else {
+            return true;
+        };
+        entries.retain(|_, entry| !our_path(entry).is_some_and(|path| unwanted(source, path)));
+        !entries.is_empty()
+    });
+}
+
+/// Makes `[patch.SOURCE]` offer these stand-ins, in the places of the entries that it has for
+/// cranelift-isle, so that their comments stay.
+fn patch(document: &mut DocumentMut, source: &str, paths: &BTreeSet<String>) {
+    let mut hidden = Table::new();
+    hidden.set_implicit(true);
+    let sources = document.entry("patch").or_insert(Item::Table(hidden));
+    let entries = sources.as_table_like_mut().and_then(|sources| {
+        sources
+            .entry(source)
+            .or_insert(toml_edit::table())
+            .as_table_like_mut()
+    });
+    let Some(entries) = entries else { return };
+    let present = entries
+        .iter()
+        .filter(|(key, entry)| text_of(entry, "package").unwrap_or(key) == PEER);
+    let mut keys: Vec<String> = present.map(|(key, _)| key.to_owned()).collect();
+    let numbered = (2..).map(|number| format!("{PEER}-{number}"));
+    let free = std::iter::once(PEER.to_owned())
+        .chain(numbered)
+        .filter(|key| !entries.contains_key(key));
+    keys.extend(free.take(paths.len().saturating_sub(keys.len())));
+    for (key, path) in keys.iter().zip(paths) {
+        let package = (key != PEER).then_some(("package", PEER));
+        let entry = InlineTable::from_iter(package.into_iter().chain([("path", path.as_str())]));
+        set_entry(entries, key, entry);
+    }
+    // Any others are for versions that nothing asks for. Ours need no keeping.
+    for key in &keys[paths.len()..] {
+        if entries.get(key).and_then(our_path).is_some() {
+            entries.remove(key);
+        }
+    }
+}
+
+/// Points the dependency `key` at a stand-in, in each table of dependencies below this one.
+fn redirect(table: &mut dyn TableLike, key: &str, path: &str) {
+    for (name, item) in table.iter_mut() {
+        let Some(inner) = item.as_table_like_mut() else {
+            continue;
+        };
+        if name.get() == "target" {
+            let platforms = inner
+                .iter_mut()
+                .filter_map(|(_, platform)| platform.as_table_like_mut());
+            platforms.for_each(|platform| redirect(platform, key, path));
+        } else if name.ends_with("dependencies")
+            && let Some(old) = inner.get(key)
+        {
+            let mut entry = InlineTable::from_iter([("package", PATH_STAND_IN), ("path", path)]);
+            entry.extend(
+                old.get("optional")
+                    .and_then(Item::as_bool)
+                    .map(|optional| ("optional", optional)),
+            );
+            set_entry(inner, key, entry);
+        }
+    }
+}
+
+/// Sets an entry, and keeps the comments around it. Unless it was ours already, one more says how to
+/// undo that.
+fn set_entry(table: &mut dyn TableLike, name: &str, entry: InlineTable) {
+    let (mut entry, mut above) = (Value::InlineTable(entry), String::new());
+    match table.get_key_value(name) {
+        None => above += &undo_comment("delete the next line"),
+        Some((key, old)) => {
+            above += comments_above(old.as_table().map_or(key.leaf_decor(), Table::decor));
+            let mut was = old.clone().into_value().expect("the table has this entry");
+            if let Some(trailing) = was.decor().suffix() {
+                entry.decor_mut().set_suffix(trailing.clone());
+            }
+            was.decor_mut().clear();
+            if our_path(old).is_none() {
+                above += &undo_comment(&format!(
+                    "replace the next line with\n{} = {was}",
+                    Key::new(name)
+                ));
+            }
+        }
+    }
+    table.insert(name, Item::Value(entry));
+    let mut key = table.key_mut(name).expect("it was just inserted");
+    *key.leaf_decor_mut() = Decor::new(above, " ");
+}
+
+fn comments_above(decor: &Decor) -> &str {
+    decor
+        .prefix()
+        .and_then(|text| text.as_str())
+        .unwrap_or_default()
+}
+
+fn undo_comment(how: &str) -> String {
+    format!("# To undo `{MARK}`, {}\n", how.replace('\n', "\n# "))
+}
+
+/// Keeps the stand-ins out of the project's workspace, and so out of its tests and lints.
+fn exclude_from_workspace(document: &mut DocumentMut) {
+    let Some(workspace) = document.get_mut("workspace").and_then(Item::as_table_mut) else {
+        return;
+    };
+    let excluded = workspace
+        .entry("exclude")
+        .or_insert(toml_edit::value(Array::new()));
+    let Some(excluded) = excluded.as_array_mut() else {
+        return;
+    };
+    if excluded.iter().any(|entry| entry.as_str() == Some(FOLDER)) {
+        return;
+    }
+    // The first entry shows whether the list has one to a line.
+    let mut entry = Value::from(FOLDER);
+    let indent = excluded
+        .get(0)
+        .and_then(|first| first.decor().prefix()?.as_str()?.rsplit_once('\n'));
+    match indent.map(|(_, indent)| format!("\n{indent}")) {
+        Some(indent) => {
+            entry.decor_mut().set_prefix(indent);
+            excluded.insert_formatted(0, entry);
+        }
+        None => excluded.push(entry),
+    }
+    let mut key = workspace.key_mut("exclude").expect("it was just extended");
+    let above = comments_above(key.leaf_decor()).to_owned()
+        + &undo_comment(&format!("remove \"{FOLDER}\""));
+    key.leaf_decor_mut().set_prefix(above);
+}

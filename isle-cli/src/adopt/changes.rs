@@ -1,0 +1,106 @@
+//! Changes to files that can all be taken back.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use isle_codegen::write_if_changed;
+
+use super::Result;
+
+#[derive(Default)]
+pub struct Changes {
+    /// What each file held before its first change, if it existed.
+    before: BTreeMap<PathBuf, Option<Vec<u8>>>,
+}
+
+/// The text of a file that need not exist.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    unless_absent(fs::read_to_string(path), path)
+}
+
+fn unless_absent<T>(outcome: io::Result<T>, path: &Path) -> Result<Option<T>> {
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(format!("cannot read {}: {error}", path.display())),
+    }
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    Ok(unless_absent(listed, folder)?.unwrap_or_default())
+}
+
+/// Gives a file this content, or removes it along with the folders that are then empty.
+fn put(path: &Path, content: Option<&[u8]>) -> Result<()> {
+    let outcome = match content {
+        Some(content) => fs::create_dir_all(path.with_file_name(""))
+            .and_then(|()| write_if_changed(path, content)),
+        None if !path.exists() => Ok(()),
+        None => fs::remove_file(path).map(|()| {
+            path.ancestors()
+                .skip(1)
+                .find(|folder| fs::remove_dir(folder).is_err());
+        }),
+    };
+    outcome.map_err(|error| format!("cannot write {}: {error}", path.display()))
+}
+
+impl Changes {
+    /// Notes a file's content, before it is changed here or by cargo.
+    pub fn remember(&mut self, path: &Path) -> Result<()> {
+        if !self.before.contains_key(path) {
+            self.before
+                .insert(path.to_owned(), unless_absent(fs::read(path), path)?);
+        }
+        Ok(())
+    }
+
+    pub fn write(&mut self, path: &Path, text: &str) -> Result<()> {
+        self.remember(path)?;
+        put(path, Some(text.as_bytes()))
+    }
+
+    /// Makes a folder hold these files and no others.
+    pub fn fill(&mut self, folder: &Path, files: &BTreeMap<PathBuf, String>) -> Result<()> {
+        for (name, text) in files {
+            self.write(&folder.join(name), text)?;
+        }
+        let mut pending = entries(folder)?;
+        while let Some(path) = pending.pop() {
+            if path.is_dir() && !path.is_symlink() {
+                pending.extend(entries(&path)?);
+            } else if !path
+                .strip_prefix(folder)
+                .is_ok_and(|name| files.contains_key(name))
+            {
+                self.remember(&path)?;
+                put(&path, None)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn undo(self) -> Result<()> {
+        let outcomes = self
+            .before
+            .iter()
+            .map(|(path, content)| put(path, content.as_deref()));
+        outcomes.fold(Ok(()), Result::and)
+    }
+
+    /// The files that differ from before, by their paths from `root`. One folder is named whole.
+    pub fn changed_below(&self, root: &Path, whole: &str) -> Vec<String> {
+        let changed = self
+            .before
+            .iter()
+            .filter(|(path, content)| fs::read(path).ok() != **content);
+        let names = changed.map(|(path, _)| match path.strip_prefix(root).unwrap_or(path) {
+            name if name.starts_with(whole) => whole.to_owned(),
+            name => name.display().to_string(),
+        });
+        Vec::from_iter(BTreeSet::from_iter(names))
+    }
+}

@@ -1,0 +1,80 @@
+//! Writes the stand-in packages. Their logic is `isle_codegen::stand_in`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use toml_edit::Value;
+
+use super::cargo_toml::relative;
+use super::changes::Changes;
+use super::graph::{Route, Use};
+use super::{FOLDER, PEER, Result};
+
+/// A lock file cannot hold two path packages with one name and version, and the real one may stay
+/// in the workspace. So the stand-in for a path dependency has a name of its own.
+pub const PATH_STAND_IN: &str = "islec-stand-in";
+/// The key in such a stand-in's metadata that gives the real package's folder.
+pub const REPLACES: &str = "replaces";
+
+const SOURCE: &str =
+    "//! islec behind the build API of `cranelift-isle`.\n\nisle_codegen::stand_in!();\n";
+
+pub fn all_in(root: &Path) -> PathBuf {
+    root.join(FOLDER).join("stand-ins")
+}
+
+fn package_name(found: &Use) -> &'static str {
+    match found.route {
+        Route::Path { .. } => PATH_STAND_IN,
+        _ => PEER,
+    }
+}
+
+pub fn folder_name(found: &Use) -> String {
+    format!("{}-{}", package_name(found), found.version)
+}
+
+/// Removes those that are no longer used.
+pub fn write(root: &Path, uses: &[&Use], changes: &mut Changes) -> Result<()> {
+    let mut files = BTreeMap::new();
+    for found in uses {
+        let folder = PathBuf::from(folder_name(found));
+        files.insert(folder.join("Cargo.toml"), manifest(root, found));
+        files.insert(folder.join("src/lib.rs"), SOURCE.to_owned());
+    }
+    changes.fill(&all_in(root), &files)
+}
+
+fn manifest(root: &Path, found: &Use) -> String {
+    let (name, version) = (package_name(found), &found.version);
+    let replaces = match &found.route {
+        Route::Path { peer, .. } => format!("{REPLACES} = {}\n", Value::from(relative(peer, root))),
+        _ => String::new(),
+    };
+    format!(
+        r#"# Written by `islec adopt`: islec with the version and build API of {PEER}.
+[package]
+name = "{name}"
+version = "{version}"
+edition = "2021"
+license = "MIT OR Apache-2.0"
+publish = false
+
+[package.metadata.islec]
+{replaces}
+[lib]
+name = "cranelift_isle"
+
+[dependencies]
+isle-codegen.workspace = true
+
+# These change nothing: errors always show their source, and the compiler logs nothing.
+[features]
+default = []
+codespan-reporting = []
+fancy-errors = []
+log = []
+logging = []
+"#
+    )
+}
