@@ -8,7 +8,9 @@ use isle_syntax::{Diagnostic, File, Sources};
 
 use crate::cache::Entry;
 use crate::imports::ImportedTexts;
-use crate::{Level, Manifest, ManifestError, Options, record, write_if_changed};
+use crate::{Level, Options, record, write_if_changed};
+#[cfg(feature = "manifest")]
+use crate::{Manifest, ManifestError};
 
 const COVERAGE_SWITCH: &str = "ISLEC_COVERAGE";
 
@@ -124,6 +126,7 @@ impl Build {
     }
 
     /// Adds the files of a set in the package's `isle.toml`, or in the nearest one above it.
+    #[cfg(feature = "manifest")]
     pub fn set(&mut self, name: &str) -> &mut Build {
         if let Err(error) = self.add_set(name) {
             self.manifest_error = Some(Error::of(&error.sources, &[*error.diagnostic]));
@@ -131,6 +134,7 @@ impl Build {
         self
     }
 
+    #[cfg(feature = "manifest")]
     fn add_set(&mut self, name: &str) -> Result<(), ManifestError> {
         let package = env::var_os("CARGO_MANIFEST_DIR")
             .map_or_else(|| env::current_dir().unwrap_or_default(), PathBuf::from);

@@ -24,6 +24,7 @@ mod derives;
 mod emit;
 mod fingerprint;
 mod imports;
+#[cfg(feature = "manifest")]
 mod manifest;
 #[doc(hidden)]
 pub mod names;
@@ -42,8 +43,9 @@ pub use build::{Build, Error, Output};
 pub use imports::{add_imports, imported_paths, load_imports, may_import, rust_file};
 pub use isle_files::write_if_changed;
 pub use isle_sema::Level;
-pub use manifest::{Manifest, ManifestError, RuleSet};
-pub use record::BuildRecord;
+#[cfg(feature = "manifest")]
+pub use manifest::{Manifest, ManifestError};
+pub use record::{BuildRecord, RuleSet};
 
 /// The crates of the generator, with their folders. `islec adopt` copies them into projects.
 #[doc(hidden)]
@@ -134,5 +136,9 @@ pub fn check(sources: &Sources, options: &isle_sema::Options) -> Checked {
 /// The Rust for rules that [`check`] found no error in.
 pub fn generate(sources: &Sources, checked: &Checked, options: &Options) -> String {
     assert!(!checked.has_errors(), "rules with errors have no code");
-    parallel::with_deep_stack(|| emit::emit(sources, checked, options))
+    let options = Options {
+        compact: options.compact || !cfg!(feature = "readable"),
+        ..options.clone()
+    };
+    parallel::with_deep_stack(|| emit::emit(sources, checked, &options))
 }

@@ -12,18 +12,7 @@ use isle_syntax::{Diagnostic, File, FileId, Sources, Span};
 use toml_span::Value;
 use toml_span::value::Table;
 
-/// The files that are compiled together.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct RuleSet {
-    pub name: String,
-    pub files: Vec<PathBuf>,
-    /// Those of the files that a build script writes.
-    pub generated: Vec<PathBuf>,
-    /// The cargo package whose build script writes more files of the set, if the manifest names one.
-    pub generated_by: Option<String>,
-    /// The folders that files were taken from; a new file there joins the set.
-    pub folders: Vec<PathBuf>,
-}
+use crate::RuleSet;
 
 /// The contents of an `isle.toml`.
 #[derive(Clone, Debug)]

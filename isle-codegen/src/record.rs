@@ -9,9 +9,22 @@ use std::{env, fs};
 
 use crate::build::Input;
 use crate::fingerprint::Fingerprint;
-use crate::{RuleSet, write_if_changed};
+use crate::write_if_changed;
 
 const HEADER: &str = "islec rule set 1";
+
+/// The files that are compiled together.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RuleSet {
+    pub name: String,
+    pub files: Vec<PathBuf>,
+    /// Those of the files that a build script writes.
+    pub generated: Vec<PathBuf>,
+    /// The cargo package whose build script writes more files of the set, if the manifest names one.
+    pub generated_by: Option<String>,
+    /// The folders that files were taken from; a new file there joins the set.
+    pub folders: Vec<PathBuf>,
+}
 
 /// One rule set, as one package's build script last compiled it.
 #[derive(Clone, Debug, PartialEq, Eq)]

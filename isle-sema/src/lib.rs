@@ -2,6 +2,8 @@
 //!
 //! This crate does no I/O and knows nothing of Rust. Start at [`check`].
 
+#![cfg_attr(not(feature = "interpreter"), allow(dead_code))]
+
 mod analysis;
 pub mod cheapest;
 mod check;
@@ -10,6 +12,7 @@ pub mod clauses;
 mod ids;
 mod index;
 mod int_type;
+#[cfg(feature = "interpreter")]
 pub mod interpret;
 pub mod lints;
 mod literal;

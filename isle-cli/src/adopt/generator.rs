@@ -37,7 +37,9 @@ pub fn provide(root: &Path, from: Option<&str>, changes: &mut Changes) -> Result
         )])),
         None => last_dependency(&manifest)?,
     };
-    let dependency = dependency.unwrap_or_else(|| InlineTable::from_iter([("path", &copy)]));
+    let mut dependency = dependency.unwrap_or_else(|| InlineTable::from_iter([("path", &copy)]));
+    dependency.insert("default-features", false.into());
+    dependency.fmt();
     let is_copy = dependency.get("path").and_then(|path| path.as_str()) == Some(&copy);
     let files = CRATES
         .iter()
@@ -92,9 +94,9 @@ impl Crate {
             ("name", self.name),
             ("version", env!("CARGO_PKG_VERSION")),
             ("edition", "2024"),
-            ("rust-version", env!("CARGO_PKG_RUST_VERSION")),
             ("license", env!("CARGO_PKG_LICENSE")),
         ]));
+        manifest["package"]["rust-version"] = value(env!("CARGO_PKG_RUST_VERSION"));
         for section in ["dependencies", "features"] {
             if let Some(table) = original.get(section) {
                 manifest[section] = table.clone();

@@ -37,15 +37,23 @@ pub fn folder_name(found: &Use) -> String {
 /// Removes those that are no longer used.
 pub fn write(root: &Path, uses: &[&Use], changes: &mut Changes) -> Result<()> {
     let mut files = BTreeMap::new();
+    // Cranelift gets compact code, so where nobody edits its rules the rest need not be compiled.
+    let is_edited =
+        |found: &&Use| found.user != "cranelift-codegen" || found.manifest.starts_with(root);
+    let features = if uses.iter().any(is_edited) {
+        r#""imports", "readable""#
+    } else {
+        ""
+    };
     for found in uses {
         let folder = PathBuf::from(folder_name(found));
-        files.insert(folder.join("Cargo.toml"), manifest(root, found));
+        files.insert(folder.join("Cargo.toml"), manifest(root, found, features));
         files.insert(folder.join("src/lib.rs"), SOURCE.to_owned());
     }
     changes.fill(&all_in(root), &files)
 }
 
-fn manifest(root: &Path, found: &Use) -> String {
+fn manifest(root: &Path, found: &Use, features: &str) -> String {
     let (name, version) = (package_name(found), &found.version);
     let replaces = match &found.route {
         Route::Path { peer, .. } => format!("{REPLACES} = {}\n", Value::from(relative(peer, root))),
@@ -66,7 +74,7 @@ publish = false
 name = "cranelift_isle"
 
 [dependencies]
-isle-codegen.workspace = true
+isle-codegen = {{ workspace = true, features = [{features}] }}
 
 # These change nothing: errors always show their source, and the compiler logs nothing.
 [features]

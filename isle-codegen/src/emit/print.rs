@@ -27,10 +27,12 @@ impl Item {
 
     /// Compact text is one line, without its end; other text has a blank line after it.
     pub fn print(self, options: &Options) -> String {
-        let text = if options.compact {
-            self.tokens.to_string()
-        } else {
-            prettyplease::unparse(&syn::parse2(self.tokens).expect("generated items are Rust"))
+        let text = match options.compact {
+            #[cfg(feature = "readable")]
+            false => {
+                prettyplease::unparse(&syn::parse2(self.tokens).expect("generated items are Rust"))
+            }
+            _ => self.tokens.to_string(),
         };
         let mut printed = String::with_capacity(text.len() + 32 * self.notes.len());
         let (mut rest, mut notes) = (text.as_str(), self.notes.iter().peekable());

@@ -1,7 +1,10 @@
 //! Loads the Rust files that `(import ...)` forms name.
 
+#[cfg(feature = "imports")]
 mod nesting;
+#[cfg(feature = "imports")]
 mod rust;
+#[cfg(feature = "imports")]
 mod words;
 
 use std::collections::BTreeMap;
@@ -58,6 +61,18 @@ pub fn add_imports(sources: &mut Sources, mut load: impl FnMut(&Path) -> Arc<Fil
 /// Reads the types of a Rust file from its text, or keeps the reason why there is none.
 pub fn rust_file(path: &Path, text: Result<String, Box<Diagnostic>>) -> Arc<File> {
     let (text, items) = match text {
+        #[cfg(not(feature = "imports"))]
+        Ok(text) => {
+            let message = "`import` needs the feature `imports` of isle-codegen".to_owned();
+            (
+                text,
+                Err(host::Fault {
+                    message,
+                    place: None,
+                }),
+            )
+        }
+        #[cfg(feature = "imports")]
         Ok(text) => {
             let items = isle_syntax::parallel::with_deep_stack(|| rust::items(&text));
             (text, items)

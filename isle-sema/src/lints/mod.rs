@@ -4,6 +4,7 @@
 //! keeps it or makes it an error.
 
 mod levels;
+#[cfg(feature = "interpreter")]
 mod loops;
 mod recursion;
 mod steps;
@@ -65,11 +66,12 @@ pub(crate) fn whole_program(
     diagnostics: &mut Vec<Diagnostic>,
 ) {
     let program = &checked.program;
-    let can_run = !diagnostics.iter().any(Diagnostic::is_error);
+    #[cfg_attr(not(feature = "interpreter"), allow(unused_variables))]
     let recursive = recursion::check(program, diagnostics);
     let rewrites = steps::rewrites(program);
     steps::check_hidden_children(program, &rewrites, diagnostics);
-    if can_run && is_enabled(program, options, "rule-loop") {
+    #[cfg(feature = "interpreter")]
+    if !diagnostics.iter().any(Diagnostic::is_error) && is_enabled(program, options, "rule-loop") {
         loops::check(checked, &rewrites, &recursive, diagnostics);
     }
     // A rule that had an error is missing, and with it perhaps the only use of a term.

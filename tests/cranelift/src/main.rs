@@ -65,9 +65,7 @@ fn main() {
         let mut text = std::fs::read_to_string(&path).unwrap();
         if mode != "run" {
             // A file's own targets and settings are not used, and an old release may refuse them.
-            text = text
-                .replace("\ntarget ", "\n;")
-                .replace("\nset ", "\n;");
+            text = text.replace("\ntarget ", "\n;").replace("\nset ", "\n;");
         }
         let Ok(file) = parse_test(&text, ParseOptions::default()) else {
             continue;
