@@ -1,12 +1,13 @@
 //! `islec check`.
 
+use isle_lsp::incomplete;
 use isle_sema::Checked;
 use isle_syntax::{Diagnostic, Severity, Sources};
 use isle_verify::Specs;
 
+use crate::Failed;
 use crate::input::Input;
 use crate::report::report;
-use crate::{Failed, incomplete};
 
 #[derive(clap::Args)]
 pub struct Args {

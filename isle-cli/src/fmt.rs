@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use isle_codegen::Manifest;
 use isle_files::{Identity, is_standard_stream};
-use isle_syntax::{Diagnostic, File, FileId, Sources, parallel};
+use isle_syntax::{Diagnostic, File, FileId, Sources, format, parallel};
 
 use crate::report::{MessageFormat, fail, print, report};
-use crate::{Failed, format, sets};
+use crate::{Failed, sets};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -137,7 +137,7 @@ fn format_file(path: &Path, sources: &Sources, check: bool) -> Result<String, Ve
         return Ok(String::new());
     }
     if check {
-        let diff = format::diff(file.text(), &formatted);
+        let diff = isle_lsp::diff(file.text(), &formatted);
         return Ok(diff
             .unified_diff()
             .header(file.name(), file.name())

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use isle_codegen::RuleSet;
+use isle_lsp::incomplete;
 use isle_sema::{Checked, Level, Options};
 use isle_syntax::{Diagnostic, Sources};
 
 use crate::report::{MessageFormat, report};
-use crate::{Failed, incomplete, sets};
+use crate::{Failed, sets};
 
 #[derive(clap::Args)]
 pub struct Input {

@@ -6,10 +6,7 @@ mod compile;
 mod cover;
 mod eval;
 mod fmt;
-mod format;
-mod incomplete;
 mod input;
-mod lsp;
 mod picture;
 mod report;
 mod sets;
@@ -80,7 +77,7 @@ fn main() -> ExitCode {
         Some(Command::Test(args)) => test::run(&args),
         Some(Command::Verify(args)) => verify::run(&args),
         Some(Command::Fmt(args)) => fmt::run(&args),
-        Some(Command::Lsp { .. }) => lsp::serve(),
+        Some(Command::Lsp { .. }) => serve(),
         Some(Command::Trie(args)) => trie::run(&args),
         Some(Command::Cover(args)) => cover::run(&args),
         Some(Command::Adopt(args)) => adopt::run(&args),
@@ -88,6 +85,11 @@ fn main() -> ExitCode {
         None => compile::run(&cli.compile),
     });
     ExitCode::from(u8::from(outcome.is_err()))
+}
+
+/// The protocol counts an end without `shutdown` as a failure.
+fn serve() -> Result<(), Failed> {
+    isle_lsp::serve().then_some(()).ok_or(Failed)
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<(), Failed> {

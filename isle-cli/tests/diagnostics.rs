@@ -76,7 +76,7 @@ fn each_example_prints_what_the_page_shows() {
     if std::env::var_os("ISLEC_BLESS").is_some() {
         return std::fs::write(page_path(), fresh).unwrap();
     }
-    let changes = similar::TextDiff::from_lines(&page, &fresh);
+    let changes = isle_lsp::diff(&page, &fresh);
     assert!(
         page == fresh,
         "if this is right, run again with ISLEC_BLESS=1:\n{}",
@@ -128,6 +128,7 @@ fn the_page_has_an_example_of_each_code_in_the_sources() {
         "isle-codegen",
         "isle-codegen/cranelift-isle",
         "isle-cli",
+        "isle-cli/lsp",
         "isle-cli/verify",
     ] {
         collect_codes(

@@ -6,6 +6,8 @@
 pub mod ast;
 mod definitions;
 mod diagnostic;
+#[cfg(feature = "format")]
+pub mod format;
 pub mod forms;
 pub mod host;
 mod integer;

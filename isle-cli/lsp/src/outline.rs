@@ -9,10 +9,10 @@ use isle_syntax::{FileId, Sources, Span, read_definitions};
 use lsp_types::{Location, Range, SymbolKind};
 use serde_json::{Value, json};
 
-use super::capabilities::Client;
-use super::complete::resembles;
-use super::document::Document;
-use super::workspace::Workspace;
+use crate::capabilities::Client;
+use crate::complete::resembles;
+use crate::document::Document;
+use crate::workspace::Workspace;
 
 const MAX_WORKSPACE_SYMBOLS: usize = 500;
 

@@ -9,10 +9,10 @@ use serde_json::{Value, json};
 
 use isle_syntax::{FileId, Sources};
 
-use super::analysis::Point;
-use super::document::{Document, path_of};
-use super::workspace::Workspace;
-use super::{complete, describe, diagnostics, navigate, outline, rename, transport};
+use crate::analysis::Point;
+use crate::document::{Document, path_of};
+use crate::workspace::Workspace;
+use crate::{complete, describe, diagnostics, navigate, outline, rename, transport};
 
 pub struct Refusal {
     pub code: ErrorCode,
@@ -109,8 +109,8 @@ pub fn answer(workspace: &mut Workspace, method: &str, params: Value) -> Result<
 /// One edit for each run of changed lines, so that the editor keeps its cursor and marks.
 fn formatting(document: &Document) -> Option<Vec<TextEdit>> {
     let sources = Sources::from_iter([document.parsed().clone()]);
-    let formatted = crate::format::format(&sources, FileId(0)).ok()?;
-    let diff = crate::format::diff(&document.text, &formatted);
+    let formatted = isle_syntax::format::format(&sources, FileId(0)).ok()?;
+    let diff = diff(&document.text, &formatted);
     let line_start = |line: usize| lsp_types::Position::new(line as u32, 0);
     let changes = diff
         .ops()
@@ -128,4 +128,12 @@ fn formatting(document: &Document) -> Option<Vec<TextEdit>> {
         }
     });
     Some(edits.collect())
+}
+
+/// The changes between two texts, by line.
+pub fn diff<'a>(old: &'a str, new: &'a str) -> similar::TextDiff<'a, 'a, str> {
+    // Past the time-out the diff is still right, but may not be the shortest.
+    similar::TextDiff::configure()
+        .timeout(std::time::Duration::from_secs(2))
+        .diff_lines(old, new)
 }

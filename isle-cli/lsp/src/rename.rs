@@ -11,10 +11,10 @@ use lsp_types::{Range, TextEdit};
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::analysis::{Analysis, Extent, Point};
-use super::edit::workspace_edit;
-use super::navigate::{Uses, key};
-use super::workspace::Workspace;
+use crate::analysis::{Analysis, Extent, Point};
+use crate::edit::workspace_edit;
+use crate::navigate::{Uses, key};
+use crate::workspace::Workspace;
 
 /// Words that no name can be.
 const NOT_NAMES: [&str; 6] = ["_", "true", "false", "#t", "#f", "=>"];

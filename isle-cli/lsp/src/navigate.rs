@@ -8,8 +8,8 @@ use isle_sema::{Constructor, Extractor, Symbol};
 use isle_syntax::Span;
 use lsp_types::{DocumentHighlight, Location};
 
-use super::analysis::{Analysis, Point};
-use super::workspace::{Snapshot, Workspace};
+use crate::analysis::{Analysis, Point};
+use crate::workspace::{Snapshot, Workspace};
 
 pub fn declaration(at: &Point, workspace: &mut Workspace) -> Option<Location> {
     let snapshot = workspace.current(&at.document.path)?;

@@ -1,7 +1,7 @@
 //! How each kind of list is broken across lines.
 
-use isle_syntax::forms::{Form, Layout, Place};
-use isle_syntax::{Kind, Sexp};
+use crate::forms::{Form, Layout, Place};
+use crate::{Kind, Sexp};
 
 /// What a list is to the list around it.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -8,9 +8,9 @@ use lsp_types::{
     ParameterLabel, SignatureHelp, SignatureInformation,
 };
 
-use super::analysis::{Analysis, Point};
-use super::cursor::Cursor;
-use super::workspace::Workspace;
+use crate::analysis::{Analysis, Point};
+use crate::cursor::Cursor;
+use crate::workspace::Workspace;
 
 /// A hover lists this many of an enum's variants.
 const SHOWN_VARIANTS: usize = 12;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use lsp_types::TextEdit;
 use serde_json::{Map, Value, json};
 
-use super::capabilities::Client;
-use super::document::Document;
+use crate::capabilities::Client;
+use crate::document::Document;
 
 /// With the versions that the ranges belong to, a client can refuse an edit that came too late.
 pub fn workspace_edit(

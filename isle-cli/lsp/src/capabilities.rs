@@ -6,8 +6,8 @@
 use lsp_server::Request;
 use serde_json::{Value, json};
 
-use super::document::{Encoding, client_path};
-use super::workspace::Workspace;
+use crate::document::{Encoding, client_path};
+use crate::workspace::Workspace;
 
 /// What the client has said that it understands, beyond the first version of the protocol.
 #[derive(Clone, Copy, Default)]

@@ -11,7 +11,7 @@ use isle_syntax::{Diagnostic, FileId, Label, Sexp, Sources, Span, parallel};
 use isle_verify::Specs;
 use lsp_types::Location;
 
-use super::document::Document;
+use crate::document::Document;
 use crate::incomplete;
 
 /// Where the cursor is.
@@ -213,15 +213,15 @@ impl Analysis {
         Some((span, symbol?))
     }
 
-    pub(super) fn term(&self, name: &str) -> Option<Symbol> {
+    pub(crate) fn term(&self, name: &str) -> Option<Symbol> {
         self.program.term_names.get(name).copied().map(Symbol::Term)
     }
 
-    pub(super) fn ty(&self, name: &str) -> Option<Symbol> {
+    pub(crate) fn ty(&self, name: &str) -> Option<Symbol> {
         self.program.type_names.get(name).copied().map(Symbol::Type)
     }
 
-    pub(super) fn constant(&self, name: &str) -> Option<Symbol> {
+    pub(crate) fn constant(&self, name: &str) -> Option<Symbol> {
         self.program
             .constant_names
             .get(name)

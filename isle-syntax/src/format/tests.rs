@@ -1,4 +1,4 @@
-use isle_syntax::{FileId, Sources};
+use crate::{FileId, Sources};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
@@ -117,7 +117,7 @@ fn line_endings_and_the_byte_order_mark_are_kept() {
 
 #[test]
 fn the_deepest_nesting_is_formatted() {
-    let depth = isle_syntax::MAX_DEPTH - 1;
+    let depth = crate::MAX_DEPTH - 1;
     let text = format!("(spec {}{})", "(f x ".repeat(depth), ")".repeat(depth));
     assert!(formatted(&text).lines().count() > depth / 2);
 }

@@ -18,7 +18,7 @@ mod shape;
 mod tests;
 mod tree;
 
-use isle_syntax::{Diagnostic, FileId, Sources, read_definitions};
+use crate::{Diagnostic, FileId, Sources, read_definitions};
 
 /// The formatted text of a file, or its syntax errors.
 pub fn format(sources: &Sources, file: FileId) -> Result<String, Vec<Diagnostic>> {
@@ -53,12 +53,4 @@ fn lines(text: &str) -> impl Iterator<Item = &str> {
         rest = end.map(|end| text[end..].strip_prefix("\r\n").unwrap_or(&text[end + 1..]));
         Some(&text[..end.unwrap_or(text.len())])
     })
-}
-
-/// The changes between two texts, by line.
-pub fn diff<'a>(old: &'a str, new: &'a str) -> similar::TextDiff<'a, 'a, str> {
-    // Past the time-out the diff is still right, but may not be the shortest.
-    similar::TextDiff::configure()
-        .timeout(std::time::Duration::from_secs(2))
-        .diff_lines(old, new)
 }

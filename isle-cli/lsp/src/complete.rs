@@ -8,11 +8,11 @@ use lsp_types::{
     TextEdit,
 };
 
-use super::analysis::{Analysis, Point};
-use super::capabilities::Client;
-use super::cursor::{Cursor, Side, Wanted, find_form};
-use super::describe::signature;
-use super::workspace::Workspace;
+use crate::analysis::{Analysis, Point};
+use crate::capabilities::Client;
+use crate::cursor::{Cursor, Side, Wanted, find_form};
+use crate::describe::signature;
+use crate::workspace::Workspace;
 
 /// A longer list is marked incomplete, and the client asks again as the word grows.
 const MAX_ITEMS: usize = 200;

@@ -8,7 +8,7 @@ use isle_sema::{Program, TermId, TypeId};
 use isle_syntax::forms::{Form, Part, Place, Typed};
 use isle_syntax::{FileId, Kind, Sexp, Sources};
 
-use super::analysis::Point;
+use crate::analysis::Point;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {

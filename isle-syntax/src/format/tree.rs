@@ -2,7 +2,7 @@
 
 use std::iter::Peekable;
 
-use isle_syntax::{FileId, Items, Kind, Sexp, Sources, Span};
+use crate::{FileId, Items, Kind, Sexp, Sources, Span};
 
 use super::lines;
 use super::shape::{Role, Shape};

@@ -2,6 +2,8 @@
 //!
 //! One thread reads messages, one checks rule sets, and this one does everything else. It starts
 //! a check only when no message is waiting, so a burst of keystrokes costs one check.
+//!
+//! [`sets`] and [`incomplete`] are public so that the commands see a project as the editor does.
 
 mod analysis;
 mod capabilities;
@@ -11,10 +13,12 @@ mod describe;
 mod diagnostics;
 mod document;
 mod edit;
+pub mod incomplete;
 mod navigate;
 mod outline;
 mod rename;
 mod requests;
+pub mod sets;
 mod spelling;
 mod transport;
 mod workspace;
@@ -32,9 +36,9 @@ use lsp_types::{
 };
 use serde_json::Value;
 
-use crate::Failed;
 use document::{Document, path_of};
 use requests::Refusal;
+pub use requests::diff;
 use transport::{Malformed, parse};
 use workspace::{Snapshot, Workspace};
 
@@ -59,12 +63,9 @@ struct Server<Out> {
     shown_problems: BTreeSet<String>,
 }
 
-/// Serves one client. The protocol counts an end without `shutdown` as a failure.
-pub fn serve() -> Result<(), Failed> {
-    match converse() {
-        Ok(Phase::ShutDown) => Ok(()),
-        _ => Err(Failed),
-    }
+/// Serves one client on standard input and output, and tells whether it ended with `shutdown`.
+pub fn serve() -> bool {
+    matches!(converse(), Ok(Phase::ShutDown))
 }
 
 fn converse() -> io::Result<Phase> {

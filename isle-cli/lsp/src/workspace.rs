@@ -12,10 +12,10 @@ use isle_codegen::RuleSet;
 use isle_syntax::{Diagnostic, File};
 use lsp_types::Uri;
 
-use super::analysis::{Analysis, Extent};
-use super::capabilities::Client;
-use super::document::{Document, client_path, uri_of};
-use super::spelling::Spellings;
+use crate::analysis::{Analysis, Extent};
+use crate::capabilities::Client;
+use crate::document::{Document, client_path, uri_of};
+use crate::spelling::Spellings;
 use crate::{incomplete, sets};
 
 /// The documents of one set at one moment. Whichever thread first needs their analysis makes it.

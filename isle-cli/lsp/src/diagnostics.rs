@@ -11,11 +11,11 @@ use lsp_types::{
 };
 use serde_json::{Value, json};
 
-use super::analysis::Analysis;
-use super::capabilities::Client;
-use super::document::Document;
-use super::edit::workspace_edit;
-use super::workspace::Workspace;
+use crate::analysis::Analysis;
+use crate::capabilities::Client;
+use crate::document::Document;
+use crate::edit::workspace_edit;
+use crate::workspace::Workspace;
 
 /// More than this in one file help nobody, and slow editors down.
 const MAX_PER_FILE: usize = 500;
