@@ -80,10 +80,16 @@ fn compared(checked: &Checked) -> Vec<TypeId> {
     types
 }
 
-/// The fields that a derive reaches: not those of the host's types, nor those behind a handle.
-fn inline_fields(program: &Program, id: TypeId) -> impl Iterator<Item = TypeId> {
+/// The fields that a derive reaches: not those of the host's types, nor those behind a handle,
+/// nor the items of a default list.
+fn inline_fields<'p>(
+    program: &'p Program,
+    name: &str,
+    id: TypeId,
+) -> impl Iterator<Item = TypeId> + use<'p> {
     let ty = &program.types[id];
-    field_types(program, id).filter(|_| !ty.external && ty.region.is_none())
+    let is_reached = !(ty.external || ty.region.is_some() || name == "Default" && ty.is_sequence());
+    field_types(program, id).filter(move |_| is_reached)
 }
 
 /// The types that cannot have `Debug`.
@@ -113,7 +119,7 @@ pub(crate) fn standard_traits(checked: &Checked) -> Table<TypeId, Vec<&'static s
                 .any(|(asked, _)| asked == name || stronger.contains(&&**asked))
         };
         let asked = reachable(program, those(program, asks), |ty| {
-            inline_fields(program, ty)
+            inline_fields(program, name, ty)
         });
         for (id, ty) in program.types.iter() {
             let fieldless = field_types(program, id).next().is_none();
@@ -161,7 +167,7 @@ pub(crate) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
                     .err()
                     .map(|_| "that is not the path of a Rust macro".to_owned())
             } else {
-                let held = reachable(program, vec![id], |ty| inline_fields(program, ty));
+                let held = reachable(program, vec![id], |ty| inline_fields(program, name, ty));
                 let mut held = program.types.iter().filter(|&(other, _)| held[other]);
                 held.find_map(|(_, held)| {
                     Some(format!("`{}` {}", held.name, obstacle(name, held)?))

@@ -68,7 +68,7 @@ impl Fingerprint {
             Place::Extract { term, .. } | Place::Call { term, .. } => {
                 self.text(&program.terms[term].name)
             }
-            Place::Orders { .. } | Place::Choice { .. } => self.number(2),
+            Place::Orders { .. } | Place::Cuts { .. } | Place::Choice { .. } => self.number(2),
             Place::Output { index, .. } => self.number(3).number(index.into()),
         }
     }

@@ -15,6 +15,7 @@ mod int_type;
 #[cfg(feature = "interpreter")]
 pub mod interpret;
 pub mod lints;
+mod list;
 mod literal;
 mod program;
 mod rewrite;
@@ -27,6 +28,7 @@ pub use checker::{
 pub use ids::{Id, Table};
 pub use index::{Expectation, Index, Symbol};
 pub use int_type::IntType;
+pub use list::{Cut, List, ListFunction};
 pub use literal::{Float, FloatType, Literal};
 pub use program::*;
 pub use rewrite::{MAX_NESTED_CHANGES, Rewrite};

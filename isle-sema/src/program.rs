@@ -37,6 +37,10 @@ pub struct Program {
     /// By name, with the `$`.
     pub constant_names: FxHashMap<String, ConstId>,
     pub lint_settings: Vec<LintSetting>,
+    /// By the type of their items.
+    pub list_types: FxHashMap<TypeId, TypeId>,
+    /// The text of every string literal.
+    pub strings: std::collections::BTreeSet<Literal>,
     pub uses_std: bool,
     /// The region of the values that extractors lend, if any does.
     pub host_region: Option<RegionId>,
@@ -75,6 +79,7 @@ pub enum TypeKind {
     Int(IntType),
     Float(FloatType),
     Str,
+    List(crate::List),
     /// A host type, with its Rust name.
     Primitive(String),
     /// The terms of its variants. An extern enum may have more variants than ISLE is told of.
@@ -84,10 +89,11 @@ pub enum TypeKind {
 }
 
 impl Type {
-    /// The variants of an enum, or the one term of a struct.
+    /// The variants of an enum or a list, or the one term of a struct.
     pub fn variants(&self) -> &[TermId] {
         match &self.kind {
             TypeKind::Enum(variants) => variants,
+            TypeKind::List(list) => &list.variants,
             TypeKind::Struct(term) => std::slice::from_ref(term),
             _ => &[],
         }
@@ -99,7 +105,7 @@ impl Type {
 
     /// Whether its values have any length, so that Rust lends them as slices.
     pub fn is_sequence(&self) -> bool {
-        matches!(self.kind, TypeKind::Str)
+        matches!(self.kind, TypeKind::Str | TypeKind::List(_))
     }
 
     /// Whether a constant in a pattern is compared with the value, rather than being a case of its
@@ -147,6 +153,8 @@ pub struct Term {
     pub commutative: Option<Commutative>,
     /// The positions of the outputs that its extern extractor only lends.
     pub lent_outputs: Vec<usize>,
+    /// Set if it was made for a `map`: its rules apply this term to each item of a list.
+    pub maps: Option<TermId>,
     /// In source order.
     pub rules: Vec<RuleId>,
     /// Some rule of it had an error and is missing from `rules`.
@@ -193,6 +201,7 @@ pub enum Constructor {
     Rules,
     Extern(ExternFunction),
     Std(StdFunction),
+    List(crate::ListFunction),
     Rewrite(crate::Rewrite),
 }
 
@@ -205,6 +214,7 @@ pub enum Extractor {
         infallible: bool,
     },
     Std(StdFunction),
+    Cut(crate::Cut),
 }
 
 #[derive(Clone, Debug)]
@@ -240,6 +250,7 @@ impl Term {
             extractor: None,
             commutative: None,
             lent_outputs: Vec::new(),
+            maps: None,
             rules: Vec::new(),
             incomplete: false,
         }

@@ -590,3 +590,36 @@ fn a_gap_between_ranges_is_shown() {
     let gap = only("(decl f (i64) u8) (rule (f (range -9 9)) 0) (rule (f (not (range -10 9))) 1)");
     assert_eq!(gap.message, "no rule of `f` matches `(f -10)`");
 }
+
+#[test]
+fn list_patterns_are_ranked_by_the_lists_that_they_match() {
+    let program = |rules: &str| {
+        format!("(type P (enum Empty (Scan u8) (Filter u8))) (decl f ((list P)) u8) {rules}")
+    };
+    let by_specificity =
+        "(rule (f (list)) 0) (rule (f (list _ ..)) 1) (rule (f (list .. (P.Scan _) ..)) 2)
+        (rule (f (list .. (P.Scan 0) ..)) 3) (rule (f (list ..init (P.Scan 0))) 4)";
+    assert_eq!(ranks(&program(by_specificity)), [0, 3, 2, 1, 0]);
+    let neighbours = "(rule (f _) 0) (rule (f (list ..a (P.Filter _) (P.Filter _) ..b)) 1) (rule (f (list ..a (P.Filter 0) (P.Filter _) ..b)) 2)";
+    assert_eq!(ranks(&program(neighbours)), [2, 1, 0]);
+    let all_or_not =
+        "(rule (f (list .. (not (P.Empty)) ..)) 0) (rule (f (not (list .. (not (P.Empty)) ..))) 1)";
+    assert_eq!(ranks(&program(all_or_not)), [0, 0]);
+
+    let overlap = only(&program(
+        "(rule -1 (f _) 0) (rule (f (list .. (P.Empty) ..)) 1) (rule (f (list (P.Scan 7) ..)) 2)",
+    ));
+    assert_eq!(
+        overlap.message,
+        "rules of `f` overlap: both match `(f (list (P.Scan 7) (P.Empty)))`"
+    );
+    let gap = only(&program("(rule (f (list)) 0) (rule (f (list _ .. _)) 1)"));
+    assert_eq!(gap.message, "no rule of `f` matches `(f (list (P.Empty)))`");
+}
+
+#[test]
+fn no_order_is_guessed_where_a_longer_list_might_matter() {
+    let rules = "(decl partial f ((list bool)) u8)
+        (rule (f (list .. true false ..)) 0) (rule (f (list true .. false)) 1)";
+    assert_eq!(codes(rules), ["undecided"]);
+}

@@ -40,11 +40,11 @@ pub enum DefinitionKind<'a> {
     /// The name keeps its `$`.
     ExternConst {
         name: Name<'a>,
-        ty: Name<'a>,
+        ty: Param<'a>,
     },
     Convert {
-        from: Name<'a>,
-        to: Name<'a>,
+        from: Param<'a>,
+        to: Param<'a>,
         term: Name<'a>,
     },
     Region {
@@ -108,10 +108,12 @@ pub struct Field<'a> {
     pub ty: Param<'a>,
 }
 
-/// `T` or `(ref T)`.
+/// A type where it is used: `T`, `(list T)` or `(ref T)`.
 #[derive(Clone, Copy, Debug)]
 pub struct Param<'a> {
     pub ty: Name<'a>,
+    /// How many times `(list ...)` stands around the name.
+    pub lists: usize,
     pub borrowed: bool,
 }
 

@@ -157,8 +157,8 @@ pub fn read_definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
             }
         }
         Some(Form::Convert) => DefinitionKind::Convert {
-            from: cursor.name("the type to convert from")?,
-            to: cursor.name("the type to convert to")?,
+            from: read_type(cursor.next("the type to convert from")?)?,
+            to: read_type(cursor.next("the type to convert to")?)?,
             term: cursor.name("the converting term")?,
         },
         Some(known) if known.is_specification() => {
@@ -247,16 +247,26 @@ fn rule<'a>(cursor: &mut Cursor<'a>) -> Result<Rule<'a>> {
     })
 }
 
+/// Reads `T` or `(list T)`.
+pub fn read_type(mut item: Sexp<'_>) -> Result<Param<'_>> {
+    let mut lists = 0;
+    while let Some([element]) = item.parts_of(Form::ListOf).and_then(Items::exactly) {
+        (item, lists) = (element, lists + 1);
+    }
+    Ok(Param {
+        ty: name(item, "a type")?,
+        lists,
+        borrowed: false,
+    })
+}
+
 fn param(item: Sexp<'_>) -> Result<Param<'_>> {
     match item.parts_of(Form::Ref).and_then(Items::exactly) {
         Some([ty]) => Ok(Param {
-            ty: name(ty, "a type")?,
             borrowed: true,
+            ..read_type(ty)?
         }),
-        None => Ok(Param {
-            ty: name(item, "a type")?,
-            borrowed: false,
-        }),
+        None => read_type(item),
     }
 }
 
@@ -334,7 +344,7 @@ fn external<'a>(cursor: &mut Cursor<'a>) -> Result<DefinitionKind<'a>> {
             }
             DefinitionKind::ExternConst {
                 name,
-                ty: cursor.name("a type")?,
+                ty: read_type(cursor.next("a type")?)?,
             }
         }
         _ => return Err(expected(KINDS, kind)),
@@ -401,10 +411,13 @@ fn variant(item: Sexp<'_>) -> Result<Variant<'_>> {
 }
 
 fn fields<'a>(cursor: &mut Cursor<'a>) -> Result<Vec<Field<'a>>> {
-    let named = cursor
-        .items
-        .peek()
-        .is_some_and(|first| first.kind() != Kind::Atom);
+    // `(list T)` is a field named `list`, unless the other fields show that none has a name.
+    let is_list = |item: Sexp<'_>| item.parts_of(Form::ListOf).is_some();
+    let named = cursor.items.peek().is_some_and(|first| {
+        let mut others = cursor.items.clone().skip(1);
+        first.kind() != Kind::Atom
+            && !(is_list(first) && others.any(|other| other.kind() == Kind::Atom || is_list(other)))
+    });
     let field = |item: Sexp<'a>| {
         if !named {
             return Ok(Field {

@@ -161,6 +161,7 @@ forms! {
         Enum "enum" Reserved Call [] "(enum VARIANT...)";
         Struct "struct" Reserved Call [] "(struct FIELD...)";
         Derive "derive" Reserved Call [] "(derive Trait...)";
+        ListOf "list" Reserved Call [TypeName] "(list Type)";
         Ref "ref" Reserved Call [TypeName] "(ref Type)";
         InRegion "region" Reserved Call [] "(region name)";
         Within "within" Reserved Call [] "(within outer)";
@@ -178,11 +179,15 @@ forms! {
         And "and" Reserved Call [Pattern(Same)] "(and PATTERN...)";
         Or "or" Yields Call [Pattern(Same)] "(or PATTERN...)";
         Comm "comm" Yields Call [Pattern(Same)] "(comm PATTERN)";
+        ListPattern "list" Yields Call [Pattern(Item)] "(list PATTERN... [..rest])";
         Not "not" Yields Call [Pattern(Same)] "(not PATTERN)";
         Range "range" Yields Call [Pattern(Same)] "(range LOW HIGH)";
     }
     Expression {
         Let "let" Reserved Let [Bindings, Expression(Same)] "(let ((name [Type] E)...) E)";
+        List "list" Yields Call [Expression(Item)] "(list E... [..list])";
+        Map "map" Yields Call [TermName, Expression(Any)] "(map term E)";
+        Length "length" Yields Call [Expression(Any)] "(length E)";
         If "if" Yields Call [Expression(Named("bool")), Expression(Same)] "(if CONDITION E E)";
         Match "match" Yields Block [Expression(Any), Arm] "(match E (PATTERN E)...)";
         Rewrite "rewrite" Yields Call [TermName, Expression(Any)] "(rewrite step... E)";

@@ -19,7 +19,7 @@ mod splice;
 mod string;
 
 pub use codespan_reporting::term::termcolor;
-pub use definitions::{Definitions, read_definition, read_definitions};
+pub use definitions::{Definitions, read_definition, read_definitions, read_type};
 pub use diagnostic::{Diagnostic, Fix, Label, Severity};
 pub use integer::Integer;
 pub use sexp::{Items, Kind, Sexp};

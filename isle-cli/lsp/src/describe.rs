@@ -180,7 +180,7 @@ fn implementation(analysis: &Analysis, term: TermId, format: &MarkupKind) -> Opt
                 Some(format!("Extractor: the host's `{}`{note}.", function.name))
             }
             Extractor::Macro(span) => Some(code(format, analysis.sources.text(*span))),
-            Extractor::Std(_) => None,
+            Extractor::Std(_) | Extractor::Cut(_) => None,
         });
     let parts: Vec<String> = constructor.chain(extractor).collect();
     (!parts.is_empty()).then(|| parts.join("\n\n"))

@@ -99,7 +99,12 @@ impl Describer<'_> {
         };
         let written = field.or(self.written_names.get(&place).copied());
         let stem = written.map_or_else(
-            || snake_case(&self.program.types[info.ty].name),
+            || {
+                snake_case(match &self.program.types[info.ty] {
+                    ty if ty.list().is_some() => "list",
+                    ty => &ty.name,
+                })
+            },
             String::from,
         );
         let gap = if stem.ends_with(|last: char| last.is_ascii_digit()) {
@@ -169,6 +174,7 @@ impl Describer<'_> {
                 call(&self.program.terms[term].name, &inputs)
             }
             Place::Choice { .. } => "these alternatives".into(),
+            Place::Cuts { .. } => format!("each cut of {}", inputs[0]),
             Place::Orders { .. } => format!("both orders of {}", inputs.join(" ")),
         }
     }
@@ -185,7 +191,7 @@ impl Describer<'_> {
                     input,
                 )
             }
-            Place::Orders { .. } => (
+            Place::Orders { .. } | Place::Cuts { .. } => (
                 self.name_parts(whole, 2).join(" "),
                 self.computation(place, 0),
             ),
@@ -305,10 +311,14 @@ impl Describer<'_> {
             Case::Const(constant) => self.program.constants[constant].name.clone(),
             Case::Variant(variant) => {
                 let term = &self.program.terms[variant];
-                call(
-                    &term.name,
-                    &self.name_parts(Whole::Variant(place, variant), term.params.len()),
-                )
+                let mut parts = self.name_parts(Whole::Variant(place, variant), term.params.len());
+                if let Some(rest) = parts
+                    .last_mut()
+                    .filter(|_| self.program.list_of(variant).is_some())
+                {
+                    rest.insert_str(0, "..");
+                }
+                call(&term.name, &parts)
             }
         };
         let cases: Vec<String> = arm.cases.iter().map(spell).collect();

@@ -12,6 +12,7 @@ mod host;
 mod host_names;
 mod installed;
 mod limits;
+mod lists;
 mod manual;
 mod outside_rules;
 mod rewriting;

@@ -358,3 +358,21 @@ fn ranges_negations_and_conditionals_have_their_meaning() {
         (rule unspecified_extractor 3 (clamp x @ (not (odd))) x)",
     );
 }
+
+#[test]
+fn strings_and_floats_are_distinct_constants_and_lists_are_unknown() {
+    check(
+        r#"(use std)
+        (decl name (bool) str) (rule (name true) "yes") (rule (name false) "no")
+        (decl multi same (bool) bool) (spec (same b) (provide (= result b)))
+        (rule proved_strings (same b) (match (name b) ("yes" true) (_ false)))
+        (rule refuted_strings (same b) (match (name b) ("no" true) (_ false)))
+        (rule unknown_lists (same b) (match (list b b) ((list x ..) x) (_ false)))
+        (rule unknown_cuts (same b) (match (list b b) ((list .. x ..) x) (_ false)))
+        (decl multi fold (f32) f32) (spec (fold x) (provide (= result x)))
+        (rule proved_constant (fold 2.0) (f32_add 0.5 1.5))
+        (rule refuted_zero (fold -0.0) 0.0)
+        (rule proved_negation (fold x) (f32_neg (f32_neg x)))
+        (rule refuted_sum (fold x) (f32_add x 0.0))"#,
+    );
+}

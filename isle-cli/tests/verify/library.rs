@@ -9,8 +9,14 @@ use isle_sema::stdlib::{StdFunction, StdType};
 use crate::run::verify;
 
 fn edge_values(ty: StdType) -> Vec<Literal> {
-    let StdType::Int(int) = ty else {
-        return vec![Literal::Bool(false), Literal::Bool(true)];
+    let int = match ty {
+        StdType::Bool => return vec![Literal::Bool(false), Literal::Bool(true)],
+        StdType::Int(int) => int,
+        StdType::Float(ty) => {
+            return [-0.0, 0.1, -200.5, 3e9, 2e38, f64::NAN]
+                .map(|value| Literal::Float(ty.round(value)))
+                .to_vec();
+        }
     };
     let top = 1 << (int.bits - 1);
     [
@@ -29,9 +35,7 @@ fn edge_values(ty: StdType) -> Vec<Literal> {
 #[test]
 fn every_function_agrees_with_the_interpreter() {
     let (mut text, mut count) = ("(use std)\n".to_owned(), 0);
-    for function in StdFunction::all()
-        .filter(|function| !function.ty.name().ends_with("size") && !function.has_floats())
-    {
+    for function in StdFunction::all().filter(|function| !function.ty.name().ends_with("size")) {
         let (name, signature) = (function.name(), function.signature());
         let inputs = if signature.extractor {
             vec![signature.result]
@@ -62,13 +66,23 @@ fn every_function_agrees_with_the_interpreter() {
         } else {
             format!("r ({name} {params})")
         };
-        let output = output.name();
+        let (is_equal, output) = match output {
+            StdType::Float(ty) => (
+                format!(
+                    "({}_eq ({1}_to_bits r) ({1}_to_bits expected))",
+                    ty.bits_type().name,
+                    ty.name()
+                ),
+                ty.name(),
+            ),
+            _ => (format!("({}_eq r expected)", output.name()), output.name()),
+        };
         writeln!(
             text,
             "(decl pure gives_{name} (bool {output} {types}) bool)"
         )
         .unwrap();
-        writeln!(text, "(rule 1 (gives_{name} succeeds expected {params}) (if-let {guard}) (bool_and succeeds ({output}_eq r expected)))").unwrap();
+        writeln!(text, "(rule 1 (gives_{name} succeeds expected {params}) (if-let {guard}) (bool_and succeeds {is_equal}))").unwrap();
         if signature.partial || signature.extractor {
             writeln!(
                 text,

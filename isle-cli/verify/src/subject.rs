@@ -115,6 +115,10 @@ impl Subject {
             _ if self.specs.remodelled.contains(&id) => false,
             (Model::Bits(shape), Some(int)) => shape.width >= int.bits,
             (Model::Int, Some(_)) => true,
+            (Model::Bits(shape), None) => {
+                matches!(ty.kind, TypeKind::Float(float) if shape.width == float.bits_type().bits)
+            }
+            (Model::Opaque, None) => matches!(ty.kind, TypeKind::Str),
             (Model::Enum(own, variants), _) => {
                 variants.iter().all(Vec::is_empty)
                     && (*own == id || !self.with_doubtful_constants.contains(&id))

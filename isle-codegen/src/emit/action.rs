@@ -259,7 +259,14 @@ impl<'a> Emitter<'a> {
             return self.give(arg);
         }
         let looping = self.shared.loops[self.id].as_ref();
-        if looping.and_then(|looping| looping.origin(self.clauses, arg)) == Some(position) {
+        let is_sequence = spelling.program.types[param.ty].is_sequence();
+        if looping.and_then(|looping| looping.origin(spelling.program, self.clauses, arg))
+            == Some(position)
+        {
+            if is_sequence {
+                let end = self.lend(arg);
+                return quote!(isle_support::Next::Last((#end).len()));
+            }
             return quote!(None);
         }
         // The turn ends here, so a value that it owns can be moved, unless another argument needs it.
@@ -270,7 +277,11 @@ impl<'a> Emitter<'a> {
             owned if owned.hold == Hold::Owned && is_last_use => owned.tokens,
             _ => self.give(arg),
         };
-        quote!(Some(#value))
+        if is_sequence {
+            quote!(isle_support::Next::New(#value))
+        } else {
+            quote!(Some(#value))
+        }
     }
 
     /// Whether the expression for a place may still read `source`: it is that, a part of it, or a
@@ -387,9 +398,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// The value that a place is borrowed from, or else the place itself.
     fn whole_of(&self, place: PlaceId) -> PlaceId {
         match self.clauses.places[place].place {
             Place::Field { of, .. } => self.whole_of(of),
+            Place::Output { of, .. } => {
+                shape::cut_list(self.shared.spelling.program, self.clauses, of)
+                    .map_or(place, |list| self.whole_of(list))
+            }
             _ => place,
         }
     }

@@ -12,7 +12,10 @@ use crate::names;
 impl Spelling<'_> {
     /// Whether Rust's `==` on the type is not ISLE's equality.
     pub fn is_bitwise(&self, ty: TypeId) -> bool {
-        matches!(self.program.types[ty].kind, TypeKind::Float(_))
+        matches!(
+            self.program.types[self.program.innermost(ty)].kind,
+            TypeKind::Float(_)
+        )
     }
 }
 
@@ -25,8 +28,10 @@ pub(super) fn impls(
     let program = spelling.program;
     // A primitive is compared as the host would, unless that rules out the trait.
     let is_total = traits.contains(&"Eq") || traits.contains(&"Hash");
-    let by_bits =
-        |ty: TypeId| spelling.is_bitwise(ty) || is_total && is_primitive_float(&program.types[ty]);
+    let by_bits = |ty: TypeId| {
+        spelling.is_bitwise(ty)
+            || is_total && is_primitive_float(&program.types[program.innermost(ty)])
+    };
     if !field_types(program, id).any(by_bits) {
         return Vec::new();
     }

@@ -193,12 +193,23 @@ impl Walk<'_> {
             true => data_type(spelling, ty),
             false => spelling.ty(ty),
         };
+        let (input, body) = match program.types[ty].list() {
+            None => (quote!(&#data), quote!(match data { #(#arms),* })),
+            Some(list) => {
+                let item = self.mapped(list.element, &quote!(isle_item));
+                let items = quote!(core::iter::Iterator::map(<[_]>::iter(data), |isle_item| #item));
+                (
+                    spelling.passed(ty, true),
+                    quote!(core::iter::Iterator::collect(#items)),
+                )
+            }
+        };
         let (tree, lifetimes, mapper) = (self.tree(), self.lifetimes(), self.mapper(ty));
         let regions = spelling.region_bounds();
         quote! {
             #[inline]
-            fn #mapper<#regions>(data: &#data, map: &mut impl core::ops::FnMut(#tree #lifetimes) -> #tree #lifetimes) -> #data {
-                match data { #(#arms),* }
+            fn #mapper<#regions>(data: #input, map: &mut impl core::ops::FnMut(#tree #lifetimes) -> #tree #lifetimes) -> #data {
+                #body
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Statements for the tests of a trie.
 
 use isle_sema::clauses::{Case, Place, PlaceId, Yield};
-use isle_sema::{Constructor, Extractor, Literal, TermId};
+use isle_sema::{Constructor, Cut, Extractor, Literal, TermId};
 use proc_macro2::TokenStream;
 use quote::quote;
 
@@ -199,7 +199,7 @@ impl Emitter<'_> {
     fn close_outputs(&mut self, call: PlaceId) -> TokenStream {
         let count = match self.clauses.places[call].place {
             Place::Extract { term, .. } => self.shared.spelling.program.terms[term].params.len(),
-            Place::Orders { .. } => 2,
+            Place::Orders { .. } | Place::Cuts { .. } => 2,
             _ => 1,
         };
         outputs_pattern(&self.frame.locals.close(call), count)
@@ -266,13 +266,20 @@ impl Emitter<'_> {
                 match &terms[*term].extractor {
                     Some(Extractor::Extern { function, .. }) => (host(&function.name), vec![input]),
                     Some(Extractor::Std(function)) => return library::call(*function, &[input]),
+                    Some(Extractor::Cut(Cut::BeforeLast(count))) => {
+                        return quote!(isle_support::cut_before_last(#input, #count));
+                    }
                     _ => unreachable!("macros are expanded"),
                 }
             }
             Place::Call { term, args, .. } => {
+                let constructor = &terms[*term].constructor;
+                if let Some(Constructor::List(function)) = constructor {
+                    return self.list_call(function, *term, args);
+                }
                 let args = self.arguments(*term, args);
-                match &terms[*term].constructor {
-                    None => return spelling.build(*term, &args),
+                match constructor {
+                    None | Some(Constructor::List(_)) => return spelling.build(*term, &args),
                     Some(Constructor::Std(function)) => return library::call(*function, &args),
                     Some(Constructor::Extern(function)) => (host(&function.name), args),
                     Some(Constructor::Rules | Constructor::Rewrite(_)) => (
@@ -301,6 +308,10 @@ impl Emitter<'_> {
             let body = body(this);
             (this.close_outputs(place), body)
         };
+        if let Place::Cuts { of, .. } = info.place {
+            let (list, (pattern, body)) = (self.lend(of), with_outputs(self, Hold::Reference));
+            return quote!(for #pattern in isle_support::cuts(#list) { #body });
+        }
         if let Place::Orders { a, b, .. } = info.place {
             let (a, b, hold) = match spelling.is_copy(info.ty) {
                 true => (self.value(a).direct(), self.value(b).direct(), Hold::Owned),
@@ -365,8 +376,8 @@ impl Emitter<'_> {
         let value = self.value(place);
         let subject = if program.types[ty].is_data() && program.types[ty].region.is_some() {
             value.interned_data()
-        } else if program.types[ty].is_data() {
-            value.borrowed()
+        } else if program.types[ty].is_data() || program.types[ty].is_sequence() {
+            self.lend(place)
         } else {
             self.comparable(place)
         };

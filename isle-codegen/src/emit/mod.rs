@@ -13,6 +13,7 @@ mod context;
 mod drivers;
 mod iterator_protocol;
 mod library;
+mod lists;
 mod locals;
 mod matching;
 mod print;

@@ -228,13 +228,17 @@ impl<'a> Spelling<'a> {
                 .type_alias(id)
                 .map_or_else(|| path(rust), |alias| quote!(#alias)),
             TypeKind::Str => quote!(isle_support::String),
+            TypeKind::List(list) => {
+                let element = self.ty(list.element);
+                quote!(isle_support::Vec<#element>)
+            }
             _ => path(&ty.name),
         }
     }
 
     pub fn ty(&self, id: TypeId) -> TokenStream {
         let (ty, mut tokens) = (&self.program.types[id], self.bare_type(id));
-        if !ty.lifetimes.is_empty() {
+        if !ty.lifetimes.is_empty() && !ty.is_sequence() {
             tokens.extend(self.lifetimes(&ty.lifetimes));
         }
         tokens
@@ -252,6 +256,10 @@ impl<'a> Spelling<'a> {
     fn referent(&self, ty: TypeId) -> TokenStream {
         match self.program.types[ty].kind {
             TypeKind::Str => quote!(str),
+            TypeKind::List(list) => {
+                let element = self.ty(list.element);
+                quote!([#element])
+            }
             _ => self.ty(ty),
         }
     }
@@ -264,7 +272,9 @@ impl<'a> Spelling<'a> {
     /// stays as it is, so that it is never copied: the host's type may not be `Clone`.
     pub fn carried(&self, param: Param) -> TokenStream {
         let ty = self.ty(param.ty);
-        if self.param_is_lent(param) {
+        if self.program.types[param.ty].is_sequence() {
+            quote!(isle_support::Next<#ty>)
+        } else if self.param_is_lent(param) {
             quote!(Option<#ty>)
         } else {
             ty
@@ -274,6 +284,7 @@ impl<'a> Spelling<'a> {
     /// What a term's extractor gives.
     pub fn outputs(&self, term: &Term) -> TokenStream {
         let output = |(position, param): (usize, &Param)| match self.program.host_region {
+            _ if term.cut().is_some() => self.passed(param.ty, true),
             Some(host) if term.lent_outputs.contains(&position) => {
                 let (lifetime, referent) = (self.lifetime(host), self.referent(param.ty));
                 quote!(&#lifetime #referent)
@@ -380,6 +391,9 @@ impl<'a> Spelling<'a> {
 
     /// A pattern for a variant or struct, with patterns for some fields in ascending order.
     pub fn variant_pattern(&self, variant: TermId, fields: &[(u32, TokenStream)]) -> TokenStream {
+        if let Some(list) = self.program.list_of(variant) {
+            return super::lists::pattern(variant == list.empty(), fields);
+        }
         let (path, names, count) = (
             self.variant_path(variant),
             self.field_names(variant),

@@ -189,6 +189,7 @@ impl<'a> Emitter<'a> {
                 field(variant, index).map_or("", |(name, _)| name)
             }
             Place::Call { term, .. } | Place::Extract { term, .. } => &program.terms[term].name,
+            _ if program.types[info.ty].list().is_some() => "list",
             _ if program.types[info.ty].span.is_none() => "value",
             _ => &program.types[info.ty].name,
         }
@@ -316,7 +317,11 @@ impl<'a> Emitter<'a> {
                 let (float, value) = (spelling.ty(ty), self.value(place).direct());
                 quote!(#float::to_bits(#value))
             }
-            TypeKind::Str => self.lend(place),
+            TypeKind::List(_) if spelling.is_bitwise(ty) => {
+                let list = self.lend(place);
+                quote!(isle_support::ByBits(#list))
+            }
+            TypeKind::Str | TypeKind::List(_) => self.lend(place),
             _ => self.value(place).direct(),
         }
     }
@@ -529,8 +534,11 @@ impl<'a> Emitter<'a> {
         }
         params.extend(self.sink());
         let mut statements = self.declare_seen();
-        statements.extend(self.block(body, "rules", Fingerprint::default(), true));
-        if !self.term.flags.multi && !shape::always_fires(body) {
+        statements.extend(match self.term.maps {
+            Some(mapped) => self.map_loop(mapped),
+            None => self.block(body, "rules", Fingerprint::default(), true),
+        });
+        if !self.term.flags.multi && self.term.maps.is_none() && !shape::always_fires(body) {
             let name = string(&self.term.name);
             statements.extend(if self.term.flags.partial {
                 self.outcome(quote!(None))
@@ -590,7 +598,13 @@ impl<'a> Emitter<'a> {
                 if spelling.param_is_lent(param) {
                     let owner = fresh("own");
                     setup.extend(quote!(let mut #owner;));
-                    updates.extend(quote!(if let Some(isle_new) = #next { #owner = isle_new; #arg = &#owner; }));
+                    updates.extend(match spelling.program.types[param.ty].is_sequence() {
+                        false => quote!(if let Some(isle_new) = #next { #owner = isle_new; #arg = &#owner; }),
+                        true => quote!(match #next {
+                            isle_support::Next::Last(isle_count) => #arg = &#arg[#arg.len() - isle_count..],
+                            isle_support::Next::New(isle_new) => { #owner = isle_new; #arg = &#owner[..]; }
+                        }),
+                    });
                 } else {
                     updates.extend(quote!(#arg = #next;));
                 }

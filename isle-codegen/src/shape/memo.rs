@@ -47,7 +47,7 @@ impl Finder<'_> {
         for node in block {
             let later = self.node(node);
             let retries = matches!(node, Node::Choose { place, .. } if !self.clauses.choices[place].negated)
-                || matches!(*node, Node::Yields { place, .. } if matches!(self.places[place].place, Place::Orders { .. }));
+                || matches!(*node, Node::Yields { place, .. } if self.places[place].place.is_backtracking());
             let is_repeated = |&(call, &goes_on): &(&PlaceId, &bool)| {
                 retries && goes_on || calls.get(call) == Some(&true)
             };

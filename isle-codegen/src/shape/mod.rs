@@ -9,7 +9,7 @@ use isle_sema::clauses::{Case, PlaceId};
 
 pub(crate) use actions::{ActionShape, shared_actions, use_counts};
 pub(crate) use split::split;
-pub(crate) use tail_calls::{Looping, find_loops, tail_call};
+pub(crate) use tail_calls::{Looping, cut_list, find_loops, tail_call};
 
 pub(crate) type Body = Vec<Stmt>;
 

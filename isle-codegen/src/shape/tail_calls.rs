@@ -32,6 +32,15 @@ pub(crate) fn tail_call<'c>(
     (is_last && !action.inputs.contains(&action.result)).then_some((term, args))
 }
 
+/// The list that a place cuts in two, if it does.
+pub(crate) fn cut_list(program: &Program, clauses: &Clauses, place: PlaceId) -> Option<PlaceId> {
+    match clauses.places[place].place {
+        Place::Cuts { of, .. } => Some(of),
+        Place::Extract { term, input } => program.terms[term].cut().map(|_| input),
+        _ => None,
+    }
+}
+
 /// A term that loops, or a `match` in it that can start the next turn.
 #[derive(Clone)]
 pub(crate) struct Looping {
@@ -41,12 +50,19 @@ pub(crate) struct Looping {
 }
 
 impl Looping {
-    /// The owner's parameter that a place always is.
-    pub fn origin(&self, clauses: &Clauses, place: PlaceId) -> Option<usize> {
-        let Place::Arg(position) = clauses.places[place].place else {
-            return None;
+    /// The owner's parameter that a place always is; or, for a list, is the end of.
+    pub fn origin(&self, program: &Program, clauses: &Clauses, place: PlaceId) -> Option<usize> {
+        let list = match clauses.places[place].place {
+            Place::Arg(position) => return self.origins[position as usize],
+            Place::Field {
+                of,
+                variant,
+                index: 1,
+            } => program.list_of(variant).map(|_| of),
+            Place::Output { of, index: 1 } => cut_list(program, clauses, of),
+            _ => None,
         };
-        self.origins[position as usize]
+        self.origin(program, clauses, list?)
     }
 
     /// A turn's borrowed arguments must outlive it, so they must be those of the turn before.
@@ -64,7 +80,7 @@ impl Looping {
             .enumerate();
         callee == self.owner
             && params.all(|(position, (param, &arg))| {
-                !param.borrowed || self.origin(clauses, arg) == Some(position)
+                !param.borrowed || self.origin(program, clauses, arg) == Some(position)
             })
     }
 }
@@ -109,7 +125,9 @@ fn mark(
     {
         turns |= looping.starts_next_turn(program, clauses, callee, args);
         if is_match(callee) {
-            let origins = args.iter().map(|&arg| looping.origin(clauses, arg));
+            let origins = args
+                .iter()
+                .map(|&arg| looping.origin(program, clauses, arg));
             let agreed = matches
                 .entry(callee)
                 .or_insert_with(|| origins.clone().collect());

@@ -36,6 +36,44 @@ impl<T: Bits + ?Sized> Bits for &T {
     fn feed<H: core::hash::Hasher>(&self, state: &mut H) { T::feed(self, state) }
 }
 
+impl<T: Bits> Bits for [T] {
+    fn same(&self, other: &Self) -> bool { self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.same(b)) }
+    fn feed<H: core::hash::Hasher>(&self, state: &mut H) { state.write_usize(self.len()); self.iter().for_each(|item| item.feed(state)) }
+}
+
+impl<T: Bits> Bits for Vec<T> {
+    fn same(&self, other: &Self) -> bool { self[..].same(other) }
+    fn feed<H: core::hash::Hasher>(&self, state: &mut H) { self[..].feed(state) }
+}
+
+#[inline]
+pub fn cuts<T>(list: &[T]) -> impl Iterator<Item = (&[T], &[T])> {
+    (0..list.len() + 1).map(move |position| list.split_at(position))
+}
+
+#[inline]
+pub fn cut_before_last<T>(list: &[T], count: usize) -> Option<(&[T], &[T])> {
+    Some(list.split_at(list.len().checked_sub(count)?))
+}
+
+#[inline]
+pub fn with_items<T, const N: usize>(mut list: Vec<T>, items: [T; N]) -> Vec<T> {
+    list.extend(items);
+    list
+}
+
+#[inline]
+pub fn with_slice<T: Clone>(mut list: Vec<T>, items: &[T]) -> Vec<T> {
+    list.extend_from_slice(items);
+    list
+}
+
+/// A string or a list for the next turn of a loop. The end of the last one need not be copied.
+pub enum Next<T> {
+    Last(usize),
+    New(T),
+}
+
 /// Processors differ in which NaN an operation gives, so rules always get the same one.
 #[inline]
 pub fn one_nan_f32(value: f32) -> f32 {

@@ -326,10 +326,8 @@ impl Builder<'_> {
         let rigid = self.standings[candidate.clause].rigid_facts.is_some();
         let exists = |place: PlaceId| {
             // The order of these loops decides which binding is found first.
-            !matches!(
-                self.places[place].place,
-                Place::Orders { .. } | Place::Choice { .. }
-            ) && self.needs[place].iter().all(|&need| self.passed[need])
+            !self.places[place].place.is_backtracking()
+                && self.needs[place].iter().all(|&need| self.passed[need])
         };
         let later = candidate
             .steps
@@ -350,7 +348,7 @@ impl Builder<'_> {
             .for_each(|input| self.missing_calls(input, missing));
         if matches!(
             place_kind,
-            Place::Call { .. } | Place::Extract { .. } | Place::Orders { .. }
+            Place::Call { .. } | Place::Extract { .. } | Place::Orders { .. } | Place::Cuts { .. }
         ) {
             missing.push(place);
         }
@@ -592,7 +590,7 @@ impl Builder<'_> {
     fn case_count(&self, place: PlaceId) -> Option<usize> {
         let ty = &self.program.types[self.places[place].ty];
         match &ty.kind {
-            TypeKind::Bool => Some(2),
+            TypeKind::Bool | TypeKind::List(_) => Some(2),
             TypeKind::Enum(variants) if !ty.external => Some(variants.len()),
             _ => None,
         }

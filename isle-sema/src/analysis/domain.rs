@@ -57,7 +57,7 @@ impl<'a> Domains<'a> {
         let ty = &self.program.types[ty];
         match &ty.kind {
             _ if self.host == Host::Boundless => None,
-            TypeKind::Bool => Some(2),
+            TypeKind::Bool | TypeKind::List(_) => Some(2),
             TypeKind::Struct(_) => Some(1),
             TypeKind::Enum(_)
                 if ty.external && matches!(self.host, Host::Arbitrary | Host::Unambiguous) =>
@@ -147,7 +147,7 @@ impl<'a> Domains<'a> {
                 least_size: 1,
             };
         };
-        if !self.program.types[ty].is_data() {
+        if self.program.types[ty].variants().is_empty() {
             let values = u32::try_from(count - written_out(excluded)).unwrap_or(u32::MAX);
             return Measure {
                 values,

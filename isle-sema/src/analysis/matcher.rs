@@ -3,10 +3,14 @@
 
 use std::ops::Range;
 
+use super::lengths::Reach;
 use super::needs::sorted;
 use super::world::Callee;
 use crate::clauses::Case;
-use crate::{ConstId, Expr, ExprKind, Id, Pattern, PatternKind, Program, Rule, VarId};
+use crate::{
+    ConstId, Constructor, Expr, ExprKind, Id, List, ListFunction, Pattern, PatternKind, Program,
+    Rule, VarId,
+};
 
 /// The arguments, then the rule's variables, then whatever else it computes.
 pub type Register = usize;
@@ -41,6 +45,13 @@ pub enum Op {
     },
     /// Goes on only if these ops, which use the same registers, fail in every way.
     Not(Box<[Op]>),
+    /// Goes on with each way to cut the list in two, from the left.
+    Cut {
+        list: Register,
+        ty: List,
+        front: Option<Register>,
+        back: Register,
+    },
     /// Goes on, and after a failure goes on from that op instead.
     Fork(usize),
     Jump(usize),
@@ -57,6 +68,7 @@ pub struct Matcher {
     arity: usize,
     pub registers: usize,
     pub has_negation: bool,
+    pub reach: Reach,
     swaps: u32,
     /// Equalities and negations are left out, since their variables may not be bound yet.
     is_previewing: bool,
@@ -87,6 +99,7 @@ impl Matcher {
             arity,
             registers: arity + rule.vars.len(),
             has_negation: false,
+            reach: Reach::of(program, rule),
             swaps: 0,
             is_previewing: false,
         };
@@ -160,6 +173,20 @@ impl Matcher {
             &PatternKind::Const(constant) => self.case(program, value, Case::Const(constant), &[]),
             PatternKind::Variant(variant, parts) => {
                 self.case(program, value, Case::Variant(*variant), parts)
+            }
+            &PatternKind::Extract(term, ref parts) if program.terms[term].cut().is_some() => {
+                let (first, ty) = (
+                    self.reserve(2).start,
+                    program.list_of(term).expect("it cuts a list"),
+                );
+                let front = (!matches!(parts[0].kind, PatternKind::Wildcard)).then_some(first);
+                self.ops.push(Op::Cut {
+                    list: value,
+                    ty,
+                    front,
+                    back: first + 1,
+                });
+                self.patterns(program, parts, first);
             }
             &PatternKind::Extract(term, ref parts) => {
                 let is_fallible = !program.terms[term].extractor_is_total();
@@ -258,7 +285,24 @@ impl Matcher {
             }
             &ExprKind::Var(var) => self.variable(var),
             &ExprKind::Call(term, ref args) => {
-                let inputs = args.iter().map(|arg| self.expr(program, arg)).collect();
+                let inputs: Box<[Register]> =
+                    args.iter().map(|arg| self.expr(program, arg)).collect();
+                if let (Some(Constructor::List(ListFunction::Build(spliced))), Some(list)) =
+                    (&program.terms[term].constructor, program.list_of(term))
+                    && !spliced.iter().rev().skip(1).any(|&spliced| spliced)
+                {
+                    let (rest, items) =
+                        match inputs.split_last().filter(|_| spliced.ends_with(&[true])) {
+                            Some((&rest, items)) => (rest, items),
+                            None => (
+                                self.build(Case::Variant(list.empty()), [].into()),
+                                &inputs[..],
+                            ),
+                        };
+                    return items.iter().rfold(rest, |rest, &item| {
+                        self.build(Case::Variant(list.pair()), [item, rest].into())
+                    });
+                }
                 if program.terms[term].variant().is_some() {
                     return self.build(Case::Variant(term), inputs);
                 }

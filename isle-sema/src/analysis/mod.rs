@@ -24,6 +24,7 @@ mod domain;
 mod dominance;
 mod duplicates;
 mod exclusion;
+mod lengths;
 mod library;
 mod matcher;
 mod needs;

@@ -13,7 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::domain::Domains;
 use super::library;
 use crate::clauses::{Case, Clause, Clauses, Condition, Place, PlaceId};
-use crate::{ExprKind, PatternKind, Rule, TermId, TypeId};
+use crate::{Constructor, ExprKind, PatternKind, Rule, TermId, TypeId};
 
 /// A type with no more cases than this is never open-ended: equalities can use them all up.
 const FEW_CASES: usize = 255;
@@ -92,8 +92,10 @@ impl<'a> Needs<'a> {
             }
         }
         for info in clauses.places.values() {
-            if let Place::Extract { .. } | Place::Call { instance: 0, .. } | Place::Orders { .. } =
-                info.place
+            if let Place::Extract { .. }
+            | Place::Call { instance: 0, .. }
+            | Place::Orders { .. }
+            | Place::Cuts { .. } = info.place
             {
                 passed_on.extend(info.place.inputs());
             }
@@ -143,6 +145,8 @@ impl<'a> Needs<'a> {
             let program = self.domains.program;
             let is_opaque = |term: TermId| {
                 program.terms[term].variant().is_none()
+                    && program.terms[term].cut().is_none()
+                    && !matches!(program.terms[term].constructor, Some(Constructor::List(_)))
                     && (self.compared.is_empty() || library::understood(program, term).is_none())
             };
             if let Some((term, args)) = call.filter(|&(term, _)| is_opaque(term)) {

@@ -6,6 +6,7 @@ use super::domain::Host;
 use super::library::{self, Outcome};
 use super::matcher::{Matcher, Op, Register, Swaps};
 use super::world::{Answer, Callee, Question, Shape, TRUE, Value, Values, World};
+use crate::List;
 use crate::clauses::Case;
 
 #[derive(Clone, Copy, Debug)]
@@ -119,7 +120,18 @@ impl<'m> Run<'m, '_, '_> {
             match *op {
                 Op::Jump(target) => next = target,
                 // Looking past an undecided test is only worth it while that is cheap.
-                Op::Fork(_) | Op::Swap(..) if way.wait.is_some() => break,
+                Op::Fork(_) | Op::Swap(..) | Op::Cut { .. } if way.wait.is_some() => break,
+                Op::Cut {
+                    list,
+                    ty,
+                    front,
+                    back,
+                } => {
+                    return match self.each_cut(list, ty, (front, back), next) {
+                        Verdict::Fails(swaps) => Verdict::Fails(blamed | swaps),
+                        verdict => verdict,
+                    };
+                }
                 Op::Not(_) if way.wait.is_some() => {}
                 Op::Fork(other) => match self.from(next, false) {
                     Verdict::Fails(swaps) => (blamed, next) = (blamed | swaps, other),
@@ -164,6 +176,58 @@ impl<'m> Run<'m, '_, '_> {
         }
         self.put(pair, saved);
         verdict
+    }
+
+    fn each_cut(
+        &mut self,
+        list: Register,
+        ty: List,
+        (front, back): (Option<Register>, Register),
+        next: usize,
+    ) -> Verdict<'m> {
+        let (empty, pair) = (Case::Variant(ty.empty()), Case::Variant(ty.pair()));
+        let Content { value, swaps } = self.tested(list);
+        let Some(whole) = value else {
+            self.fill(back - 1..back + 1, None, swaps);
+            return self.from(next, false);
+        };
+        let (items, tails) = self.world.spine(whole);
+        let end = tails[items.len()];
+        if items.len() >= self.world.longest_list
+            && matches!(self.world.is(end, pair), Answer::Depends(_))
+        {
+            self.world.overrun = Some(Question::Is(end, empty));
+            return Verdict::Fails(0);
+        }
+        let mut blamed = swaps;
+        for (position, &tail) in tails.iter().enumerate() {
+            if let Some(front) = front {
+                let last = self.world.build(empty, &[]);
+                let value = items[..position]
+                    .iter()
+                    .rfold(last, |rest, &item| self.world.build(pair, &[item, rest]));
+                self.runner.registers[front] = Content {
+                    value: Some(value),
+                    swaps,
+                };
+            }
+            self.runner.registers[back] = Content {
+                value: Some(tail),
+                swaps,
+            };
+            match self.from(next, false) {
+                Verdict::Fails(swaps) => blamed |= swaps,
+                verdict => return verdict,
+            }
+        }
+        let mut way = Way {
+            is_last: false,
+            wait: None,
+        };
+        if let Answer::Depends(question) = self.world.is(end, pair) {
+            self.wait(&mut way, Test::Either, question);
+        }
+        way.wait.map_or(Verdict::Fails(blamed), Verdict::Waits)
     }
 
     fn put(&mut self, [a, b]: [Register; 2], contents: [Content; 2]) {
@@ -300,7 +364,9 @@ impl<'m> Run<'m, '_, '_> {
                 ref inputs,
                 ref outputs,
             } => self.call(callee, is_fallible, inputs, outputs.clone(), way)?,
-            Op::Fork(_) | Op::Jump(_) | Op::Swap(..) => unreachable!("`from` handles control"),
+            Op::Fork(_) | Op::Jump(_) | Op::Swap(..) | Op::Cut { .. } => {
+                unreachable!("`from` handles control")
+            }
         }
         Ok(())
     }

@@ -23,8 +23,8 @@ use super::completion::{self, Completion};
 use super::domain::Domains;
 use super::matcher::Matcher;
 use super::run::{Runner, Verdict, Wait};
-use super::world::{FALSE, Moment, Question, Shape, TRUE, Value, World};
-use super::{RuleIndex, witness};
+use super::world::{Answer, FALSE, Moment, Question, Shape, TRUE, Value, World};
+use super::{RuleIndex, lengths, witness};
 use crate::clauses::Case;
 use crate::{Program, Rule, TermId};
 
@@ -116,6 +116,8 @@ struct Search<'a, 'g> {
     /// A bound on the size of the input, and the branch. Of equal bounds, the newest goes first.
     queue: BinaryHeap<(Reverse<u32>, usize)>,
     covering: Vec<RuleIndex>,
+    /// Some longer lists were not considered.
+    is_truncated: bool,
 }
 
 pub fn search<'a>(
@@ -134,7 +136,16 @@ pub fn search<'a>(
         branches: Vec::new(),
         queue: BinaryHeap::new(),
         covering: Vec::new(),
+        is_truncated: false,
     };
+    let mut is_long_enough = true;
+    if !rules.program.list_types.is_empty() {
+        let reach = |&rule: &RuleIndex| &rules.matcher(rule).reach;
+        (search.world.longest_list, is_long_enough) = lengths::longest(
+            goal.all_of.iter().map(reach),
+            goal.none_of.iter().map(reach),
+        );
+    }
     let agenda = Agenda {
         matched: 0,
         shared: goal.none_of.into(),
@@ -153,6 +164,9 @@ pub fn search<'a>(
     budget.check()?;
     if found {
         return Ok(Outcome::Found(search.world));
+    }
+    if search.is_truncated && !is_long_enough {
+        return Err(OutOfBudget);
     }
     search.covering.sort_unstable();
     search.covering.dedup();
@@ -219,13 +233,28 @@ impl Search<'_, '_> {
         );
     }
 
+    /// If the last run went too far down a list, goes on only with that list ended.
+    fn end_long_list(&mut self, agenda: &Agenda) -> bool {
+        let Some(question @ Question::Is(end, empty)) = self.world.overrun.take() else {
+            return false;
+        };
+        self.is_truncated = true;
+        if let Answer::Depends(_) = self.world.is(end, empty) {
+            self.branch([(Supposition::Yes(question), agenda.clone())]);
+        }
+        true
+    }
+
     /// Returns whether the present world meets the goal. If that is still open, queues branches.
     fn explore(&mut self, mut agenda: Agenda, bound: u32) -> bool {
         while let Some(&rule) = self.all_of.get(agenda.matched) {
-            match self
+            let verdict = self
                 .runner
-                .run(self.rules.matcher(rule), &mut self.world, true)
-            {
+                .run(self.rules.matcher(rule), &mut self.world, true);
+            if self.end_long_list(&agenda) {
+                return false;
+            }
+            match verdict {
                 Verdict::Matches => agenda.matched += 1,
                 Verdict::Fails(_) => return false,
                 Verdict::Waits(wait) => {
@@ -239,10 +268,13 @@ impl Search<'_, '_> {
         }
         let mut waiting = Vec::new();
         for &rule in agenda.own.iter().chain(agenda.shared.iter()) {
-            match self
+            let verdict = self
                 .runner
-                .run(self.rules.matcher(rule), &mut self.world, false)
-            {
+                .run(self.rules.matcher(rule), &mut self.world, false);
+            if self.end_long_list(&agenda) {
+                return false;
+            }
+            match verdict {
                 Verdict::Fails(_) => {}
                 Verdict::Waits(wait) => waiting.push((rule, wait)),
                 Verdict::Matches => {

@@ -38,8 +38,8 @@ pub fn repeats_tests(
             .all(|inner| outer.iter().any(|outer| repeats(inner, outer)))
 }
 
-/// Each rule has its own loops over operand orders. The outer rule is free to take, in each of
-/// its loops, the order that the inner rule took in one over the same operands.
+/// Each rule has its own loops over operand orders and cuts. The outer rule is free to take, in each
+/// of its loops, the turn that the inner rule took in one over the same values.
 struct Pairing<'a> {
     clauses: &'a Clauses,
     budget: &'a Budget,
@@ -49,7 +49,8 @@ struct Pairing<'a> {
 impl Pairing<'_> {
     fn same_step(&mut self, outer: &Step, inner: &Step) -> bool {
         let places = &self.clauses.places;
-        if let (Place::Orders { .. }, Place::Orders { .. }) =
+        if let (Place::Orders { .. }, Place::Orders { .. })
+        | (Place::Cuts { .. }, Place::Cuts { .. }) =
             (&places[outer.place].place, &places[inner.place].place)
             && self.same_inputs(outer.place, inner.place)
         {
@@ -75,7 +76,9 @@ impl Pairing<'_> {
             return outer == inner;
         }
         let same_operation = match (&places[outer].place, &places[inner].place) {
-            (Place::Orders { .. }, _) => return self.loops.get(&outer) == Some(&inner),
+            (Place::Orders { .. } | Place::Cuts { .. }, _) => {
+                return self.loops.get(&outer) == Some(&inner);
+            }
             (
                 Place::Field {
                     variant: a,

@@ -100,6 +100,7 @@ pub fn describe(world: &World, is_smallest: bool) -> Witness {
         needs_name: FxHashSet::default(),
         names: FxHashMap::default(),
         shown: FxHashSet::default(),
+        rests: FxHashSet::default(),
         excluding: Vec::new(),
     };
     // The first pass only finds out which values are spoken of again.
@@ -119,6 +120,8 @@ struct Printer<'w> {
     names: FxHashMap<Value, String>,
     /// The values whose pattern has been written.
     shown: FxHashSet<Value>,
+    /// The unknown ends of lists that have been written.
+    rests: FxHashSet<Value>,
     /// The unknown ones among them that exclude some cases.
     excluding: Vec<Value>,
 }
@@ -127,6 +130,7 @@ impl Printer<'_> {
     fn print(&mut self) -> (Vec<String>, Vec<String>) {
         self.names.clear();
         self.shown.clear();
+        self.rests.clear();
         let world = self.world;
         let args = world.args.iter().map(|arg| self.pattern(arg)).collect();
         let mut conditions: Vec<String> = self
@@ -204,6 +208,9 @@ impl Printer<'_> {
                 parts
                     .extend(bounds.map(|bounds| format!("(range {} {})", bounds.low, bounds.high)));
             }
+            Shape::Known { case, .. } if self.is_list(case) => {
+                parts.push(self.list(value, Self::pattern, true))
+            }
             Shape::Known { case, fields } => {
                 let fields = fields.iter().map(|field| self.pattern(field)).collect();
                 parts.push(self.case(case, fields));
@@ -227,6 +234,37 @@ impl Printer<'_> {
         }
     }
 
+    fn is_list(&self, case: Case) -> bool {
+        matches!(case, Case::Variant(variant) if self.world.domains.program.list_of(variant).is_some())
+    }
+
+    fn list(
+        &mut self,
+        value: Value,
+        write: fn(&mut Self, Value) -> String,
+        in_pattern: bool,
+    ) -> String {
+        let (items, tails) = self.world.spine(value);
+        let end = tails[items.len()];
+        let mut parts: Vec<String> = items.into_iter().map(|item| write(self, item)).collect();
+        if let Shape::Unknown { excluded, .. } = self.world.shape(end) {
+            // Only a name can stand after the dots, so extractors that match the rest are conditions.
+            let is_new = in_pattern && self.rests.insert(end) && !self.shown.contains(&end);
+            self.excluding
+                .extend((is_new && !excluded.is_empty()).then_some(end));
+            let is_named = !is_new || self.needs_name.contains(&end);
+            parts.push(format!(
+                "..{}",
+                if is_named {
+                    self.name(end)
+                } else {
+                    String::new()
+                }
+            ));
+        }
+        list("list", parts)
+    }
+
     fn extraction(&mut self, call: &Call) -> String {
         let outputs = call
             .outputs
@@ -238,6 +276,9 @@ impl Printer<'_> {
 
     fn expression(&mut self, value: Value) -> String {
         match self.world.shape(value) {
+            Shape::Known { case, .. } if self.is_list(case) => {
+                self.list(value, Self::expression, false)
+            }
             Shape::Known { case, fields } if self.world.budget.spend(1) => {
                 let fields = fields.iter().map(|field| self.expression(field)).collect();
                 self.case(case, fields)
@@ -286,9 +327,12 @@ impl Printer<'_> {
         };
         let program = self.world.domains.program;
         let written = |&case: &Case| {
-            let wildcards = super::domain::field_types(program, case)
+            let mut wildcards: Vec<String> = super::domain::field_types(program, case)
                 .map(|_| "_".into())
                 .collect();
+            if let Some(rest) = wildcards.last_mut().filter(|_| self.is_list(case)) {
+                *rest = "..".into();
+            }
             format!("`{}`", self.case(case, wildcards))
         };
         let listed: Vec<String> = excluded.iter().take(MAX_LISTED).map(written).collect();

@@ -148,6 +148,10 @@ pub struct World<'a> {
     pub domains: &'a Domains<'a>,
     pub budget: &'a Budget,
     pub args: Values,
+    /// How far to follow a list in search of a cut.
+    pub longest_list: usize,
+    /// Set by a run that has gone that far: the list must end here before any rule can go on.
+    pub overrun: Option<Question>,
     cells: Store<Cell>,
     calls: List<Call>,
     unequal: List<[Value; 2]>,
@@ -160,6 +164,8 @@ impl<'a> World<'a> {
             domains,
             budget,
             args: Values { first: 0, count: 0 },
+            longest_list: 0,
+            overrun: None,
             cells: Store::new(),
             calls: None,
             unequal: None,
@@ -211,6 +217,22 @@ impl<'a> World<'a> {
             &Cell::Known(case, fields) => Shape::Known { case, fields },
             &Cell::Same(other) => self.shape(self.root(other)),
         }
+    }
+
+    /// The known items of a list; and the list with each of its tails, of which the last is empty or
+    /// unknown.
+    pub fn spine(&self, list: Value) -> (Vec<Value>, Vec<Value>) {
+        let (mut items, mut tails) = (Vec::new(), vec![self.root(list)]);
+        while let Shape::Known {
+            fields: Values { first, count: 2 },
+            ..
+        } = self.shape(tails[items.len()])
+            && self.budget.spend(1)
+        {
+            items.push(CellId(first));
+            tails.push(self.root(CellId(first + 1)));
+        }
+        (items, tails)
     }
 
     fn add_all(&mut self, cells: impl ExactSizeIterator<Item = Cell>) -> Values {

@@ -1,5 +1,6 @@
 //! Checks expressions, inserts conversions, and keeps effects where they are allowed.
 
+use isle_syntax::ast::Name;
 use isle_syntax::forms::{Form, Place};
 use isle_syntax::{Diagnostic, Items, Kind, Sexp, Span};
 
@@ -57,6 +58,9 @@ impl<'a> Body<'_, 'a> {
                 return self.if_expr(span, name.span, items, expected);
             }
             Some(Form::Rewrite) => return self.rewrite_expr(span, items, expected),
+            Some(Form::List) => return self.list_expr(span, items, expected),
+            Some(Form::Map) => return self.map_expr(span, items, expected),
+            Some(Form::Length) => return self.length_expr(span, items, expected),
             Some(Form::Match) => return self.match_expr(span, name.span, items, expected),
             _ => {}
         }
@@ -115,6 +119,11 @@ impl<'a> Body<'_, 'a> {
             Some((Fixed::Faulty, _)) => return self.faulty_expr(span),
             None => {}
         }
+        self.variable_expr(name, expected)
+    }
+
+    pub fn variable_expr(&mut self, name: Name<'a>, expected: Option<TypeId>) -> Expr {
+        let span = name.span;
         if let Some(var) = self.find_variable(0, name.text) {
             self.mention_variable(span, var);
             self.use_variable(var);
@@ -269,8 +278,14 @@ impl<'a> Body<'_, 'a> {
                 [name, value] if is_name(&name) && binding.kind() == Kind::List => {
                     (name, self.expr(value, None))
                 }
-                [name, ty, value] if is_name(&name) && is_name(&ty) => {
-                    let ty = self.checker.type_named(name_of(ty));
+                [name, ty, value] if is_name(&name) => {
+                    let ty = match isle_syntax::read_type(ty) {
+                        Ok(ty) => self.checker.type_of(ty),
+                        Err(error) => {
+                            self.fail(*error);
+                            TypeId::UNKNOWN
+                        }
+                    };
                     (
                         name,
                         Expr {

@@ -209,34 +209,43 @@ impl<'a> Importer<'a> {
     fn fields(&mut self, file: FileId, fields: &'a [host::Field]) -> Vec<ast::Field<'a>> {
         let fields = fields.iter().map(|field| ast::Field {
             name: field.name.as_ref().map(|name| name.name(file)),
-            ty: ast::Param {
-                ty: self.held(file, &field.ty, MAX_DEPTH),
-                borrowed: false,
-            },
+            ty: self.held(file, &field.ty, MAX_DEPTH),
         });
         fields.collect()
     }
 
     /// The type of a field. `aliases_left` ends a chain of aliases that leads back to itself.
-    fn held(&mut self, file: FileId, ty: &'a host::Type, aliases_left: usize) -> Name<'a> {
+    fn held(&mut self, file: FileId, ty: &'a host::Type, aliases_left: usize) -> ast::Param<'a> {
         let spelling = ty.spelling.name(file);
+        let plain = |ty| ast::Param {
+            ty,
+            lists: 0,
+            borrowed: false,
+        };
         let text = match &ty.shape {
             Shape::Named(text) => text,
             Shape::Text => {
-                return Name {
+                return plain(Name {
                     text: "str",
                     ..spelling
+                });
+            }
+            Shape::List(item) => {
+                let item = self.held(file, item, aliases_left);
+                return ast::Param {
+                    lists: item.lists + 1,
+                    ..item
                 };
             }
-            _ => return self.primitive(spelling, spelling),
+            Shape::Opaque => return plain(self.primitive(spelling, spelling)),
         };
         let name = Name { text, ..spelling };
         if is_built_in(text) || self.taken.contains(name.text) {
-            return name;
+            return plain(name);
         }
         let candidates = self.items.get(name.text).into_iter().flatten();
         let Some(&(home, item)) = candidates.min_by_key(|(other, _)| *other != file) else {
-            return self.primitive(name, spelling);
+            return plain(self.primitive(name, spelling));
         };
         match &item.body {
             Body::Alias(meant) if aliases_left > 0 => {
@@ -252,7 +261,7 @@ impl<'a> Importer<'a> {
             }
             _ => _ = self.primitive(item.name.name(home), spelling),
         }
-        name
+        plain(name)
     }
 
     /// A type that the rules can pass around, but not look into.

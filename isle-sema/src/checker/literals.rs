@@ -68,7 +68,9 @@ impl<'a> Body<'_, 'a> {
             );
             return None;
         }
-        Some((Literal::string(&text), ty))
+        let literal = Literal::string(&text);
+        self.checker.program.strings.insert(literal);
+        Some((literal, ty))
     }
 
     fn number(

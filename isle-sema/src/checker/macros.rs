@@ -56,21 +56,21 @@ impl<'a> Scope<'a, '_> {
 }
 
 impl<'a> Body<'_, 'a> {
-    /// If the atom is a parameter of the macro being expanded, the pattern that it stands for.
+    /// If the name is a parameter of the macro being expanded, the pattern that it stands for.
     pub fn parameter(
         &mut self,
-        atom: Sexp<'a>,
+        name: Name<'a>,
         ty: TypeId,
         scope: &Scope<'a, '_>,
     ) -> Option<Pattern> {
         let expansion = scope.expansion.as_ref()?;
-        let text = atom.text();
+        let Name { text, span } = name;
         let position = expansion
             .params
             .iter()
             .position(|param| param.text == text && text != "_")?;
         let param = expansion.params[position];
-        for span in [param.span, atom.span()] {
+        for span in [param.span, span] {
             self.checker.mention(
                 span,
                 Symbol::Var {
@@ -84,14 +84,7 @@ impl<'a> Body<'_, 'a> {
             let pattern = self.pattern(arg, ty, expansion.caller);
             return Some(self.marked(pattern, param.span, mark));
         }
-        let kind = self.variable(
-            scope.id,
-            Name {
-                text,
-                span: atom.span(),
-            },
-            ty,
-        );
+        let kind = self.variable(scope.id, name, ty);
         if matches!(kind, PatternKind::Equal(_)) && expansion.swaps {
             let message = format!(
                 "`{}` is commutative, so its macro can match `{text}` only once",
@@ -99,7 +92,7 @@ impl<'a> Body<'_, 'a> {
             );
             self.error("bad-declaration", param.span, message);
         }
-        let span = atom.span();
+
         Some(self.marked(Pattern { kind, ty, span }, param.span, mark))
     }
 

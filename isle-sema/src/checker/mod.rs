@@ -7,6 +7,7 @@ mod costs;
 mod exprs;
 mod imports;
 mod lending;
+mod lists;
 mod literals;
 mod macros;
 mod matches;
@@ -61,6 +62,8 @@ struct Checker<'a> {
     /// Some form may have been meant as a rule for a term that now seems to have none.
     lost_rules: bool,
     std_span: Option<Span>,
+    /// The terms that have been made for lists, by the type of the list.
+    list_terms: FxHashMap<(TypeId, lists::Purpose), TermId>,
     /// The extractors that have been made for `range` patterns.
     ranges: FxHashMap<(TypeId, Integer, Integer), TermId>,
     patterns_left: usize,
@@ -133,6 +136,7 @@ pub(crate) fn check_types(
             .collect(),
         lost_rules: files.iter().any(|file| !file.errors.is_empty()),
         std_span: None,
+        list_terms: FxHashMap::default(),
         ranges: FxHashMap::default(),
         patterns_left: MAX_PATTERNS,
         suggestions_left: 100,

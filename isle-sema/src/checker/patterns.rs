@@ -25,7 +25,7 @@ impl<'a> Body<'_, 'a> {
         }
         self.expect(span, ty, true);
         let kind = match pattern.kind() {
-            Kind::Atom => match self.parameter(pattern, ty, scope) {
+            Kind::Atom => match self.parameter(name_of(pattern), ty, scope) {
                 Some(argument) => return argument,
                 None => self.atom_pattern(pattern, ty, scope),
             },
@@ -48,7 +48,7 @@ impl<'a> Body<'_, 'a> {
                         .collect()
                 }))
             }
-            Kind::List => self.list_pattern(pattern, ty, scope),
+            Kind::List => self.compound_pattern(pattern, ty, scope),
         };
         Pattern { kind, ty, span }
     }
@@ -73,7 +73,7 @@ impl<'a> Body<'_, 'a> {
         self.patterns_left = 0;
     }
 
-    fn nested<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn nested<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         if self.depth == MAX_DEPTH {
             self.refuse(format!(
                 "with its macros expanded, this is nested deeper than the limit of {MAX_DEPTH}"
@@ -94,18 +94,25 @@ impl<'a> Body<'_, 'a> {
             Some((Fixed::Literal(literal), _)) => PatternKind::Literal(literal),
             Some((Fixed::Const(constant), _)) => PatternKind::Const(constant),
             Some((Fixed::Faulty, _)) => PatternKind::Wildcard,
-            None => {
-                let is_refused = self.refuse_bare_variant(name);
-                let kind = self.variable(scope.id, name, ty);
-                if !is_refused {
-                    self.warn_if_misleading(name, ty, &kind, scope);
-                }
-                if let PatternKind::Bind(var) | PatternKind::Equal(var) = kind {
-                    self.mention_variable(name.span, var);
-                }
-                kind
-            }
+            None => self.variable_pattern(name, ty, scope),
         }
+    }
+
+    pub fn variable_pattern(
+        &mut self,
+        name: Name<'a>,
+        ty: TypeId,
+        scope: &Scope<'a, '_>,
+    ) -> PatternKind {
+        let is_refused = self.refuse_bare_variant(name);
+        let kind = self.variable(scope.id, name, ty);
+        if !is_refused {
+            self.warn_if_misleading(name, ty, &kind, scope);
+        }
+        if let PatternKind::Bind(var) | PatternKind::Equal(var) = kind {
+            self.mention_variable(name.span, var);
+        }
+        kind
     }
 
     /// A variable may be meant as a test; or, in an arm, as a new name.
@@ -268,7 +275,7 @@ impl<'a> Body<'_, 'a> {
         }
     }
 
-    fn list_pattern(
+    fn compound_pattern(
         &mut self,
         pattern: Sexp<'a>,
         ty: TypeId,
@@ -309,6 +316,7 @@ impl<'a> Body<'_, 'a> {
             (Some(Form::Not), None) => {
                 self.nested(|this| this.negation(pattern.span(), items, ty, scope))
             }
+            (Some(Form::ListPattern), None) => self.list_pattern(pattern.span(), items, ty, scope),
             (Some(Form::Range), None) => self.range(pattern.span(), items, ty, scope),
             (Some(Form::Comm), None) => {
                 let outer = (

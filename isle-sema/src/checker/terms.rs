@@ -4,6 +4,7 @@ use isle_syntax::ast::{self, Definition, DefinitionKind, Name};
 use isle_syntax::{Diagnostic, Sexp, Span};
 use rustc_hash::FxHashMap;
 
+use super::patterns::REST;
 use super::{Checker, MAX_PARAMS, Macro, count};
 use crate::{
     Commutative, Constant, Constructor, ExternFunction, Extractor, Origin, Param, Symbol, Term,
@@ -19,7 +20,10 @@ fn extern_function(name: Name<'_>) -> ExternFunction {
 
 fn mentions(pattern: Sexp<'_>, name: &str) -> bool {
     let parts = pattern.call().map_or(pattern.items(), |(_, args)| args);
-    pattern.atom() == Some(name) || { parts }.any(|part| mentions(part, name))
+    pattern
+        .atom()
+        .is_some_and(|text| text.strip_prefix(REST).unwrap_or(text) == name)
+        || { parts }.any(|part| mentions(part, name))
 }
 
 impl<'a> Checker<'a> {
@@ -92,7 +96,7 @@ impl<'a> Checker<'a> {
     fn declare_term(&mut self, decl: &ast::Decl<'a>) {
         let name = decl.name;
         let params: Vec<Param> = decl.params.iter().map(|param| self.param(*param)).collect();
-        let result = self.type_named(decl.result.ty);
+        let result = self.type_of(decl.result);
         if decl.result.borrowed {
             self.error(
                 "borrow-escapes",
@@ -161,7 +165,7 @@ impl<'a> Checker<'a> {
     }
 
     fn param(&mut self, param: ast::Param<'_>) -> Param {
-        let ty = self.type_named(param.ty);
+        let ty = self.type_of(param);
         let once = self.program.types[ty].once;
         Param {
             ty,
@@ -169,8 +173,8 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn declare_constant(&mut self, name: Name<'a>, ty: Name<'a>) {
-        let ty = self.type_named(ty);
+    fn declare_constant(&mut self, name: Name<'a>, ty: ast::Param<'a>) {
+        let ty = self.type_of(ty);
         if matches!(name.text, "$true" | "$false") {
             if ty != TypeId::BOOL && ty != TypeId::UNKNOWN {
                 self.error(
@@ -350,12 +354,13 @@ impl<'a> Checker<'a> {
 
     fn declare_converter(
         &mut self,
-        from: Name<'a>,
-        to: Name<'a>,
+        from: ast::Param<'a>,
+        to: ast::Param<'a>,
         name: Name<'a>,
         spans: &mut FxHashMap<(TypeId, TypeId), Span>,
     ) {
-        let types = (self.type_named(from), self.type_named(to));
+        let types = (self.type_of(from), self.type_of(to));
+        let [from, to] = [types.0, types.1].map(|ty| self.type_name(ty).to_owned());
         let Some(id) = self.term_named(name) else {
             return;
         };
@@ -370,17 +375,14 @@ impl<'a> Checker<'a> {
         }
         if let Some(first) = spans.insert(types, name.span) {
             self.redefined(
-                format!(
-                    "there are two converters from `{}` to `{}`",
-                    from.text, to.text
-                ),
+                format!("there are two converters from `{from}` to `{to}`"),
                 name.span,
                 first,
             );
         } else if term.params.len() != 1 {
             let message = format!(
-                "to convert, `{}` must take one `{}` and give a `{}`",
-                name.text, from.text, to.text
+                "to convert, `{}` must take one `{from}` and give a `{to}`",
+                name.text
             );
             self.report(
                 Diagnostic::error("type-mismatch", message)

@@ -20,7 +20,7 @@ struct Holding {
     span: Span,
 }
 
-fn plain_type(name: &str, span: Option<Span>, kind: TypeKind) -> Type {
+pub(super) fn plain_type(name: &str, span: Option<Span>, kind: TypeKind) -> Type {
     Type {
         name: name.to_owned(),
         span,
@@ -57,7 +57,19 @@ impl<'a> Checker<'a> {
         for (id, ty) in types {
             self.define_type(id, ty, &mut holdings);
         }
-        self.inherit_from_fields(&holdings);
+        let lists = self.program.types.iter().filter_map(|(holder, ty)| {
+            let list = ty.list()?;
+            Some(Holding {
+                holder,
+                held: list.element,
+                span: self.program.terms[list.pair()].span,
+            })
+        });
+        let lists: Vec<Holding> = lists.collect();
+        self.inherit_from_fields(&[&holdings[..], &lists].concat());
+        lists
+            .iter()
+            .for_each(|list| self.refuse_once_items(list.held, list.span));
         self.check_region_fields(&holdings);
         self.check_sizes_are_finite(&holdings);
     }
@@ -231,7 +243,7 @@ impl<'a> Checker<'a> {
         let mut seen = FxHashMap::default();
         let (mut params, mut field_names) = (Vec::new(), Vec::new());
         for field in fields {
-            let held = self.type_named(field.ty.ty);
+            let held = self.type_of(field.ty);
             if field.ty.borrowed {
                 let message = format!(
                     "a borrowed `{}` cannot be stored in a field",
@@ -347,6 +359,7 @@ impl<'a> Checker<'a> {
 
     fn check_sizes_are_finite(&mut self, holdings: &[Holding]) {
         let types = &self.program.types;
+        // A list holds no fields here, since its items are on the heap.
         let mut inline: Table<TypeId, Vec<Holding>> = types.map(|_| Vec::new());
         for &field in holdings
             .iter()
@@ -366,6 +379,7 @@ impl<'a> Checker<'a> {
                         let error = Diagnostic::error("recursive-type", format!("the type `{name}` contains itself, so it has no finite size"))
                             .at(field.span)
                             .note(format!("put it in a region: `(region ast)` and `(type {name} (region ast) ...)`"));
+                        let error = self.with_list_field_note(error, field.held);
                         self.report(error);
                     }
                     Some(field) => path.push(field.held),

@@ -11,8 +11,8 @@ use super::{
     compare_places,
 };
 use crate::{
-    Expr, ExprKind, Guard, Id, Literal, Pattern, PatternKind, Program, Rule, RuleId, Table, TermId,
-    TypeId, VarId,
+    Cut, Expr, ExprKind, Guard, Id, Literal, Pattern, PatternKind, Program, Rule, RuleId, Table,
+    TermId, TypeId, VarId,
 };
 
 /// The most ways in which the `or`s of one rule can be combined.
@@ -112,8 +112,8 @@ impl Lowering<'_> {
         if let Some(&id) = self.ids.get(&place) {
             return id;
         }
-        let reordered = matches!(place, Place::Orders { .. } | Place::Choice { .. })
-            || place.inputs().any(|input| self.places[input].reordered);
+        let reordered =
+            place.is_backtracking() || place.inputs().any(|input| self.places[input].reordered);
         let id = self.places.push(PlaceInfo {
             place: place.clone(),
             ty,
@@ -404,14 +404,17 @@ impl Lowering<'_> {
                     term if term.extractor_is_total() => Yield::One,
                     _ => Yield::Optional,
                 };
-                let call = self.place(
-                    Place::Extract {
+                let call = match self.program.terms[*term].cut() {
+                    Some(Cut::Anywhere) => Place::Cuts {
+                        of: place,
+                        instance: self.loop_instance(),
+                    },
+                    _ => Place::Extract {
                         term: *term,
                         input: place,
                     },
-                    ty,
-                    yields,
-                );
+                };
+                let call = self.place(call, ty, yields);
                 if yields != Yield::One {
                     self.require(call, Condition::Yields, span);
                 }

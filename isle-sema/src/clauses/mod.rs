@@ -61,6 +61,11 @@ pub enum Place {
         b: PlaceId,
         instance: u32,
     },
+    /// Yields the front and the back of a list, for each position from the left.
+    Cuts {
+        of: PlaceId,
+        instance: u32,
+    },
     /// Yields the outputs of each alternative of its [`Choice`] that matches. They read `inputs`.
     Choice {
         inputs: Box<[PlaceId]>,
@@ -73,12 +78,21 @@ pub enum Place {
 }
 
 impl Place {
+    /// Whether it is a loop over the ways in which one rule can match. Rules never share one.
+    pub fn is_backtracking(&self) -> bool {
+        matches!(
+            self,
+            Place::Orders { .. } | Place::Cuts { .. } | Place::Choice { .. }
+        )
+    }
+
     /// The places that this one is computed from.
     pub fn inputs(&self) -> impl Iterator<Item = PlaceId> + '_ {
         let (first, second, rest) = match self {
             Place::Arg(_) | Place::Literal(..) | Place::Const(_) => (None, None, &[][..]),
             Place::Field { of, .. }
             | Place::Output { of, .. }
+            | Place::Cuts { of, .. }
             | Place::Extract { input: of, .. } => (Some(*of), None, &[][..]),
             Place::Orders { a, b, .. } => (Some(*a), Some(*b), &[][..]),
             Place::Call { args, .. } | Place::Choice { inputs: args, .. } => {
@@ -99,7 +113,9 @@ pub fn compare_places(places: &Table<PlaceId, PlaceInfo>, a: PlaceId, b: PlaceId
         Place::Output { index, .. } => (4, index, 0, None),
         Place::Extract { term, .. } => (5, term.0, 0, None),
         Place::Call { term, instance, .. } => (6, term.0, instance, None),
-        Place::Orders { instance, .. } | Place::Choice { instance, .. } => (7, instance, 0, None),
+        Place::Orders { instance, .. }
+        | Place::Cuts { instance, .. }
+        | Place::Choice { instance, .. } => (7, instance, 0, None),
     };
     let first_difference = || {
         places[a]
@@ -128,7 +144,7 @@ pub struct PlaceInfo {
     /// the input.
     pub ty: TypeId,
     pub yields: Yield,
-    /// It depends on an `Orders` or a `Choice`, so a test on it says nothing certain about the
+    /// It depends on a place that backtracks, so a test on it says nothing certain about the
     /// arguments.
     pub reordered: bool,
 }

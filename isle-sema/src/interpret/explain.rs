@@ -79,8 +79,9 @@ impl Machine<'_> {
     /// The call and its results.
     fn heading(&self, traced: &TracedCall) -> String {
         let TracedCall { call, results, .. } = traced;
-        let shown = match self.program.terms[call.term].origin {
-            Origin::Match { .. } => {
+        let term = &self.program.terms[call.term];
+        let shown = match term.origin {
+            Origin::Match { .. } if term.maps.is_none() => {
                 format!(
                     "(match {} ...)",
                     self.heap

@@ -255,6 +255,12 @@ impl<'p> Frame<'p> {
                     });
                 }
                 self.attempt.fill(slot, &results[next]);
+                // The front of a list is built only if it is needed, as most cuts soon fail.
+                if let Source::Extract(term, _) = self.attempt.cells[slot].source
+                    && machine.program.terms[term].cut().is_some()
+                {
+                    self.attempt.cells[slot + 1].value = None;
+                }
             }
             Goal::Matched => return self.fire(machine),
             Goal::Return(slot) => self.results.extend(self.attempt.need(slot, &goal)),
@@ -397,6 +403,17 @@ impl<'p> Frame<'p> {
         }
         if let Source::Atom(Value::Const(id)) = cells[slot].source {
             cells[slot].value = Some(machine.host.constant(&mut machine.heap, id));
+            return Continue(());
+        }
+        if let Source::Part(cut, _) = cells[slot].source
+            && let Source::Extract(term, _) = cells[cut].source
+            && let (Some(list), Some(whole), Some(back)) = (
+                machine.program.list_of(term),
+                cells[cut].value,
+                cells[slot + 1].value,
+            )
+        {
+            cells[slot].value = Some(machine.heap.front(list, whole, back));
             return Continue(());
         }
         let (_, inputs) = cells[slot].source.call().expect("others have values");

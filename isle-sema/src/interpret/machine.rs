@@ -219,6 +219,11 @@ impl<'p> Machine<'p> {
     pub(super) fn construct(&mut self, call: &Call) -> Result<Vec<Value>, FaultKind> {
         match &self.program.terms[call.term].constructor {
             None => Ok(vec![self.heap.intern(call.term, &call.args)]),
+            Some(Constructor::List(function)) => Ok(vec![self.heap.apply(
+                function,
+                self.program.list_of(call.term),
+                &call.args,
+            )?]),
             Some(Constructor::Std(function)) => Ok(Vec::from_iter(library(*function, call)?)),
             Some(_) => (self.host)
                 .construct(&mut self.heap, call.term, &call.args)
@@ -228,6 +233,10 @@ impl<'p> Machine<'p> {
 
     pub(super) fn extract(&mut self, call: &Call) -> Result<Vec<Vec<Value>>, FaultKind> {
         match &self.program.terms[call.term].extractor {
+            Some(Extractor::Cut(cut)) => {
+                let backs = self.heap.backs(*cut, call.args[0])?;
+                Ok(backs.into_iter().map(|back| vec![back; 2]).collect())
+            }
             Some(Extractor::Std(function)) => {
                 let output = library(*function, call)?;
                 let outputs = self.program.terms[call.term].params.len();

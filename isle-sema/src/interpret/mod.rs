@@ -16,6 +16,7 @@ mod fault;
 mod floats;
 mod frame;
 mod library;
+mod lists;
 mod machine;
 mod rewriter;
 mod selection;

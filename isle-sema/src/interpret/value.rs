@@ -194,9 +194,22 @@ impl<'a> Printer<'a> {
 
     fn value(&mut self, root: Value) {
         let mut open = Vec::from_iter(self.start(root));
-        while let Some(fields) = open.last_mut() {
+        while let Some((fields, is_list)) = open.last_mut() {
             match fields.next() {
                 Some(_) if self.text.len() > self.max_length => return self.text.push_str(" ..."),
+                Some(&rest) if *is_list && fields.len() == 0 => match rest {
+                    Value::Data(id) if !self.names.contains_key(&id) => {
+                        *fields = self.heap.data[id].fields.iter()
+                    }
+                    _ => {
+                        self.text.push_str(if let Value::Const(_) = rest {
+                            " .. "
+                        } else {
+                            " .."
+                        });
+                        self.start(rest);
+                    }
+                },
                 Some(&field) => {
                     self.text.push(' ');
                     open.extend(self.start(field));
@@ -209,8 +222,9 @@ impl<'a> Printer<'a> {
         }
     }
 
-    /// Writes an atom, or opens a list and gives the fields that it still needs.
-    fn start(&mut self, value: Value) -> Option<std::slice::Iter<'a, Value>> {
+    /// Writes an atom, or opens a list and gives the fields that it still needs, and whether they
+    /// are an item and the rest of a list.
+    fn start(&mut self, value: Value) -> Option<(std::slice::Iter<'a, Value>, bool)> {
         let _ = match value {
             Value::Literal(literal) => write!(self.text, "{literal}"),
             Value::Const(id) => self.text.write_str(&self.program.constants[id].name),
@@ -224,7 +238,10 @@ impl<'a> Printer<'a> {
                     let data = &self.heap.data[id];
                     self.text.push('(');
                     self.text += &self.program.terms[data.variant].name;
-                    return Some(data.fields.iter());
+                    return Some((
+                        data.fields.iter(),
+                        self.program.list_of(data.variant).is_some(),
+                    ));
                 }
             },
         };

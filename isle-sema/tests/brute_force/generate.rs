@@ -20,8 +20,13 @@ const MAX_WORLDS: usize = 1000;
 
 type Type = &'static str;
 
-const TYPES: [Type; 11] = [
-    "bool", "bool", "bool", "Tri", "Pair", "Shape", "Nest", "u8", "Ext", "i8", "i8",
+const BITS: Type = "(list bool)";
+
+/// No example for the rules that are made here needs a longer list.
+const LONGEST_LIST: usize = 7;
+
+const TYPES: [Type; 13] = [
+    "bool", "bool", "bool", "Tri", "Pair", "Shape", "Nest", "u8", "Ext", "i8", "i8", BITS, BITS,
 ];
 
 fn cases(ty: Type) -> &'static [(&'static str, &'static [Type])] {
@@ -29,6 +34,7 @@ fn cases(ty: Type) -> &'static [(&'static str, &'static [Type])] {
         "bool" => &[("false", &[]), ("true", &[])],
         "u8" => &[("0", &[]), ("1", &[]), ("$K", &[])],
         "i8" => &[("0", &[]), ("1", &[]), ("-1", &[])],
+        BITS => &[("list", &[]), ("list", &["bool"])],
         "Ext" => &[("Ext.X", &[]), ("Ext.Y", &[])],
         "Tri" => &[("Tri.A", &[]), ("Tri.B", &[]), ("Tri.C", &[])],
         "Pair" => &[("Pair", &["bool", "bool"])],
@@ -42,7 +48,9 @@ fn cases(ty: Type) -> &'static [(&'static str, &'static [Type])] {
 }
 
 fn apply(head: &str, parts: &[String]) -> String {
-    let is_atom = !head.starts_with(char::is_uppercase) && parts.is_empty() && head != "host";
+    let is_atom = !head.starts_with(char::is_uppercase)
+        && parts.is_empty()
+        && !matches!(head, "host" | "list");
     if is_atom {
         head.into()
     } else {
@@ -52,6 +60,10 @@ fn apply(head: &str, parts: &[String]) -> String {
 
 /// Those that rules can name, and enough others for all four arguments to differ.
 fn values(ty: Type) -> Vec<Tree> {
+    if ty == BITS {
+        let lists = (0..=LONGEST_LIST).flat_map(|length| product(vec![values("bool"); length]));
+        return lists.map(|items| Tree::of_items(&items)).collect();
+    }
     let unnamed: &[&str] = match ty {
         "u8" => &["2", "3", "4", "5"],
         "i8" => &["2", "3", "4", "5", "-2", "-3", "-4", "-5"],
@@ -338,6 +350,17 @@ impl Generator {
             (5 | 6, _) => self
                 .variable(ty)
                 .unwrap_or_else(|| if may_bind { self.fresh(ty) } else { "_".into() }),
+            (7..=9 | 12..=17 | 20 | 21, _) if ty == BITS && depth > 0 => {
+                let shape = self.pick(&[
+                    "", "i", "ii", "i.", "ii.", ".i", "i.i", ".i.", ".i.", ".ii.", ".i.i.", "i.i.",
+                ]);
+                let parts = shape.chars().map(|part| match part {
+                    'i' => self.pattern("bool", 0, may_bind),
+                    _ if may_bind && self.below(4) == 3 => format!("..{}", self.fresh(BITS)),
+                    _ => "..".into(),
+                });
+                apply("list", &Vec::from_iter(parts))
+            }
             (10, _) => self.patterns("or", &[ty, ty], inner, false),
             (11, _) if may_bind => {
                 format!("(and {} {})", self.fresh(ty), self.pattern(ty, inner, true))

@@ -22,7 +22,7 @@ struct Verdicts {
 
 impl Verdicts {
     /// None if a rule makes two tests of one place that contradict each other, which is refused
-    /// before the analysis.
+    /// before the analysis; or if it cannot decide about two segments of a list.
     fn of(text: &str) -> Option<Verdicts> {
         let sources = Sources::parse(&[("sample.isle", text)]);
         // An `or` is lowered in one of two ways, and the analysis must work with both.
@@ -39,6 +39,11 @@ impl Verdicts {
             .iter()
             .filter(|diagnostic| diagnostic.is_error());
         if errors.clone().any(|error| error.code == "contradiction") {
+            return None;
+        }
+        let is_undecided =
+            |found: &Diagnostic| matches!(found.code, "undecided" | "analysis-budget");
+        if text.contains("..") && checked.diagnostics.iter().any(is_undecided) {
             return None;
         }
         let ranks = errors.clone().next().is_none().then(|| {
@@ -391,7 +396,7 @@ proptest! {
         let mut order: Vec<usize> = (0..sample.rules.len()).collect();
         order.sort_by_key(|&rule| keys[rule]);
         let written = Verdicts::of(&sample.text()).ok_or(TestCaseError::reject("contradiction"))?;
-        let shuffled = Verdicts::of(&with_rules(&sample, order.clone()).text()).unwrap();
+        let shuffled = Verdicts::of(&with_rules(&sample, order.clone()).text()).ok_or(TestCaseError::reject("undecided"))?;
         for code in ["shadowed-rule", "hidden-rule"] {
             assert_eq!(written.rules_with(code), shuffled.rules_with(code).iter().map(|&rule| order[rule]).collect());
         }

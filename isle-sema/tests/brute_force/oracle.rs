@@ -42,6 +42,29 @@ impl Tree {
         }
     }
 
+    /// A list value is a chain of pairs.
+    pub fn prepend(items: &[Tree], rest: Tree) -> Tree {
+        items.iter().rfold(rest, |rest, item| {
+            Tree::list("Cons", vec![item.clone(), rest])
+        })
+    }
+
+    pub fn of_items(items: &[Tree]) -> Tree {
+        Tree::prepend(items, Tree::list("Nil", Vec::new()))
+    }
+
+    fn items(&self) -> Vec<Tree> {
+        let pairs = std::iter::successors(Some(self), |list| list.parts().get(1));
+        pairs
+            .filter_map(|pair| pair.parts().first().cloned())
+            .collect()
+    }
+
+    /// The variable of `..name`, which is empty if there is none.
+    fn segment(&self) -> Option<&str> {
+        self.head.strip_prefix("..")
+    }
+
     pub fn parts(&self) -> &[Tree] {
         self.parts.as_deref().unwrap_or(&[])
     }
@@ -121,11 +144,11 @@ impl World {
     }
 
     fn value(&self, expr: &Tree, bindings: &Bindings) -> Option<Tree> {
-        if expr.is_variable() {
+        if expr.is_variable() || expr.segment().is_some() {
             return Some(
                 bindings
                     .iter()
-                    .find(|(name, _)| **name == *expr.head)
+                    .find(|(name, _)| *name == expr.head.trim_start_matches('.'))
                     .unwrap()
                     .1
                     .clone(),
@@ -145,6 +168,15 @@ impl World {
             "i8_ge" => truth(parts[0].number() >= parts[1].number()),
             "i8_eq" | "bool_eq" => truth(parts[0] == parts[1]),
             "i8_ne" | "bool_xor" => truth(parts[0] != parts[1]),
+            "list"
+                if expr
+                    .parts()
+                    .last()
+                    .is_some_and(|last| last.segment().is_some()) =>
+            {
+                Tree::prepend(&parts[..parts.len() - 1], parts[parts.len() - 1].clone())
+            }
+            "list" => Tree::of_items(&parts),
             "bool_and" => truth(parts.iter().all(is_true)),
             "bool_or" => truth(parts.iter().any(is_true)),
             "host" => self.ask_host(&parts[0])?[0].clone(),
@@ -153,12 +185,44 @@ impl World {
         })
     }
 
+    fn list_ways<'a>(
+        &self,
+        parts: &'a [Tree],
+        items: &[Tree],
+        bindings: Bindings<'a>,
+        comm: bool,
+    ) -> Vec<Bindings<'a>> {
+        let Some((first, others)) = parts.split_first() else {
+            return Vec::from_iter(items.is_empty().then_some(bindings));
+        };
+        let starts: Vec<(Bindings, usize)> = match (first.segment(), items.first()) {
+            (None, None) => Vec::new(),
+            (None, Some(item)) => self
+                .ways(first, item, bindings, comm)
+                .into_iter()
+                .map(|way| (way, 1))
+                .collect(),
+            (Some(name), _) => (0..=items.len())
+                .filter_map(|count| {
+                    Some((
+                        bind(bindings.clone(), name, &Tree::of_items(&items[..count]))?,
+                        count,
+                    ))
+                })
+                .collect(),
+        };
+        starts
+            .into_iter()
+            .flat_map(|(way, count)| self.list_ways(others, &items[count..], way, comm))
+            .collect()
+    }
+
     /// Every way for the pattern to match.
     fn ways<'a>(
         &self,
         pattern: &'a Tree,
         value: &Tree,
-        mut bindings: Bindings<'a>,
+        bindings: Bindings<'a>,
         comm: bool,
     ) -> Vec<Bindings<'a>> {
         let parts = pattern.parts();
@@ -174,14 +238,8 @@ impl World {
         };
         match &*pattern.head {
             "_" => vec![bindings],
-            name if pattern.is_variable() => {
-                match bindings.iter().find(|(bound, _)| *bound == name) {
-                    Some((_, earlier)) if earlier != value => return Vec::new(),
-                    Some(_) => {}
-                    None => bindings.push((name, value.clone())),
-                }
-                vec![bindings]
-            }
+            name if pattern.is_variable() => Vec::from_iter(bind(bindings, name, value)),
+            "list" => self.list_ways(parts, &value.items(), bindings, comm),
             "and" => all(&mut std::iter::repeat(value), bindings),
             "or" => parts
                 .iter()
@@ -209,6 +267,16 @@ impl World {
             _ => all(&mut value.parts().iter(), bindings),
         }
     }
+}
+
+/// Binds a name, or compares with its value. The empty name matches anything.
+fn bind<'a>(mut bindings: Bindings<'a>, name: &'a str, value: &Tree) -> Option<Bindings<'a>> {
+    match bindings.iter().find(|(bound, _)| *bound == name) {
+        Some((_, earlier)) if earlier != value => return None,
+        None if !name.is_empty() => bindings.push((name, value.clone())),
+        _ => {}
+    }
+    Some(bindings)
 }
 
 /// Every way to pick one item from each list.

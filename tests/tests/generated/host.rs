@@ -67,6 +67,7 @@ impl Host<'_> {
             }
             TypeKind::Primitive(rust) => rust.clone(),
             TypeKind::Str => "::std::string::String".into(),
+            TypeKind::List(list) => return format!("::std::vec::Vec<{}>", self.ty(list.element)),
             _ if ty.is_data() => self.path(id, false),
             _ => ty.name.clone(),
         };
@@ -79,7 +80,9 @@ impl Host<'_> {
     /// The type of a field of an extern type, which need not be what generated code would choose.
     fn stored(&self, id: TypeId, position: usize) -> String {
         match self.program.types[id].kind {
-            TypeKind::Str if position % 2 == 0 => "::std::boxed::Box<str>".into(),
+            TypeKind::Str | TypeKind::List(_) if position.is_multiple_of(2) => {
+                format!("::std::boxed::Box<{}>", self.referent(id))
+            }
             _ => self.ty(id),
         }
     }
@@ -88,6 +91,7 @@ impl Host<'_> {
     fn referent(&self, id: TypeId) -> String {
         match self.program.types[id].kind {
             TypeKind::Str => "str".into(),
+            TypeKind::List(list) => format!("[{}]", self.ty(list.element)),
             _ => self.ty(id),
         }
     }

@@ -86,6 +86,20 @@ fn sample(program: &Program, heap: &mut Heap, ty: TypeId, mut dice: Dice, depth:
     if variants.is_empty() {
         return atom(program, ty, dice.bits(program.types[ty].name == "u64"));
     }
+    if let Some(list) = program.types[ty].list() {
+        if dice.list_variant(depth) == 0 {
+            return heap.intern(list.empty(), &[]);
+        }
+        let item = sample(
+            program,
+            heap,
+            list.element,
+            dice.part(),
+            depth.saturating_sub(1),
+        );
+        let rest = sample(program, heap, ty, dice.rest(), depth);
+        return heap.intern(list.pair(), &[item, rest]);
+    }
     let variant = variants[dice.variant(variants.len(), depth)];
     let fields = values(program, heap, variant, dice, depth.saturating_sub(1));
     heap.intern(variant, &fields)

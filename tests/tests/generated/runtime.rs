@@ -76,6 +76,42 @@ impl Show for str {
     }
 }
 
+/// As the interpreter has it: empty, or an item and the rest.
+impl<T: Sample> Sample for Vec<T> {
+    fn sample(mut dice: Dice, depth: u32) -> Self {
+        if dice.list_variant(depth) == 0 {
+            return Vec::new();
+        }
+        let mut items = vec![field(&mut dice, depth)];
+        items.extend(Vec::sample(dice.rest(), depth));
+        items
+    }
+}
+
+impl<T: Sample> Sample for Box<[T]> {
+    fn sample(dice: Dice, depth: u32) -> Self {
+        Vec::sample(dice, depth).into()
+    }
+}
+
+impl<T: Show> Show for [T] {
+    fn show(&self, out: &mut String) {
+        show_list(out, "list", &Vec::from_iter(self.iter().map(|item| item as &dyn Show)))
+    }
+}
+
+impl<T: Show> Show for Vec<T> {
+    fn show(&self, out: &mut String) {
+        self[..].show(out)
+    }
+}
+
+impl<T: Show> Show for Box<[T]> {
+    fn show(&self, out: &mut String) {
+        self[..].show(out)
+    }
+}
+
 /// What an extractor lends.
 pub fn lent<T: Sample>(dice: &mut Dice) -> &'static T {
     Box::leak(Box::new(value(dice)))

@@ -55,6 +55,19 @@ impl Dice {
         }
     }
 
+    /// Whether a list goes on, as 0 or 1.
+    pub fn list_variant(&mut self, depth: u32) -> usize {
+        self.variant(3, depth).min(1)
+    }
+
+    /// The dice for the rest of a list, which are never shared, so that it ends.
+    pub fn rest(&mut self) -> Dice {
+        Dice {
+            state: self.roll(),
+            ..*self
+        }
+    }
+
     pub fn variant(&mut self, variants: usize, depth: u32) -> usize {
         self.below(if depth == 0 { 1 } else { variants })
     }

@@ -23,6 +23,13 @@ impl<'s> Explorer<'s> {
             _ => None,
         };
         let (sort, value) = match (literal, model, shape) {
+            (Literal::Str(_), Model::Opaque, _) => {
+                let number = self.program.strings.range(..literal).count() as u128;
+                return Ok(Value::Opaque(self.terms.constant(Sort::Bits(32), number)));
+            }
+            (Literal::Float(value), _, Some(shape)) if shape.width == value.ty.bits_type().bits => {
+                (Sort::Bits(shape.width), value.bits.into())
+            }
             (Literal::Bool(value), Model::Bool, _) => (Sort::Bool, value.into()),
             (Literal::Bool(value), _, Some(shape)) => (Sort::Bits(shape.width), value.into()),
             (Literal::Int(value), Model::Int, _) if value.magnitude <= i128::MAX as u128 => {

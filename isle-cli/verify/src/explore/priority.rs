@@ -184,6 +184,7 @@ impl<'s> Explorer<'s> {
                             self.fails_in_both_orders(frame, run, &steps[position..], last_step);
                         }
                     }
+                    Place::Cuts { .. } => self.may_fail(&run.path, TRUE),
                     Place::Choice { .. } if !frame.clauses.choices[&step.place].negated => {
                         self.may_fail(&run.path, TRUE)
                     }

@@ -260,6 +260,7 @@ impl Resolver<'_> {
         let ty = &program.types[id];
         match &ty.kind {
             TypeKind::Bool => Model::Bool,
+            TypeKind::Float(float) => Model::Bits(Shape::scalar(float.bits_type().bits)),
             TypeKind::Primitive(rust) if rust == "bool" => Model::Bool,
             TypeKind::Enum(variants) if !variants.is_empty() => {
                 let fields = |&variant| {

@@ -30,8 +30,10 @@ impl Generator {
         let has_once = self.dice.chance(30);
         self.declare_primitives(regions, has_once);
         for _ in 0..2 + self.dice.below(3) {
+            self.declare_list();
             self.declare_data(regions);
         }
+        self.declare_list();
         for _ in 0..self.dice.below(4) {
             self.declare_constant();
         }
@@ -57,7 +59,7 @@ impl Generator {
         self.lines.push((line.into(), None));
     }
 
-    fn add_type(&mut self, name: &str, atoms: &str) -> Ty {
+    pub(super) fn add_type(&mut self, name: &str, atoms: &str) -> Ty {
         self.types.push(Type {
             name: name.into(),
             atoms: words(atoms),
@@ -162,7 +164,9 @@ impl Generator {
     }
 
     fn fields(&mut self, params: &[Ty]) -> Vec<String> {
-        let named = self.dice.chance(70);
+        // A lone `(list T)` would be a field named `list`.
+        let named =
+            self.dice.chance(70) || matches!(params, &[only] if self.types[only].element.is_some());
         let fields = params.iter().map(|&ty| {
             let ty = self.types[ty].name.clone();
             if named {

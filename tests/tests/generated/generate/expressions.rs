@@ -9,6 +9,10 @@ impl Generator {
         let mut dice = self.node(seed);
         let chosen = match dice.below(20) {
             _ if depth == 0 => None,
+            0..4 | 16..20 if self.types[ty].element.is_some() => {
+                self.list_expr(ty, &mut dice, depth)
+            }
+            16 => self.list_expr(ty, &mut dice, depth),
             0..9 => self
                 .call(|term| term.result == ty, &mut dice, depth)
                 .map(|call| call.0),
@@ -49,7 +53,7 @@ impl Generator {
             })
     }
 
-    fn may_call(&self, term: &Term) -> bool {
+    pub(super) fn may_call(&self, term: &Term) -> bool {
         let (wanted, allowed) = (term.effects, self.context.allowed);
         matches!(term.role, Role::Constructor | Role::Variant)
             && wanted.impure <= allowed.impure

@@ -10,6 +10,7 @@
 mod choices;
 mod declarations;
 mod expressions;
+mod lists;
 mod patterns;
 mod rules;
 pub mod text;
@@ -33,6 +34,8 @@ struct Type {
     atoms: Vec<String>,
     is_int: bool,
     is_data: bool,
+    /// Set for a list.
+    element: Option<Ty>,
     once: bool,
     /// 1 for the outer region, 2 for the inner one.
     region: usize,
@@ -40,7 +43,9 @@ struct Type {
 
 impl Type {
     fn can_be_lent(&self) -> bool {
-        (self.is_data || self.name == "str") && !self.once && self.region == 0
+        (self.is_data || self.element.is_some() || self.name == "str")
+            && !self.once
+            && self.region == 0
     }
 }
 

@@ -13,6 +13,7 @@ impl Generator {
         }
         let compound = match dice.below(20) {
             _ if depth == 0 => None,
+            0..8 if self.types[ty].element.is_some() => self.list_pattern(ty, &mut dice, depth),
             0..10 => self.term_pattern(ty, &mut dice, depth),
             10 => self.converted_pattern(ty, &mut dice, depth),
             11 => {
