@@ -4,8 +4,13 @@ use isle_sema::{Checked, Level, Options, check};
 use isle_syntax::{Diagnostic, Sources};
 
 fn check_with(files: &[&str], options: &Options) -> Checked {
+    // Some programs here loop for brevity; that lint has tests of its own.
+    let mut options = options.clone();
+    options
+        .lints
+        .insert(0, ("rule-loop".to_owned(), Level::Allow));
     let files: Vec<_> = files.iter().map(|text| ("rules.isle", text)).collect();
-    check(&Sources::parse(&files), options)
+    check(&Sources::parse(&files), &options)
 }
 
 fn checked(text: &str) -> Checked {
@@ -566,8 +571,8 @@ fn a_variable_named_like_a_term_is_doubted_only_if_it_is_not_used() {
         ["misleading-variable"]
     );
     assert_eq!(
-        codes(&program("(rule (f _ _ A) (f 0 0 A))"))[..],
-        ["missing-rec", "misleading-variable"]
+        codes(&program("(rule (f _ _ A) (match A (_ 0)))")),
+        ["misleading-variable"]
     );
     assert_eq!(codes(&program("(rule (f _ _ E.A) 1)")), ["bare-variant"]);
     assert!(codes(&program("(rule (f zero _ _) zero)")).is_empty());

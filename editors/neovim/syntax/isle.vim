@@ -9,7 +9,7 @@ syntax sync fromstart
 
 " A test keeps these lists in step with the compiler's table of forms.
 let s:definitions = 'allow\|attr\|commutative\|convert\|decl\|deny\|extern\|extractor\|form\|import\|instantiate\|macro\|model\|region\|rule\|spec\|state\|test\|type\|use\|warn'
-let s:keywords = 'and\|comm\|cost\|derive\|enum\|fails\|if\|if-let\|let\|match\|never\|not\|or\|primitive\|provide\|range\|ref\|region\|require\|rewrite\|struct\|stub\|switch\|unless\|via\|when\|with\|within'
+let s:keywords = 'and\|comm\|cost\|derive\|enum\|fails\|if\|if-let\|length\|let\|list\|map\|match\|never\|not\|or\|primitive\|provide\|range\|ref\|region\|require\|rewrite\|struct\|stub\|switch\|unless\|via\|when\|with\|within'
 let s:flags = 'always\|cheapest\|const\|constructor\|extern\|extractor\|infallible\|multi\|nodebug\|once\|partial\|pure\|rec'
 
 " Of two matches that start at one place, the later wins.

@@ -11,7 +11,7 @@
   (#any-of? @constant.builtin "true" "false" "#t" "#f" "_"))
 
 (list . (name) @keyword
-  (#any-of? @keyword "and" "comm" "cost" "derive" "enum" "fails" "if" "if-let" "let" "match" "never" "not" "or" "primitive" "provide" "range" "ref" "region" "require" "rewrite" "struct" "stub" "switch" "unless" "via" "when" "with" "within"))
+  (#any-of? @keyword "and" "comm" "cost" "derive" "enum" "fails" "if" "if-let" "length" "let" "list" "map" "match" "never" "not" "or" "primitive" "provide" "range" "ref" "region" "require" "rewrite" "struct" "stub" "switch" "unless" "via" "when" "with" "within"))
 
 (source_file (list . (name) @keyword))
 

@@ -114,12 +114,19 @@ impl<'a> Queries<'a> {
         domains: &Domains,
         budget: &Budget,
     ) -> Result<Option<Vec<RuleIndex>>, OutOfBudget> {
-        Ok(
-            match search(&self.rules, domains, budget, goal, Aim::Existence)? {
-                Outcome::Found(_) => None,
-                Outcome::Impossible(covering) => Some(covering),
-            },
-        )
+        let search = |goal: Goal| search(&self.rules, domains, budget, goal, Aim::Existence);
+        let outcome = search(goal).or_else(|undecided| match *goal.all_of {
+            // The second rule may bound the length of a list that the first would follow too far.
+            [a, b] if budget.check().is_ok() => search(Goal {
+                all_of: &[b, a],
+                ..goal
+            }),
+            _ => Err(undecided),
+        });
+        Ok(match outcome? {
+            Outcome::Found(_) => None,
+            Outcome::Impossible(covering) => Some(covering),
+        })
     }
 
     pub fn exists(

@@ -135,7 +135,9 @@ impl Ranking<'_, '_> {
         for &rule in group {
             if self.compare_with_peers(rule, &peers).is_err() {
                 // Guessing an order here could let the wrong rule fire.
-                self.reporter.order_undecided(rule, self.last_peer);
+                let is_about_lists = self.overlap_budget.check().is_ok();
+                self.reporter
+                    .order_undecided(rule, self.last_peer, is_about_lists);
                 return false;
             }
             if self.reporter.is_full() {

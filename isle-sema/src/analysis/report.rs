@@ -284,9 +284,19 @@ impl<'a> Reporter<'a> {
         });
     }
 
-    pub fn order_undecided(&mut self, rule: RuleIndex, peer: Option<RuleIndex>) {
+    pub fn order_undecided(
+        &mut self,
+        rule: RuleIndex,
+        peer: Option<RuleIndex>,
+        is_about_lists: bool,
+    ) {
+        let what = if is_about_lists {
+            "could not rule out a long list"
+        } else {
+            "ran out of budget"
+        };
         let message = format!(
-            "the analysis ran out of budget while comparing {} with others of its priority",
+            "the analysis {what} while comparing {} with others of its priority",
             self.this()
         );
         let diagnostic = Diagnostic::error("undecided", message)

@@ -233,7 +233,7 @@ impl Search<'_, '_> {
         );
     }
 
-    /// If the last run went too far down a list, goes on only with that list ended.
+    /// If a run went too far down a list, goes on only with that list ended.
     fn end_long_list(&mut self, agenda: &Agenda) -> bool {
         let Some(question @ Question::Is(end, empty)) = self.world.overrun.take() else {
             return false;
@@ -268,20 +268,26 @@ impl Search<'_, '_> {
         }
         let mut waiting = Vec::new();
         for &rule in agenda.own.iter().chain(agenda.shared.iter()) {
+            let earlier_overrun = self.world.overrun.take();
             let verdict = self
                 .runner
                 .run(self.rules.matcher(rule), &mut self.world, false);
-            if self.end_long_list(&agenda) {
-                return false;
+            if self.world.overrun.is_some() {
+                continue;
             }
+            self.world.overrun = earlier_overrun;
             match verdict {
                 Verdict::Fails(_) => {}
                 Verdict::Waits(wait) => waiting.push((rule, wait)),
                 Verdict::Matches => {
                     self.covering.push(rule);
+                    self.world.overrun = None;
                     return false;
                 }
             }
+        }
+        if self.end_long_list(&agenda) {
+            return false;
         }
         // A proof of coverage never needs an easily denied test, so those come last. Among the
         // others, a rule that is one test from matching leaves the fewest choices.

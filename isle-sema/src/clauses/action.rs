@@ -17,6 +17,8 @@ struct Progress {
     pieces: Vec<(PlaceId, Span)>,
     /// The `once` values made since the last call that may repeat what follows it.
     fresh: Vec<PlaceId>,
+    /// The pure `multi` calls whose loops have not started, as nothing has needed them yet.
+    waiting_loops: Vec<PlaceId>,
     reported: Vec<PlaceId>,
 }
 
@@ -81,6 +83,9 @@ impl Lowering<'_> {
     ) -> PlaceId {
         let places: Box<[PlaceId]> = args.iter().map(|arg| self.expr(arg, progress)).collect();
         let in_order = self.program.runs_in_order(term);
+        if in_order && !progress.waiting_loops.is_empty() {
+            self.start_loops(&places, progress);
+        }
         // A borrow lasts for the whole call, so it must not meet a move in a later argument.
         for moving in [true, false] {
             for ((&place, arg), param) in places
@@ -118,11 +123,25 @@ impl Lowering<'_> {
         }
         if yields == Yield::Many {
             progress.fresh.clear();
+            progress.waiting_loops.extend((!in_order).then_some(call));
         }
         if self.program.types[expr.ty].once {
             progress.fresh.push(value);
         }
         value
+    }
+
+    /// A loop that these arguments need starts only now, after the values made since it was written.
+    fn start_loops(&self, args: &[PlaceId], progress: &mut Progress) {
+        let mut needed = FxHashSet::default();
+        args.iter()
+            .for_each(|&arg| self.find_inputs(arg, &mut needed, &mut Vec::new()));
+        let started = progress
+            .waiting_loops
+            .extract_if(.., |call| needed.contains(call) && !self.is_on_left(*call));
+        if started.count() > 0 {
+            progress.fresh.clear();
+        }
     }
 
     /// A place, the value that it is a field of, and so on outwards.
