@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use isle_sema::{Constructor, ExternFunction, Origin, Program, Term, Type, TypeKind};
+use isle_sema::{Constructor, ExternFunction, Origin, Program, Term, Type, TypeId, TypeKind};
 use isle_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
@@ -284,17 +284,30 @@ impl Validator<'_> {
                 let (first, first_term, first_kind) = *methods
                     .entry(&function.name)
                     .or_insert((function, term, kind));
+                // Two primitives may name one Rust type.
+                let in_rust = |id: TypeId| match &program.types[id] {
+                    Type {
+                        kind: TypeKind::Primitive(rust),
+                        once: false,
+                        region: None,
+                        ..
+                    } => Err(rust),
+                    _ => Ok(id),
+                };
                 let signature = |term: &Term, kind: Option<bool>| {
                     (
-                        term.result,
+                        Vec::from_iter(
+                            term.params
+                                .iter()
+                                .map(|param| (in_rust(param.ty), param.borrowed)),
+                        ),
+                        in_rust(term.result),
                         term.flags.multi,
                         kind,
                         kind.is_none() && term.flags.partial,
                     )
                 };
-                if first_term.params != term.params
-                    || signature(first_term, first_kind) != signature(term, kind)
-                {
+                if signature(first_term, first_kind) != signature(term, kind) {
                     let error = Diagnostic::error(
                         "rust-name",
                         format!(

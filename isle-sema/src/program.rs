@@ -39,8 +39,6 @@ pub struct Program {
     pub lint_settings: Vec<LintSetting>,
     /// By the type of their items.
     pub list_types: FxHashMap<TypeId, TypeId>,
-    /// The text of every string literal.
-    pub strings: std::collections::BTreeSet<Literal>,
     pub uses_std: bool,
     /// The region of the values that extractors lend, if any does.
     pub host_region: Option<RegionId>,
@@ -498,7 +496,12 @@ impl Program {
 
     /// The `cheapest` term that a call runs, and whether it runs for each item of a list.
     pub fn as_operand(&self, callee: TermId) -> Option<(TermId, bool)> {
-        self.terms[callee].flags.cheapest.then_some((callee, false))
+        let mapped = self.terms[callee].maps;
+        let term = mapped.unwrap_or(callee);
+        self.terms[term]
+            .flags
+            .cheapest
+            .then_some((term, mapped.is_some()))
     }
 
     /// Whether values of `outer` live at least as long as those of `inner`.

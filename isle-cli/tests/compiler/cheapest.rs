@@ -289,3 +289,39 @@ fn the_formatter_keeps_a_cost_beside_the_pattern() {
     folder.output(&["fmt", "g.isle"]);
     assert_eq!(folder.read("g.isle"), rule);
 }
+
+#[test]
+fn each_item_of_a_mapped_list_is_an_operand() {
+    let rules = "(use std) (region trees) (type E (region trees) (enum (Num u8) (All (items (list E)))))
+        (decl note (u8) u8) (extern constructor note)
+        (decl cheapest partial f (E) u8)
+        (rule (cost (u8_as_u32 n)) (f (E.Num n @ (not 0))) (note n))
+        (rule all (f (E.All items)) (note (usize_as_u8 (length (map f items)))))
+        (rule late (f (E.All (list (E.Num 0) ..items))) (let ((_ (note 100)) (_ (map f items))) 0))
+        (rule one (cost 7) (f (E.All (list .. e ..))) (f e))
+        (test cheap (stub (note 3) 3) (stub (note 2) 2) (f (E.All (list (E.Num 3) (E.Num 3)))) => 2 (via all))
+        (test dear (stub (note 1) 1) (f (E.All (list (E.Num 9) (E.Num 1)))) => 1 (via one))";
+    assert!(
+        Folder::with(&[("g.isle", rules)])
+            .output(&["test", "g.isle"])
+            .ends_with(" 0 failed\n")
+    );
+    let host = r#"struct Host<'t>(&'t g::TreesArena<'t>, g::Selection<'t>);
+        impl<'t> g::Context<'t> for Host<'t> {
+            fn trees(&self) -> &'t g::TreesArena<'t> { self.0 }
+            fn selection(&mut self) -> &mut g::Selection<'t> { &mut self.1 }
+            fn note(&mut self, n: u8) -> u8 { print!("{n} "); n }
+        }
+        fn main() {
+            let arena = g::TreesArena::new();
+            for numbers in [&[3, 1, 3][..], &[9, 1], &[0, 4, 2], &[0, 0]] {
+                let items = numbers.iter().map(|&n| arena.intern(g::EData::Num(n))).collect();
+                let root = arena.intern(g::EData::All { items });
+                println!("{:?}", g::constructor_f(&mut Host(&arena, g::Selection::new()), root));
+            }
+        }"#;
+    assert_eq!(
+        prints(rules, host),
+        "3 1 3 Some(3)\n1 Some(1)\n100 4 2 Some(0)\nNone"
+    );
+}

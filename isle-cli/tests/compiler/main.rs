@@ -16,3 +16,4 @@ mod lists;
 mod manual;
 mod outside_rules;
 mod rewriting;
+mod riscv;

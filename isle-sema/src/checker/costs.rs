@@ -6,7 +6,8 @@ use super::Checker;
 use super::rules::Body;
 use crate::cheapest::{Costing, Operand};
 use crate::{
-    Expr, ExprKind, Guard, IntType, Literal, Origin, Pattern, PatternKind, Program, TermId, VarId,
+    Expr, ExprKind, Guard, IntType, Literal, Origin, Pattern, PatternKind, Program, TermId,
+    TypeKind, VarId,
 };
 
 impl Checker<'_> {
@@ -36,7 +37,9 @@ fn declaration_fault(program: &Program, id: TermId) -> Option<(String, &'static 
             .variants()
             .iter()
             .any(|&variant| !program.terms[variant].params.is_empty());
-        ty.once || ty.region.is_none() && has_fields
+        ty.once
+            || ty.region.is_none()
+                && (has_fields || matches!(ty.kind, TypeKind::Str | TypeKind::Float(_)))
     };
     let mut params = term.params.iter().map(|param| &program.types[param.ty]);
     Some(if term.flags.multi {

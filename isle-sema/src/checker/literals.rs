@@ -68,9 +68,7 @@ impl<'a> Body<'_, 'a> {
             );
             return None;
         }
-        let literal = Literal::string(&text);
-        self.checker.program.strings.insert(literal);
-        Some((literal, ty))
+        Some((Literal::string(&text), ty))
     }
 
     fn number(

@@ -436,7 +436,9 @@ impl<'a> Body<'_, 'a> {
                 program.terms[id].result == ty && program.terms[id].params[0].ty != ty
             });
             if let Some(converter) = converter.filter(|&id| {
-                program.terms[id].extractor.is_some() || program.terms[id].variant().is_some()
+                program.terms[id].extractor.is_some()
+                    || program.terms[id].variant().is_some()
+                    || self.in_test && program.takes_node(id)
             }) {
                 if let Some(index) = &mut self.checker.index {
                     index.conversions.push((span, converter));
@@ -594,6 +596,9 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn can_extract(&mut self, id: TermId, span: Span) -> bool {
+        if self.in_test && self.checker.program.takes_node(id) {
+            return true;
+        }
         let term = &self.checker.program.terms[id];
         let (code, message) = match term.extractor {
             Some(Extractor::Macro(_)) => return self.checker.macros.contains_key(&id),

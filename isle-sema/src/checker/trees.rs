@@ -15,6 +15,22 @@ impl Program {
             && matches!(&term.params[..], [node] if self.types[node.ty].is_data())
     }
 
+    /// Whether a term's extern constructor hands the host a node, such as an instruction, for an id.
+    pub fn takes_node(&self, term: TermId) -> bool {
+        let term = &self.terms[term];
+        term.extern_constructor().is_some()
+            && matches!(self.types[term.result].kind, crate::TypeKind::Primitive(_))
+            && matches!(&term.params[..], [node] if self.types[node.ty].is_data())
+            && !term.flags.pure
+            && !term.flags.partial
+            && !term.flags.multi
+    }
+
+    /// Whether a call of the term can stand for the id that the host would give.
+    pub fn stands_for_id(&self, term: TermId) -> bool {
+        self.leads_to_node(term) || self.takes_node(term)
+    }
+
     /// The extractors that lead from this type of id to this type of node.
     pub(super) fn node_extractors(&self, node: TypeId, id: TypeId) -> Vec<TermId> {
         let leads_there = |&term: &TermId| {

@@ -176,7 +176,15 @@ impl Machine<'_> {
         let mut operands = Vec::new();
         for operand in &costing.operands {
             let args: Vec<Value> = values.take(operand.args.len()).collect();
-            let each = vec![args];
+            let each = if operand.is_list {
+                let items = self
+                    .heap
+                    .items(args[0])
+                    .map_err(|kind| Fault::new(kind, Some(operand.span)))?;
+                items.into_iter().map(|item| vec![item]).collect()
+            } else {
+                vec![args]
+            };
             for args in each {
                 operands.push(self.goal(&Call {
                     term: operand.term,

@@ -19,7 +19,7 @@ impl Host for Stubs<'_> {
     fn construct(&mut self, heap: &mut Heap, term: TermId, args: &[Value]) -> Option<Vec<Value>> {
         match self.calls.get(&(term, false, args.to_vec())) {
             Some(results) => Some(results.concat()),
-            None => (self.program.leads_to_node(term)).then(|| vec![heap.intern(term, args)]),
+            None => (self.program.stands_for_id(term)).then(|| vec![heap.intern(term, args)]),
         }
     }
 

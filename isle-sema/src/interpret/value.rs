@@ -231,7 +231,7 @@ impl<'a> Printer<'a> {
             Value::Data(id) => match self.names.get(&id) {
                 Some(number) => write!(self.text, "v{number}"),
                 // An id is shown as the tree that it stands for.
-                None if self.program.leads_to_node(self.heap.data[id].variant) => {
+                None if self.program.stands_for_id(self.heap.data[id].variant) => {
                     return self.start(self.heap.data[id].fields[0]);
                 }
                 None => {

@@ -63,6 +63,9 @@ impl<'s> Explorer<'s> {
             self.stop(&path, gap.clone());
             return Vec::new();
         }
+        if let Some(outcomes) = self.list_call(id, role, site.span, inputs, &path) {
+            return outcomes;
+        }
         let (mut path, mut given) = (path, None);
         if term.variant().is_some() && !specs.remodelled.contains(&term.result) {
             let Some((passed, outputs)) = self.own_shape(id, role, site, inputs, path) else {

@@ -113,19 +113,8 @@ impl<'s> Explorer<'s> {
     fn operation(&mut self, frame: Frame<'s>, mut run: Run<'s>, id: PlaceId) -> Vec<Run<'s>> {
         let (rule, info) = (frame.clause.rule, &frame.clauses.places[id]);
         let span = self.program.rules[rule].span;
-
-        let is_on_lists = |term: TermId| {
-            self.program.terms[term].cut().is_some()
-                || matches!(
-                    self.program.terms[term].constructor,
-                    Some(isle_sema::Constructor::List(_))
-                )
-        };
         let value = match &info.place {
-            Place::Cuts { .. } => Err(lists_are_unsupported(span)),
-            &Place::Extract { term, .. } | &Place::Call { term, .. } if is_on_lists(term) => {
-                Err(lists_are_unsupported(span))
-            }
+            Place::Cuts { .. } => Err(super::lists::unsupported(span)),
             Place::Arg(_) => unreachable!("a run starts with its arguments"),
             &Place::Literal(ty, literal) => self.literal(literal, ty, None, span),
             &Place::Const(constant) => self.constant(constant, span),
@@ -217,11 +206,6 @@ impl<'s> Explorer<'s> {
         let key = (place, Some(variant));
         if run.places.contains_key(&key) {
             return vec![run];
-        }
-        if self.program.list_of(variant).is_some() {
-            let span = self.program.rules[frame.clause.rule].span;
-            self.stop(&run.path, lists_are_unsupported(span));
-            return Vec::new();
         }
         let inputs = [run.value(place).clone()];
         let site = self.site(frame.clause.rule, variant, Role::Extractor);
@@ -482,12 +466,4 @@ fn find_in_pattern(
     for child in pattern.children() {
         find_in_pattern(program, child, term, within, sites);
     }
-}
-
-fn lists_are_unsupported(span: isle_syntax::Span) -> Gap {
-    Gap::new(
-        GapKind::Unsupported,
-        span,
-        "the verifier does not look inside lists",
-    )
 }

@@ -24,8 +24,7 @@ impl<'s> Explorer<'s> {
         };
         let (sort, value) = match (literal, model, shape) {
             (Literal::Str(_), Model::Opaque, _) => {
-                let number = self.program.strings.range(..literal).count() as u128;
-                return Ok(Value::Opaque(self.terms.constant(Sort::Bits(32), number)));
+                return Ok(Value::Opaque(self.terms.string(literal)));
             }
             (Literal::Float(value), _, Some(shape)) if shape.width == value.ty.bits_type().bits => {
                 (Sort::Bits(shape.width), value.bits.into())

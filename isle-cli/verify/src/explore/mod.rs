@@ -15,6 +15,7 @@
 mod call;
 mod clause;
 mod constants;
+mod lists;
 mod path;
 mod priority;
 mod provide;

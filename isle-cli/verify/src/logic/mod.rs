@@ -118,6 +118,7 @@ pub struct Terms {
     /// What each node that was asked for simplified to.
     made: FxHashMap<Node, Term>,
     functions: FxHashMap<(String, u32, u32), u32>,
+    strings: FxHashMap<isle_sema::Literal, u32>,
     next_variable: u32,
 }
 
@@ -128,6 +129,7 @@ impl Default for Terms {
             variables: Vec::new(),
             made: FxHashMap::default(),
             functions: FxHashMap::default(),
+            strings: FxHashMap::default(),
             next_variable: 0,
         };
         terms.constant(Sort::Bool, 0);
@@ -197,6 +199,13 @@ impl Terms {
 
     pub fn bits(&mut self, width: u32, value: u128) -> Term {
         self.constant(Sort::Bits(width), value)
+    }
+
+    /// A number that stands for this string literal, and for no other.
+    pub fn string(&mut self, literal: isle_sema::Literal) -> Term {
+        let next = self.strings.len() as u32;
+        let number = *self.strings.entry(literal).or_insert(next);
+        self.bits(32, number.into())
     }
 
     pub fn apply(&mut self, name: &str, argument: Term, width: u32) -> Term {

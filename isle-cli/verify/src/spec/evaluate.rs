@@ -310,6 +310,7 @@ impl<'e, 's> Evaluator<'e, 's> {
                 }
             }
             Kind::Int(value) => self.terms.constant(Sort::Int, *value as u128),
+            Kind::Str(literal) => return Ok(Value::Opaque(self.terms.string(*literal))),
             Kind::Bits(pieces) => {
                 let pieces: Vec<Term> = pieces
                     .iter()
@@ -394,7 +395,10 @@ impl<'e, 's> Evaluator<'e, 's> {
                 let width = self.width(&args[0], env)?;
                 let pieces = args[1..]
                     .iter()
-                    .map(|arg| self.bits(arg, env, None))
+                    .map(|arg| match self.value(arg, env, None)? {
+                        Value::Opaque(term) => Ok(term),
+                        _ => self.bits(arg, env, None),
+                    })
                     .collect::<Outcome<Vec<_>>>()?;
                 let argument = self.join(&pieces, expr.span)?;
                 self.terms.apply(name, argument, width)

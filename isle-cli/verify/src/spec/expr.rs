@@ -18,6 +18,7 @@ pub enum Kind {
     Int(i128),
     /// Pieces of at most 128 bits with their widths, the highest first.
     Bits(Vec<(u32, u128)>),
+    Str(isle_sema::Literal),
     Var(String),
     Call(Operator, Vec<Expr>),
     Macro(String, Vec<Expr>),
@@ -126,6 +127,7 @@ impl Expr {
             Kind::Bool(_)
             | Kind::Int(_)
             | Kind::Bits(_)
+            | Kind::Str(_)
             | Kind::Var(_)
             | Kind::Next(_)
             | Kind::Unsupported(_) => Vec::new(),
@@ -207,6 +209,11 @@ fn atom(form: Sexp<'_>, text: &str) -> Read<Kind> {
     let digit_bits = match text.get(..2) {
         _ if text == "true" || text == "#t" => return Ok(Kind::Bool(true)),
         _ if text == "false" || text == "#f" => return Ok(Kind::Bool(false)),
+        _ if text.starts_with('"') => {
+            let string =
+                isle_syntax::parse_string(text).map_err(|_| malformed(form, "a string"))?;
+            return Ok(Kind::Str(isle_sema::Literal::string(&string)));
+        }
         Some("#b") => 1,
         Some("#x") => 4,
         _ if form.is_number() => {

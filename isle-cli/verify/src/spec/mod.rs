@@ -9,6 +9,7 @@ mod expr;
 mod floats;
 mod lanes;
 mod library;
+mod lists;
 mod model;
 mod operators;
 mod read;
@@ -55,6 +56,19 @@ impl Spec {
     /// The names of the parameters, then `result`.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.params.iter().map(String::as_str).chain(["result"])
+    }
+
+    /// Whether it says only that the result is the one argument.
+    pub fn is_identity(&self) -> bool {
+        let ([param], [provide]) = (&self.params[..], &self.provides[..]) else {
+            return false;
+        };
+        let is_equation = matches!(&provide.kind, expr::Kind::Call(operators::Operator::Equal, sides)
+            if [&param[..], "result"].iter().all(|name| sides.iter().any(|side| side.is_variable(name))));
+        is_equation
+            && self.clauses().count() == 1
+            && self.modifies.is_empty()
+            && self.updates.is_empty()
     }
 
     pub fn is_modifier_of(&self, state: usize) -> bool {

@@ -7,6 +7,7 @@ use isle_syntax::Span;
 use super::evaluate::{Env, Hint, Outcome};
 use super::expr::Kind;
 use super::floats::FloatOperator;
+use super::lists::ListOperator;
 use super::{Comparison, Evaluator, Expr, Gap, GapKind, MAX_WIDTH, Value};
 use crate::logic::{FALSE, Op, Sort, TRUE, Term, Terms};
 
@@ -33,6 +34,7 @@ pub enum Operator {
     BitsToInt,
     WidthOf,
     LanesOf,
+    List(ListOperator),
     Float(FloatOperator),
 }
 
@@ -100,12 +102,16 @@ impl Operator {
             "bv2nat" | "bv2int" => BitsToInt,
             "widthof" => WidthOf,
             "lanesof" => LanesOf,
+            "is_empty" => List(ListOperator::IsEmpty),
+            "first" => List(ListOperator::First),
+            "rest" => List(ListOperator::Rest),
             _ => Float(FloatOperator::named(name)?),
         };
         let arity = match (operator, name) {
             (Connective(..) | Concat, _) => 1..=usize::MAX,
             (_, "bvand" | "bvor" | "bvxor" | "bvadd" | "bvmul") => 2..=usize::MAX,
-            (Not | Unary(_) | BitsToInt | WidthOf | LanesOf, _) => 1..=1,
+            (List(ListOperator::First), _) => 1..=2,
+            (Not | Unary(_) | List(_) | BitsToInt | WidthOf | LanesOf, _) => 1..=1,
             (Float(operator), _) => operator.arity(),
             (If | Extract, _) => 3..=3,
             _ => 2..=2,
@@ -125,6 +131,7 @@ impl<'s> Evaluator<'_, 's> {
     ) -> Outcome<Value<'s>> {
         let misfit = |message: String| Gap::new(GapKind::Mismatch, span, message);
         let term = match operator {
+            Operator::List(operator) => return self.list_operator(operator, args, span, env),
             Operator::Equal => {
                 let values = self.alike(&[(&args[0], env), (&args[1], env)], None)?;
                 // Other operators see only bits, so just a scalar variable is known not to have lanes.

@@ -1,0 +1,3 @@
+fn main() {
+    isle_codegen::Build::new().set("riscv").compile("rules");
+}
