@@ -110,6 +110,9 @@ impl Validator<'_> {
     }
 
     fn primitive(&mut self, ty: &Type, rust: &str, span: Span) {
+        if names::is_identifier(rust) && ty.region.is_none() && rust != "str" {
+            return;
+        }
         let fault = match syn::parse_str::<syn::Type>(&names::escaped(rust)) {
             Err(_) => "is not a Rust type",
             Ok(syn::Type::Slice(_) | syn::Type::Infer(_) | syn::Type::Never(_)) => {

@@ -96,6 +96,18 @@ fn a_multi_term_fires_for_each_distinct_binding_and_a_tree_needs_no_region() {
 }
 
 #[test]
+fn a_failed_test_shows_the_whole_list() {
+    let rules = "(decl f () (list u8)) (rule (f) (list 1 2 3)) (test t (f) => (list 1 _))";
+    let refusal = Folder::with(&[("g.isle", rules)])
+        .islec(&["test", "g.isle"])
+        .stderr;
+    assert!(
+        refusal.contains("`(list 1 _)` does not match (list 1 2 3)"),
+        "{refusal}"
+    );
+}
+
+#[test]
 fn each_mistake_in_a_list_gets_one_error() {
     let long = format!("(rule (f (list {})) 0)", "_ ".repeat(300));
     refused(

@@ -17,6 +17,9 @@ const TEMPLATES: &[&str] = &[
     "infallible X", "1 X", "-1 X", "9223372036854775807 X", "-9223372036854775808 X",
     "0", "1", "-1", "255", "256", "0x", "340282366920938463463374607431768211455",
     "-340282366920938463463374607431768211456", "true", "#f", "$X", "bool", "u8", "i128", "X.Y",
+    "(not X)", "(range X Y)", "(range 0 1)", "..", "X ..", "(if Y X X)", "(let ((v X)) v)", "X (derive Ord Copy)",
+    "\"s\"", "1.5", "-1e999", "str", "f64", "(list)", "(list X)", "(list X ..Y)", "(list .. X ..)", "(list ..v X)",
+    "(map Y X)", "(length X)",
 ];
 
 /// `T` stands for the head of some list, `Y` for some expression, `A` for some atom.

@@ -302,7 +302,7 @@ impl<'a> Checker<'a> {
             .for_each(|field| holders[field.held].push(field.holder));
         let mut changed: Vec<TypeId> = types
             .ids()
-            .filter(|&ty| types[ty].once || types[ty].region.is_some())
+            .filter(|&ty| types[ty].once || !types[ty].lifetimes.is_empty())
             .collect();
         while let Some(held) = changed.pop() {
             let (once, lifetimes) = (types[held].once, types[held].lifetimes.clone());

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use isle_syntax::Span;
 
-use super::Value;
+use super::{Heap, Value};
 use crate::{Expr, ExprKind, Guard, Id, Pattern, PatternKind, Program, TermId, VarId};
 
 pub(super) type Slot = usize;
@@ -214,6 +214,23 @@ impl<'p> Attempt<'p> {
                 self.goals.push(Goal::Match(pattern, field));
             }
         }
+    }
+
+    /// The list that the one in a slot is the end of, or else that list itself.
+    pub fn whole_list(&self, mut slot: Slot, heap: &Heap, program: &Program) -> Option<Value> {
+        loop {
+            let outer = match self.cells[slot].source {
+                Source::Part(outer, 1) => outer,
+                Source::Extract(term, outer) if program.terms[term].cut().is_some() => outer,
+                _ => break,
+            };
+            let data = self.cells[outer].value.and_then(|value| heap.data(value));
+            if data.is_none_or(|data| program.list_of(data.variant).is_none()) {
+                break;
+            }
+            slot = outer;
+        }
+        self.cells[slot].value
     }
 
     /// Arranges to match patterns, left to right.

@@ -112,6 +112,9 @@ impl Machine<'_> {
     fn verdicts(&mut self, traced: &TracedCall) -> Vec<(RuleId, Verdict)> {
         let (program, interpreter, fuel) = (self.program, self.interpreter, self.fuel);
         let term = &program.terms[traced.call.term];
+        if term.maps.is_some() {
+            return Vec::new();
+        }
         let winner = traced.fired.first().copied().filter(|_| !term.flags.multi);
         let standing = |rule: RuleId| (program.rules[rule].priority, !interpreter.ranks[rule]);
         let mut verdicts = Vec::new();

@@ -322,6 +322,10 @@ impl<'p> Frame<'p> {
                     Some(data) if data.variant == *variant => {
                         attempt.match_fields(fields, slot, &data.fields)
                     }
+                    _ if machine.program.list_of(*variant).is_some() => {
+                        let whole = attempt.whole_list(slot, &machine.heap, machine.program);
+                        self.fail(pattern.span, Failure::Pattern(whole.unwrap_or(value)))
+                    }
                     _ => self.fail(pattern.span, Failure::Variant(value)),
                 },
             },
