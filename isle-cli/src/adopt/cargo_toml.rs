@@ -13,6 +13,24 @@ use super::{FOLDER, PEER, Result};
 
 pub const MARK: &str = "islec adopt";
 
+/// The two keys under `[patch]` that cargo takes for crates.io. It heeds only one of them.
+pub const CRATES_IO: [&str; 2] = ["crates-io", "https://github.com/rust-lang/crates.io-index"];
+
+/// The table under a key, which is added if there is none. An inline table becomes a standard one,
+/// since only that can hold comments.
+fn standard_table<'t>(parent: &'t mut Table, key: &str) -> Option<&'t mut Table> {
+    let item = parent.entry(key).or_insert_with(|| {
+        let mut table = Table::new();
+        table.set_implicit(true);
+        Item::Table(table)
+    });
+    if let Some(inline) = item.as_inline_table() {
+        *item = Item::Table(inline.clone().into_table());
+        parent.key_mut(key)?.leaf_decor_mut().clear();
+    }
+    parent.get_mut(key)?.as_table_mut()
+}
+
 pub fn parse(text: &str, path: &Path) -> Result<DocumentMut> {
     text.parse()
         .map_err(|error| format!("cannot read {}: {error}", path.display()))
@@ -39,12 +57,23 @@ fn edit(path: &Path, changes: &mut Changes, change: impl FnOnce(&mut DocumentMut
     }
 }
 
-/// Makes the workspace ignore our folder, and any of our patches whose stand-ins have been deleted.
-pub fn prepare(root: &Path, changes: &mut Changes) -> Result<()> {
+/// Makes the workspace ignore our folder, and gives the paths of our patches.
+pub fn prepare(root: &Path, changes: &mut Changes) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
     edit(&root.join("Cargo.toml"), changes, |document| {
         exclude_from_workspace(document);
         remove_patches(document, |_, path| {
-            !root.join(path).join("Cargo.toml").exists()
+            paths.push(path.to_owned());
+            false
+        });
+    })?;
+    Ok(paths)
+}
+
+pub fn lift_git_patches(root: &Path, changes: &mut Changes) -> Result<()> {
+    edit(&root.join("Cargo.toml"), changes, |document| {
+        remove_patches(document, |source, _| {
+            !CRATES_IO.contains(&source) && !source.starts_with("sparse+")
         });
     })
 }
@@ -68,6 +97,12 @@ pub fn point_at_stand_ins(root: &Path, uses: &[&Use], changes: &mut Changes) -> 
         }
     }
     edit(&root.join("Cargo.toml"), changes, |document| {
+        let by_url = document
+            .get("patch")
+            .is_some_and(|sources| sources.get(CRATES_IO[1]).is_some());
+        if by_url && let Some(paths) = patches.remove(CRATES_IO[0]) {
+            patches.insert(CRATES_IO[1], paths);
+        }
         for (source, paths) in &patches {
             patch(document, source, paths);
         }
@@ -88,7 +123,7 @@ fn our_path(entry: &Item) -> Option<&str> {
 }
 
 /// Removes those of our patches that `unwanted` picks by their source and path.
-fn remove_patches(document: &mut DocumentMut, unwanted: impl Fn(&str, &str) -> bool) {
+fn remove_patches(document: &mut DocumentMut, mut unwanted: impl FnMut(&str, &str) -> bool) {
     let Some(sources) = document.get_mut("patch").and_then(Item::as_table_mut) else {
         return;
     };
@@ -104,16 +139,11 @@ fn remove_patches(document: &mut DocumentMut, unwanted: impl Fn(&str, &str) -> b
 /// Makes `[patch.SOURCE]` offer these stand-ins, in the places of the entries that it has for
 /// cranelift-isle, so that their comments stay.
 fn patch(document: &mut DocumentMut, source: &str, paths: &BTreeSet<String>) {
-    let mut hidden = Table::new();
-    hidden.set_implicit(true);
-    let sources = document.entry("patch").or_insert(Item::Table(hidden));
-    let entries = sources.as_table_like_mut().and_then(|sources| {
-        sources
-            .entry(source)
-            .or_insert(toml_edit::table())
-            .as_table_like_mut()
-    });
-    let Some(entries) = entries else { return };
+    let Some(entries) =
+        standard_table(document, "patch").and_then(|sources| standard_table(sources, source))
+    else {
+        return;
+    };
     let present = entries
         .iter()
         .filter(|(key, entry)| text_of(entry, "package").unwrap_or(key) == PEER);
@@ -200,7 +230,11 @@ fn undo_comment(how: &str) -> String {
 
 /// Keeps the stand-ins out of the project's workspace, and so out of its tests and lints.
 fn exclude_from_workspace(document: &mut DocumentMut) {
-    let Some(workspace) = document.get_mut("workspace").and_then(Item::as_table_mut) else {
+    let is_workspace = document.contains_key("workspace");
+    let Some(workspace) = is_workspace
+        .then(|| standard_table(document, "workspace"))
+        .flatten()
+    else {
         return;
     };
     let excluded = workspace

@@ -65,6 +65,12 @@ impl Changes {
 
     /// Makes a folder hold these files and no others.
     pub fn fill(&mut self, folder: &Path, files: &BTreeMap<PathBuf, String>) -> Result<()> {
+        if folder.is_symlink() {
+            return Err(format!(
+                "{} is a link, and what it leads to would be replaced",
+                folder.display()
+            ));
+        }
         for (name, text) in files {
             self.write(&folder.join(name), text)?;
         }

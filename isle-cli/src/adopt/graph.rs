@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cargo_metadata::semver::Version;
-use cargo_metadata::{CargoOpt, DependencyKind, Metadata, MetadataCommand, Package};
+use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
 
+use super::cargo_toml::{CRATES_IO, parse};
+use super::changes::read_text;
 use super::stand_ins::{PATH_STAND_IN, REPLACES};
 use super::{FOLDER, PEER, Result};
 
@@ -23,6 +25,7 @@ pub struct Use {
     pub version: Version,
     pub route: Route,
     pub on_islec: bool,
+    pub is_for_a_build_script: bool,
 }
 
 /// How a user can be given a stand-in.
@@ -47,17 +50,27 @@ pub fn workspace_root(folder: &Path) -> Result<PathBuf> {
     if !folder.is_dir() {
         return Err(format!("{} is not a folder", folder.display()));
     }
+    let mut path = PathBuf::from(
+        cargo(
+            folder,
+            &["locate-project", "--workspace", "--message-format=plain"],
+        )?
+        .trim_end(),
+    );
+    path.pop();
+    Ok(path)
+}
+
+fn cargo(folder: &Path, args: &[&str]) -> Result<String> {
     let output = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()))
-        .args(["locate-project", "--workspace", "--message-format=plain"])
+        .args(args)
         .current_dir(folder)
         .output()
         .map_err(|error| format!("cannot run cargo: {error}"))?;
-    if !output.status.success() {
-        return Err(cargo_said(&String::from_utf8_lossy(&output.stderr)));
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
+        false => Err(cargo_said(&String::from_utf8_lossy(&output.stderr))),
     }
-    let mut path = PathBuf::from(String::from_utf8_lossy(&output.stdout).trim_end());
-    path.pop();
-    Ok(path)
 }
 
 fn cargo_said(complaint: &str) -> String {
@@ -67,11 +80,32 @@ fn cargo_said(complaint: &str) -> String {
     format!("cargo cannot read the project:\n{from_error}")
 }
 
-fn metadata(command: &mut MetadataCommand) -> Result<Metadata> {
-    command.exec().map_err(|error| match error {
-        cargo_metadata::Error::CargoMetadata { stderr } => cargo_said(&stderr),
-        other => other.to_string(),
-    })
+fn metadata(root: &Path) -> Result<Metadata> {
+    let ask = || cargo(root, &["metadata", "--format-version=1", "--all-features"]);
+    let (mut outcome, mut too_old) = (ask(), Vec::new());
+    // The lock file may hold libraries that are too old for islec. Cargo names one at a time.
+    while let Some(package) = outcome
+        .as_ref()
+        .err()
+        .and_then(|said| conflicting_package(said))
+        && !too_old.contains(&package)
+    {
+        too_old.push(package);
+        let update = Vec::from_iter(
+            ["update"]
+                .into_iter()
+                .chain(too_old.iter().map(String::as_str)),
+        );
+        outcome = cargo(root, &update).and_then(|_| ask());
+    }
+    MetadataCommand::parse(outcome?).map_err(|error| error.to_string())
+}
+
+/// The `name@version` of the locked package that stands in the way, in cargo's complaint.
+fn conflicting_package(complaint: &str) -> Option<String> {
+    let (_, rest) = complaint.split_once("previously selected package `")?;
+    let (name, version) = rest.split_once('`')?.0.split_once(" v")?;
+    Some(format!("{name}@{version}"))
 }
 
 fn folder_of(package: &Package) -> PathBuf {
@@ -82,11 +116,7 @@ fn folder_of(package: &Package) -> PathBuf {
 
 /// Brings the lock file up to date, as every cargo command does.
 pub fn read(root: &Path) -> Result<Graph> {
-    let all = metadata(
-        MetadataCommand::new()
-            .current_dir(root)
-            .features(CargoOpt::AllFeatures),
-    )?;
+    let all = metadata(root)?;
     let mut uses = Vec::new();
     for used in all
         .packages
@@ -115,7 +145,10 @@ fn uses_of(used: &Package, all: &Metadata, root: &Path) -> Result<Vec<Use>> {
     let is_from_elsewhere = replaced.is_some() && !folder.starts_with(root.join(FOLDER));
     // The real package may have been upgraded since its stand-in was written.
     let (peer, version) = match replaced.filter(|_| !is_from_elsewhere) {
-        Some(path) => (root.join(path), version_in(&root.join(path))?),
+        Some(path) => (
+            root.join(path),
+            version_in(&root.join(path))?.unwrap_or_else(|| used.version.clone()),
+        ),
         None => (folder, used.version.clone()),
     };
     let nodes = all.resolve.iter().flat_map(|resolve| &resolve.nodes);
@@ -145,6 +178,7 @@ fn uses_of(used: &Package, all: &Metadata, root: &Path) -> Result<Vec<Use>> {
         manifest: user.manifest_path.clone().into(),
         version: version.clone(),
         on_islec: !used.metadata["islec"].is_null(),
+        is_for_a_build_script: builds(user),
         route: match &entry.source {
             Some(source) => Route::Patch {
                 source: patch_table(source),
@@ -161,19 +195,20 @@ fn uses_of(used: &Package, all: &Metadata, root: &Path) -> Result<Vec<Use>> {
     Ok(uses.collect())
 }
 
-fn version_in(folder: &Path) -> Result<Version> {
+/// None if the package inherits its version.
+fn version_in(folder: &Path) -> Result<Option<Version>> {
     let manifest = folder.join("Cargo.toml");
-    let members = metadata(MetadataCommand::new().manifest_path(&manifest).no_deps())?.packages;
-    let found = members.into_iter().find(|package| package.name == PEER);
-    Ok(found
-        .ok_or_else(|| format!("{} is no longer {PEER}", manifest.display()))?
-        .version)
+    let document = parse(&read_text(&manifest)?.unwrap_or_default(), &manifest)?;
+    let version = document
+        .get("package")
+        .and_then(|package| package.get("version")?.as_str());
+    Ok(version.and_then(|version| version.parse().ok()))
 }
 
 /// The key under `[patch]` for a source such as `git+URL?rev=REV`.
 fn patch_table(source: &cargo_metadata::Source) -> String {
     if source.is_crates_io() {
-        return "crates-io".to_owned();
+        return CRATES_IO[0].to_owned();
     }
     let url = ["git+", "registry+"]
         .iter()

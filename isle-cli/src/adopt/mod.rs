@@ -62,9 +62,10 @@ fn adopt(args: &Args, changes: &mut Changes) -> Result<String> {
     changes.remember(&root.join("Cargo.lock"))?;
     // These come first, since cargo cannot read a project whose earlier set-up is broken.
     generator::provide(&root, args.from.as_deref(), changes)?;
-    cargo_toml::prepare(&root, changes)?;
+    let patched = cargo_toml::prepare(&root, changes)?;
+    stand_ins::restore(&root, &patched, changes)?;
 
-    let before = graph::read(&root)?;
+    let before = survey(&root)?;
     let wanted: Vec<&Use> = before
         .uses
         .iter()
@@ -89,6 +90,16 @@ fn adopt(args: &Args, changes: &mut Changes) -> Result<String> {
         ));
     }
     Ok(summary(&root, &after.uses, has_sets, changes))
+}
+
+/// The project's uses of cranelift-isle. A git dependency need not ask for any version, so a stale
+/// stand-in would still fit it: our patches of those are lifted meanwhile.
+fn survey(root: &Path) -> Result<graph::Graph> {
+    let mut lifted = Changes::default();
+    lifted.remember(&root.join("Cargo.lock"))?;
+    let graph = cargo_toml::lift_git_patches(root, &mut lifted).and_then(|()| graph::read(root));
+    lifted.undo()?;
+    graph
 }
 
 fn refuse_what_cannot_work(root: &Path, uses: &[Use]) -> Result<()> {
@@ -125,6 +136,9 @@ fn summary(root: &Path, uses: &[Use], has_sets: bool, changes: &Changes) -> Stri
                 format!("{user}: keeps {PEER} {version}, which it uses outside a build script.")
             }
         });
+        if found.on_islec && !found.is_for_a_build_script {
+            lines.push("  It uses the crate outside a build script. islec has `compile::from_files`, but not the parser.".to_owned());
+        }
         if found.on_islec && (version.major, version.minor) > *KNOWN_RELEASES.end() {
             lines.push(
                 "  That release is newer than this islec, and may have features that it lacks."
@@ -150,7 +164,7 @@ fn summary(root: &Path, uses: &[Use], has_sets: bool, changes: &Changes) -> Stri
         "Run `islec adopt` again after an upgrade of Cranelift or {PEER}."
     ));
     lines.push(format!(
-        "To undo: follow the comments marked `{}` in Cargo.toml files, and delete {added}.\n",
+        "To undo: follow the comments marked `{}` in Cargo.toml files, delete {added}, and restore Cargo.lock.\n",
         cargo_toml::MARK
     ));
     lines.join("\n")

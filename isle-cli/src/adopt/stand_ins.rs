@@ -47,18 +47,41 @@ pub fn write(root: &Path, uses: &[&Use], changes: &mut Changes) -> Result<()> {
     };
     for found in uses {
         let folder = PathBuf::from(folder_name(found));
-        files.insert(folder.join("Cargo.toml"), manifest(root, found, features));
+        let replaces = match &found.route {
+            Route::Path { peer, .. } => {
+                format!("{REPLACES} = {}\n", Value::from(relative(peer, root)))
+            }
+            _ => String::new(),
+        };
+        files.insert(
+            folder.join("Cargo.toml"),
+            manifest(
+                package_name(found),
+                &found.version.to_string(),
+                &replaces,
+                features,
+            ),
+        );
         files.insert(folder.join("src/lib.rs"), SOURCE.to_owned());
     }
     changes.fill(&all_in(root), &files)
 }
 
-fn manifest(root: &Path, found: &Use, features: &str) -> String {
-    let (name, version) = (package_name(found), &found.version);
-    let replaces = match &found.route {
-        Route::Path { peer, .. } => format!("{REPLACES} = {}\n", Value::from(relative(peer, root))),
-        _ => String::new(),
-    };
+/// Writes again any stand-in that is gone from one of these paths, so that cargo can read the project.
+pub fn restore(root: &Path, patched: &[String], changes: &mut Changes) -> Result<()> {
+    for path in patched {
+        let folder = root.join(path);
+        if let Some((_, version)) = path.rsplit_once(&format!("/{PEER}-"))
+            && !folder.exists()
+        {
+            changes.write(&folder.join("Cargo.toml"), &manifest(PEER, version, "", ""))?;
+            changes.write(&folder.join("src/lib.rs"), SOURCE)?;
+        }
+    }
+    Ok(())
+}
+
+fn manifest(name: &str, version: &str, replaces: &str, features: &str) -> String {
     format!(
         r#"# Written by `islec adopt`: islec with the version and build API of {PEER}.
 [package]

@@ -66,6 +66,22 @@ fn mock_peer(folder: &Folder, path: &str, version: &str) {
     folder.write(&format!("{path}/src/lib.rs"), "");
 }
 
+fn commit(origin: &Folder) {
+    let identity = [
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.invalid",
+    ];
+    for args in [
+        &["init", "--initial-branch=trunk"][..],
+        &["add", "--all"],
+        &["commit", "--message=All"],
+    ] {
+        assert_eq!(run(origin.command("git", &identity).args(args)).code, 0);
+    }
+}
+
 #[test]
 fn a_locked_project_keeps_its_comments_and_line_ends() {
     let sections = "\n# Why it is pinned.\n[build-dependencies]\ncranelift-isle = { version = '=0.111.13', features = ['log', 'logging', 'fancy-errors'] } # here\n";
@@ -104,7 +120,10 @@ fn an_upgrade_is_repaired() {
 
 #[test]
 fn a_deleted_folder_is_written_again() {
-    let folder = on_release("0.123.25");
+    let folder = project(
+        "[build-dependencies]\ncranelift-isle = '0.123'\n[patch.crates-io]\n# Our fork.\ncranelift-isle = { path = 'fork' }\n",
+    );
+    mock_peer(&folder, "fork", "0.123.2");
     adopt(&folder, &[]);
     let files = snapshot(&folder.path(""));
     fs::remove_dir_all(folder.path(".islec")).unwrap();
@@ -141,19 +160,7 @@ fn a_peer_from_git_is_patched() {
         "user",
         "[lib]\npath = 'src/main.rs'\n[build-dependencies]\ncranelift-isle = { path = '../isle' }",
     );
-    let identity = [
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.invalid",
-    ];
-    for args in [
-        &["init", "--initial-branch=trunk"][..],
-        &["add", "--all"],
-        &["commit", "--message=All"],
-    ] {
-        assert_eq!(run(origin.command("git", &identity).args(args)).code, 0);
-    }
+    commit(&origin);
     let url = format!("file://{}", origin.path("").display());
     let folder = project(&format!(
         "[dependencies]\nuser = {{ git = '{url}', branch = 'trunk' }}\n"
@@ -270,5 +277,67 @@ fn a_refusal_changes_nothing() {
         let complaint = folder.refusal(&[&["adopt"], args].concat());
         assert!(complaint.contains(words), "{complaint}");
         assert!(files == snapshot(&folder.path("")), "{complaint}");
+    }
+}
+
+#[test]
+fn libraries_that_are_locked_too_old_are_updated() {
+    let folder = project(
+        "[dependencies]\nquote = '=1.0.37'\nproc-macro2 = '=1.0.86'\n[build-dependencies]\ncranelift-isle = '=0.111.13'\n",
+    );
+    cargo(&folder, &["generate-lockfile"]);
+    assert!(
+        folder
+            .refusal(&["adopt"])
+            .contains("failed to select a version")
+    );
+    replace_in(&folder, "Cargo.toml", "'=1.0.", "'1.0.");
+    adopt(&folder, &[]);
+}
+
+#[test]
+fn a_new_version_in_git_is_noticed_though_nothing_asks_for_one() {
+    let origin = Folder::with(&[]);
+    let url = format!("file://{}", origin.path("").display());
+    let folder = project(&format!(
+        "[build-dependencies]\ncranelift-isle = {{ git = '{url}' }}\n"
+    ));
+    for version in ["0.123.2", "0.130.0"] {
+        mock_peer(&origin, ".", version);
+        commit(&origin);
+        assert!(adopt(&folder, &[]).contains(version));
+    }
+}
+
+#[test]
+fn other_ways_to_write_a_manifest_work() {
+    let by_path = "[workspace]\n[build-dependencies]\ncranelift-isle = { path = 'isle' }\n";
+    let pinned = "[build-dependencies]\ncranelift-isle = '=0.123.25'\n";
+    let other = "itoa = { path = 'itoa' }";
+    for (top, sections) in [
+        ("", by_path.to_owned()),
+        ("workspace = { members = ['.*c'] }\n", pinned.to_owned()),
+        ("", format!("{pinned}[patch]\ncrates-io = {{ {other} }}\n")),
+        (
+            "",
+            format!("{pinned}[patch.'https://github.com/rust-lang/crates.io-index']\n{other}\n"),
+        ),
+    ] {
+        let folder = project(&format!("[dependencies]\nitoa = '1'\n{sections}"));
+        folder.write("Cargo.toml", &format!("{top}{}", folder.read("Cargo.toml")));
+        package(&folder, ".c", "member", "");
+        package(
+            &folder,
+            "itoa",
+            "itoa",
+            "version = '1.99.0'\n[lib]\npath = 'src/main.rs'",
+        );
+        mock_peer(&folder, "isle", "0.123.2");
+        adopt(&folder, &[]);
+        assert!(
+            folder
+                .read("Cargo.toml")
+                .contains("\n# To undo `islec adopt`, ")
+        );
     }
 }
