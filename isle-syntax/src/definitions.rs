@@ -201,10 +201,10 @@ pub fn read_definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
 fn import<'a>(cursor: &mut Cursor<'a>) -> Result<DefinitionKind<'a>> {
     const PATH: &str = "the path of a Rust file, in quotes";
     let item = cursor.next(PATH)?;
-    let quoted = item
-        .atom()
-        .and_then(|text| text.strip_prefix('"')?.strip_suffix('"'));
-    let path = quoted.ok_or_else(|| expected(PATH, item))?.to_owned();
+    let path = item
+        .is_string()
+        .then(|| crate::parse_string(item.text()).ok());
+    let path = path.flatten().ok_or_else(|| expected(PATH, item))?;
     let mut names = vec![cursor.name("the name of an enum or struct")?];
     names.extend(cursor.names("the name of an enum or struct")?);
     let span = item.span();

@@ -64,7 +64,7 @@ pub fn complete(at: &Point, workspace: &mut Workspace) -> Option<CompletionList>
         cursor: &cursor,
         found: Vec::new(),
     };
-    offers.gather();
+    offers.gather(cursor.wanted);
     let mut found = offers.found;
     let order = |(fit, offer, name): &(Fit, Offer, String)| {
         (!name.starts_with(&cursor.prefix), *fit, offer.rank())
@@ -215,9 +215,13 @@ impl Offers<'_> {
         self.forms(side.place());
     }
 
-    fn gather(&mut self) {
+    fn gather(&mut self, wanted: Wanted) {
         let program = self.program;
-        match self.cursor.wanted {
+        match wanted {
+            Wanted::TypeOrValue => {
+                self.gather(Wanted::Type);
+                self.gather(Wanted::Value(Side::Expression, None));
+            }
             Wanted::Nothing => {}
             Wanted::Definition => self.forms(Place::Definition),
             Wanted::Flag(form) => {

@@ -10,6 +10,9 @@ use isle_syntax::{FileId, Kind, Sexp, Sources};
 
 use crate::analysis::Point;
 
+/// Among the items of a list, it starts a run of them.
+const SPLICE: &str = "..";
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Side {
     Pattern,
@@ -38,6 +41,8 @@ pub enum Wanted {
     /// One of the bare words of this definition.
     Flag(Form),
     Type,
+    /// The second item of a `let` binding.
+    TypeOrValue,
     /// Any declared term, as after `(rule (` or `(extern constructor`.
     Term,
     /// Right after the `(` of a guard or of a rule's right side.
@@ -60,7 +65,7 @@ pub struct Cursor {
 }
 
 impl Cursor {
-    /// None in a comment.
+    /// None in a comment or a string.
     pub fn at(point: &Point, program: &Program) -> Option<Cursor> {
         let before = &point.document.text[..point.offset];
         let form_start = before.rfind("\n(").map_or(0, |newline| newline + 1);
@@ -70,7 +75,10 @@ impl Cursor {
         let sources = Sources::from_iter([isle_syntax::File::parse("", text).into()]);
         let form = sources.forms(FileId(0)).last()?;
         let word = std::iter::successors(Some(form), |sexp| sexp.items().last()).last()?;
-        let typed = word.atom().filter(|_| word.span().end == end)?;
+        let typed = word
+            .atom()
+            .filter(|_| word.span().end == end && !word.is_string())?;
+        let typed = typed.strip_prefix(SPLICE).unwrap_or(typed);
         let mut reader = Reader {
             program,
             end,
@@ -114,6 +122,13 @@ impl Reader<'_> {
 
     fn type_named(&self, name: &str) -> Option<TypeId> {
         self.program.type_names.get(name).copied()
+    }
+
+    /// `T` or `(list T)`.
+    fn type_written(&self, sexp: Sexp<'_>) -> Option<TypeId> {
+        let written = isle_syntax::read_type(sexp).ok()?;
+        let element = self.type_named(written.ty.text)?;
+        (0..written.lists).try_fold(element, |ty, _| self.program.list_types.get(&ty).copied())
     }
 
     /// The form that a list is, and its parts; none while the cursor is still in its word.
@@ -189,11 +204,16 @@ impl Reader<'_> {
     fn parts(&mut self, form: Form, items: &[Sexp<'_>], whole: Option<TypeId>) {
         for (position, &item) in items.iter().enumerate() {
             let here = self.holds_cursor(item);
+            let after_dots = position > 0 && items[position - 1].text() == SPLICE;
+            let is_run = item.text().starts_with(SPLICE)
+                || (after_dots && form.syntax().place == Place::Expression);
             let type_of = |typed| match typed {
                 Typed::Same => whole,
                 Typed::AsPart(other) => self.result_of(*items.get(other)?),
                 Typed::Named(name) => self.type_named(name),
-                Typed::Item | Typed::Any => None,
+                Typed::Item if is_run => whole,
+                Typed::Item => Some(self.program.types[whole?].list()?.element),
+                Typed::Any => None,
             };
             match form.part(position) {
                 // A pattern binds nothing inside the expression that it matches.
@@ -290,18 +310,23 @@ impl Reader<'_> {
 
     fn let_binding(&mut self, binding: Sexp<'_>) {
         match *binding.items().collect::<Vec<_>>() {
-            [_, ty] if self.holds_cursor(ty) => self.cursor.wanted = Wanted::Type,
-            [_, ty, value] if self.holds_cursor(value) => {
-                self.value(value, Side::Expression, self.type_named(ty.text()));
+            [_, word] if self.holds_cursor(word) && word.atom().is_some() => {
+                self.cursor.wanted = Wanted::TypeOrValue
             }
-            [name, ty, _] => self.bind(name, self.type_named(ty.text())),
+            [_, value] if self.holds_cursor(value) => self.value(value, Side::Expression, None),
+            [_, ty, value] if self.holds_cursor(value) => {
+                self.value(value, Side::Expression, self.type_written(ty))
+            }
+            [name, value] => self.bind(name, self.result_of(value)),
+            [name, ty, _] => self.bind(name, self.type_written(ty)),
             _ => {}
         }
     }
 
     fn bind(&mut self, atom: Sexp<'_>, ty: Option<TypeId>) {
-        let name = atom.text();
-        let is_other = matches!(name, "_" | "true" | "false") || name.starts_with(['$', '#']);
+        let name = atom.text().trim_start_matches(SPLICE);
+        let is_other =
+            matches!(name, "" | "_" | "true" | "false") || name.starts_with(['$', '#', '"']);
         if !is_other && !atom.is_number() {
             self.cursor.variables.retain(|(other, _)| other != name);
             self.cursor.variables.push((name.into(), ty));

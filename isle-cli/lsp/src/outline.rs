@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use isle_sema::Symbol;
 use isle_syntax::ast::{Definition, DefinitionKind, Name, TypeBody};
-use isle_syntax::{FileId, Sources, Span, read_definitions};
+use isle_syntax::{FileId, Sexp, Sources, Span, read_definitions};
 use lsp_types::{Location, Range, SymbolKind};
 use serde_json::{Value, json};
 
+use crate::analysis::Analysis;
 use crate::capabilities::Client;
 use crate::complete::resembles;
 use crate::document::Document;
@@ -150,7 +151,17 @@ pub fn workspace_symbols(workspace: &mut Workspace, query: &str) -> Vec<Value> {
     .collect()
 }
 
-/// `x: Value` where a pattern binds `x`, and `‹put_in_reg›x` where `x` is converted.
+/// Whether a variable is bound as in `(let ((x Type E)) ...)`.
+fn states_its_type(analysis: &Analysis, binder: Span) -> bool {
+    let before = &analysis.sources.file(binder.file).text()[..binder.range().start];
+    let is_around = |item: &Sexp<'_>| item.span().contains(binder) && item.span() != binder;
+    before.trim_end().ends_with('(')
+        && std::iter::successors(analysis.form(binder), |list| list.items().find(is_around))
+            .last()
+            .is_some_and(|binding| binding.items().count() == 3)
+}
+
+/// `x: Value` where a pattern or a `let` binds `x`, and `‹put_in_reg›x` where `x` is converted.
 pub fn inlay_hints(
     workspace: &mut Workspace,
     document: &Document,
@@ -167,8 +178,7 @@ pub fn inlay_hints(
             && span == binder
             && shown(span)
             && ty != isle_sema::TypeId::UNKNOWN
-            // A `let` gives the type itself.
-            && !document.text[..span.range().start].trim_end().ends_with('(')
+            && !states_its_type(analysis, span)
         {
             hints.insert((span.end, true, format!(": {}", analysis.type_name(ty))));
         }

@@ -15,5 +15,7 @@ mod limits;
 mod lists;
 mod manual;
 mod outside_rules;
+mod planner;
+mod random_rewrites;
 mod rewriting;
 mod riscv;

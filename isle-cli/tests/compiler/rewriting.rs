@@ -184,7 +184,7 @@ fn the_files_with_loops_get_their_warnings() {
 #[test]
 fn only_rules_that_do_loop_are_blamed() {
     let prelude = "(use std) (region ast) (decl partial s (E) E)
-        (type E (region ast) (enum (Num u8) (Var u8) (Neg E) (Add E E) (Mul E E)))";
+        (type E (region ast) (enum (Num u8) (Var u8) (Neg E) (Add E E) (Mul E E) (Call str f32 (list E))))";
     for (rules, loops) in [
         ("(rule (s (E.Neg x)) (E.Add (E.Neg x) (E.Num 0)))", true),
         ("(rule (s (E.Mul a b)) (E.Mul (E.Neg a) b))", true),
@@ -211,6 +211,22 @@ fn only_rules_that_do_loop_are_blamed() {
         ),
         (
             "(rule (s (E.Add (E.Var a) (E.Var b))) (when (u8_gt a b)) (E.Add (E.Var b) (E.Var a)))",
+            false,
+        ),
+        (
+            "(rule (s (E.Call f x (list a b ..rest))) (E.Call f x (list b a ..rest)))",
+            true,
+        ),
+        (
+            "(rule (s (E.Call f x (list ..a (E.Neg y) b ..c))) (E.Call f x (list ..a (E.Neg b) y ..c)))",
+            true,
+        ),
+        (
+            "(rule (s (E.Num (range 70 71))) (E.Var 9)) (rule (s (E.Var 9)) (E.Num 71))",
+            true,
+        ),
+        (
+            "(rule (s (E.Call f x (list ..a (E.Neg y) ..c))) (E.Call f x (list ..a y ..c)))",
             false,
         ),
         (

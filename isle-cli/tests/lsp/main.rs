@@ -3,6 +3,7 @@
 #[path = "../support/client.rs"]
 mod client;
 mod clients;
+mod data;
 mod features;
 mod imports;
 mod links;

@@ -80,6 +80,7 @@ impl Printer<'_> {
         let Content::List(list) = &item.content else {
             return self.item(item, 0);
         };
+        self.write(list.prefix);
         self.write("(");
         for (position, item) in list.items.iter().enumerate() {
             if position > 0 {
@@ -92,6 +93,7 @@ impl Printer<'_> {
 
     fn broken(&mut self, list: &List<'_>, closers: usize) {
         let shape = list.shape;
+        self.write(list.prefix);
         let mut indent = self.column + shape.indent;
         let mut hugging = false;
         self.write("(");

@@ -95,6 +95,27 @@ fn guards_lets_and_long_lines_are_broken() {
 }
 
 #[test]
+fn costs_strings_and_splices_keep_their_places() {
+    let model = r#"(rule add 1 (cost 2) (f x) x)
+(rule (cost (g x)) (f x)
+      (when (h x))
+      (if (h x) -0.0 1e9))
+(rule (cost x)
+      (when (h x))
+      1)
+(rule (f (list .. (Empty) ..rest) "a  (; \" b @")
+      (list ..rest
+            ..(g (not (range 1 2))
+                 x)))
+"#;
+    let flush_left: String = model
+        .lines()
+        .map(|line| format!("{}\n", line.trim()))
+        .collect();
+    assert_eq!(formatted(&flush_left), model);
+}
+
+#[test]
 fn a_comment_never_swallows_a_parenthesis() {
     assert_eq!(
         formatted("(spec (;; a\nb ; c\n))"),

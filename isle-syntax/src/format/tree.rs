@@ -36,6 +36,8 @@ pub enum Content<'a> {
 }
 
 pub struct List<'a> {
+    /// The dots of `..(f x)`, which splices a list in; or nothing.
+    pub prefix: &'a str,
     pub items: Vec<Item<'a>>,
     pub shape: Shape,
     /// The author broke a line between its own items.
@@ -125,13 +127,21 @@ impl<'a, Comments: Iterator<Item = Span>> Reader<'a, Comments> {
         if sexp.kind() == Kind::Atom {
             return self.atom(range, gap, items);
         }
-        let breaks = self.skip_to(range.start);
-        let list = self.list(sexp, role);
+        let touches = self.at == range.start;
+        let dots = items.pop_if(|last| touches && matches!(last.content, Content::Atom("..")));
+        let (gap, breaks, prefix) = match dots {
+            Some(dots) => (dots.gap, dots.breaks, ".."),
+            None => (beside(items, gap), self.skip_to(range.start), ""),
+        };
+        let list = List {
+            prefix,
+            ..self.list(sexp, role)
+        };
         let inner: usize = list.items.iter().map(|item| item.width + 1).sum();
         items.push(Item {
-            gap: beside(items, gap),
+            gap,
             breaks,
-            width: inner.max(1) + 1,
+            width: prefix.len() + inner.max(1) + 1,
             tall: list.broken || list.shape.never_flat || list.items.iter().any(|item| item.tall),
             content: Content::List(list),
         });
@@ -165,6 +175,7 @@ impl<'a, Comments: Iterator<Item = Span>> Reader<'a, Comments> {
             Gap::Kept => true,
         };
         List {
+            prefix: "",
             broken: closes_below || items.iter().any(|item| item.breaks > 0 && counts(item)),
             items,
             shape,

@@ -7,9 +7,10 @@ use isle_syntax::Integer;
 use rustc_hash::FxHashMap;
 
 use crate::interpret::{Heap, Value};
+use crate::stdlib::{StdFunction, StdOp};
 use crate::{
-    Expr, ExprKind, Literal, Pattern, PatternKind, Program, RuleId, Table, TermId, TypeId,
-    TypeKind, VarId,
+    Expr, ExprKind, Extractor, Literal, Pattern, PatternKind, Program, RuleId, Table, TermId,
+    TypeId, TypeKind, VarId,
 };
 
 /// The first number of each variety of input, and the distance to the next: small numbers,
@@ -181,6 +182,16 @@ impl<'p> Sample<'_, 'p> {
                 }
                 Some(value)
             }
+            PatternKind::Extract(term, parts) => match &self.sampler.program.terms[*term].extractor
+            {
+                Some(Extractor::Std(StdFunction {
+                    op: StdOp::Range(low, high),
+                    ..
+                })) => Some([*low, *high][self.variety % 2].into()),
+                // The run before the cut is empty.
+                Some(Extractor::Cut(_)) => self.matching(&parts[1]),
+                _ => self.any(pattern.ty),
+            },
             _ => self.any(pattern.ty),
         }
     }
@@ -222,6 +233,10 @@ impl<'p> Sample<'_, 'p> {
             TypeKind::Int(_) | TypeKind::Primitive(_) => {
                 Some(Value::Literal(Literal::Int(integer)))
             }
+            TypeKind::Float(float) => {
+                Some(Value::Literal(Literal::Float(float.round(number as f64))))
+            }
+            TypeKind::Str => Some(Value::Literal(Literal::string(&format!("s{number}")))),
             _ => None,
         }
     }
