@@ -31,6 +31,15 @@ const CHAIN: &str = "
 (decl cheapest late (u32) u32)
 (rule (late 0) 0)
 (rule (late (below n)) (let ((_ u32 (emit n))) (late n)))
+(use std)
+(decl cheapest mixed (u32) u32)
+(decl rec helper (u32) u32)
+(rule (helper n) (mixed n))
+(rule (mixed 0) 0)
+(rule (mixed (below n)) (emit (mixed n)))
+(rule 1 (mixed (below n)) (if-let 0 (u32_and n 127)) (helper n))
+(decl cheapest wide (u32) u32)
+(rule (wide n) (usize_as_u32 (length (map mixed (list n (u32_wrapping_add n 300) 5)))))
 ";
 const CHAIN_HOST: &str = "
 struct Host { selection: g::Selection, asked: u32, emitted: u32 }
@@ -82,6 +91,13 @@ fn right_sides_that_must_wait_meet_a_limit_and_leave_nothing_stale() {
 }
 
 #[test]
+fn only_right_sides_that_must_wait_count_towards_the_limit() {
+    let main = r#"let mut host = host(g::Selection::new());
+        println!("{} {}", g::constructor_wide(&mut host, 63_700), host.emitted);"#;
+    assert_eq!(on_chain(main), "3 63500");
+}
+
+#[test]
 fn results_outlast_a_call_only_if_the_host_asks() {
     let main = r#"for selection in [g::Selection::new(), g::Selection::lasting()] {
             let mut host = host(selection);
@@ -104,9 +120,10 @@ fn a_winner_that_no_longer_matches_does_not_fire() {
 #[test]
 fn trees_in_a_region_and_enums_are_arguments_and_shared_nodes_saturate() {
     let rules = format!(
-        "{TREES}{SIZES}(type Mode (enum Plain Twice))
+        "{TREES}{SIZES}(type Mode (derive core::hash::Hash) (enum Plain Twice))
         (decl cheapest scaled (E Mode) u32)
-        (rule (scaled e (Mode.Plain)) (size e))
+        (decl cheapest small (u8) u32) (rule (small n) (usize_as_u32 (length (map u8_not (list n)))))
+        (rule (scaled e (Mode.Plain)) (u32_wrapping_mul (size e) (small 0)))
         (rule (scaled e (Mode.Twice)) (let ((mode Mode (Mode.Plain))) (u32_wrapping_mul (scaled e mode) 2)))"
     );
     let host = r#"struct Host<'t>(&'t g::TreesArena<'t>, g::Selection<'t>);
@@ -201,6 +218,9 @@ fn a_rule_that_other_rules_undercut_together_is_reported() {
         fused(3).contains("warning[never-cheapest]") && fused(3).contains("(size (E.Add (E.Shl")
     );
     assert_eq!(fused(2), "");
+    let circle =
+        "(decl cheapest both (E E) u32) (rule (both a _) (size a)) (rule 1 (size a) (both a a))";
+    assert_eq!(warnings(&format!("{TREES}{circle} (rule (size _) 0)")), "");
     // It does not pay for `b`, which may cost any amount.
     assert_eq!(
         warnings(&format!(

@@ -235,7 +235,7 @@ impl Writer<'_> {
                 type Output = #result;
                 const NAME: &'static str = #name;
                 #[inline]
-                fn state(ctx: &mut #context) -> (&mut isle_support::Driver, &mut isle_support::Memo<#key, #result>) {
+                fn state<'isle_loan>(ctx: &'isle_loan mut #context) -> (&'isle_loan mut isle_support::Driver, &'isle_loan mut isle_support::Memo<#key, #result>) where Self: 'isle_loan {
                     let result = #context::selection(ctx);
                     (&mut result.driver, &mut result.#field)
                 }
@@ -302,20 +302,18 @@ impl Writer<'_> {
                 is_list,
                 is_leading,
             } => {
-                let (operand, key) = (
-                    self.search("operand", term),
-                    if is_list { item_key } else { self.key(own) },
-                );
-                let one = if is_leading {
-                    quote!(#operand(ctx, #key))
-                } else {
-                    self.select_or_panic(term, key)
-                };
-                match is_list {
-                    true => {
+                let (selection, number) = (&self.selection, number(self.spelling.program, term));
+                let (operand, key) = (self.search("operand", term), self.key(own));
+                match (is_list, is_leading) {
+                    (false, true) => quote!(#operand(ctx, #key)),
+                    (false, false) => self.select_or_panic(term, key),
+                    (true, true) => {
+                        quote!(isle_support::operands::<#context, #selection, #number, _>(ctx, isle_0))
+                    }
+                    (true, false) => {
+                        let one = self.select_or_panic(term, item_key);
                         quote!(core::iter::Iterator::collect(core::iter::Iterator::map(<[_]>::iter(isle_0), |isle_item| #one)))
                     }
-                    false => one,
                 }
             }
             Helper::Sum(ref lists) => {

@@ -4,9 +4,11 @@ pub use self::costs::Sum;
 
 /// How many right sides may wait for their operands on the stack. Deeper ones wait in a list.
 const MAX_WAITING: u32 = 128;
-/// How deep right sides may nest in all. Only one that has an effect before an operand must stay on
-/// the stack while that operand runs.
+/// How many more may be on the stack. Those must stay there, since they have had an effect, or call
+/// their operand through a helper.
 const MAX_NESTED: u32 = 1000;
+/// Rules that call a term on ever new arguments would be costed for ever.
+const MAX_GOALS: u32 = 50_000_000;
 
 /// A generated `Selection`, as the state of the `cheapest` term with this number.
 pub trait Cheapest<C, const TERM: u32>: Selects<C> {
@@ -14,7 +16,7 @@ pub trait Cheapest<C, const TERM: u32>: Selects<C> {
     type Output: Clone;
     const NAME: &'static str;
 
-    fn state(ctx: &mut C) -> (&mut Driver, &mut Memo<Self::Args, Self::Output>);
+    fn state<'c>(ctx: &'c mut C) -> (&'c mut Driver, &'c mut Memo<Self::Args, Self::Output>) where Self: 'c;
     /// Offers each way in which a rule matches.
     fn cost(ctx: &mut C, goal: u32, args: Self::Args);
     /// Runs a rule, unless one of its operands must be run first from a shallower stack.
@@ -188,6 +190,7 @@ pub fn goal<C, S: Cheapest<C, TERM>, const TERM: u32>(ctx: &mut C, args: S::Args
         S::cost(ctx, goal, args);
         S::state(ctx).0.costs.close(goal);
     } else {
+        self::core::assert!(goal < MAX_GOALS, "costing the cheapest term {} has passed the limit of {} calls: does a rule call it on ever new arguments?", S::NAME, MAX_GOALS);
         driver.tasks.push(Task { term: TERM, entry, is_costing: true });
     }
     goal
@@ -203,7 +206,7 @@ pub fn operand<C, S: Cheapest<C, TERM>, const TERM: u32>(ctx: &mut C, args: S::A
         return result.clone();
     }
     let (goal, task) = (*goal, Task { term: TERM, entry, is_costing: false });
-    if driver.depth - driver.floor >= MAX_WAITING {
+    if driver.depth >= MAX_WAITING && driver.depth > driver.floor || !driver.suspended.is_empty() {
         driver.suspended.push(task);
         return None;
     }
@@ -218,6 +221,15 @@ pub fn operand<C, S: Cheapest<C, TERM>, const TERM: u32>(ctx: &mut C, args: S::A
         None => driver.suspended.push(task),
     }
     result
+}
+
+/// The results for a list. Once one item is suspended, so are all that follow, in one go.
+pub fn operands<C, S: Cheapest<C, TERM, Args = (T,)>, const TERM: u32, T: Clone>(ctx: &mut C, items: &[T]) -> Option<Vec<S::Output>> {
+    let mut results = Vec::with_capacity(items.len());
+    for item in items {
+        results.extend(operand::<C, S, TERM>(ctx, (item.clone(),)));
+    }
+    (results.len() == items.len()).then_some(results)
 }
 
 pub fn resume<C, S: Cheapest<C, TERM>, const TERM: u32>(ctx: &mut C, task: Task) {
@@ -249,7 +261,7 @@ impl<C> Drop for Ending<'_, C> {
 pub fn select<C, S: Cheapest<C, TERM>, const TERM: u32>(ctx: &mut C, args: S::Args) -> Option<S::Output> {
     let driver = S::state(ctx).0;
     self::core::assert!(!driver.costs.is_costing(), "the host called the cheapest term {} from a pure function", S::NAME);
-    self::core::assert!(driver.depth < MAX_NESTED, "calls of the cheapest term {} nest deeper than the limit of {}: let its rules call their operands before anything with an effect", S::NAME, MAX_NESTED);
+    self::core::assert!(driver.depth < MAX_WAITING + MAX_NESTED, "calls of the cheapest term {} nest deeper than the limit of {}: let its rules call their operands before anything with an effect", S::NAME, MAX_NESTED);
     let (depth, below) = (driver.depth, driver.tasks.len());
     let floor = self::core::mem::replace(&mut driver.floor, depth);
     let mut ending = Ending(ctx, (depth == 0).then_some(S::clear));

@@ -112,7 +112,10 @@ impl<'p> Tiler<'p> {
             Some(Cover {
                 cost: cover.cost + inner.cost,
                 unpaid: inner.unpaid,
-                is_chained: cover.is_chained || are_same(&args, nodes),
+                is_chained: cover.is_chained
+                    || args
+                        .iter()
+                        .any(|arg| nodes.iter().any(|node| std::ptr::eq(*arg, *node))),
             })
         });
         self.path.pop();

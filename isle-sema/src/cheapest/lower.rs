@@ -131,7 +131,11 @@ fn derive_hash(program: &mut Program, id: TypeId) {
         return;
     };
     for wanted in ["PartialEq", "Eq", "Hash"] {
-        if !ty.derives.iter().any(|(name, _)| name == wanted) {
+        if !ty
+            .derives
+            .iter()
+            .any(|(name, _)| name.rsplit("::").next() == Some(wanted))
+        {
             ty.derives.push((wanted.to_owned(), span));
         }
     }

@@ -57,6 +57,11 @@ fn declaration_fault(program: &Program, id: TermId) -> Option<(String, &'static 
             "must have rules, not an extern constructor".into(),
             "give the cost in a rule that calls the extern",
         )
+    } else if term.params.len() > 12 {
+        (
+            "can have at most 12 parameters".into(),
+            "they are recorded as a Rust tuple, and no longer one can be compared",
+        )
     } else if program.types[term.result].once {
         (
             "cannot give a `once` value".into(),
@@ -279,7 +284,7 @@ impl OperandFinder<'_> {
         let arms = term
             .rules
             .iter()
-            .filter(|_| matches!(term.origin, Origin::Match { .. }));
+            .filter(|_| matches!(term.origin, Origin::Match { .. }) && term.maps.is_none());
         for &arm in arms {
             self.program.rules[arm].body.walk(&mut |expr| {
                 if let (ExprKind::Call(inner, _), None) = (&expr.kind, found) {
