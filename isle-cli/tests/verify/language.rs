@@ -131,6 +131,55 @@ fn contradictions_prove_nothing() {
 }
 
 #[test]
+fn a_provide_may_define_only_what_an_extern_has_left_open() {
+    check(
+        "(use std)
+        (type Reg (primitive Reg)) (model Reg (type (bv 8)))
+        (decl new () Reg) (extern constructor new new) (spec (new))
+        (decl set (Reg u8) u8) (extern constructor set set) (spec (set reg x) (provide (= reg x) (= result x)))
+        (decl pure is_zero (Reg) bool) (extern constructor is_zero is_zero) (spec (is_zero reg) (provide (= result (= reg #x00))))
+        (decl wrapped () Reg) (spec (wrapped)) (rule proved_wrapper (wrapped) (new))
+        (decl multi hold (u8) Reg) (spec (hold x) (provide (= result x)))
+        (rule proved_new (hold x) (let ((r Reg (new)) (_ u8 (set r x))) r))
+        (rule unknown_set_twice (hold x) (let ((r Reg (new)) (_ u8 (set r x)) (_ u8 (set r 0))) r))
+        (rule unknown_tested_first (hold x) (let ((r Reg (new))) (match (is_zero r) (true (let ((_ u8 (set r x))) r)) (false (let ((_ u8 (set r x))) r)))))
+        (rule unknown_from_rules (hold x) (let ((r Reg (wrapped)) (_ u8 (set r x))) r))
+        (type Pair (struct u8 u8))
+        (decl below (u8) Pair) (extern extractor infallible below below) (spec (below b) (provide (bvult b (:0 result))))
+        (decl first (Pair) u8) (spec (first p) (provide (not (= (:0 p) #x00))))
+        (rule unknown_extractor_chooses_its_input (first (below b)) b)
+        (decl pure is_small (u8) bool) (extern constructor is_small is_small) (spec (is_small x) (provide (bvult x #x04)))
+        (decl partial clamp (u8) u8) (spec (clamp x) (provide (bvult result #x04)))
+        (rule proved_if_true 1 (clamp x) (when (is_small x)) x) (rule refuted_if_false (clamp x) x)",
+    );
+}
+
+#[test]
+fn lanes_and_lists_of_widths() {
+    let run = check(
+        "(type V (primitive V)) (model V (type (bv (8 128))))
+        (form shapes ((args (bv 16) (bv 16)) (ret (bv 16))) ((args (bv 8 x 2) (bv 8 x 2)) (ret (bv 8 x 2))))
+        (decl add (V V) V) (extern extractor add add) (extern constructor add make_add) (instantiate add shapes)
+        (spec (add a b) (provide (= result (lanemap ((a a) (b b)) (bvadd a b)))))
+        (decl double (V) V) (extern constructor double double)
+        (spec (double a) (provide (= (lanesof result) (lanesof a)) (= result (bvadd a a))))
+        (decl pure is_scalar (V) bool) (extern constructor is_scalar is_scalar)
+        (spec (is_scalar a) (provide (= result (= (lanesof a) 1))))
+        (decl pure has_zero (V) bool) (extern constructor has_zero has_zero)
+        (spec (has_zero a) (provide (= result (any_lanes ((a a)) (= a (int2bv (widthof a) 0))))))
+        (decl multi simplify (V) V) (spec (simplify x) (provide (= result x)))
+        (rule proved_swap (simplify (add a b)) (add b a))
+        (rule refuted_carry_between_lanes (simplify (add a a)) (double a))
+        (rule proved_scalar (simplify (add a a)) (when (is_scalar a)) (double a))
+        (rule refuted_one_zero_lane (simplify (add a b)) (when (has_zero b)) a)
+        (rule proved_listed (simplify x) x)",
+    );
+    assert_eq!(run.of("proved_swap").reason, "at 16, 8 x 2 bits");
+    assert_eq!(run.of("proved_scalar").reason, "at 16 bits");
+    assert_eq!(run.of("proved_listed").reason, "at 8, 128 bits");
+}
+
+#[test]
 fn a_requirement_is_proved_from_what_came_before_it() {
     let run = check(
         "(use std)

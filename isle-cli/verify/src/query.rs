@@ -120,9 +120,7 @@ impl<'p, 'a> Oracle<'p, 'a> {
         let answer = match formulas {
             [TRUE] => Answer::Possible,
             [FALSE] => Answer::Impossible,
-            _ => cache.answer(&script.text, limit, || {
-                self.search(formulas, &script, limit)
-            }),
+            _ => cache.answer(&script.text, limit, || self.search(formulas, limit)),
         };
         self.note_time(&answer, limit);
         self.answers.insert(formulas.to_vec(), answer.clone());
@@ -135,14 +133,14 @@ impl<'p, 'a> Oracle<'p, 'a> {
         }
     }
 
-    fn search(&mut self, formulas: &[Term], script: &smt::Script, limit: Duration) -> Answer {
+    fn search(&mut self, formulas: &[Term], limit: Duration) -> Answer {
         let mut example = match self.terms.try_all(formulas, ALL_INPUTS) {
             Some(None) => return Answer::Impossible,
             Some(example) => example,
             None => self.terms.sample(formulas, FIRST_SAMPLES, 0),
         };
         if example.is_none() {
-            match self.solve(formulas, script, limit) {
+            match self.solve(formulas, limit) {
                 Answer::TimedOut(_) => example = self.search_again(formulas, limit),
                 answer => return answer,
             }
@@ -154,13 +152,14 @@ impl<'p, 'a> Oracle<'p, 'a> {
         Answer::Possible
     }
 
-    fn solve(&mut self, formulas: &[Term], script: &smt::Script, limit: Duration) -> Answer {
+    fn solve(&mut self, formulas: &[Term], limit: Duration) -> Answer {
         if limit.is_zero() {
             return Answer::TimedOut(limit);
         }
         let deadline = Instant::now() + limit;
         let left = || deadline.saturating_duration_since(Instant::now());
         let whole = self.terms.all(formulas);
+        let script = &smt::script(&self.terms, formulas);
         let vague = self.terms.with_xors_cancelled(whole);
         let vague = self.terms.without_products(vague);
         if vague == FALSE

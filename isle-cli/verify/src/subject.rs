@@ -127,6 +127,29 @@ impl Subject {
         }
     }
 
+    /// Whether every model is that of a real value, since the type is made of exact ones alone.
+    pub(crate) fn is_transparent(&self, id: TypeId) -> bool {
+        self.shows(id, &self.specs.models[id])
+    }
+
+    fn shows(&self, id: TypeId, model: &Model) -> bool {
+        let ty = &self.program.types[id];
+        let fields = ty
+            .variants()
+            .iter()
+            .flat_map(|&variant| &self.program.terms[variant].params);
+        let models: Vec<&Model> = match model {
+            Model::Opaque => return false,
+            _ if !ty.is_data() || self.specs.remodelled.contains(&id) => return self.is_exact(id),
+            Model::Struct(fields) => fields.iter().map(|(_, model)| model).collect(),
+            Model::Enum(_, variants) => variants.iter().flatten().collect(),
+            _ => return false,
+        };
+        fields
+            .zip(models)
+            .all(|(field, model)| self.shows(field.ty, model))
+    }
+
     /// Whether there is a sign that different values of the type have one model.
     pub(crate) fn is_lossy(&self, id: TypeId) -> bool {
         let is_narrowed = self.program.types[id].int_type().is_some();

@@ -1,7 +1,8 @@
 //! One way through a rule, and what is known on it.
 
-use isle_sema::RuleId;
+use isle_sema::{RuleId, TermId};
 use isle_syntax::Span;
+use rustc_hash::FxHashSet;
 
 use crate::logic::{Bindings, FALSE, Reading, TRUE, Term, Terms};
 use crate::spec::{Known, Shape, Value};
@@ -56,6 +57,9 @@ pub struct Path<'s> {
     /// Variables that a later call may define, as an instruction defines its destination register.
     /// One stops being blank as soon as a test looks at it.
     pub blanks: Vec<Term>,
+    /// The other new variables that calls with blanks have constrained, such as the temporaries of an
+    /// instruction's spec. They may have to change with a blank, but no later call may choose them.
+    pub dependants: Vec<Term>,
     /// By index, the value that each state has now.
     pub states: Vec<Value<'s>>,
     /// States, each with a condition under which a call modified it.
@@ -72,6 +76,8 @@ pub struct Path<'s> {
     pub widths: Vec<Shape>,
     /// Sizes in the outputs of extractors whose specs never name those outputs.
     pub unsaid: Vec<Term>,
+    /// Results whose widths come from a spec alone, since their calls have no arguments.
+    pub dictated: Vec<(Term, TermId)>,
     pub calls: u32,
 }
 
@@ -106,7 +112,12 @@ impl<'s> Path<'s> {
 
     /// No later call may choose the variables of this term.
     pub fn freeze(&mut self, term: Term, terms: &Terms) {
-        self.blanks.retain(|&blank| !terms.mentions(term, blank));
+        if !self.blanks.is_empty() || !self.dependants.is_empty() {
+            let variables = FxHashSet::from_iter(terms.variables_of(term));
+            self.blanks.retain(|blank| !variables.contains(blank));
+            self.dependants
+                .retain(|variable| !variables.contains(variable));
+        }
     }
 
     /// If the path plainly becomes impossible, the error has the places of the assumptions that clash.

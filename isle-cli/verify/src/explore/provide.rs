@@ -4,6 +4,7 @@
 //! the path's [blanks](Path::blanks), and nothing else: for all other values that reach the call,
 //! some choice must meet it.
 
+use isle_sema::Origin;
 use rustc_hash::FxHashSet;
 
 use super::call::{Call, Outcomes, Role};
@@ -119,7 +120,13 @@ impl<'s> Explorer<'s> {
                 freedom,
             )?]);
         }
-        let mut more = [&self.input_shapes(call), sizes].concat();
+        let mut more = self.input_shapes(call);
+        // A term's rules are not proved for a result of just any width.
+        more.extend(
+            sizes
+                .iter()
+                .filter(|_| self.program.terms[call.id].rules.is_empty()),
+        );
         if call.role == Role::Constructor {
             more.extend(Value::UNUSUAL_SHAPES);
         }
@@ -263,12 +270,14 @@ impl<'s> Explorer<'s> {
         }
         let (input_types, output_types) = self.types_of(call);
         // An extractor on a modelled type may describe its input, since not every model is a value.
-        let must_be_met = (!self.is_fallible(call) || call.spec.matches.is_some())
-            && (is_constructor || call.given.is_none() && self.subject.is_exact(input_types[0]));
+        let must_be_met = !matches!(self.program.terms[call.id].origin, Origin::Std)
+            && (!self.is_fallible(call) || call.spec.matches.is_some())
+            && (is_constructor
+                || call.given.is_none() && self.subject.is_transparent(input_types[0]));
         let has_open_outputs = output_types
             .iter()
             .any(|&ty| self.specs.models[ty].is_open());
-        if has_open_outputs || !call.spec.modifies.is_empty() {
+        if has_open_outputs && !is_constructor || !call.spec.modifies.is_empty() {
             // The real outputs may have widths that were not tried.
             self.may_fail(before, TRUE);
         }
@@ -285,6 +294,10 @@ impl<'s> Explorer<'s> {
         if must_be_met && choice.is_none() {
             self.claim_can_be_met(call, before, &attempts, freedom);
         }
+        let leaves_blanks = freedom.blanks
+            && call.given.is_none()
+            && self.program.terms[call.id].rules.is_empty()
+            && !self.subject.is_transparent(output_types[0]);
         let mut outcomes = Vec::new();
         for (index, attempt) in attempts.into_iter().enumerate() {
             let choice = choice.map(|choice| (choice, index));
@@ -301,8 +314,7 @@ impl<'s> Explorer<'s> {
             for mut path in attempt.paths {
                 path.choices.extend(choice);
                 path.unsaid.extend(&unsaid);
-                if freedom.blanks && call.given.is_none() && !self.subject.is_exact(output_types[0])
-                {
+                if leaves_blanks {
                     let is_blank = |leaf: &Term| {
                         self.terms.is_variable(*leaf) && !path.known.bindings.contains_key(leaf)
                     };
@@ -312,6 +324,17 @@ impl<'s> Explorer<'s> {
                         .filter(is_blank)
                         .collect();
                     path.blanks.extend(blanks);
+                }
+                if freedom.blanks {
+                    let facts: Vec<Term> = path.facts.iter().map(|fact| fact.term).collect();
+                    let is_new =
+                        |&part: &Term| self.terms.is_variable(part) && freedom.covers(part, &[]);
+                    path.dependants
+                        .extend(self.terms.parts(&facts).into_iter().filter(is_new));
+                }
+                if has_open_outputs && call.inputs.is_empty() && choice.is_none() {
+                    path.dictated
+                        .extend(attempt.outputs[0].term().zip(Some(call.id)));
                 }
                 let after = call
                     .spec
@@ -364,7 +387,9 @@ impl<'s> Explorer<'s> {
             .collect();
         let blanks = self.blanks_for(call, before);
         let condition = self.can_be_met(before, &ways, freedom, &blanks);
-        if condition.holds != TRUE {
+        // The proof of an earlier rule makes this claim too, with a solver to search for the unknowns.
+        let is_deferred = self.negation.is_some() && !condition.unknowns.is_empty();
+        if condition.holds != TRUE && !is_deferred {
             let name = &self.program.terms[call.id].name;
             let message = format!(
                 "the spec of `{name}` contradicts what this call may be given: no result meets it"
@@ -391,26 +416,27 @@ impl<'s> Explorer<'s> {
         freedom: Freedom,
         blanks: &[Term],
     ) -> Condition<'s> {
-        let is_free = |variable| freedom.covers(variable, blanks);
+        let is_output = |variable| freedom.covers(variable, &[]);
+        let ways: Vec<Vec<Term>> = ways
+            .iter()
+            .map(|way| self.terms.eliminate(way, &is_output))
+            .collect();
+        let named = FxHashSet::from_iter(self.terms.parts(&ways.concat()));
+        let dependants = path
+            .dependants
+            .iter()
+            .filter(|variable| !named.contains(variable));
+        let blanks: Vec<Term> = blanks.iter().chain(dependants).copied().collect();
+        let is_free = |variable| freedom.covers(variable, &blanks);
+        let is_touched = freedom.blanks && blanks.iter().any(|blank| named.contains(blank));
+        let pending = if is_touched {
+            self.facts_linked_by(path, &blanks, named)
+        } else {
+            Vec::new()
+        };
         let mut holds = FALSE;
         for way in ways {
-            let (mut formulas, mut others) = (way.to_vec(), path.facts.clone());
-            let mut visited = 0;
-            while visited < formulas.len() && freedom.blanks && !others.is_empty() {
-                let terms = &self.terms;
-                for &blank in blanks
-                    .iter()
-                    .filter(|&&blank| terms.mentions(formulas[visited], blank))
-                    .collect::<Vec<_>>()
-                {
-                    formulas.extend(
-                        others
-                            .extract_if(.., |fact| terms.mentions(fact.term, blank))
-                            .map(|fact| fact.term),
-                    );
-                }
-                visited += 1;
-            }
+            let formulas = [way, pending.clone()].concat();
             let rest = self.terms.eliminate(&formulas, &is_free);
             let rest = self.terms.all(&rest);
             // A spec may say what an unknown function gives on its result, as memory does at a constant's address.
@@ -436,5 +462,30 @@ impl<'s> Explorer<'s> {
             unknowns,
             ..Condition::plain(holds)
         }
+    }
+
+    /// The facts that share one of these variables with the terms `reached`, or with another such fact.
+    fn facts_linked_by(
+        &self,
+        path: &Path<'s>,
+        variables: &[Term],
+        mut reached: FxHashSet<Term>,
+    ) -> Vec<Term> {
+        let links = |fact: &Fact| {
+            let mut own = self.terms.variables_of(fact.term);
+            own.retain(|variable| variables.contains(variable));
+            (fact.term, own)
+        };
+        let (mut others, mut linked): (Vec<_>, Vec<_>) =
+            (path.facts.iter().map(links).collect(), Vec::new());
+        while let Some(position) = others
+            .iter()
+            .position(|(_, own)| own.iter().any(|variable| reached.contains(variable)))
+        {
+            let (fact, own) = others.remove(position);
+            linked.push(fact);
+            reached.extend(own);
+        }
+        linked
     }
 }

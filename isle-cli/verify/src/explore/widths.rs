@@ -168,7 +168,7 @@ impl<'s> Explorer<'s> {
     /// Whether the callee's rules are proved for arguments of these widths.
     pub(super) fn is_covered(&mut self, call: &Call<'_, 's>) -> bool {
         let key = (call.id, self.input_shapes(call));
-        if key.1.is_empty() {
+        if !self.has_open_widths(call.id) {
             return !call.signatures.is_empty();
         }
         if let Some(&known) = self.coverage.get(&key) {
@@ -179,19 +179,15 @@ impl<'s> Explorer<'s> {
             let params = call.divide(&signature.models).0;
             let is_usual =
                 |usual: &[u32], shape: Shape| shape.lanes == 1 && usual.contains(&shape.width);
-            if call
-                .inputs
-                .iter()
-                .zip(params)
-                .all(|(arg, model)| arg.fits_with(model, &self.terms, &is_usual))
-            {
+            let args = || call.inputs.iter().zip(params);
+            let shapes: Vec<Shape> = args()
+                .flat_map(|(arg, model)| arg.open_shapes(model, &self.terms))
+                .collect();
+            // A value of one variant does not show the widths of the others.
+            let is_whole = shapes.len() == params.iter().map(Model::open_widths).sum::<usize>();
+            if is_whole && args().all(|(arg, model)| arg.fits_with(model, &self.terms, &is_usual)) {
                 // As the proofs do, and with nothing known of the values.
-                let shapes = call
-                    .inputs
-                    .iter()
-                    .zip(params)
-                    .flat_map(|(arg, model)| arg.open_shapes(model, &self.terms));
-                let args = Value::instance(params, &shapes.collect::<Vec<_>>(), &mut self.terms);
+                let args = Value::instance(params, &shapes, &mut self.terms);
                 is_covered |= self
                     .results_allowed(call.id, call.spec, signature, &args)
                     .is_ok();
@@ -267,7 +263,17 @@ impl<'s> Explorer<'s> {
             );
             gap.span = call.site.span;
         }
-        if self.case.is_some()
+        let is_input = |&&(value, _): &&(Term, TermId)| {
+            call.inputs.iter().any(|input| input.term() == Some(value))
+        };
+        if let Some(&(value, source)) = path.dictated.iter().find(is_input) {
+            let [source, name] = [source, call.id].map(|term| &self.program.terms[term].name);
+            let width = self.terms.width(value);
+            gap.message = format!(
+                "the spec of `{source}` gives {width} bits, which that of `{name}` does not take here"
+            );
+            self.stop(path, gap);
+        } else if self.case.is_some()
             && call.role == Role::Constructor
             && self.is_within_listed_widths(call, sizes)
         {

@@ -3,11 +3,12 @@
 //! An assumption such as `v = x + 1` is best used by replacing `v`. So is a goal that need hold only
 //! for some value of `v`: what is left after the replacement says when there is one.
 
+use std::collections::BTreeMap;
+
 use super::{Bindings, FALSE, Op, Sort, TRUE, Term, Terms};
 
-/// Beyond this many new terms, each unknown gets one guess.
-const MAX_GUESSED_TERMS: usize = 20_000;
-const MAX_GUESSES: usize = 16;
+/// After this many guesses in all, each unknown gets only its first.
+const MAX_GUESSES: usize = 200;
 
 /// What a formula comes to.
 pub enum Reading {
@@ -33,8 +34,11 @@ impl Terms {
             }
             Op::Eq => {
                 let solved = self.solve(a, b, free);
+                let mut sides = [a, b];
+                sides.sort_by_key(|&side| self.newest_free_piece(side, free));
+                let [whole, joined] = sides;
                 if solved.is_none_or(|(variable, ..)| !free(variable))
-                    && let Some(halves) = self.split(a, b, free).or_else(|| self.split(b, a, free))
+                    && let Some(halves) = self.split(joined, whole, free)
                     && !halves.contains(&formula)
                 {
                     return Reading::Both(halves);
@@ -106,15 +110,25 @@ impl Terms {
             Op::SignExtend => node.args[0],
             _ => return None,
         };
-        let is_free = |&part: &Term| self.is_variable(part) && free(part);
-        if !node.args().iter().any(is_free) {
-            return None;
-        }
+        self.newest_free_piece(joined, free)?;
         let (at, width) = (self.width(low), self.width(joined));
         Some([(0, at), (at, width - at)].map(|(from, bits)| {
             let [a, b] = [joined, whole].map(|side| self.extract(side, from, bits));
             self.equal(a, b)
         }))
+    }
+
+    fn newest_free_piece(&self, term: Term, free: &dyn Fn(Term) -> bool) -> Option<Term> {
+        let node = self.node(term);
+        match node.op {
+            Op::Var(_) => free(term).then_some(term),
+            Op::Concat | Op::SignExtend => node
+                .args()
+                .iter()
+                .filter_map(|&piece| self.newest_free_piece(piece, free))
+                .max(),
+            _ => None,
+        }
     }
 
     /// Replaces the `free` variables that the formulas define. For any values of the others, the
@@ -155,50 +169,79 @@ impl Terms {
 
     /// A formula without the unknowns that holds only if some values of them meet all the formulas.
     pub fn with_guesses(&mut self, formulas: &[Term], unknowns: &[Term]) -> Term {
-        let (mut formulas, limit) = (formulas.to_vec(), self.len() + MAX_GUESSED_TERMS);
-        for &unknown in unknowns {
-            let affected: Vec<Term> = formulas
-                .extract_if(.., |formula| self.mentions(*formula, unknown))
-                .collect();
-            let (whole, mut any) = (self.all(&affected), FALSE);
-            for (tried, guess) in self.guesses(whole, unknown).into_iter().enumerate() {
-                if tried == 0 || any != TRUE && self.len() < limit {
-                    let bindings = Bindings::from_iter([(unknown, guess)]);
-                    let case = self.substitute(whole, &bindings, &mut Bindings::default());
-                    any = self.or(any, case);
-                }
-            }
-            formulas.push(any);
-        }
-        self.all(&formulas)
+        let (horizon, mut left) = (self.horizon(), MAX_GUESSES);
+        let whole = self.all(formulas);
+        self.guessed(
+            whole,
+            &|variable| variable >= horizon || unknowns.contains(&variable),
+            &mut left,
+        )
     }
 
-    /// What the formula compares the unknown with, or else plain values of its sort.
-    fn guesses(&mut self, formula: Term, unknown: Term) -> Vec<Term> {
-        let (sort, mut guesses) = (self.sort(unknown), Vec::new());
+    fn guessed(&mut self, formula: Term, free: &dyn Fn(Term) -> bool, left: &mut usize) -> Term {
+        let rest = self.eliminate(&[formula], free);
+        let whole = self.all(&rest);
+        let guesses = self.guesses(whole, free);
+        let is_finite = |unknown: Term| matches!(self.sort(unknown), Sort::Bool | Sort::Tag(_));
+        // Its value may decide which equations hold.
+        let selector = guesses
+            .iter()
+            .find(|&(&unknown, values)| values.is_empty() && is_finite(unknown));
+        let mut bindings = Bindings::default();
+        for (&unknown, values) in guesses.iter().filter(|_| selector.is_none()) {
+            if let [value] = values[..] {
+                let value = self.substitute(value, &bindings, &mut Bindings::default());
+                bindings.extend((!self.mentions(value, unknown)).then_some((unknown, value)));
+            }
+        }
+        if !bindings.is_empty() {
+            let rest = self.substitute(whole, &bindings, &mut Bindings::default());
+            return self.guessed(rest, free, left);
+        }
+        let Some((&unknown, values)) =
+            selector.or(guesses.iter().max_by_key(|(_, values)| values.len()))
+        else {
+            return whole;
+        };
+        let (sort, mut values, mut any) = (self.sort(unknown), values.clone(), FALSE);
+        let plain = match sort {
+            _ if !values.is_empty() => Vec::new(),
+            Sort::Bool => vec![1, 0],
+            Sort::Tag(count) => (0..count.into()).collect(),
+            Sort::Int | Sort::Bits(_) => vec![0, u128::MAX],
+        };
+        values.extend(plain.into_iter().map(|value| self.constant(sort, value)));
+        for (tried, value) in values.into_iter().enumerate() {
+            if tried == 0 || any != TRUE && *left > 0 {
+                *left = left.saturating_sub(1);
+                let bindings = Bindings::from_iter([(unknown, value)]);
+                let case = self.substitute(whole, &bindings, &mut Bindings::default());
+                let case = self.guessed(case, free, left);
+                any = self.or(any, case);
+            }
+        }
+        any
+    }
+
+    /// For each free variable, what the formula equates it with anywhere.
+    fn guesses(&mut self, formula: Term, free: &dyn Fn(Term) -> bool) -> BTreeMap<Term, Vec<Term>> {
+        let mut guesses = BTreeMap::<Term, Vec<Term>>::new();
         for part in self.parts(&[formula]) {
             let node = self.node(part);
-            if node.op == Op::Eq
-                && self.may_mention(part, unknown)
-                && let Some((variable, low, value)) =
-                    self.solve(node.args[0], node.args[1], &|variable| variable == unknown)
-                && (variable, low) == (unknown, 0)
+            if self.is_variable(part) && free(part) {
+                guesses.entry(part).or_default();
+            } else if node.op == Op::Eq
+                && let Some((variable, 0, value)) = self.solve(node.args[0], node.args[1], free)
+                && free(variable)
             {
-                let guess = match sort {
+                let guess = match self.sort(variable) {
                     Sort::Bits(width) => self.zero_extend(value, width),
                     _ => value,
                 };
-                guesses.extend((!guesses.contains(&guess)).then_some(guess));
+                let known = guesses.entry(variable).or_default();
+                known.extend((!known.contains(&guess)).then_some(guess));
             }
         }
-        let plain = match sort {
-            Sort::Bool => vec![1, 0],
-            Sort::Tag(count) => (0..count.into()).collect(),
-            _ if guesses.is_empty() => vec![0, u128::MAX],
-            _ => Vec::new(),
-        };
-        guesses.extend(plain.into_iter().map(|value| self.constant(sort, value)));
-        guesses.truncate(MAX_GUESSES);
         guesses
     }
 }

@@ -280,3 +280,124 @@ fn easier_forms_of_a_query_keep_its_answer() {
     }
     assert!(changed.iter().all(|&count| count >= 10), "{changed:?}");
 }
+
+#[test]
+fn wide_arithmetic_agrees_with_folding() {
+    let (mut terms, mut dice) = (Terms::default(), Dice::new(2));
+    for op in BINARY
+        .into_iter()
+        .chain([Op::Ult, Op::Slt, Op::Eq])
+        .cycle()
+        .take(4000)
+    {
+        let width = [1, 7, 64, 128][dice.below(4) as usize];
+        let values = [dice.number(width), dice.number(width), 0];
+        let operands = [0, 1].map(|side| terms.bits(width, values[side]));
+        let sort = if BINARY.contains(&op) {
+            Sort::Bits(width)
+        } else {
+            Sort::Bool
+        };
+        let folded = terms.make(op, sort, &operands);
+        let wide = terms.compute_wide(&Node::new(op, sort, &operands), values.map(Into::into));
+        assert_eq!(
+            wide,
+            terms.value(folded).map(Into::into),
+            "{op:?} {values:?}"
+        );
+    }
+}
+
+/// Two variables of four bits are few enough to try by substitution.
+#[test]
+fn searching_and_solving_agree_with_trying_each_value() {
+    let mut solved = 0;
+    for seed in 0..400 {
+        let mut terms = Terms::default();
+        let (flag, [x, y]) = (
+            terms.fresh(Sort::Bool),
+            [(); 2].map(|()| terms.fresh(Sort::Bits(4))),
+        );
+        let leaves = [x, y].map(|variable| terms.sign_extend(variable, 64));
+        let mut builder = Builder {
+            terms: &mut terms,
+            dice: Dice::new(seed),
+            leaves,
+        };
+        let [a, b, c] = [1, 1, 0].map(|depth| builder.condition(depth));
+        let (value, either) = (builder.bits(4, 1), terms.ite(flag, b, c));
+        let formulas = [
+            if seed % 2 == 0 {
+                terms.equal(y, value)
+            } else {
+                a
+            },
+            either,
+        ];
+        let whole = terms.all(&formulas);
+        let with = |terms: &mut Terms, formula, variable, value| {
+            let bindings =
+                Bindings::from_iter([(variable, terms.constant(terms.sort(variable), value))]);
+            terms.substitute(formula, &bindings, &mut Bindings::default())
+        };
+        let can_hold = |terms: &Terms, formula| {
+            terms
+                .try_all(&[formula], usize::MAX)
+                .expect("few values")
+                .is_some()
+        };
+
+        let horizon = terms.horizon();
+        let rest = terms.eliminate(&formulas, &|variable| {
+            variable != x && variable != flag || variable >= horizon
+        });
+        let (rest, guessed) = (terms.all(&rest), terms.with_guesses(&formulas, &[y, flag]));
+        solved += usize::from(!terms.mentions(rest, y));
+        let mut is_ever_true = false;
+        for number in 0..16 {
+            let [fixed, rest, guessed] =
+                [whole, rest, guessed].map(|formula| with(&mut terms, formula, x, number));
+            let expected = (0..32).any(|other| {
+                let case = with(&mut terms, fixed, y, other / 2);
+                with(&mut terms, case, flag, other % 2) == TRUE
+            });
+            assert_eq!(can_hold(&terms, rest), expected, "seed {seed}");
+            assert!(guessed == FALSE || expected, "seed {seed}");
+            is_ever_true |= expected;
+        }
+        assert_eq!(can_hold(&terms, whole), is_ever_true, "seed {seed}");
+        if let Some(example) = terms.sample(&formulas, 20_000, seed) {
+            let outcome = example
+                .into_iter()
+                .fold(whole, |formula, (variable, value)| {
+                    with(&mut terms, formula, variable, value)
+                });
+            assert!(outcome == TRUE || can_hold(&terms, outcome), "seed {seed}");
+        }
+    }
+    assert!(solved > 100, "{solved}");
+}
+
+#[test]
+fn integers_from_bit_vectors_compare_as_their_values() {
+    let mut terms = Terms::default();
+    let variable = terms.fresh(Sort::Bits(3));
+    let integer = terms.make(Op::BitsToInt, Sort::Int, &[variable]);
+    for (number, value) in (-2..10i128).flat_map(|number| (0..8).map(move |value| (number, value)))
+    {
+        let constant = terms.constant(Sort::Int, number as u128);
+        let bindings = Bindings::from_iter([(variable, terms.bits(3, value as u128))]);
+        for (op, a, b, expected) in [
+            (Op::Eq, integer, constant, value == number),
+            (Op::IntLe, integer, constant, value <= number),
+            (Op::IntLe, constant, integer, number <= value),
+        ] {
+            let test = terms.test(op, a, b);
+            assert!(terms.integer_unknown(test).is_none());
+            assert_eq!(
+                terms.substitute(test, &bindings, &mut Bindings::default()) == TRUE,
+                expected
+            );
+        }
+    }
+}

@@ -43,6 +43,11 @@ pub fn check(specs: &mut Specs, program: &Program) {
         ..
     } = names;
 
+    // A file of macros that is left out of the set would otherwise be missed at each use.
+    let mut reported = FxHashSet::default();
+    faults.sort_by_key(Diagnostic::span);
+    faults.retain(|fault| reported.insert(fault.message.clone()));
+
     let mut findings = Vec::new();
     for (&id, spec) in specs
         .terms

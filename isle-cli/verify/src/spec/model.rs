@@ -142,11 +142,14 @@ impl Model {
         }
     }
 
-    /// Whether it leaves a width open.
+    pub fn open_widths(&self) -> usize {
+        let mut count = 0;
+        self.walk(&mut |part| count += usize::from(matches!(part, Model::AnyBits(_))));
+        count
+    }
+
     pub fn is_open(&self) -> bool {
-        let mut is_open = false;
-        self.walk(&mut |part| is_open |= matches!(part, Model::AnyBits(_)));
-        is_open
+        self.open_widths() > 0
     }
 
     /// Whether a signature may give this model to a parameter whose type has the model `own`.

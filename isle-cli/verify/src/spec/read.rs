@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::expr::{self, Kind};
 use super::model::Resolver;
+use super::operators::Operator;
 use super::{
     Attributes, Expr, Gap, GapKind, Model, Read, Signature, Size, Spec, Specs, State, exactly,
     fault, library, malformed, name,
@@ -176,9 +177,10 @@ impl<'a> Reader<'a> {
             "attr" => self.attributes(first, items)?,
             _ => {
                 let term = self.term(key);
-                let spec = self.spec(first, items)?;
+                let mut spec = self.spec(first, items)?;
                 if let Some(term) = term {
                     self.check_arity(term, spec.params.len(), first.span())?;
+                    self.read_as_predicate(term, &mut spec);
                     self.specs.terms.insert(term, spec);
                 }
             }
@@ -365,6 +367,25 @@ impl<'a> Reader<'a> {
         spec.provides
             .sort_by_key(|clause| clause.size_equation().is_none());
         Ok(spec)
+    }
+
+    /// Cranelift writes `(spec (u64_gt x y) (provide (bvugt x y)))` for an extern that gives a `bool`.
+    /// Such clauses are what a true result means, and say nothing of a false one.
+    fn read_as_predicate(&self, term: TermId, spec: &mut Spec) {
+        let term = &self.program.terms[term];
+        let is_predicate = term.result == TypeId::BOOL
+            && term.flags.pure
+            && term.extern_constructor().is_some()
+            && term.extractor.is_none();
+        if is_predicate && !spec.clauses().any(|clause| clause.names("result")) {
+            for clause in &mut spec.provides {
+                let result = Expr {
+                    kind: Kind::Var("result".to_owned()),
+                    span: clause.span,
+                };
+                clause.kind = Kind::Call(Operator::Implies, vec![result, clause.clone()]);
+            }
+        }
     }
 
     fn add_library(&mut self) {

@@ -1,4 +1,4 @@
-//! Random programs over the externs of [`PRELUDE`]. Most, but not all, are free of errors.
+//! Random programs over the externs of [`PRELUDE`].
 
 use fastrand::Rng;
 
@@ -95,7 +95,7 @@ fn patterns() -> Vec<Form> {
         ("(u8_nonzero ?)", &[Byte], Byte, PURE), ("(parts ? ?)", &[Byte, Byte], Byte, PURE),
         ("(quarter ?)", &[Byte], Byte, PURE), ("(and ? ?)", &[Byte, Byte], Byte, PURE),
         ("(Tree.Leaf)", &[], Tree, PURE), ("(Tree.One ?)", &[Byte], Tree, PURE), ("(Tree.Two ? ?)", &[Byte, Byte], Tree, PURE),
-        ("(bits ?)", &[Byte], Word, PURE),
+        ("(bits ?)", &[Byte], Word, PURE), ("(range 2 129)", &[], Byte, PURE),
     ])
 }
 
@@ -177,6 +177,9 @@ impl Generator<'_> {
                     [(); 2].map(|()| ways[self.random.usize(..ways.len())].replace('@', &name));
                 format!("(or {a} {b})")
             }
+            5 if depth > 0 && ty != Word && self.chance(2) => {
+                format!("(not {})", self.pattern(ty, depth - 1, false))
+            }
             6 | 7 => {
                 let [a, b] = [(); 2].map(|()| self.pattern(ty, depth - 1, false));
                 format!("(or {a} {b})")
@@ -197,12 +200,31 @@ impl Generator<'_> {
         }
     }
 
+    /// A pattern that some value does not match, as a rule before another should have.
+    fn test(&mut self, ty: Type) -> String {
+        let scope = self.variables.len();
+        loop {
+            let pattern = self.pattern(ty, 2, true);
+            let mut words = pattern
+                .split(['(', ')', ' '])
+                .filter(|word| !word.is_empty());
+            let is_test = |word: &str| {
+                !(word.starts_with(['v', '_'])
+                    || ["or", "and", "comm", "digits", "bits"].contains(&word))
+            };
+            if words.any(is_test) {
+                return pattern;
+            }
+            self.variables.truncate(scope);
+        }
+    }
+
     fn expr(&mut self, ty: Type, depth: u32, allowed: Effects) -> String {
         let scope = self.variables.len();
         let text = match self.random.u32(..if depth == 0 { 3 } else { 13 }) {
             0..3 => self
                 .variable(ty)
-                .filter(|_| !self.chance(6))
+                .filter(|_| !self.chance(8))
                 .unwrap_or_else(|| self.literal(ty)),
             // The variable may well go unused.
             3 | 4 => {
@@ -215,15 +237,14 @@ impl Generator<'_> {
                 )
             }
             5 => {
-                let own = self.any_type();
-                let (subject, otherwise) = (
-                    self.expr(own, depth - 1, allowed),
-                    self.expr(ty, depth - 1, allowed),
-                );
-                let pattern = self.pattern(own, 1, true);
+                let own = [Byte, Byte, Bool, Tree][self.random.usize(..4)];
+                let (subject, name) = (self.expr(own, depth - 1, allowed), self.bind(own));
+                let otherwise = self.expr(ty, depth - 1, allowed);
+                let pattern = self.test(own);
+                let arm = self.expr(ty, depth - 1, allowed);
                 format!(
-                    "(match {subject} ({pattern} {}) (_ {otherwise}))",
-                    self.expr(ty, depth - 1, allowed)
+                    "(let (({name} {} {subject})) (match {name} ({pattern} {arm}) (_ {otherwise})))",
+                    own.name()
                 )
             }
             _ => {
@@ -254,7 +275,25 @@ impl Generator<'_> {
             return format!(" ({word} {})", self.expr(Bool, 2, allowed));
         }
         let value = self.expr(ty, 2, allowed);
+        let value = format!("(let ((it {} {value})) it)", ty.name());
         format!(" (if-let {} {value})", self.pattern(ty, 1, true))
+    }
+
+    /// Adds a term that the checker accepts.
+    fn add_term(
+        &mut self,
+        text: &mut String,
+        name: &str,
+        params: &[Type],
+        result: Type,
+        effects: Effects,
+        count: usize,
+    ) {
+        let mut attempts = std::iter::repeat_with(|| {
+            text.clone() + &self.term(name, params, result, effects, count)
+        });
+        let is_valid = |text: &String| crate::check(text, &Default::default()).is_some();
+        *text = attempts.find(is_valid).expect("there is no end to them");
     }
 
     /// The last rule matches every input, unless the term can fail.
@@ -269,7 +308,7 @@ impl Generator<'_> {
         let flags = [
             (!effects.impure, "pure "),
             (effects.multi, "multi "),
-            (effects.partial && !effects.multi, "partial "),
+            (effects.partial, "partial "),
         ];
         let flags: String = flags
             .iter()
@@ -282,17 +321,19 @@ impl Generator<'_> {
         for number in 0..count {
             self.variables.clear();
             let is_last = number + 1 == count && (!effects.partial || self.chance(2));
-            let args: Vec<String> = params
-                .iter()
-                .map(|&ty| {
-                    if is_last {
-                        self.bind(ty)
-                    } else {
-                        self.pattern(ty, 2, true)
-                    }
-                })
-                .collect();
-            let guards = if is_last { 0 } else { self.random.u32(..3) };
+            let tested = self.random.usize(..=params.len());
+            let mut arg = |(position, &ty): (usize, &Type)| match is_last {
+                false if position == tested => self.test(ty),
+                false if self.chance(3) => self.pattern(ty, 1, true),
+                _ => self.bind(ty),
+            };
+            let args: Vec<String> = params.iter().enumerate().map(&mut arg).collect();
+            let least = u32::from(tested == params.len());
+            let guards = if is_last {
+                0
+            } else {
+                self.random.u32(least..least + 2)
+            };
             let guards: String = (0..guards).map(|_| self.guard(effects.multi)).collect();
             let mut body = self.expr(
                 result,
@@ -338,7 +379,8 @@ pub fn program(random: &mut Rng) -> Generated {
             ("(halves ? ?)", &[Word, Word], Word, PURE),
         ]));
     }
-    let mut text = PRELUDE.to_owned() + &this.term("middle", &[Byte], Byte, PURE, 2);
+    let mut text = PRELUDE.to_owned();
+    this.add_term(&mut text, "middle", &[Byte], Byte, PURE, 2);
     this.calls
         .extend(forms(&[("(middle (u8_and ? 131))", &[Byte], Byte, PURE)]));
     // In a `multi` term it would not be known which rule broke their specs.
@@ -367,11 +409,11 @@ pub fn program(random: &mut Rng) -> Generated {
         let multi = is_multi && this.chance(2);
         let effects = Effects {
             multi,
-            partial: multi || this.chance(2),
+            partial: !multi && this.chance(2),
             impure: this.chance(3),
         };
         let count = this.random.usize(1..4);
-        text += &this.term(&name, &params, result, effects, count);
+        this.add_term(&mut text, &name, &params, result, effects, count);
         this.calls.push(Form(
             format!("({name}{})", " ?".repeat(params.len())),
             params,
@@ -380,12 +422,13 @@ pub fn program(random: &mut Rng) -> Generated {
         ));
     }
     let (params, count) = ([this.any_type(), this.any_type()], this.random.usize(2..6));
-    text += &this.term(
+    this.add_term(
+        &mut text,
         "root",
         &params,
         Byte,
         Effects {
-            partial: true,
+            partial: !is_multi,
             impure: true,
             multi: is_multi,
         },

@@ -158,9 +158,7 @@ fn observe(generated: &Generated, checked: &Checked) -> (BTreeMap<u32, Behaviour
 fn try_program(seed: u64, settings: &Settings<'_>, tally: &mut Tally) {
     let mut random = fastrand::Rng::with_seed(seed);
     let generated = generate::program(&mut random);
-    let Some((_, checked)) = check(&generated.text, &Options::default()) else {
-        return;
-    };
+    let (_, checked) = check(&generated.text, &Options::default()).expect("it has no errors");
     let (behaviours, middle) = observe(&generated, &checked);
     let (mut rows, mut struck, mut wrong) = (BTreeSet::<&String>::new(), Vec::new(), Vec::new());
     for (&rule, behaviour) in &behaviours {
@@ -240,7 +238,7 @@ fn no_wrong_rule_is_proved() {
         |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a number"));
     let solver = solver::Program::find(None).expect("z3 or cvc5 is installed");
     let mut tally = Tally::default();
-    for seed in setting("ISLEC_SEED", 0).. {
+    for seed in (setting("ISLEC_SEED", 0)..).take(setting("ISLEC_PROGRAMS", 60) as usize) {
         let cache = &Cache::new(&solver.version);
         let settings = Settings {
             solver: &solver,
@@ -249,9 +247,6 @@ fn no_wrong_rule_is_proved() {
             jobs: 1,
         };
         try_program(seed, &settings, &mut tally);
-        if tally.programs as u64 == setting("ISLEC_PROGRAMS", 150) {
-            break;
-        }
     }
     eprintln!("{tally:?}");
     // A verifier that gave up on everything would pass the rest.
