@@ -68,7 +68,7 @@ impl Checked {
 
 pub fn check(sources: &Sources, options: &Options) -> Checked {
     parallel::with_deep_stack(|| {
-        let (program, mut diagnostics, index) = checker::check_types(sources, options, &[]);
+        let (program, mut diagnostics, index) = checker::check_types(sources, options);
         let mut terms: Vec<TermId> = program
             .terms
             .ids()
@@ -96,14 +96,6 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
         checked.diagnostics = in_source_order(diagnostics);
         checked
     })
-}
-
-/// The program with the named macros left in its patterns as if they were extractors, for a tool
-/// that knows their meaning. Only names and types are checked.
-pub fn with_macros_unexpanded(sources: &Sources, macros: &[&str]) -> (Program, Vec<Diagnostic>) {
-    let (program, diagnostics, _) =
-        parallel::with_deep_stack(|| checker::check_types(sources, &Options::default(), macros));
-    (program, diagnostics)
 }
 
 fn check_term(

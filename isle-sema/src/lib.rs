@@ -21,7 +21,7 @@ mod program;
 mod rewrite;
 pub mod stdlib;
 
-pub use check::{Checked, Level, Matcher, Options, check, in_source_order, with_macros_unexpanded};
+pub use check::{Checked, Level, Matcher, Options, check, in_source_order};
 pub use checker::{
     MAX_EXPRS_IN_RULE, MAX_PARAMS, MAX_PATTERNS, MAX_PATTERNS_IN_RULE, closest_name,
 };

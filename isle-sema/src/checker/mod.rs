@@ -53,7 +53,6 @@ struct Checker<'a> {
     diagnostics: Vec<Diagnostic>,
     index: Option<Index>,
     macros: &'a FxHashMap<TermId, Macro<'a>>,
-    unexpanded: FxHashSet<&'a str>,
     marks_macros: bool,
     region_names: FxHashMap<&'a str, RegionId>,
     rule_names: FxHashMap<&'a str, Span>,
@@ -108,7 +107,6 @@ fn defined_names(form: Sexp<'_>) -> impl Iterator<Item = &str> {
 pub(crate) fn check_types(
     sources: &Sources,
     options: &Options,
-    unexpanded: &[&str],
 ) -> (Program, Vec<Diagnostic>, Index) {
     let ids: Vec<_> = sources
         .ids()
@@ -124,7 +122,6 @@ pub(crate) fn check_types(
         diagnostics: imported.errors.clone(),
         index: options.index.then(Index::default),
         macros: &no_macros,
-        unexpanded: unexpanded.iter().copied().collect(),
         marks_macros: options.mark_macros,
         region_names: FxHashMap::default(),
         rule_names: FxHashMap::default(),

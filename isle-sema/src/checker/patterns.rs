@@ -520,9 +520,7 @@ impl<'a> Body<'_, 'a> {
         // Swapped values go to hidden variables and are matched later. So that tests stay in the
         // order written, those after them wait too; a macro's body has an order of its own.
         let in_place = swapped.map_or(args.len(), |[first, _]| first);
-        let (kind, hidden) = if matches!(term.extractor, Some(Extractor::Macro(_)))
-            && !self.checker.unexpanded.contains(&*term.name)
-        {
+        let (kind, hidden) = if matches!(term.extractor, Some(Extractor::Macro(_))) {
             let given = |(position, &arg)| {
                 (!swapped.is_some_and(|positions| positions.contains(&position))).then_some(arg)
             };
