@@ -12,7 +12,9 @@ use super::path::Freedom;
 use super::widths::Split;
 use super::{Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{Bindings, FALSE, TRUE, Term};
-use crate::spec::{Evaluator, Gap, GapKind, Model, Outcome, Scope, Shape, Size, Value};
+use crate::spec::{
+    Evaluator, Expr, Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Size, Value,
+};
 
 /// The `provide` clauses, assumed for one choice of the outputs' widths.
 struct Attempt<'s> {
@@ -74,12 +76,8 @@ impl<'s> Explorer<'s> {
         path: &Path<'s>,
         scope: &Scope<'s>,
     ) -> Outcome<Vec<Shape>> {
-        let mut shapes = Vec::new();
-        let equations = call
-            .spec
-            .provides
-            .iter()
-            .map_while(|clause| clause.size_equation());
+        let (mut widths, mut lanes) = (Vec::new(), Vec::new());
+        let equations = call.spec.provides.iter().map_while(Expr::size_equation);
         for equation in equations
             .filter(|equation| call.role == Role::Constructor && !equation.value.names("result"))
         {
@@ -90,17 +88,18 @@ impl<'s> Explorer<'s> {
                 scope,
                 &path.known,
             );
-            let size = evaluator.size(equation.value)?;
-            if equation.size == Size::Width {
-                shapes.extend(
-                    u32::try_from(size)
-                        .ok()
-                        .filter(|size| (1..=1024).contains(size))
-                        .map(Shape::scalar),
-                );
+            let size = evaluator.size(equation.value)?.clamp(1, MAX_WIDTH.into()) as u32;
+            match equation.size {
+                Size::Width => widths.push(size),
+                Size::Lanes => lanes.push(size),
             }
         }
-        Ok(shapes)
+        let lanes = lanes.into_iter().chain(std::iter::repeat(1));
+        Ok(widths
+            .into_iter()
+            .zip(lanes)
+            .map(|(width, lanes)| Shape { width, lanes })
+            .collect())
     }
 
     fn attempts(
@@ -122,11 +121,9 @@ impl<'s> Explorer<'s> {
         }
         let mut more = self.input_shapes(call);
         // A term's rules are not proved for a result of just any width.
-        more.extend(
-            sizes
-                .iter()
-                .filter(|_| self.program.terms[call.id].rules.is_empty()),
-        );
+        more.extend(sizes.iter().filter(|shape| {
+            shape.width % shape.lanes == 0 && self.program.terms[call.id].rules.is_empty()
+        }));
         if call.role == Role::Constructor {
             more.extend(Value::UNUSUAL_SHAPES);
         }

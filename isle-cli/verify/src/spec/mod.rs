@@ -25,7 +25,7 @@ use isle_syntax::{Diagnostic, Items, Sexp, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The widest bit vector.
-const MAX_WIDTH: u32 = 1024;
+pub const MAX_WIDTH: u32 = 1024;
 
 type Read<T> = Result<T, Box<Diagnostic>>;
 
