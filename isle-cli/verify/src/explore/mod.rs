@@ -188,7 +188,7 @@ impl<'s> Explorer<'s> {
         found.is_exhausted |= self.steps > MAX_STEPS
             || self.terms.len() > MAX_TERMS
             || found.claims.len() + found.ends.len() > MAX_CLAIMS
-            || self.steps % 16 == 0 && Instant::now() > self.deadline;
+            || self.steps.is_multiple_of(16) && Instant::now() > self.deadline;
         if let Some(negation) = &mut self.negation
             && !negation.goes_on(self.steps, &mut found.cut_short)
         {
