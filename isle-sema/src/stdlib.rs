@@ -100,7 +100,8 @@ pub struct StdSignature {
 
 impl StdFunction {
     fn of_type(ty: StdType) -> impl Iterator<Item = StdFunction> {
-        let (groups, conversions): (&[&[StdOp]], &[fn(IntType) -> StdOp]) = match ty {
+        type Conversion = fn(IntType) -> StdOp;
+        let (groups, conversions): (&[&[StdOp]], &[Conversion]) = match ty {
             StdType::Bool => (&[LOGIC, EQUALITY], &[]),
             StdType::Int(_) => (
                 &[LOGIC, EQUALITY, ORDER, INTEGER, CHECKED, PATTERNS],
