@@ -162,6 +162,7 @@ impl<'a> Reader<'a> {
 
     fn word(&mut self, start: u32, end: u32, ascii: bool) {
         let bytes = self.text.as_bytes();
+        let end = end - u32::from(bytes[end as usize - 1] == b' ');
         let (mut first, mut last) = (start, end);
         if bytes[first as usize] == b'(' {
             self.open_list(first);
