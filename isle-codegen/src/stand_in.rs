@@ -24,7 +24,7 @@ macro_rules! stand_in {
             pub use $crate::stand_in::Prefix;
 
             /// Options for the generated code.
-            pub type CodegenOptions = <$crate::stand_in::Shape<{ crate::RELEASE.options_since() }> as $crate::stand_in::HasOptions>::Options;
+            pub type CodegenOptions = <$crate::stand_in::Shape<{ super::RELEASE.options_since() }> as $crate::stand_in::HasOptions>::Options;
         }
 
         /// Why a compilation failed.
@@ -37,9 +37,9 @@ macro_rules! stand_in {
             /// Compiles these files together, and gives the Rust.
             pub fn from_files<P: AsRef<std::path::Path>>(
                 inputs: impl IntoIterator<Item = P>,
-                options: &crate::codegen::CodegenOptions,
-            ) -> Result<String, crate::error::Errors> {
-                crate::RELEASE.compile(inputs, options.clone().into())
+                options: &super::codegen::CodegenOptions,
+            ) -> Result<String, super::error::Errors> {
+                super::RELEASE.compile(inputs, options.clone().into())
             }
         }
     };
