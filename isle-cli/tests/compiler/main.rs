@@ -10,6 +10,7 @@ mod folder;
 mod generated_code;
 mod host;
 mod host_names;
+mod imports;
 mod installed;
 mod limits;
 mod lists;

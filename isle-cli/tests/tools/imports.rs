@@ -20,6 +20,7 @@ pub enum Op {
     Other(Secret, Option<NodeId>, Box<Self>, [u8; 4], (u8, u8), fn(u8) -> u8, HashMap<u8, Unused>, Loop),
 }
 pub mod codes { pub enum Cond { Equal = 4, Less } }
+pub enum Odd { Unstable(Box<dyn* Send>), Names(Vec<Box<str>>), Many(Vec<Self>) }
 pub enum Generic<T> { Some(T) }
 ";
 
@@ -106,6 +107,13 @@ fn only_what_fields_expose_is_imported_and_the_rules_own_types_win() {
         hidden.contains("unknown type `Unused`") && hidden.contains("unknown term `Secret`"),
         "{hidden}"
     );
+}
+
+#[test]
+fn lists_are_seen_into_as_far_as_generated_code_can() {
+    let rules = "(import \"../src/ir.rs\" Odd) (extern const $NAME Box<str>)
+        (test t (Odd.Many (list (Odd.Names (list $NAME)))) => (Odd.Many (list _)))";
+    project(IR, rules).output(&["test", "rules/a.isle"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Reads the enums, structs and aliases of a Rust file.
 
 use isle_syntax::host::{Body, Fault, Field, Item, Shape, Type, Variant, Word};
+use quote::ToTokens;
 use syn::{GenericArgument, PathArguments};
 
 use super::nesting::{MAX_NESTING, is_too_deep};
@@ -134,9 +135,8 @@ impl Reader<'_> {
     }
 
     fn ty(&mut self, ty: syn::Type) -> Type {
-        let spelling = replace_self(&spell(ty), &self.own_name);
-        // The printer took the tree, and syn can copy one only with a feature that we do without.
-        let shape = syn::parse_str(&spelling).map_or(Shape::Opaque, |ty| self.shape(ty));
+        let spelling = replace_self(&spell(&ty), &self.own_name);
+        let shape = self.shape(ty);
         let spelling = self.words.here(spelling);
         Type { spelling, shape }
     }
@@ -152,9 +152,9 @@ impl Reader<'_> {
         let Some(last) = path.segments.into_iter().next_back() else {
             return Shape::Opaque;
         };
-        let name = plain(&last.ident);
-        if name != self.own_name {
-            self.words.next(&[&name]);
+        let mut name = self.words.next(&[&plain(&last.ident)]).text;
+        if name == "Self" {
+            name.clone_from(&self.own_name);
         }
         let first_argument = match last.arguments {
             PathArguments::None if name == "String" => return Shape::Text,
@@ -173,7 +173,14 @@ impl Reader<'_> {
             ("Vec" | "SmallVec", item) => item,
             _ => return Shape::Opaque,
         };
-        Shape::List(Box::new(self.ty(item)))
+        let mut item = self.ty(item);
+        // Generated code takes the strings and lists inside a list to be `String`s and `Vec`s.
+        let outermost = item.spelling.text.split('<').next().unwrap_or_default();
+        let is_usual = matches!(outermost.rsplit(':').next(), Some("String" | "Vec"));
+        if matches!(item.shape, Shape::Text | Shape::List(_)) && !is_usual {
+            item.shape = Shape::Opaque;
+        }
+        Shape::List(Box::new(item))
     }
 }
 
@@ -181,15 +188,17 @@ fn is_str(ty: &syn::Type) -> bool {
     matches!(ty, syn::Type::Path(ty) if ty.path.is_ident("str"))
 }
 
-/// The type as Rust, on one line.
-fn spell(ty: syn::Type) -> String {
-    let mut file = syn::parse_file("type T = ();").expect("this is Rust");
-    if let [syn::Item::Type(alias)] = &mut file.items[..] {
-        *alias.ty = ty;
+/// The type as Rust, with a space only between words and after a separator.
+fn spell(ty: &syn::Type) -> String {
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let mut text = String::new();
+    for token in ty.to_token_stream().to_string().split_whitespace() {
+        if text.ends_with([',', ';']) || (text.ends_with(is_word) && token.starts_with(is_word)) {
+            text.push(' ');
+        }
+        text.push_str(token);
     }
-    let text = prettyplease::unparse(&file);
-    let words: Vec<&str> = text.split_whitespace().skip(3).collect();
-    words.join(" ").trim_end_matches(';').to_owned()
+    text
 }
 
 fn replace_self(spelling: &str, own_name: &str) -> String {
