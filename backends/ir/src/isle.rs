@@ -1,4 +1,4 @@
-//! Writes the opcode table as ISLE. The results are kept under `isle/`, where build scripts and
+//! Writes the opcode table as ISLE. The results are kept under `isle/` and `spec/`, where build scripts and
 //! editors can read them, and a test keeps them current.
 
 use crate::{Effect, FloatCC, Format, IntCC, Opcode, Type};
@@ -132,25 +132,46 @@ pub fn declarations() -> String {
     text
 }
 
+/// Each operation that rules may build: the family of the host's `make_*` that builds it, the term's
+/// parameters, and the arguments of that `make_*`.
+fn buildable() -> impl Iterator<Item = (Opcode, &'static str, String, String)> {
+    let pure = Opcode::ALL.iter().filter(|op| op.effect() == Effect::Pure);
+    pure.filter_map(|&op| {
+        let opcode = format!("(Opcode.{op:?}) ");
+        let (family, first) = match op.format() {
+            Format::Const => ("constant", ""),
+            Format::IntCompare => ("icmp", ""),
+            Format::FloatCompare => ("fcmp", ""),
+            Format::Unary | Format::Convert(..) => ("unary", &*opcode),
+            Format::Binary | Format::Shift | Format::Checksum => ("binary", &*opcode),
+            Format::Ternary | Format::Select => ("ternary", &*opcode),
+            _ => return None,
+        };
+        let params = joined(fields(op.format())?, |field| field.name.into());
+        let args = format!("{first}{params}");
+        Some((op, family, params, args))
+    })
+}
+
 /// A constructor for each pure operation, in terms of the host's `make_*`: `isle/construct.isle`.
 pub fn constructors() -> String {
-    let mut text = format!("{HEADER}\n");
-    for &op in Opcode::ALL.iter().filter(|op| op.effect() == Effect::Pure) {
-        let maker = match op.format() {
-            Format::Const => "make_constant".into(),
-            Format::IntCompare => "make_icmp".into(),
-            Format::FloatCompare => "make_fcmp".into(),
-            Format::Unary | Format::Convert(..) => format!("make_unary (Opcode.{op:?})"),
-            Format::Binary | Format::Shift | Format::Checksum => {
-                format!("make_binary (Opcode.{op:?})")
-            }
-            Format::Ternary | Format::Select => format!("make_ternary (Opcode.{op:?})"),
-            _ => continue,
-        };
-        let args = joined(fields(op.format()).unwrap_or_default(), |field| {
-            field.name.into()
-        });
-        writeln!(text, "(rule ({op} {args}) ({maker} {args}))").expect("a string grows");
-    }
-    text
+    let rules = buildable().map(|(op, family, params, args)| {
+        format!("(rule ({op} {params}) (make_{family} {args}))\n")
+    });
+    format!("{HEADER}\n{}", rules.collect::<String>())
+}
+
+/// A spec for each pure operation but the constants, from the tables of `spec/pure.isle`:
+/// `spec/terms.isle`.
+pub fn specs() -> String {
+    let operations = buildable().filter(|(op, ..)| !op.is_constant());
+    let specs = operations.map(|(op, family, params, args)| {
+        format!(
+            "(spec ({op} {params})
+      (match (?{op:?} (:op result)))
+      (require ({family}_types! {args}))
+      (provide (gives! result ty ({family}! {args}))))\n"
+        )
+    });
+    format!("{HEADER}\n{}", specs.collect::<String>())
 }

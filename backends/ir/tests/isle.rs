@@ -5,13 +5,12 @@ use std::{env, fs, path::Path};
 #[test]
 fn generated_files_are_current() {
     let files = [
-        ("ir.isle", isle_ir::isle::declarations()),
-        ("construct.isle", isle_ir::isle::constructors()),
+        ("isle/ir.isle", isle_ir::isle::declarations()),
+        ("isle/construct.isle", isle_ir::isle::constructors()),
+        ("spec/terms.isle", isle_ir::isle::specs()),
     ];
     for (name, expected) in files {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("isle")
-            .join(name);
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
         if env::var_os("UPDATE_ISLE").is_some() {
             fs::write(&path, &expected).unwrap();
         }

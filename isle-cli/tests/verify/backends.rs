@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use isle_codegen::Manifest;
 
-use crate::run::{Run, Verdict, verify_with};
+use crate::run::{Run, verify_with};
 
 /// The files of a rule set with its specs: `simplify`, `swar`, `x64` or `aarch64`.
 pub fn files(set: &str) -> Vec<PathBuf> {
@@ -88,7 +88,7 @@ fn the_wrong_extension_of_a_divisor_is_refuted() {
 fn a_32_bit_shift_folded_into_an_address_is_refuted() {
     refutes(
         "x64",
-        "amode_plain",
+        "folded",
         "(rule amode_unindexed",
         "(rule folded 9 (amode_of_sum (iadd _ base (uextend _ (scaled index shift))) offset)
            (amode_of_base base (Index.Scaled (zext index) (u64_as_u8 shift)) offset))
@@ -143,10 +143,45 @@ fn the_other_shipped_faults_in_values_are_refuted() {
     );
 }
 
-/// The generated constructors of the IR have no specs. A helper's rule may be used by slow rules only.
-fn may_be_unspecified(verdict: &Verdict) -> bool {
-    verdict.file.ends_with("ir/isle/construct.isle")
-        || verdict.reason.contains("no proof makes use")
+#[test]
+fn faults_in_division_by_a_reciprocal_are_refuted() {
+    for wrong in [
+        "(unsigned_scale ty x (signed_reciprocal ty d))",
+        "(signed_scale ty x (unsigned_reciprocal ty d))",
+        "(unsigned_scale ty (ineg ty x) (unsigned_reciprocal ty d))",
+    ] {
+        let right = "(unsigned_scale ty x (unsigned_reciprocal ty d))";
+        refutes("simplify", "unsigned_quotient_by_reciprocal", right, wrong);
+    }
+}
+
+/// An excuse lets a rule go unproved, but samples still find its faults.
+#[test]
+fn faults_in_excused_rules_are_refuted() {
+    refutes(
+        "simplify",
+        "unsigned_scale_65",
+        "(count_const (u32_wrapping_sub shift 1))",
+        "(count_const shift)",
+    );
+    refutes(
+        "simplify",
+        "product_lane_sums_four",
+        "(lane_product x y n 3)",
+        "(lane_product x y n 2)",
+    );
+    refutes(
+        "simplify",
+        "expand_pext",
+        "(pack ty (band ty x mask) mask",
+        "(pack ty x mask",
+    );
+    refutes(
+        "swar",
+        "moved_by_pext",
+        "(u64_trailing_zeros to)))",
+        "(u64_trailing_zeros from)))",
+    );
 }
 
 #[test]
@@ -189,31 +224,22 @@ fn faults_in_float_rules_are_refuted() {
     );
 }
 
-/// The time limit is for a busy machine; these queries take a second or two at most.
-fn proves_the_quick_rules(set: &str) {
+/// `left_out` names the rules of helpers that only slow rules call. The time limit is for a busy machine.
+fn proves_the_quick_rules(set: &str, left_out: &str) {
     let run = verify_with(
         &files(set),
         "",
-        &[
-            "--exclude-tag",
-            "slow",
-            "--timeout",
-            "60",
-            "--allow-unknown",
-        ],
+        &["--exclude-tag", "slow", "--timeout", "60"],
     );
-    let is_fine = |verdict: &&Verdict| {
-        verdict.word == "proved" || verdict.word == "unspecified" && may_be_unspecified(verdict)
-    };
-    let others: Vec<String> = run
+    let unproved = run
         .verdicts
         .iter()
-        .filter(|verdict| !is_fine(verdict))
-        .map(|verdict| format!("{} {}: {}", verdict.word, verdict.rule, verdict.reason))
-        .collect();
-    assert!(
-        run.code == 0 && others.is_empty(),
-        "{others:#?}\n{}",
+        .filter(|verdict| verdict.word != "proved");
+    let unproved: Vec<&str> = unproved.map(|verdict| &*verdict.rule).collect();
+    assert_eq!(
+        (run.code, &*unproved.join(" ")),
+        (0, left_out),
+        "{}",
         run.stderr
     );
     eprintln!("{set}: {}", run.summary);
@@ -221,20 +247,28 @@ fn proves_the_quick_rules(set: &str) {
 
 #[test]
 fn the_simplifier_is_right() {
-    proves_the_quick_rules("simplify");
+    proves_the_quick_rules("simplify", "pack_done pack_round unpack_done unpack_round");
 }
 
 #[test]
 fn the_swar_rules_are_right() {
-    proves_the_quick_rules("swar");
+    proves_the_quick_rules("swar", "");
 }
 
 #[test]
 fn the_x64_rules_are_right() {
-    proves_the_quick_rules("x64");
+    proves_the_quick_rules(
+        "x64",
+        "invert_equal invert_not_equal choose_not_equal choose_equal move_on_either_flag \
+         move_float_if trap_not_equal trap_equal emit_gf2p8affine carryless_mul carryless_mul_high \
+         map_bytes operand_stays_in_vector operand_moves_to_vector vector_of_one vector_of_two emit_clmul",
+    );
 }
 
 #[test]
 fn the_aarch64_rules_are_right() {
-    proves_the_quick_rules("aarch64");
+    proves_the_quick_rules(
+        "aarch64",
+        "failing_flags and_also_constant and_also ccmp cmp_extended",
+    );
 }

@@ -425,3 +425,17 @@ fn strings_and_floats_are_distinct_constants_and_lists_are_unknown() {
         (rule refuted_sum (fold x) (f32_add x 0.0))"#,
     );
 }
+
+#[test]
+fn a_later_rule_knows_that_a_number_is_no_power_of_two() {
+    verify(
+        "(use std)
+        (decl odd_one (u64) u64) (extern constructor odd_one odd_one)
+        (spec (odd_one x) (require (not (= x #x0000000000000008))) (provide (= result x)))
+        (decl same (u64) u64) (spec (same x) (provide (= result x)))
+        (rule proved_power 1 (same x @ (u64_power_of_two _)) x)
+        (rule proved_other (same x) (odd_one x))",
+        &[],
+    )
+    .matches_names();
+}

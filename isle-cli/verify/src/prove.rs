@@ -95,12 +95,16 @@ impl<'s> Prover<'_, '_, 's> {
             );
             return;
         }
-        // The easiest first, so that a fault that shows at a narrow width is found before any time-out.
+        // The narrowest and easiest first, so that they are decided before any time-out.
         let mut claims: Vec<&Claim<'s>> = explored.claims.iter().collect();
         let terms = &self.oracle.terms;
         claims.sort_by_cached_key(|claim| {
             let cost = terms.cost(&[&formulas(&claim.path.facts)[..], &[claim.goal]].concat());
-            (!matches!(claim.duty, Duty::Sized(_)), cost)
+            (
+                !matches!(claim.duty, Duty::Sized(_)),
+                claim.path.widths.clone(),
+                cost,
+            )
         });
         let mut lacks_a_width = None;
         for claim in claims {

@@ -15,7 +15,7 @@ use crate::solver::{Answer, Solver};
 
 /// About how many operations to spend on samples before the solver is asked, and after it fails.
 const FIRST_SAMPLES: usize = 20_000;
-const LATER_SAMPLES: usize = 1_000_000;
+const LATER_SAMPLES: usize = 3_000_000;
 /// The most operations to spend on trying every input. A solver takes about as long to start on a query.
 const ALL_INPUTS: usize = 400_000;
 /// How many choices of variables to fix after a time-out.
@@ -32,6 +32,8 @@ pub struct Oracle<'p, 'a> {
     cache: &'p Cache,
     /// The time that queries have taken in vain. Once one has, the rule cannot be proved.
     wasted: Duration,
+    /// The time that samples have taken after time-outs.
+    sampled: Duration,
     /// The variables and unknown functions of each formula.
     links: FxHashMap<Term, Rc<[Op]>>,
     answers: FxHashMap<Vec<Term>, Answer>,
@@ -45,6 +47,7 @@ impl<'p, 'a> Oracle<'p, 'a> {
             solver,
             cache,
             wasted: Duration::ZERO,
+            sampled: Duration::ZERO,
             links: FxHashMap::default(),
             answers: FxHashMap::default(),
             examples: FxHashMap::default(),
@@ -201,11 +204,17 @@ impl<'p, 'a> Oracle<'p, 'a> {
     /// Tries many more samples. Where assumptions tie variables together too tightly for that, as
     /// those of a reciprocal do, fixes some and leaves the rest to the solver.
     fn search_again(&mut self, formulas: &[Term], limit: Duration) -> Option<Example> {
+        // Samples go on after the solver's time has run out, so that the widest cases get some too.
+        if self.sampled < self.solver.limit {
+            let start = Instant::now();
+            let example = self.terms.sample(formulas, LATER_SAMPLES, 1);
+            self.sampled += start.elapsed();
+            if example.is_some() {
+                return example;
+            }
+        }
         if limit.is_zero() {
             return None;
-        }
-        if let Some(example) = self.terms.sample(formulas, LATER_SAMPLES, 1) {
-            return Some(example);
         }
         let (parts, deadline) = (self.terms.parts(formulas), Instant::now() + limit / 4);
         let mut picker = Picker::new(&self.terms, &parts, 2);

@@ -224,6 +224,7 @@ impl Terms {
                 self.binary(Op::Sub, a, product)
             }
             _ => {
+                let factors = [(a, b), (b, a)];
                 let [(a_negative, a), (b_negative, b)] = [a, b].map(|term| {
                     let (zero, negated) = (self.bits(width, 0), self.negate(term));
                     let is_negative = self.test(Op::Slt, term, zero);
@@ -236,7 +237,19 @@ impl Terms {
                 };
                 let (is_positive, negated) =
                     (self.equal(a_negative, b_negative), self.negate(magnitude));
-                self.ite(is_positive, magnitude, negated)
+                let mut result = self.ite(is_positive, magnitude, negated);
+                // 0 and the least number are their own negations, so signs say nothing of them.
+                for (factor, other) in factors.into_iter().filter(|_| op == Op::Mul) {
+                    let (one, parity) = (self.bits(width, 1), self.extract(other, 0, 1));
+                    let (doubled, if_odd) = (
+                        self.binary(Op::Shl, factor, one),
+                        self.sign_extend(parity, width),
+                    );
+                    let (is_own, exact) =
+                        (self.is(doubled, 0), self.binary(Op::BitAnd, factor, if_odd));
+                    result = self.ite(is_own, exact, result);
+                }
+                result
             }
         }
     }

@@ -19,7 +19,7 @@ mod tests;
 mod wide;
 
 pub use equations::Reading;
-pub use float::{FloatOp, Format};
+pub use float::{FloatOp, Format, Rounding};
 pub use sample::{Example, Picker};
 
 use rustc_hash::{FxHashMap, FxHashSet};

@@ -178,7 +178,32 @@ impl Terms {
                 }
                 _ => return self.remainder(a, b),
             },
+            (Op::Mul, _) => return self.product(a, b).or_else(|| self.product(b, a)),
             _ => return None,
+        })
+    }
+
+    /// Lays bare a factor, so that equal products become one term.
+    fn product(&mut self, factor: Term, other: Term) -> Option<Term> {
+        // A quotient is often guarded against a divisor of 0, which then makes the product 0 anyway.
+        if let Some([condition, _, otherwise]) = self.operands(factor, Op::Ite)
+            && condition == self.is(other, 0)
+        {
+            return Some(self.binary(Op::Mul, otherwise, other));
+        }
+        // (x << n) * y = (x * y) << n
+        let mut zeros = self.operands(factor, Op::Concat)?[1];
+        while let Some([_, lower, _]) = self.operands(zeros, Op::Concat) {
+            zeros = lower;
+        }
+        (self.value(zeros) == Some(0)).then(|| {
+            let (count, rest) = (self.width(zeros), self.width(factor) - self.width(zeros));
+            let (high, low) = (
+                self.extract(factor, count, rest),
+                self.extract(other, 0, rest),
+            );
+            let product = self.binary(Op::Mul, high, low);
+            self.concat(product, zeros)
         })
     }
 
@@ -213,6 +238,14 @@ impl Terms {
             self.value(b).filter(|divisor| divisor.is_power_of_two()),
         ) {
             return self.rewrite_shift(Op::Lshr, a, power.ilog2().into());
+        }
+        let is_positive_power =
+            |divisor: &u128| divisor.is_power_of_two() && divisor.ilog2() < width - 1;
+        if op == Op::Sdiv && self.value(b).filter(is_positive_power).is_some() {
+            let (sign, negated) = (self.extract(a, width - 1, 1), self.negate(a));
+            let [if_negative, otherwise] = [negated, a].map(|size| self.binary(Op::Udiv, size, b));
+            let (is_negative, if_negative) = (self.is(sign, 1), self.negate(if_negative));
+            return Some(self.ite(is_negative, if_negative, otherwise));
         }
         if let Some([condition, yes, no]) = self.operands(b, Op::Ite)
             && (self.value(yes).is_some() || self.value(no).is_some())

@@ -11,6 +11,9 @@ use super::{Op, Sort, Term, Terms, ones};
 /// Values of variables, and of uses of unknown functions. One of over 128 bits is left out.
 pub type Example = Vec<(Term, u128)>;
 
+/// One attempt in this many is kept even if it is worse, so that the search cannot get stuck.
+const RESTART_INTERVAL: usize = 64;
+
 /// Bit patterns of floats: infinity, a NaN and 1, at 32 and 64 bits.
 const FLOATS: [u128; 6] = [
     0x7f80_0000,
@@ -183,17 +186,35 @@ impl Terms {
         let (mut circuit, mut picker) =
             (Circuit::new(self, &parts), Picker::new(self, &parts, seed));
         let mut variables: FxHashMap<Term, Vec<Term>> = FxHashMap::default();
-        for attempt in 0..(effort / (parts.len() + 100)).max(4) {
-            let (Ok(Some(failed)) | Err(failed)) = circuit.first_false(formulas, &mut picker)
+        // The position of the latest formula that a kept attempt failed at, and the values to restore.
+        let (mut progress, mut replaced) = (0, Vec::new());
+        let (mut spent, mut attempt) = (0, 0);
+        while spent < effort || attempt < 4 {
+            let (Ok(Some(mut failed)) | Err(mut failed)) =
+                circuit.first_false(formulas, &mut picker)
             else {
                 return Some(circuit.example());
             };
+            spent += circuit.positions[&failed] + 100;
+            attempt += 1;
+            // Values that meet the assumptions are hard to find, so a change that loses them is
+            // mostly undone.
+            if circuit.positions[&failed] < progress && attempt % RESTART_INTERVAL != 0 {
+                for &(position, value) in &replaced {
+                    circuit.values[position] = value;
+                }
+                failed = parts[progress];
+            }
+            progress = circuit.positions[&failed];
+            replaced.clear();
             let own = variables
                 .entry(failed)
                 .or_insert_with(|| self.variables_of(failed));
             for variable in own.iter() {
-                if attempt % 4 == 0 || picker.toss() {
-                    circuit.values[circuit.positions[variable]] = picker.pick(self.sort(*variable));
+                if attempt % 4 == 1 || picker.toss() && (attempt % 2 == 0 || picker.toss()) {
+                    let position = circuit.positions[variable];
+                    replaced.push((position, circuit.values[position]));
+                    circuit.values[position] = picker.pick(self.sort(*variable));
                 }
             }
         }

@@ -55,6 +55,7 @@ pub fn can_bind(terms: &Terms, formulas: &[Term], bound: &[Term]) -> bool {
 pub fn script_for_all(terms: &Terms, formulas: &[Term], bound: &[Term]) -> Script {
     let parts = terms.parts(formulas);
     let has_integers = parts.iter().any(|&part| terms.sort(part) == Sort::Int);
+    let has_products = parts.iter().any(|&part| terms.node(part).op == Op::Mul);
     let is_float = |&part: &Term| matches!(terms.node(part).op, Op::Float(_));
     let logic = match (
         has_integers || !bound.is_empty(),
@@ -117,6 +118,14 @@ pub fn script_for_all(terms: &Terms, formulas: &[Term], bound: &[Term]) -> Scrip
                 let (from, to) = (terms.width(node.args[0]), terms.width(part));
                 claims.extend([" ", &float::smt::definition(op, from, &args, to, &name)]);
                 name
+            }
+            // z3 turns `0 - x` into a product with -1. That helps it among other products, and
+            // elsewhere can cost it seconds over a trifle.
+            Op::Sub if !has_products && terms.value(node.args[0]) == Some(0) => {
+                let (operand, one) = (&names[&node.args[1]], literal(node.sort, 1));
+                let _ = writeln!(body, "(let ((t{closers} (bvadd (bvnot {operand}) {one})))");
+                closers += 1;
+                format!("t{}", closers - 1)
             }
             _ => {
                 let _ = write!(body, "(let ((t{closers} ({}", operator(terms, part));

@@ -135,7 +135,11 @@ impl Builder<'_> {
                 let quotient =
                     self.terms
                         .binary([Op::Udiv, Op::Sdiv][self.dice.below(2) as usize], a, b);
-                let product = self.terms.binary(Op::Mul, quotient, b);
+                let tested = [a, b][self.dice.below(2) as usize];
+                let is_zero = self.terms.is(tested, 0);
+                let guarded = self.terms.ite(is_zero, a, quotient);
+                let factor = [quotient, guarded][self.dice.below(2) as usize];
+                let product = self.terms.binary(Op::Mul, factor, b);
                 self.terms.binary(Op::Sub, a, product)
             }
             10 if width > 1 => {

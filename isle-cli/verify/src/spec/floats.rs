@@ -6,12 +6,12 @@ use isle_syntax::Span;
 
 use super::evaluate::{Env, Hint, Outcome};
 use super::{Evaluator, Expr, Gap, GapKind};
-use crate::logic::{FloatOp, Format, Sort, Term, Terms};
+use crate::logic::{FloatOp, Format, Rounding, Sort, Term, Terms};
 
 #[derive(Clone, Copy, Debug)]
 pub enum FloatOperator {
     /// On floats of one width, giving that width.
-    Rounding(FloatOp, usize),
+    Rounded(FloatOp, usize),
     Arithmetic(fn(&mut Terms, &[Term]) -> Term, usize),
     /// On floats of one width, giving a boolean.
     Test(fn(&mut Terms, &[Term]) -> Term, usize),
@@ -48,15 +48,15 @@ impl FloatOperator {
     pub fn named(name: &str) -> Option<FloatOperator> {
         use FloatOperator::*;
         Some(match name {
-            "fp.add" => Rounding(FloatOp::Add, 2),
-            "fp.mul" => Rounding(FloatOp::Mul, 2),
-            "fp.div" => Rounding(FloatOp::Div, 2),
-            "fp.fma" => Rounding(FloatOp::Fma, 3),
-            "fp.sqrt" => Rounding(FloatOp::Sqrt, 1),
-            "fp.ceil" => Rounding(FloatOp::Ceil, 1),
-            "fp.floor" => Rounding(FloatOp::Floor, 1),
-            "fp.trunc" => Rounding(FloatOp::Trunc, 1),
-            "fp.nearest" => Rounding(FloatOp::Nearest, 1),
+            "fp.add" => Rounded(FloatOp::Add, 2),
+            "fp.mul" => Rounded(FloatOp::Mul, 2),
+            "fp.div" => Rounded(FloatOp::Div, 2),
+            "fp.fma" => Rounded(FloatOp::Fma, 3),
+            "fp.sqrt" => Rounded(FloatOp::Sqrt, 1),
+            "fp.ceil" => Arithmetic(|t, x| t.round_to_whole(Rounding::Up, x[0]), 1),
+            "fp.floor" => Arithmetic(|t, x| t.round_to_whole(Rounding::Down, x[0]), 1),
+            "fp.trunc" => Arithmetic(|t, x| t.round_to_whole(Rounding::TowardZero, x[0]), 1),
+            "fp.nearest" => Arithmetic(|t, x| t.round_to_whole(Rounding::Nearest, x[0]), 1),
             "fp.sub" => Arithmetic(|t, x| t.float_subtract(x[0], x[1]), 2),
             "fp.min" => Arithmetic(|t, x| t.float_extreme(true, x[0], x[1]), 2),
             "fp.max" => Arithmetic(|t, x| t.float_extreme(false, x[0], x[1]), 2),
@@ -89,7 +89,7 @@ impl FloatOperator {
     pub fn arity(self) -> RangeInclusive<usize> {
         use FloatOperator::*;
         match self {
-            Rounding(_, count) | Arithmetic(_, count) | Test(_, count) => count..=count,
+            Rounded(_, count) | Arithmetic(_, count) | Test(_, count) => count..=count,
             Constant(_) | AnyNan => 1..=1,
             ToFloat(_) | ToInteger { .. } => 2..=2,
         }
@@ -113,7 +113,7 @@ impl<'s> Evaluator<'_, 's> {
     ) -> Outcome<Term> {
         use FloatOperator::*;
         Ok(match operator {
-            Rounding(op, _) => {
+            Rounded(op, _) => {
                 let operands = self.floats(args, env, hint)?;
                 self.terms
                     .rounded(op, &operands, self.terms.width(operands[0]))

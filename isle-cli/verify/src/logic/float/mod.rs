@@ -1,7 +1,7 @@
 //! IEEE 754 floats of 32 and 64 bits, held as their bits.
 //!
-//! Only the operations that round are [`FloatOp`]s, which reach the solver's theory of floats. Signs,
-//! classes, comparisons and conversions to integers are built from bit-vector operations.
+//! Only arithmetic and conversions to floats are [`FloatOp`]s, which reach the solver's theory of
+//! floats. Signs, classes, comparisons and whole numbers are built from bit-vector operations.
 //!
 //! A `FloatOp` is a function of its operands' bits: where IEEE 754 allows any NaN, it gives one fixed
 //! NaN. Specs never see that NaN. [`Terms::rounded`] puts an unknown function of the operands in its
@@ -11,10 +11,13 @@ mod evaluate;
 pub(super) mod smt;
 #[cfg(test)]
 mod tests;
+mod whole;
+
+pub use whole::Rounding;
 
 use super::{FALSE, Op, Sort, Term, Terms};
 
-/// Each rounds to the nearest float, with ties to even, unless it says otherwise.
+/// Each rounds to the nearest float, with ties to even.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FloatOp {
     Add,
@@ -23,11 +26,6 @@ pub enum FloatOp {
     /// The first operand times the second, plus the third, rounded once.
     Fma,
     Sqrt,
-    /// These four round to a whole number.
-    Ceil,
-    Floor,
-    Trunc,
-    Nearest,
     /// These three give a float of another width, or the same.
     FromFloat,
     FromSigned,
@@ -208,51 +206,6 @@ impl Terms {
         let usual = self.bits(self.width(bits), self.format(bits).quiet_nan());
         let is_nan = self.is_nan(bits);
         self.ite(is_nan, bits, usual)
-    }
-
-    /// Rounds toward zero. The result is left open if it does not fit.
-    pub fn float_to_int(&mut self, is_signed: bool, a: Term, width: u32) -> Term {
-        let (size, is_small) = self.whole_magnitude(a, width);
-        let (is_negative, negated) = (self.has_sign(a), self.negate(size));
-        let whole = self.ite(is_negative, negated, size);
-        // Unless it is zero, the integer must show the float's sign.
-        let shows_sign = if is_signed {
-            let has_sign = self.has_sign(whole);
-            self.equal(has_sign, is_negative)
-        } else {
-            self.not(is_negative)
-        };
-        let is_zero = self.is(size, 0);
-        let keeps_sign = self.or(is_zero, shows_sign);
-        let fits = self.and(is_small, keeps_sign);
-        let name = if is_signed { "ToSigned" } else { "ToUnsigned" };
-        let open = self.left_open(name, &[a], width);
-        self.ite(fits, whole, open)
-    }
-
-    /// The low bits of the whole part of a float's magnitude, and whether they are all of it.
-    fn whole_magnitude(&mut self, a: Term, width: u32) -> (Term, Term) {
-        let format = self.format(a);
-        // Some bits spare, so that the exponent of the widest integer fits too.
-        let field = self.extract(a, format.fraction_bits, format.exponent_bits());
-        let exponent = self.zero_extend(field, 16);
-        let too_large = (format.bias() + width).min(2 * format.bias() + 1);
-        let too_large = self.bits(16, too_large.into());
-
-        // The significand starts at the top, and moves down until its units are at the bottom. A
-        // subnormal has no leading one, but all its bits are shifted out anyway.
-        let wide = width.max(format.width);
-        let (one, fraction) = (self.bits(1, 1), self.extract(a, 0, format.fraction_bits));
-        let zeros = self.bits(wide - 1 - format.fraction_bits, 0);
-        let at_top = self.joined(&[one, fraction, zeros]);
-        let top_exponent = self.bits(16, (format.bias() + wide - 1).into());
-        let count = self.binary(Op::Sub, top_exponent, exponent);
-        let count = self.zero_extend(count, wide);
-        let whole = self.binary(Op::Lshr, at_top, count);
-        (
-            self.extract(whole, 0, width),
-            self.test(Op::Ult, exponent, too_large),
-        )
     }
 
     /// An unknown function for an operation that solvers find hard. It keeps the laws of order and

@@ -22,10 +22,6 @@ pub fn definition(op: FloatOp, from: u32, operands: &[&str], to: u32, result: &s
         FloatOp::Div => "fp.div RNE",
         FloatOp::Fma => "fp.fma RNE",
         FloatOp::Sqrt => "fp.sqrt RNE",
-        FloatOp::Ceil => "fp.roundToIntegral RTP",
-        FloatOp::Floor => "fp.roundToIntegral RTN",
-        FloatOp::Trunc => "fp.roundToIntegral RTZ",
-        FloatOp::Nearest => "fp.roundToIntegral RNE",
         FloatOp::FromFloat | FloatOp::FromSigned => &format!("{read} RNE"),
         FloatOp::FromUnsigned => &format!("{} RNE", maker("to_fp_unsigned", to)),
     };

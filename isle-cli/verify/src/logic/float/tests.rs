@@ -6,20 +6,16 @@ use std::time::Duration;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
-use super::{FloatOp, Format};
+use super::{FloatOp, Format, Rounding};
 use crate::logic::{Bindings, Op, Sort, TRUE, Term, Terms, ones, smt};
 use crate::solver::{Answer, Program, Solver};
 
-const OPERATIONS: [(FloatOp, usize); 12] = [
+const OPERATIONS: [(FloatOp, usize); 8] = [
     (FloatOp::Add, 2),
     (FloatOp::Mul, 2),
     (FloatOp::Div, 2),
     (FloatOp::Fma, 3),
     (FloatOp::Sqrt, 1),
-    (FloatOp::Ceil, 1),
-    (FloatOp::Floor, 1),
-    (FloatOp::Trunc, 1),
-    (FloatOp::Nearest, 1),
     (FloatOp::FromFloat, 1),
     (FloatOp::FromSigned, 1),
     (FloatOp::FromUnsigned, 1),
@@ -37,7 +33,7 @@ fn pick<T: Copy>(rng: &mut TestRng, items: &[T]) -> T {
 fn float(rng: &mut TestRng, width: u32) -> u128 {
     let format = Format::of(width);
     let (bias, bits) = (format.bias(), format.fraction_bits);
-    let power = pick(rng, &[0, 1, 7, 8, 23, 31, 32, 52, 63, 64]);
+    let power = pick(rng, &[0, 1, 7, 8, 22, 23, 31, 32, 51, 52, 63, 64]);
     let any = rng.next_u32() % (2 * bias);
     let exponent = pick(
         rng,
@@ -124,6 +120,20 @@ fn comparisons_and_conversions_agree_with_rust() {
             let is_open = extreme.is_nan() || x == y && a != b;
             let found = terms.value(result).map(|it| widened(it, width));
             assert_eq!(found, (!is_open).then_some(extreme), "{x:e}, {y:e}");
+        }
+        for (rounding, whole) in [
+            (Rounding::Up, x.ceil()),
+            (Rounding::Down, x.floor()),
+            (Rounding::TowardZero, x.trunc()),
+            (Rounding::Nearest, x.round_ties_even()),
+        ] {
+            let result = terms.round_to_whole(rounding, a);
+            let found = terms.value(result).map(|it| widened(it, width).to_bits());
+            assert_eq!(
+                found,
+                (!x.is_nan()).then_some(whole.to_bits()),
+                "{rounding:?} of {x:e}"
+            );
         }
         for to in [8, 32, 64, 100] {
             for (is_signed, range) in [(true, -1 << (to - 1)..1 << (to - 1)), (false, 0..1 << to)] {
