@@ -222,7 +222,9 @@ impl<'a> Body<'_, 'a> {
                 "impure-call",
                 format!("`{}` is `pure`, but calls `{name}`, which is not", owner()),
             ))
-        } else if term.flags.partial && !(self.in_guard || self.flags.partial || is_operand) {
+        } else if term.flags.partial
+            && !(self.in_guard || self.flags.partial || self.flags.cheapest && term.flags.cheapest)
+        {
             let remedy = if self.flags.multi || self.flags.cheapest {
                 String::new()
             } else {
