@@ -194,7 +194,6 @@ impl<'a> Body<'_, 'a> {
             self.owner
                 .map_or("", |owner| &self.checker.program.terms[owner].name)
         };
-        let is_operand = self.flags.cheapest && term.flags.cheapest;
         let fault = if self.stands_for_node(id) {
             None
         } else if term.constructor.is_none() && term.variant().is_none() {
