@@ -9,6 +9,7 @@
 //! Formulas live in `logic`, which knows nothing of ISLE. Start at [`Specs::read`] and [`verify`].
 
 pub mod cache;
+mod costs;
 mod counterexample;
 mod explore;
 mod logic;

@@ -34,7 +34,7 @@ pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
     };
     let guards = rule.guards.iter_mut().map(|guard| &mut guard.pattern);
     for pattern in rule.args.iter_mut().chain(guards) {
-        folder.fold(pattern);
+        folder.fold(pattern, false);
     }
 }
 
@@ -58,13 +58,16 @@ struct Body<'p> {
 }
 
 impl Folder<'_> {
-    fn fold(&mut self, pattern: &mut Pattern) {
+    fn fold(&mut self, pattern: &mut Pattern, is_negated: bool) {
         match &mut pattern.kind {
             PatternKind::Variant(_, parts)
             | PatternKind::Extract(_, parts)
             | PatternKind::And(parts)
-            | PatternKind::Or(parts) => parts.iter_mut().for_each(|part| self.fold(part)),
-            PatternKind::On(_, inner) | PatternKind::Not(inner) => self.fold(inner),
+            | PatternKind::Or(parts) => parts
+                .iter_mut()
+                .for_each(|part| self.fold(part, is_negated)),
+            PatternKind::On(_, inner) => self.fold(inner, is_negated),
+            PatternKind::Not(inner) => self.fold(inner, true),
             _ => {}
         }
         let Some((term, None, expansion)) = marked(self.program, pattern) else {
@@ -76,8 +79,9 @@ impl Folder<'_> {
         let mut body = Body::default();
         self.survey(term, expansion, &mut body);
         // Two uses of an extractor on one value are one call, but two expansions may differ.
-        let is_repeated = body.is_ambiguous && self.ambiguous.contains(&term);
-        if !body.lacks_meaning || body.is_irregular || is_repeated {
+        // The match that makes a `not` fail may differ from that of a later rule, too.
+        let may_differ = body.is_ambiguous && (is_negated || self.ambiguous.contains(&term));
+        if !body.lacks_meaning || body.is_irregular || may_differ {
             return;
         }
         self.ambiguous.extend(body.is_ambiguous.then_some(term));

@@ -3,12 +3,13 @@
 use std::sync::OnceLock;
 
 use isle_sema::clauses::{Clauses, lower_term};
-use isle_sema::{Checked, ExprKind, Program, RuleId, Table, TermId, TypeId, TypeKind};
+use isle_sema::{Checked, ExprKind, PatternKind, Program, RuleId, Table, TermId, TypeId, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::costs::costing_clauses;
 use crate::logic::{FALSE, Terms};
 use crate::macros;
-use crate::spec::{Attributes, Evaluator, Model, Specs, Value};
+use crate::spec::{Attributes, Evaluator, Model, Spec, Specs, Value};
 
 pub struct Subject {
     /// With the macros that are trusted turned into extractors.
@@ -20,12 +21,15 @@ pub struct Subject {
     pub(crate) excluded_tags: Vec<String>,
     /// None for a term that is past one of the compiler's limits.
     clauses: Table<TermId, OnceLock<Option<Clauses>>>,
+    pub(crate) costings: FxHashMap<TermId, Clauses>,
     /// Types whose constants are not all known to have different models.
     with_doubtful_constants: FxHashSet<TypeId>,
     /// For each term, those whose rules call it.
     callers: FxHashMap<TermId, FxHashSet<TermId>>,
     /// The terms whose rules may come to a call that `updates` a state.
     updaters: FxHashSet<TermId>,
+    /// For each state, the terms whose rules may come to a spec that names it and does not modify it.
+    readers: Vec<FxHashSet<TermId>>,
 }
 
 impl Subject {
@@ -45,21 +49,29 @@ impl Subject {
         }
         program.rules = rules;
 
-        let updating = specs
-            .terms
-            .iter()
-            .filter(|(_, spec)| !spec.updates.is_empty());
-        let (mut pending, mut updaters): (Vec<_>, FxHashSet<_>) =
-            (updating.map(|(&id, _)| id).collect(), FxHashSet::default());
-        while let Some(callee) = pending.pop() {
-            let direct = callers.get(&callee).into_iter().flatten();
-            pending.extend(direct.filter(|&&caller| updaters.insert(caller)));
+        let mut users = callers.clone();
+        for (_, rule) in program.rules.iter() {
+            rule.walk_patterns(&mut |pattern| {
+                if let PatternKind::Extract(used, _) | PatternKind::Variant(used, _) = pattern.kind
+                {
+                    users.entry(used).or_default().insert(rule.term);
+                }
+            });
         }
+        let updaters = terms_reaching(&specs, &callers, |spec| !spec.updates.is_empty());
+        let readers_of = |state| {
+            terms_reaching(&specs, &users, |spec| {
+                spec.states.contains(&state) && !spec.is_modifier_of(state)
+            })
+        };
+        let readers = (0..specs.states.len()).map(readers_of).collect();
         Subject {
             clauses: program.terms.map(|_| OnceLock::new()),
             with_doubtful_constants: doubtful_constants(&program, &specs),
             callers,
             updaters,
+            readers,
+            costings: costing_clauses(&program),
             program,
             specs,
             ranks,
@@ -83,6 +95,20 @@ impl Subject {
 
     pub(crate) fn may_update_a_state(&self, term: TermId) -> bool {
         self.updaters.contains(&term)
+    }
+
+    pub(crate) fn may_read(&self, term: TermId, state: usize) -> bool {
+        self.readers[state].contains(&term)
+    }
+
+    /// Whether the model of a `bool`, an integer or a float is the one that it has by default.
+    pub(crate) fn has_own_model(&self, id: TypeId) -> bool {
+        let ty = &self.program.types[id];
+        match (&self.specs.models[id], ty.int_type()) {
+            (Model::Bits(shape), Some(int)) => shape.width == int.bits,
+            (_, Some(_)) => false,
+            (_, None) => self.is_exact(id),
+        }
     }
 
     pub(crate) fn has_changing_state(&self) -> bool {
@@ -164,6 +190,22 @@ impl Subject {
             None => format!("this rule of `{}`", self.program.terms[rule.term].name),
         }
     }
+}
+
+/// The terms whose rules use, directly or through other rules, a term with such a spec.
+fn terms_reaching(
+    specs: &Specs,
+    users: &FxHashMap<TermId, FxHashSet<TermId>>,
+    is_sought: impl Fn(&Spec) -> bool,
+) -> FxHashSet<TermId> {
+    let sought = specs.terms.iter().filter(|(_, spec)| is_sought(spec));
+    let mut pending: Vec<TermId> = sought.map(|(&id, _)| id).collect();
+    let mut found = FxHashSet::default();
+    while let Some(used) = pending.pop() {
+        let direct = users.get(&used).into_iter().flatten();
+        pending.extend(direct.filter(|&&user| found.insert(user)));
+    }
+    found
 }
 
 fn doubtful_constants(program: &Program, specs: &Specs) -> FxHashSet<TypeId> {

@@ -1,6 +1,6 @@
 //! Decides what stands in for a call, and checks what must hold before it.
 
-use isle_sema::{TermId, TypeId};
+use isle_sema::{Origin, TermId, TypeId};
 
 use super::clause::Site;
 use super::{Duty, Explorer, Path};
@@ -66,6 +66,10 @@ impl<'s> Explorer<'s> {
         if let Some(outcomes) = self.list_call(id, role, site.span, inputs, &path) {
             return outcomes;
         }
+        if let Some(gap) = self.remodelled_in_std(id, site) {
+            self.stop(&path, gap);
+            return Vec::new();
+        }
         let (mut path, mut given) = (path, None);
         if term.variant().is_some() && !specs.remodelled.contains(&term.result) {
             let Some((passed, outputs)) = self.own_shape(id, role, site, inputs, path) else {
@@ -96,6 +100,24 @@ impl<'s> Explorer<'s> {
                 Vec::new()
             }
         }
+    }
+
+    /// The library's specs are right only at the real widths of its types.
+    fn remodelled_in_std(&self, id: TermId, site: Site) -> Option<Gap> {
+        let term = &self.program.terms[id];
+        // A spec that the user wrote has a place of its own.
+        if !matches!(term.origin, Origin::Std) || self.specs.terms.get(&id)?.span != term.span {
+            return None;
+        }
+        let params = term.params.iter().map(|param| param.ty);
+        let ty = params
+            .chain([term.result])
+            .find(|&ty| !self.subject.has_own_model(ty))?;
+        let message = format!(
+            "the spec of `{}` does not hold for the `model` that `{}` is given",
+            term.name, self.program.types[ty].name
+        );
+        Some(Gap::new(GapKind::Unsupported, site.span, message))
     }
 
     fn unspecified(&self, id: TermId, site: Site) -> Gap {

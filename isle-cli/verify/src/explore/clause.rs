@@ -8,7 +8,7 @@ use isle_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use super::call::Role;
-use super::{Explorer, Path};
+use super::{Duty, Explorer, Path};
 use crate::logic::TRUE;
 use crate::macros::marked;
 use crate::spec::{Gap, GapKind, Value};
@@ -292,6 +292,20 @@ impl<'s> Explorer<'s> {
         runs.into_iter().map(with_result).collect()
     }
 
+    /// Makes the claims of the calls by which a rule of a `cheapest` term is costed.
+    pub(super) fn cost(&mut self, rule: RuleId, start: &Run<'s>) {
+        let subject = self.subject;
+        let Some(clauses) = subject.costings.get(&self.program.rules[rule].term) else {
+            return;
+        };
+        for clause in clauses.clauses.iter().filter(|clause| clause.rule == rule) {
+            let frame = Frame { clauses, clause };
+            for run in self.fires(frame, start.clone()) {
+                self.right_side(frame, run);
+            }
+        }
+    }
+
     /// The clauses of a term, if the verifier knows how it chooses among them.
     pub(super) fn frames(
         &mut self,
@@ -365,9 +379,18 @@ impl<'s> Explorer<'s> {
                 .fold(TRUE, |all, failure| self.terms.and(all, failure));
             self.may_fail(&start.path, unmatched);
         }
+        if term.flags.cheapest {
+            for &rule in &term.rules {
+                let earlier = self.found.claims.len();
+                self.cost(rule, &start);
+                self.attribute_requires(earlier, rule);
+            }
+        }
         let mut firings = Vec::new();
         for (run, frame) in std::iter::repeat_n(start, frames.len()).zip(frames) {
+            let earlier = self.found.claims.len();
             firings.extend(self.fires(frame, run).into_iter().map(|run| (frame, run)));
+            self.attribute_requires(earlier, frame.clause.rule);
         }
         if firings.len() == 1 {
             self.undecided.pop();
@@ -390,6 +413,16 @@ impl<'s> Explorer<'s> {
         }
         self.undecided.truncate(outer);
         results
+    }
+
+    /// A helper's rule answers for the `require`s that it comes to before it fires. Those are among
+    /// the claims from `first` on.
+    fn attribute_requires(&mut self, first: usize, rule: RuleId) {
+        for claim in &mut self.found.claims[first..] {
+            if matches!(claim.duty, Duty::Precondition { .. }) {
+                claim.path.helpers.push(rule);
+            }
+        }
     }
 
     /// Whether the clause starts by asking an argument to be a variant that it is known not to be.

@@ -31,6 +31,15 @@ impl<'s> Explorer<'s> {
             }
             return Some(vec![(path.clone(), inputs.to_vec())]);
         }
+        // Every item is costed, even after one that has no cover, so the map's rules do not show all calls.
+        if let Some((operand, true)) = self.program.as_operand(id) {
+            let name = &self.program.terms[operand].name;
+            let message = format!(
+                "`{name}` is `cheapest`, so it can be mapped only if its spec is just `(= result x)`"
+            );
+            self.stop(path, Gap::new(GapKind::Unsupported, span, message));
+            return Some(Vec::new());
+        }
         let outcomes = match (&term.constructor, self.program.list_of(id)) {
             (_, Some(list)) if role == Role::Extractor && term.variant().is_some() => {
                 self.match_list(list, id, &inputs[0], path.clone(), span)

@@ -45,8 +45,10 @@ impl<'s> Explorer<'s> {
             };
             self.found.has_open_widths |= !instance.shapes.is_empty();
             for path in self.admitted(spec, &instance, start, &scope) {
+                let start = Run::new(path, &instance.args);
+                self.cost(id, &start);
                 for &frame in &frames {
-                    for run in self.fires(frame, Run::new(path.clone(), &instance.args)) {
+                    for run in self.fires(frame, start.clone()) {
                         self.fire(frame, run, spec, &instance, &scope);
                     }
                 }

@@ -56,6 +56,18 @@ impl<'s> Explorer<'s> {
             self.stop(&path, gap(message));
             return Vec::new();
         }
+        // The proofs of the callee's rules also rely on the states that only its own callees name.
+        for (index, state) in self.specs.states.iter().enumerate() {
+            if call.role == Role::Constructor
+                && !state.sequential
+                && state.default.is_some()
+                && self.subject.may_read(call.id, index)
+            {
+                self.claim_default(call, &path, index);
+                path.read
+                    .extend((!spec.is_modifier_of(index)).then_some(index));
+            }
+        }
         let mut defaults = Vec::new();
         for &index in spec
             .states
@@ -67,13 +79,7 @@ impl<'s> Explorer<'s> {
                 _ if state.sequential => {}
                 // The callee's rules are proved from the default, and speak only of what they do.
                 Some(default) if call.role == Role::Constructor && !term.rules.is_empty() => {
-                    let modified = self.is_modified(&path, index);
-                    let untouched = Condition::plain(self.terms.not(modified));
-                    let message = format!(
-                        "`{}` is proved for the default of `{}`, which an earlier call may have modified",
-                        term.name, state.name
-                    );
-                    self.claim(Duty::Avoid(gap(message)), &path, untouched, &[]);
+                    self.claim_default(call, &path, index);
                     let own = Value::any(&state.model, &mut self.terms);
                     scope.states[index] = [own.clone(), own];
                     defaults.push(default);
@@ -92,6 +98,18 @@ impl<'s> Explorer<'s> {
             .into_iter()
             .map(|path| (path, scope.clone()))
             .collect()
+    }
+
+    /// Claims that no call before this one has modified the state.
+    fn claim_default(&mut self, call: &Call<'_, 's>, path: &Path<'s>, state: usize) {
+        let modified = self.is_modified(path, state);
+        let untouched = Condition::plain(self.terms.not(modified));
+        let message = format!(
+            "`{}` is proved for the default of `{}`, which an earlier call may have modified",
+            self.program.terms[call.id].name, self.specs.states[state].name
+        );
+        let gap = Gap::new(GapKind::Unsupported, call.site.span, message);
+        self.claim(Duty::Avoid(gap), path, untouched, &[]);
     }
 
     /// The path's blanks, and the states that this call is the first to modify.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::call::{Call, Role};
 use super::path::Freedom;
-use super::{Condition, Duty, Explorer, Fact, Path};
+use super::{Claim, Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{FALSE, Sort, Term};
 use crate::spec::{Gap, GapKind, Model, Shape, Signature, Size, Value};
 
@@ -18,6 +18,30 @@ use crate::spec::{Gap, GapKind, Model, Shape, Signature, Size, Value};
 pub struct Split {
     pub on: Term,
     values: Vec<u32>,
+}
+
+/// Something that was found on a path with a choice of widths.
+#[derive(Clone, Copy)]
+enum Item {
+    End,
+    Misfit,
+    /// The path could not be followed, so it might have come to the end.
+    Stop,
+    Other,
+}
+
+impl Item {
+    fn of(claim: &Claim<'_>) -> Item {
+        match &claim.duty {
+            Duty::WellTyped(_)
+            | Duty::Avoid(Gap {
+                kind: GapKind::Mismatch,
+                ..
+            }) => Item::Misfit,
+            Duty::Avoid(_) | Duty::Sized(_) if claim.goal == FALSE => Item::Stop,
+            _ => Item::Other,
+        }
+    }
 }
 
 impl<'s> Explorer<'s> {
@@ -283,8 +307,9 @@ impl<'s> Explorer<'s> {
         }
     }
 
-    /// Of the widths tried for each result, keeps all that fit whatever follows. If none does, keeps
-    /// the one that comes to the end most often, with its misfits.
+    /// An extern is taken to give a width that fits what follows, so this drops the misfits of the
+    /// others. If none fits, the one that comes to the end most often keeps its misfits. A width that
+    /// misfits on only some paths must still be right on the rest.
     pub(super) fn settle_choices(&mut self) {
         #[derive(Default)]
         struct Tally {
@@ -299,6 +324,8 @@ impl<'s> Explorer<'s> {
             .iter()
             .chain(found.claims.iter().map(|claim| &claim.path))
             .collect();
+        let ends = std::iter::repeat_n(Item::End, found.ends.len());
+        let kinds: Vec<Item> = ends.chain(found.claims.iter().map(Item::of)).collect();
         let mut is_kept = vec![true; paths.len()];
         let mut members = vec![Vec::new(); self.choices as usize + 1];
         for (item, path) in paths.iter().enumerate() {
@@ -310,20 +337,11 @@ impl<'s> Explorer<'s> {
             let mut tallies = FxHashMap::<usize, Tally>::default();
             for &(item, taken) in members.iter().filter(|&&(item, _)| is_kept[item]) {
                 let tally = tallies.entry(taken).or_default();
-                match item
-                    .checked_sub(found.ends.len())
-                    .map(|claim| &found.claims[claim].duty)
-                {
-                    None => tally.ends += 1,
-                    Some(
-                        Duty::WellTyped(_)
-                        | Duty::Avoid(Gap {
-                            kind: GapKind::Mismatch,
-                            ..
-                        }),
-                    ) => tally.misfits += 1,
-                    Some(Duty::Avoid(_)) => tally.gaps += 1,
-                    Some(_) => {}
+                match kinds[item] {
+                    Item::End => tally.ends += 1,
+                    Item::Misfit => tally.misfits += 1,
+                    Item::Stop => tally.gaps += 1,
+                    Item::Other => {}
                 }
             }
             let fits = |tally: &Tally| tally.misfits == 0 && tally.ends > 0;
@@ -336,9 +354,15 @@ impl<'s> Explorer<'s> {
                 )
             };
             let best = tallies.iter().map(merit).max().map(|(.., taken)| taken);
+            let best = best.filter(|_| !tallies.values().any(fits));
             for &(item, taken) in members {
-                is_kept[item] &= tallies.get(&taken).is_some_and(fits)
-                    || Some(taken) == best && !tallies.values().any(fits);
+                let never_fits = |tally: &Tally| tally.misfits > 0 && tally.ends == 0;
+                is_kept[item] &= Some(taken) == best
+                    || match kinds[item] {
+                        Item::End | Item::Stop => true,
+                        Item::Misfit => false,
+                        Item::Other => !tallies.get(&taken).is_some_and(never_fits),
+                    };
             }
         }
         let mut is_kept = is_kept.into_iter();

@@ -238,7 +238,10 @@ impl Resolver<'_> {
             Some(model) => self.resolve(model),
             None => self.own_shape(id),
         };
-        if let Model::Struct(fields) = &model {
+        // The fields of a struct without a model hold real integers, which may be of any size.
+        if let Model::Struct(fields) = &model
+            && self.declared.contains_key(&id)
+        {
             let sized = |(name, field): &(String, Model)| match (
                 field,
                 self.sizes.get(&(id, name.clone())),

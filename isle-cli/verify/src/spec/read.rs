@@ -326,6 +326,11 @@ impl<'a> Reader<'a> {
         let (_, params) = head
             .call()
             .ok_or_else(|| malformed(head, "`(term parameter...)`"))?;
+        if let Some(param) = params.clone().find(|param| param.text() == "result") {
+            let message =
+                "a parameter cannot be named `result`, which is the value made or matched";
+            return Err(fault(param.span(), message.to_owned()));
+        }
         let mut spec = Spec {
             span: head.span(),
             params: params.map(name).collect::<Read<_>>()?,
