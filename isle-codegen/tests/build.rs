@@ -132,7 +132,7 @@ fn the_dependencies_are_these() {
         .filter_map(|line| line.split(' ').next())
         .collect();
     let expected = "
-        isle-codegen isle-sema isle-syntax rustc-hash strsim toml-span smallvec
+        isle-codegen isle-files isle-sema isle-syntax rustc-hash strsim toml-span smallvec
         codespan-reporting termcolor unicode-width
         prettyplease proc-macro2 quote syn unicode-ident
         pest pest_derive pest_generator pest_meta memchr ucd-trie

@@ -56,11 +56,12 @@ fn what_has_no_trie_is_refused() {
 
 #[test]
 fn names_stay_text() {
-    let rules = r#"(decl f (u8) u8) (rule a"<b>&amp\ (f x) x)"#;
+    let rules = r#"(decl f (str) str) (rule a<b>&amp\ (f "\"<i>&") "\"")"#;
     let folder = Folder::with(&[("a.isle", rules)]);
     let drawn = |format| folder.output(&["trie", "f", "a.isle", "--format", format]);
-    assert!(drawn("svg").contains(r#">rule a"&lt;b&gt;&amp;amp\ (a.isle:1)</text>"#));
-    assert!(drawn("dot").contains(r#"[label="rule a\"<b>&amp;amp\\ (a.isle:1)\l"#));
+    assert!(drawn("svg").contains(r#">if str is "\"&lt;i&gt;&amp;"</text>"#));
+    assert!(drawn("svg").contains(r">rule a&lt;b&gt;&amp;amp\ (a.isle:1)</text>"));
+    assert!(drawn("dot").contains(r#"[label="rule a<b>&amp;amp\\ (a.isle:1)\l=> \"\\\"\"\l""#));
 }
 
 #[test]
