@@ -303,7 +303,12 @@ impl<'p> Frame<'p> {
                 attempt.goals.push(Goal::Match(inner, slot));
             }
             PatternKind::Extract(term, outputs) => {
-                let call = attempt.share(Source::Extract(*term, slot), None, pattern.span);
+                let source = Source::Extract(*term, slot);
+                // Two patterns on one list each choose where to cut it.
+                let call = match machine.program.terms[*term].cut() {
+                    Some(_) => attempt.push(source, None, pattern.span),
+                    None => attempt.share(source, None, pattern.span),
+                };
                 if call + 1 == attempt.cells.len() {
                     for index in 0..outputs.len() {
                         attempt.push(Source::Part(call, index), None, pattern.span);
