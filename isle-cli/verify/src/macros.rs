@@ -110,6 +110,16 @@ impl Folder<'_> {
         pattern.kind = PatternKind::And(kinds.map(|kind| Pattern { kind, ty, span }).collect());
     }
 
+    fn has_require(&self, pattern: &Pattern) -> bool {
+        let is_demanding =
+            |term| (self.specs.terms.get(term)).is_some_and(|spec| !spec.requires.is_empty());
+        matches!(&pattern.kind, PatternKind::Extract(term, _) if is_demanding(term))
+            || pattern
+                .children()
+                .into_iter()
+                .any(|child| self.has_require(child))
+    }
+
     fn survey<'p>(&self, term: TermId, pattern: &'p Pattern, body: &mut Body<'p>) {
         let specs = self.specs;
         if let Some((owner, Some(position), arg)) = marked(self.program, pattern)
@@ -118,6 +128,16 @@ impl Folder<'_> {
             body.is_irregular |= arg.ty != self.program.terms[term].params[position].ty;
             return body.args.push((position, arg));
         }
+        let is_test = !matches!(
+            pattern.kind,
+            PatternKind::Wildcard
+                | PatternKind::Bind(_)
+                | PatternKind::And(_)
+                | PatternKind::Or(_)
+                | PatternKind::On(..)
+        );
+        // Folding would put this test first, where it could meet a `require` that it really follows.
+        body.is_irregular |= is_test && body.args.iter().any(|(_, arg)| self.has_require(arg));
         let is_opaque = matches!(specs.models[pattern.ty], Model::Opaque);
         match &pattern.kind {
             PatternKind::Wildcard

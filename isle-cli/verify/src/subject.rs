@@ -61,7 +61,7 @@ impl Subject {
         let updaters = terms_reaching(&specs, &callers, |spec| !spec.updates.is_empty());
         let readers_of = |state| {
             terms_reaching(&specs, &users, |spec| {
-                spec.states.contains(&state) && !spec.is_modifier_of(state)
+                spec.states.contains(&state) && !spec.modifies.contains(&(state, None))
             })
         };
         let readers = (0..specs.states.len()).map(readers_of).collect();
@@ -95,6 +95,10 @@ impl Subject {
 
     pub(crate) fn may_update_a_state(&self, term: TermId) -> bool {
         self.updaters.contains(&term)
+    }
+
+    pub(crate) fn is_modified(&self, state: usize) -> bool {
+        (self.specs.terms.values()).any(|spec| spec.is_modifier_of(state))
     }
 
     pub(crate) fn may_read(&self, term: TermId, state: usize) -> bool {

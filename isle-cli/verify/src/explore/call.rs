@@ -105,18 +105,26 @@ impl<'s> Explorer<'s> {
     /// The library's specs are right only at the real widths of its types.
     fn remodelled_in_std(&self, id: TermId, site: Site) -> Option<Gap> {
         let term = &self.program.terms[id];
-        // A spec that the user wrote has a place of its own.
-        if !matches!(term.origin, Origin::Std) || self.specs.terms.get(&id)?.span != term.span {
+        if !matches!(term.origin, Origin::Std) {
             return None;
         }
+        // A spec that the user wrote has a place of its own.
+        let is_users = self.specs.terms.get(&id)?.span != term.span;
         let params = term.params.iter().map(|param| param.ty);
-        let ty = params
+        let remodelled = params
             .chain([term.result])
-            .find(|&ty| !self.subject.has_own_model(ty))?;
-        let message = format!(
-            "the spec of `{}` does not hold for the `model` that `{}` is given",
-            term.name, self.program.types[ty].name
-        );
+            .find(|&ty| !self.subject.has_own_model(ty));
+        let message = match (is_users, remodelled) {
+            (false, Some(ty)) => format!(
+                "the spec of `{}` does not hold for the `model` that `{}` is given",
+                term.name, self.program.types[ty].name
+            ),
+            (true, None) => format!(
+                "the library gives `{}` its spec, and another cannot be checked; remove it",
+                term.name
+            ),
+            _ => return None,
+        };
         Some(Gap::new(GapKind::Unsupported, site.span, message))
     }
 
@@ -194,7 +202,9 @@ impl<'s> Explorer<'s> {
         if call.signatures.is_empty() && !is_chained {
             if !is_constructor {
                 // Its signatures say at which widths a pattern can match.
-                if self.counts_failures() {
+                if self.program.terms[call.id].extractor_is_total() {
+                    self.misfit(call, &path, self.no_signature(call), &[]);
+                } else if self.counts_failures() {
                     self.may_fail(&path, TRUE);
                 }
                 return Vec::new();

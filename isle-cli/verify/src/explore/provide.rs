@@ -269,8 +269,7 @@ impl<'s> Explorer<'s> {
         // An extractor on a modelled type may describe its input, since not every model is a value.
         let must_be_met = !matches!(self.program.terms[call.id].origin, Origin::Std)
             && (!self.is_fallible(call) || call.spec.matches.is_some())
-            && (is_constructor
-                || call.given.is_none() && self.subject.is_transparent(input_types[0]));
+            && (is_constructor || self.subject.is_transparent(input_types[0]));
         let has_open_outputs = output_types
             .iter()
             .any(|&ty| self.specs.models[ty].is_open());

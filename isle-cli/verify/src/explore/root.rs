@@ -44,7 +44,8 @@ impl<'s> Explorer<'s> {
                 ..start.clone()
             };
             self.found.has_open_widths |= !instance.shapes.is_empty();
-            for path in self.admitted(spec, &instance, start, &scope) {
+            let is_open = self.specs.models[self.program.terms[rule.term].result].is_open();
+            for path in self.admitted(spec, &instance, start, &scope, is_open) {
                 let start = Run::new(path, &instance.args);
                 self.cost(id, &start);
                 for &frame in &frames {
@@ -192,6 +193,7 @@ impl<'s> Explorer<'s> {
         instance: &Instance<'s>,
         start: Path<'s>,
         scope: &Scope<'s>,
+        is_open: bool,
     ) -> Vec<Path<'s>> {
         let names_width = |clause: &&crate::spec::Expr| {
             let equation = clause.size_equation();
@@ -199,7 +201,9 @@ impl<'s> Explorer<'s> {
                 equation.of.is_variable("result") && !equation.value.names("result")
             })
         };
-        let equations: Vec<_> = spec.provides.iter().filter(names_width).collect();
+        let mut equations: Vec<_> = spec.provides.iter().filter(names_width).collect();
+        // Of a result with one width, such an equation is a claim like any other.
+        equations.retain(|_| is_open);
         let (mut paths, mut seen) = (Vec::new(), Vec::new());
         for result in &instance.results[..if equations.is_empty() {
             1
@@ -342,8 +346,11 @@ impl<'s> Explorer<'s> {
                     .iter()
                     .for_each(|other| self.rules_out_width(rule, spec, &path, other));
             }
-            if term.flags.multi && self.subject.may_update_a_state(rule.term) {
-                let message = "each result of a `multi` term starts from the state that the last one left, so its rules cannot update a state";
+            let disturbs_others = term.rules.len() > 1
+                && (spec.modifies.iter())
+                    .any(|&(state, _)| self.subject.may_read(rule.term, state));
+            if term.flags.multi && (disturbs_others || self.subject.may_update_a_state(rule.term)) {
+                let message = "each result of a `multi` term starts from the state that the last one left, so its rules cannot change a state";
                 self.stop(
                     &path,
                     Gap::new(GapKind::Unsupported, rule.pattern_span, message),

@@ -75,6 +75,10 @@ impl<'s> Explorer<'s> {
             .filter(|&&index| !spec.is_modifier_of(index))
         {
             let state = &self.specs.states[index];
+            // A failure is kept as a formula alone, which forgets that the state was read.
+            if !state.sequential && self.counts_failures() && self.subject.is_modified(index) {
+                self.may_fail(&path, TRUE);
+            }
             match &state.default {
                 _ if state.sequential => {}
                 // The callee's rules are proved from the default, and speak only of what they do.

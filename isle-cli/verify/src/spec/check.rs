@@ -174,7 +174,11 @@ impl Specs {
         while let Some(expr) = pending.pop().filter(|_| !self.states.is_empty()) {
             match &expr.kind {
                 Kind::Var(name) | Kind::Next(name) => {
-                    found.extend(self.states.iter().position(|state| state.name == *name));
+                    let state = self.states.iter().position(|state| state.name == *name);
+                    if let Some(state) = state.filter(|state| !found.contains(state)) {
+                        found.push(state);
+                        pending.extend(&self.states[state].default);
+                    }
                 }
                 Kind::Macro(name, _) if expanded.insert(name) => {
                     pending.extend(self.macros.get(name).map(|(_, body)| body));
@@ -184,7 +188,6 @@ impl Specs {
             pending.extend(expr.children());
         }
         found.sort_unstable();
-        found.dedup();
         found
     }
 }

@@ -41,7 +41,7 @@ pub struct Spec {
     /// States by index, each with the name of the condition under which it is modified.
     pub modifies: Vec<(usize, Option<String>)>,
     pub updates: Vec<usize>,
-    /// The states that its clauses name, through macros too.
+    /// The states that its clauses name, through macros and defaults too.
     pub states: Vec<usize>,
     /// Why it has a meaning at no width at all, if so.
     pub ill_typed: Option<Gap>,
