@@ -37,6 +37,16 @@ fn matching_the_hosts_lists_allocates_nothing() {
 }
 
 #[test]
+fn two_patterns_on_one_list_search_it_independently() {
+    let rules = "(decl both ((list u8)) bool)
+        (rule 1 (both (and (list .. 1 ..) (list .. 2 ..))) true) (rule (both _) false)
+        (test found (both (list 2 0 1)) => true) (test missing (both (list 1 1)) => false)";
+    Folder::with(&[("g.isle", rules)]).output(&["test", "g.isle"]);
+    let host = r#"impl g::Context for () {} fn main() { println!("{:?}", [&[2, 0, 1][..], &[1, 1]].map(|items| g::constructor_both(&mut (), items))); }"#;
+    assert_eq!(prints(rules, host), "[true, false]");
+}
+
+#[test]
 fn a_loop_down_a_long_list_copies_nothing_and_a_map_allocates_once() {
     let rules = "(use std) (decl rec sum ((list u64) u64) u64)
         (rule (sum (list) total) total)
