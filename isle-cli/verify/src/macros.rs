@@ -128,14 +128,15 @@ impl Folder<'_> {
             body.is_irregular |= arg.ty != self.program.terms[term].params[position].ty;
             return body.args.push((position, arg));
         }
-        let is_test = !matches!(
-            pattern.kind,
+        let is_test = match pattern.kind {
+            PatternKind::Extract(inner, _) => !self.program.terms[inner].extractor_is_total(),
             PatternKind::Wildcard
-                | PatternKind::Bind(_)
-                | PatternKind::And(_)
-                | PatternKind::Or(_)
-                | PatternKind::On(..)
-        );
+            | PatternKind::Bind(_)
+            | PatternKind::And(_)
+            | PatternKind::Or(_)
+            | PatternKind::On(..) => false,
+            _ => true,
+        };
         // Folding would put this test first, where it could meet a `require` that it really follows.
         body.is_irregular |= is_test && body.args.iter().any(|(_, arg)| self.has_require(arg));
         let is_opaque = matches!(specs.models[pattern.ty], Model::Opaque);
