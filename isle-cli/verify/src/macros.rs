@@ -116,7 +116,7 @@ impl Folder<'_> {
         matches!(&pattern.kind, PatternKind::Extract(term, _) if is_demanding(term))
             || pattern
                 .children()
-                .into_iter()
+                .iter()
                 .any(|child| self.has_require(child))
     }
 

@@ -68,7 +68,8 @@ impl<'s> Explorer<'s> {
             .is_some_and(|all| all.iter().all(|signature| signature.listed.is_none()));
         is_alike
             && is_everywhere
-            && !(0..self.specs.states.len()).any(|state| self.subject.may_read(id, state))
+            && !(0..self.specs.states.len())
+                .any(|state| self.subject.is_modified(state) && self.subject.may_read(id, state))
             && !self.specs.faulty.contains_key(&id)
             && self
                 .specs
