@@ -1,34 +1,15 @@
 //! `islec adopt`, on projects that cargo resolves and builds.
 
 mod builds;
+#[path = "../compiler/cargo.rs"]
+mod cargo;
 mod cranelift;
 #[path = "../tools/folder.rs"]
 mod folder;
 mod set_up;
 
-use std::path::Path;
-
-use folder::{Folder, Outcome, run};
-
-/// Runs cargo, which must succeed. The tests share a target folder, so that the libraries from the
-/// registry are compiled once.
-fn cargo(folder: &Folder, args: &[&str]) -> Outcome {
-    let outcome = try_cargo(folder, args);
-    assert_eq!(outcome.code, 0, "{args:?}: {}", outcome.stderr);
-    outcome
-}
-
-fn try_cargo(folder: &Folder, args: &[&str]) -> Outcome {
-    run(folder
-        .command(env!("CARGO"), args)
-        .env("CARGO_TARGET_DIR", target())
-        .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .env("CARGO_INCREMENTAL", "0"))
-}
-
-fn target() -> std::path::PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("installed")
-}
+use cargo::{cargo, target, try_cargo};
+use folder::Folder;
 
 /// Adds a package with an empty `main`.
 fn package(folder: &Folder, path: &str, name: &str, sections: &str) {

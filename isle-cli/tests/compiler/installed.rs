@@ -1,9 +1,9 @@
 //! islec outside its checkout: from packages, from git, and in a new crate's build script.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use crate::folder::{Folder, Outcome, run};
+use crate::cargo::{cargo, target, try_cargo};
+use crate::folder::{Folder, run};
 
 const RULES: &str = "(decl double (u8) u8)\n(rule (double 2) 4)\n(rule (double _) 0)\n";
 const HOST: &str = "mod rules { include!(concat!(env!(\"OUT_DIR\"), \"/rules.rs\")); }
@@ -16,25 +16,6 @@ fn packages() -> Vec<String> {
     let all = command.no_deps().exec().unwrap().packages.into_iter();
     let published = all.filter(|package| package.publish.is_none());
     published.map(|package| package.name.to_string()).collect()
-}
-
-/// These tests share a target folder, so that the libraries from the registry are compiled once.
-fn target() -> PathBuf {
-    Path::new(env!("CARGO_TARGET_TMPDIR")).join("installed")
-}
-
-fn try_cargo(folder: &Folder, args: &[&str]) -> Outcome {
-    run(folder
-        .command(env!("CARGO"), args)
-        .env("CARGO_TARGET_DIR", target())
-        .env("CARGO_PROFILE_DEV_DEBUG", "false")
-        .env("CARGO_INCREMENTAL", "0"))
-}
-
-fn cargo(folder: &Folder, args: &[&str]) -> Outcome {
-    let outcome = try_cargo(folder, args);
-    assert_eq!(outcome.code, 0, "{args:?}: {}", outcome.stderr);
-    outcome
 }
 
 fn assert_installed_commands_work(folder: &Folder) {

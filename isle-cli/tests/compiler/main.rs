@@ -2,6 +2,7 @@
 
 mod additions;
 mod bad_input;
+mod cargo;
 mod cases;
 mod cheapest;
 mod data;

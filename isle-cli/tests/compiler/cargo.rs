@@ -1,0 +1,24 @@
+//! Runs Cargo in a test's folder.
+
+use std::path::{Path, PathBuf};
+
+use crate::folder::{Folder, Outcome, run};
+
+/// These tests share a target folder, so that the libraries from the registry are compiled once.
+pub fn target() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("installed")
+}
+
+pub fn try_cargo(folder: &Folder, args: &[&str]) -> Outcome {
+    run(folder
+        .command(env!("CARGO"), args)
+        .env("CARGO_TARGET_DIR", target())
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        .env("CARGO_INCREMENTAL", "0"))
+}
+
+pub fn cargo(folder: &Folder, args: &[&str]) -> Outcome {
+    let outcome = try_cargo(folder, args);
+    assert_eq!(outcome.code, 0, "{args:?}: {}", outcome.stderr);
+    outcome
+}
