@@ -201,9 +201,9 @@ impl<'s> Explorer<'s> {
                 equation.of.is_variable("result") && !equation.value.names("result")
             })
         };
-        let mut equations: Vec<_> = spec.provides.iter().filter(names_width).collect();
         // Of a result with one width, such an equation is a claim like any other.
-        equations.retain(|_| is_open);
+        let provides = if is_open { &spec.provides[..] } else { &[] };
+        let equations: Vec<_> = provides.iter().filter(names_width).collect();
         let (mut paths, mut seen) = (Vec::new(), Vec::new());
         for result in &instance.results[..if equations.is_empty() {
             1
