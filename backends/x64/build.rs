@@ -10,13 +10,13 @@ fn main() {
         "floats",
         "idioms",
     ];
-    let [ir, common] = ["DEP_ISLE_IR_RULES", "DEP_ISLE_BACKEND_RULES"]
+    let [ir, driver] = ["DEP_ISLE_IR_RULES", "DEP_ISLE_BACKEND_RULES"]
         .map(|name| std::env::var(name).expect("the dependency names its rules' folder"));
     isle_codegen::Build::new()
         .files([
             format!("{ir}/ir.isle"),
-            format!("{common}/prelude.isle"),
-            format!("{common}/lower.isle"),
+            format!("{ir}/prelude.isle"),
+            format!("{driver}/lower.isle"),
         ])
         .files(topics.map(|topic| format!("isle/{topic}.isle")))
         .trace(true)

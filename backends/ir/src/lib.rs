@@ -25,7 +25,9 @@ mod literal;
 mod node;
 mod opcode;
 mod parse;
+pub mod prelude;
 mod print;
+mod trace;
 mod verify;
 
 pub use builder::Builder;
@@ -40,4 +42,5 @@ pub use literal::Literal;
 pub use node::{Block, FuncRef, Node, SigRef, StackSlot, Value};
 pub use opcode::{Effect, Format, Opcode, TypeClass, Width};
 pub use parse::{Error, Expectation, Outcome, count_expectations, parse, parse_expectations};
+pub use trace::{FiredRule, Tracer};
 pub use verify::{Place, VerifyError, verify};

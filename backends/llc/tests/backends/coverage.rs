@@ -103,7 +103,8 @@ fn every_rule_fires() {
         .collect();
     let [x64, aarch64] = Arch::ALL.map(|arch| fired(arch, &modules));
     let silent = [
-        ("common", &(&x64 | &aarch64)),
+        ("opt", &(&x64 | &aarch64)),
+        ("codegen", &(&x64 | &aarch64)),
         ("x64", &x64),
         ("aarch64", &aarch64),
     ]

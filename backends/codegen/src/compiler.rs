@@ -1,0 +1,192 @@
+//! The pipeline.
+
+use crate::encode::{Layout, encode};
+use crate::machine::MachineFunction;
+use crate::{Code, Emitter, FiredRule, Target, Tracer, listing, lower};
+use isle_ir::Function;
+use isle_opt::{Flow, Job, Optimizer, Support, standalone};
+use isle_regalloc::{Allocator, Allocators};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// `-O2` if set, and `-O0` if not.
+    pub optimize: bool,
+    /// Recognise bit tricks, when optimising.
+    pub swar: bool,
+    pub allocator: Allocator,
+    /// Verify the optimised IR, and run regalloc2's checker on the allocation.
+    pub check_allocation: bool,
+    /// Record the rules that fire, and name them in listings.
+    pub trace: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            optimize: true,
+            swar: true,
+            allocator: Allocator::default(),
+            check_allocation: false,
+            trace: false,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CompileError {
+    /// The frame would have this many bytes.
+    FrameTooLarge(u64),
+    CodeTooLarge,
+    /// A fault of ours that a check has caught.
+    Internal(String),
+}
+
+impl fmt::Display for CompileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::FrameTooLarge(size) => {
+                write!(f, "the stack frame has {size} bytes; the limit is 1 GiB")
+            }
+            Self::CodeTooLarge => {
+                f.write_str("the function is too large; the limit is 128 MiB of code")
+            }
+            Self::Internal(message) => write!(f, "internal error: {message}"),
+        }
+    }
+}
+
+impl std::error::Error for CompileError {}
+
+/// Compiles verified functions for one target. Keep it: it reuses its memory.
+pub struct Compiler<T: Target> {
+    target: T,
+    options: Options,
+    support: Support,
+    tracer: Tracer,
+    flow: Flow,
+    optimizer: Optimizer,
+    lowering: lower::Scratch,
+    machine: MachineFunction<T::Inst>,
+    allocator: Allocators,
+    layout: Layout,
+    emitter: Emitter<T::Branch>,
+    code: Code,
+}
+
+impl<T: Target> Compiler<T> {
+    pub fn new(target: T, options: Options) -> Self {
+        Self {
+            support: Support::new(|op, ty| target.supports(op, ty), T::cost),
+            target,
+            options,
+            tracer: Tracer {
+                enabled: options.trace,
+                ..Tracer::default()
+            },
+            flow: Flow::default(),
+            optimizer: Optimizer::default(),
+            lowering: lower::Scratch::default(),
+            machine: MachineFunction::default(),
+            allocator: Allocators::new(&T::ABI.registers()),
+            layout: Layout::default(),
+            emitter: Emitter::new(),
+            code: Code::default(),
+        }
+    }
+
+    pub fn target(&self) -> &T {
+        &self.target
+    }
+
+    fn needs_rewriting(&self, function: &Function) -> bool {
+        self.options.optimize
+            || function
+                .nodes
+                .iter()
+                .any(|node| !self.support.has(node.op, node.ty))
+    }
+
+    /// `flow` must be that of `function`, and becomes that of the optimiser's output.
+    fn optimize(&mut self, function: &Function) {
+        let mut job = Job {
+            flow: &mut self.flow,
+            support: &self.support,
+            options: &isle_opt::Options {
+                optimize: self.options.optimize,
+                swar: self.options.swar,
+            },
+            tracer: &mut self.tracer,
+        };
+        self.optimizer.run(function, &mut job);
+    }
+
+    pub fn compile(&mut self, function: &Function) -> Result<&Code, CompileError> {
+        self.flow.compute(function);
+        let mut body = function;
+        if self.needs_rewriting(function) {
+            self.optimize(function);
+            body = self.optimizer.output();
+            if self.options.check_allocation {
+                isle_ir::verify(&standalone(function, body, &self.flow)).map_err(|error| {
+                    CompileError::Internal(format!("the optimised function is invalid: {error}"))
+                })?;
+            }
+        }
+        lower::lower(
+            &self.target,
+            (function, body),
+            &self.flow,
+            &mut self.tracer,
+            &mut self.lowering,
+            &mut self.machine,
+        );
+        let allocation = self
+            .allocator
+            .run(
+                &self.machine.shape,
+                self.options.allocator,
+                self.options.check_allocation,
+            )
+            .map_err(CompileError::Internal)?;
+        encode(
+            &mut self.target,
+            &mut self.machine,
+            allocation,
+            &function.slots,
+            &mut self.layout,
+            &mut self.emitter,
+        )?;
+        self.emitter.finish(
+            &self.machine.edge_labels,
+            &function.externals,
+            &mut self.code,
+        )?;
+        Ok(&self.code)
+    }
+
+    /// The function as lowering would see it.
+    pub fn optimized(&mut self, function: &Function) -> Function {
+        if !self.needs_rewriting(function) {
+            return function.clone();
+        }
+        self.flow.compute(function);
+        self.optimize(function);
+        standalone(function, self.optimizer.output(), &self.flow)
+    }
+
+    /// Compiles and disassembles. With `trace`, each instruction names the rule that matched.
+    pub fn listing(&mut self, function: &Function) -> Result<String, CompileError> {
+        self.compile(function)?;
+        Ok(listing::listing::<T>(
+            &function.name,
+            &self.code,
+            self.emitter.notes(),
+        ))
+    }
+
+    /// Every rule that has fired so far, if `trace` is set.
+    pub fn fired_rules(&self) -> impl Iterator<Item = FiredRule> {
+        self.tracer.fired.iter().copied()
+    }
+}

@@ -1,0 +1,32 @@
+//! What the backends share. A [`Compiler`] takes a verified function through these steps:
+//!
+//! ```text
+//! optimize (rules) -> lower (the target's rules) -> allocate -> encode (the target) -> relax
+//! ```
+//!
+//! A [`Target`] supplies the lowering rules, the registers and the encodings.
+
+mod abi;
+mod code;
+mod compiler;
+mod emitter;
+mod encode;
+mod listing;
+mod lower;
+mod machine;
+pub mod prelude;
+mod reg;
+mod target;
+
+pub use abi::{Abi, Frame};
+pub use code::{Code, Linkage, RelocKind, Relocation, SymbolId, TrapSite};
+pub use compiler::{CompileError, Compiler, Options};
+pub use emitter::Emitter;
+pub use isle_ir::{FiredRule, Tracer, externs, prelude_externs};
+pub use isle_opt::Cost;
+pub use isle_regalloc::Allocator;
+pub use lower::{Address, LibCall, Load, Lower};
+pub use machine::{JumpTable, Label};
+pub use reg::{OperandVisitor, Reg, SextReg, ZextReg};
+pub use regalloc2::{PReg, PRegSet, RegClass};
+pub use target::{Branch, Callee, Target};

@@ -1,0 +1,86 @@
+//! The Rust boundary between the shared pipeline and one architecture.
+
+use crate::{Abi, Cost, Emitter, Frame, Lower, OperandVisitor, Reg, SymbolId};
+use isle_ir::{Opcode, Type, Value};
+use regalloc2::PReg;
+use std::fmt::Debug;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Callee {
+    Symbol(SymbolId),
+    Register(PReg),
+}
+
+/// An architecture, with a choice of CPU features.
+pub trait Target: Sized + 'static {
+    /// The rules' `MInst`.
+    type Inst: Clone + Debug;
+    type Branch: Branch;
+
+    const ABI: Abi;
+
+    /// Whether the rules cover `op` at result type `ty`. If not, `expand.isle` must.
+    fn supports(&self, op: Opcode, ty: Type) -> bool;
+
+    /// What a supported operation costs, for choosing between spellings of a bit trick.
+    fn cost(op: Opcode) -> Cost {
+        Cost::typical(op)
+    }
+
+    /// The three entry terms of `lower.isle`.
+    fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg;
+    fn lower_effect(cx: &mut Lower<'_, Self>, inst: Value);
+    fn extend_to_64(cx: &mut Lower<'_, Self>, value: Value, signed: bool) -> Reg;
+
+    fn visit_operands(inst: &mut Self::Inst, visitor: &mut impl OperandVisitor);
+
+    /// A result of the instruction that is zero from this bit up.
+    fn defined_bits(_inst: &Self::Inst) -> Option<(Reg, u32)> {
+        None
+    }
+
+    /// If the instruction only clears a register from some bit up: the result, the input and the
+    /// bit. It is dropped where the input is known to be clear already.
+    fn zero_extension(_inst: &Self::Inst) -> Option<(Reg, Reg, u32)> {
+        None
+    }
+
+    /// The distance from the stack pointer after the prologue to the first stack argument.
+    fn frame_size(frame: &Frame) -> u32;
+    fn prologue(&mut self, out: &mut Emitter<Self::Branch>);
+    /// Includes the return.
+    fn epilogue(&mut self, out: &mut Emitter<Self::Branch>);
+
+    /// Encodes an instruction whose registers are physical.
+    fn encode(&mut self, inst: &Self::Inst, out: &mut Emitter<Self::Branch>);
+
+    /// These three move 8 bytes and keep the flags.
+    fn copy(&mut self, to: PReg, from: PReg, out: &mut Emitter<Self::Branch>);
+    fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<Self::Branch>);
+    fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<Self::Branch>);
+
+    /// `variadic_floats` is how many float registers carry arguments, if the callee may be variadic.
+    /// A signature does not say whether it is.
+    fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<Self::Branch>);
+    fn trap(&mut self, out: &mut Emitter<Self::Branch>);
+
+    /// The length and text of the instruction at `code[offset..]`.
+    fn disassemble(code: &[u8], offset: u32) -> (usize, String);
+}
+
+/// Code that refers to a label, and whose size may depend on how far away that is.
+/// A distance runs from the start of this code to the label.
+pub trait Branch: Copy {
+    const JUMP: Self;
+    /// The byte that fills the gap before the constants.
+    const PADDING: u8;
+
+    /// The conditional branch that is taken exactly when this one is not.
+    fn inverted(self) -> Self;
+
+    /// The least size that reaches so far.
+    fn size(self, distance: i64) -> u8;
+
+    /// Appends exactly `size` bytes, which is a size that reaches at least so far.
+    fn encode(self, size: u8, distance: i64, out: &mut Vec<u8>);
+}

@@ -1,0 +1,232 @@
+//! Finds bit tricks by what they compute, and replaces them where that is cheaper.
+//!
+//! ```text
+//! survey -> for each root, from the last: analyses -> rules offer drafts -> the cost model picks
+//! ```
+//!
+//! It works on an optimised body, whose use counts are exact. If it changes anything, the result
+//! goes through the optimiser again. Running out of fuel only loses an optimisation.
+
+mod affine;
+mod bytes;
+mod context;
+mod cost;
+mod forms;
+mod fuel;
+mod graph;
+mod kinds;
+mod logic;
+mod matrix;
+mod product;
+mod regroup;
+mod setting;
+mod sum;
+mod survey;
+mod window;
+
+pub use cost::Cost;
+pub(crate) use survey::may_be_in_idiom;
+
+use crate::Support;
+use crate::loops::Flow;
+use context::{Segment, rules};
+use cost::{Estimate, estimate};
+use forms::{Algebra, Forms, MatrixId, Obstacle};
+use fuel::Fuel;
+use graph::{Edits, Graph};
+use isle_ir::Tracer;
+use isle_ir::{Function, Opcode, Value};
+use survey::{Survey, is_followed};
+
+/// How many values are considered as a root's input. Matrices are made for a few of the farthest,
+/// and for all the nearest.
+const MAX_INPUTS: usize = 256;
+const FAR_FORMS: u32 = 8;
+const NEAR_INPUTS: usize = 24;
+
+/// The tables of the search, kept between functions.
+#[derive(Default)]
+pub(crate) struct Recognizer {
+    survey: Survey,
+    forms: Forms,
+    edits: Edits,
+}
+
+/// The state of the search, and the context of the rules.
+struct Search<'a> {
+    graph: Graph<'a>,
+    survey: &'a Survey,
+    forms: &'a mut Forms,
+    flow: &'a Flow,
+    support: &'a Support,
+    tracer: &'a mut Tracer,
+    fuel: Fuel,
+    /// For the current root and each algebra, the earliest input that is still worth a try.
+    floors: [Value; 2],
+    forms_left: u32,
+    /// No more nodes than this can be replaced by the offers now being made.
+    extent: u32,
+    offers: Vec<Value>,
+}
+
+impl Recognizer {
+    /// Gives `body` with its idioms replaced, if it has any.
+    pub fn run(
+        &mut self,
+        body: &Function,
+        flow: &Flow,
+        support: &Support,
+        tracer: &mut Tracer,
+    ) -> Option<Function> {
+        self.survey.run(body);
+        self.survey.roots.first()?;
+        self.forms.clear();
+        let mut search = Search {
+            graph: Graph::new(body, &mut self.edits),
+            survey: &self.survey,
+            forms: &mut self.forms,
+            flow,
+            support,
+            tracer,
+            fuel: Fuel::full(),
+            floors: [Value(0); 2],
+            forms_left: 0,
+            extent: 0,
+            offers: Vec::new(),
+        };
+        let mut inputs = Vec::new();
+        for &root in self.survey.roots.iter().rev() {
+            if !search.graph.is_dead(root) {
+                search.improve(root, &mut inputs);
+            }
+        }
+        search.graph.finish()
+    }
+
+    /// Gives `body` with its unions of fields sorted by source. It must be what `run` last saw, or
+    /// what that became.
+    pub fn regroup(&mut self, body: &Function) -> Option<Function> {
+        self.survey.tangles.first()?;
+        self.survey.run(body);
+        let mut graph = Graph::new(body, &mut self.edits);
+        regroup::regroup(&mut graph, &self.survey.tangles);
+        graph.finish()
+    }
+}
+
+impl Search<'_> {
+    /// Tries the longest expressions first, and stops at the first that can be improved.
+    fn improve(&mut self, root: Value, inputs: &mut Vec<Value>) {
+        self.fuel.refill();
+        self.forms.limit_memory();
+        self.extent = u32::MAX;
+        if self.take_best(root, |search, offers| {
+            rules::constructor_idiom(search, root, offers)
+        }) {
+            return;
+        }
+        (self.floors, self.forms_left) = ([Value(0); 2], FAR_FORMS);
+        inputs.clear();
+        if self.survey[root].has_one_input() {
+            inputs.extend(
+                self.survey
+                    .inputs(self.graph.body, root)
+                    .take(MAX_INPUTS)
+                    .take_while(|_| self.fuel.burn().is_some()),
+            );
+        }
+        while let Some(input) = inputs.pop() {
+            if inputs.len() < NEAR_INPUTS {
+                self.forms_left = FAR_FORMS;
+            }
+            self.extent = self.survey[root].size().min(root.0 - input.0);
+            let segment = Segment { root, input };
+            if self.take_best(root, |search, offers| {
+                rules::constructor_idiom_of_one(search, segment, offers)
+            }) {
+                return;
+            }
+        }
+    }
+
+    /// Whether the expression could be large enough for `op` to be an improvement.
+    fn might_pay(&self, op: Opcode) -> bool {
+        const WORK_PER_NODE: u32 = 3;
+        (self.support.cost)(op).work < self.extent.saturating_mul(WORK_PER_NODE)
+    }
+
+    fn form(&mut self, Segment { root, input }: Segment, algebra: Algebra) -> Option<MatrixId> {
+        let is_hopeless = algebra == Algebra::Sum && self.survey[root].sums < 2;
+        if is_hopeless || input < self.floors[algebra as usize] || self.forms_left == 0 {
+            return None;
+        }
+        let form = self
+            .forms
+            .of(self.graph.body, root, input, algebra, &mut self.fuel);
+        match form {
+            Ok(_) => self.forms_left -= 1,
+            Err(Obstacle(obstacle)) => self.floors[algebra as usize] = obstacle,
+        }
+        form.ok()
+    }
+
+    /// Replaces `root` with the best of the values that `ask` offers, if that is an improvement.
+    fn take_best(&mut self, root: Value, ask: impl FnOnce(&mut Self, &mut Vec<Value>)) -> bool {
+        let mut offers = std::mem::take(&mut self.offers);
+        ask(self, &mut offers);
+        let best = offers
+            .drain(..)
+            .filter_map(|offer| self.judge(root, offer))
+            .min_by_key(|verdict| verdict.rank);
+        self.offers = offers;
+        let Some(Verdict {
+            offer, new, old, ..
+        }) = best
+        else {
+            self.graph.discard_drafts();
+            return false;
+        };
+        self.fuel.reward(old.owned.len());
+        let drafts = new
+            .owned
+            .into_iter()
+            .filter(|&value| self.graph.is_draft(value))
+            .collect();
+        self.graph.replace(root, offer, drafts, &old.owned);
+        true
+    }
+
+    fn judge(&mut self, root: Value, offer: Value) -> Option<Verdict> {
+        self.graph.count_uses();
+        let Self {
+            graph,
+            fuel,
+            support,
+            ..
+        } = self;
+        let new = estimate(
+            graph,
+            offer,
+            |value| !graph.is_draft(value),
+            support.cost,
+            fuel,
+        )?;
+        let is_input = |value| new.inputs.contains(&value) || !is_followed(graph.node(value));
+        let old = estimate(graph, root, is_input, support.cost, fuel)?;
+        let setting = setting::setting(graph.body, self.flow, root, &new.inputs, fuel);
+        new.beats(&old, setting).then(|| Verdict {
+            rank: new.rank(setting),
+            offer,
+            new,
+            old,
+        })
+    }
+}
+
+/// An offer that is better than what it would replace.
+struct Verdict {
+    rank: [u32; 3],
+    offer: Value,
+    new: Estimate,
+    old: Estimate,
+}

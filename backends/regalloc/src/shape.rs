@@ -1,0 +1,90 @@
+//! A function as the allocator sees it: blocks of steps, each with its operands.
+//!
+//! No edge leads from a block with several successors to a join: one with parameters or several
+//! predecessors. Each block comes after its dominators, and the blocks of a loop are consecutive.
+
+use isle_ir::Span;
+use regalloc2::{Block, Operand, PRegSet, VReg};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MachineBlock {
+    /// Positions in `Shape::steps`.
+    pub steps: Span,
+    /// Positions in `Shape::neighbours`.
+    pub successors: Span,
+    pub predecessors: Span,
+    /// Positions in `Shape::block_values`. `args` are those of the jump that ends the block.
+    pub params: Span,
+    pub args: Span,
+    pub depth: u32,
+    pub cold: bool,
+    /// It stands on an edge of the IR.
+    pub is_edge: bool,
+}
+
+impl MachineBlock {
+    /// Branch edges that agree share a block, so one with parameters may be left with one predecessor.
+    #[inline]
+    pub fn is_join(&self) -> bool {
+        self.predecessors.len() > 1 || !self.params.is_empty()
+    }
+}
+
+/// One instruction, in program order.
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    /// A position among the lowered instructions.
+    pub inst: u32,
+    /// Inputs come first, and results start at `first_result`.
+    pub operands: Span,
+    pub first_result: u32,
+    /// A position in `Shape::clobbers`, whose first entry is empty.
+    pub clobbers: u32,
+    /// Some operand must be in a set register.
+    pub has_fixed: bool,
+    pub exit: Exit,
+}
+
+impl Step {
+    #[inline]
+    pub fn inputs(&self) -> std::ops::Range<usize> {
+        self.operands.start as usize..self.first_result as usize
+    }
+
+    #[inline]
+    pub fn results(&self) -> std::ops::Range<usize> {
+        self.first_result as usize..self.operands.end as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    None,
+    Branch,
+    /// A return or a trap.
+    Leave,
+}
+
+/// All that allocation needs to know, whatever the target.
+#[derive(Debug, Default)]
+pub struct Shape {
+    pub blocks: Vec<MachineBlock>,
+    pub steps: Vec<Step>,
+    pub operands: Vec<Operand>,
+    pub clobbers: Vec<PRegSet>,
+    pub neighbours: Vec<Block>,
+    pub block_values: Vec<VReg>,
+    pub reg_count: usize,
+}
+
+impl Shape {
+    #[inline]
+    pub fn successors(&self, block: &MachineBlock) -> &[Block] {
+        &self.neighbours[block.successors.range()]
+    }
+
+    #[inline]
+    pub fn predecessors(&self, block: &MachineBlock) -> &[Block] {
+        &self.neighbours[block.predecessors.range()]
+    }
+}

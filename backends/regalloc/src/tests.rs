@@ -1,0 +1,302 @@
+//! Random functions with every kind of operand, on a machine with few registers, under regalloc2's
+//! checker. Their graphs are arbitrary, so many are irreducible.
+
+use super::{Allocator, Allocators};
+use crate::Allocatable;
+use crate::shape::{Exit, MachineBlock, Shape, Step};
+use isle_ir::{Cfg, Edge, Span};
+use regalloc2::{Block, Operand, OperandConstraint, PReg, PRegSet, RegClass, VReg};
+
+const CLASSES: [RegClass; 2] = [RegClass::Int, RegClass::Float];
+
+fn registers(numbers: std::ops::Range<usize>) -> PRegSet {
+    numbers
+        .flat_map(|number| CLASSES.map(|class| PReg::new(number, class)))
+        .collect()
+}
+
+/// The successors of each block, in reverse postorder, with no critical edge.
+fn random_graph(random: &mut fastrand::Rng) -> Vec<Vec<usize>> {
+    let count = random.usize(2..12);
+    let mut edges = Vec::new();
+    let mut exits = vec![Span::default(); count];
+    let edge = |block: usize| Edge {
+        block: isle_ir::Block(block as u32),
+        args: Span::default(),
+    };
+    for block in 0..count {
+        let targets: Vec<usize> = (0..[0, 1, 2, 2, 2, 3][random.usize(..6)])
+            .map(|_| random.usize(1..count))
+            .collect();
+        let first_split = exits.len();
+        exits.extend(
+            targets
+                .iter()
+                .map(|&target| Span::append(&mut edges, [edge(target)])),
+        );
+        exits[block] = Span::append(&mut edges, (first_split..exits.len()).map(edge));
+    }
+    let mut cfg = Cfg::default();
+    cfg.compute(exits.len(), &edges, |block| exits[block.index()]);
+    let successors = |block: &isle_ir::Block| {
+        edges[exits[block.index()].range()]
+            .iter()
+            .map(|edge| cfg.rank(edge.block) as usize)
+            .collect()
+    };
+    cfg.order().iter().map(successors).collect()
+}
+
+struct Generator {
+    random: fastrand::Rng,
+    shape: Shape,
+    /// The values that dominate the current position.
+    available: Vec<VReg>,
+}
+
+impl Generator {
+    fn class(&mut self) -> RegClass {
+        CLASSES[usize::from(self.random.u8(..4) == 0)]
+    }
+
+    fn fresh(&mut self, class: RegClass) -> VReg {
+        self.shape.reg_count += 1;
+        VReg::new(self.shape.reg_count - 1, class)
+    }
+
+    fn existing(&mut self, class: RegClass) -> VReg {
+        let candidates: Vec<VReg> = self
+            .available
+            .iter()
+            .copied()
+            .filter(|reg| reg.class() == class)
+            .collect();
+        let recent =
+            candidates
+                .len()
+                .saturating_sub(if self.random.bool() { 3 } else { usize::MAX });
+        candidates[self.random.usize(recent..candidates.len())]
+    }
+
+    fn push(&mut self, operands: Vec<Operand>, clobbers: PRegSet, exit: Exit) {
+        let defined = operands
+            .iter()
+            .filter(|operand| operand.kind() == regalloc2::OperandKind::Def);
+        self.available.extend(defined.map(|operand| operand.vreg()));
+        let has_clobbers = clobbers != PRegSet::empty();
+        self.shape.clobbers.extend(has_clobbers.then_some(clobbers));
+        let clobbers = if has_clobbers {
+            self.shape.clobbers.len() as u32 - 1
+        } else {
+            0
+        };
+        let inputs = operands
+            .iter()
+            .take_while(|operand| operand.kind() == regalloc2::OperandKind::Use)
+            .count();
+        let operands = Span::append(&mut self.shape.operands, operands);
+        let has_fixed = self.shape.operands[operands.range()].iter().any(|operand| {
+            matches!(
+                operand.constraint(),
+                regalloc2::OperandConstraint::FixedReg(_)
+            )
+        });
+        self.shape.steps.push(Step {
+            inst: 0,
+            operands,
+            first_result: operands.start + inputs as u32,
+            clobbers,
+            has_fixed,
+            exit,
+        });
+    }
+
+    fn instruction(&mut self) {
+        let class = self.class();
+        let [x, y, z] = [(); 3].map(|()| self.existing(class));
+        let result = self.fresh(class);
+        let fixed = |number| PReg::new(number, class);
+        let mut clobbers = PRegSet::empty();
+        let operands = match self.random.u8(..9) {
+            0 => vec![Operand::reg_def(result)],
+            1 | 2 => vec![
+                Operand::reg_use(x),
+                Operand::reg_use(y),
+                Operand::reg_def(result),
+            ],
+            3 | 4 => vec![
+                Operand::reg_use(x),
+                Operand::reg_use(y),
+                Operand::reg_reuse_def(result, 0),
+            ],
+            5 => vec![
+                Operand::reg_use(x),
+                Operand::reg_fixed_use(y, fixed(1)),
+                Operand::reg_reuse_def(result, 0),
+            ],
+            6 => {
+                let early = Operand::reg_def_at_start(self.fresh(class));
+                vec![
+                    Operand::reg_use(x),
+                    Operand::reg_use_at_end(y),
+                    Operand::reg_def(result),
+                    early,
+                ]
+            }
+            kind => {
+                if kind == 7 {
+                    clobbers = registers(0..4);
+                    clobbers.remove(fixed(0));
+                }
+                let (y, z) = (
+                    Operand::reg_fixed_use(y, fixed(0)),
+                    Operand::reg_fixed_use(z, fixed(2)),
+                );
+                vec![
+                    Operand::reg_use(x),
+                    y,
+                    z,
+                    Operand::reg_fixed_def(result, fixed(0)),
+                ]
+            }
+        };
+        self.push(operands, clobbers, Exit::None);
+    }
+}
+
+fn random_shape(seed: u64) -> Shape {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let graph = random_graph(&mut random);
+    let sources = |block: usize| -> Vec<usize> {
+        (0..graph.len())
+            .filter(|&from| graph[from].contains(&block))
+            .collect()
+    };
+    let mut generator = Generator {
+        random,
+        shape: Shape::default(),
+        available: Vec::new(),
+    };
+    generator.shape.clobbers.push(PRegSet::empty());
+    let param_classes: Vec<Vec<RegClass>> = (0..graph.len())
+        .map(|block| {
+            let count = if block > 0 && sources(block).iter().all(|&from| graph[from].len() == 1) {
+                generator.random.usize(..10)
+            } else {
+                0
+            };
+            (0..count).map(|_| generator.class()).collect()
+        })
+        .collect();
+    let mut available_at_exit: Vec<Vec<VReg>> = Vec::new();
+    let mut edges = Vec::new();
+    let edge = |&block: &usize| Edge {
+        block: isle_ir::Block(block as u32),
+        args: Span::default(),
+    };
+    let exits: Vec<Span> = graph
+        .iter()
+        .map(|targets| Span::append(&mut edges, targets.iter().map(edge)))
+        .collect();
+    let mut cfg = Cfg::default();
+    cfg.compute(graph.len(), &edges, |block| exits[block.index()]);
+
+    for (index, targets) in graph.iter().enumerate() {
+        let g = &mut generator;
+        let dominator = cfg.dominator(isle_ir::Block(index as u32)).index();
+        g.available = available_at_exit
+            .get(dominator)
+            .cloned()
+            .unwrap_or_default();
+        let params: Vec<VReg> = param_classes[index]
+            .iter()
+            .map(|&class| g.fresh(class))
+            .collect();
+        g.available.extend(&params);
+        let first_step = g.shape.steps.len();
+        if index == 0 {
+            let args =
+                CLASSES.map(|class| Operand::reg_fixed_def(g.fresh(class), PReg::new(1, class)));
+            g.push(args.into(), PRegSet::empty(), Exit::None);
+        }
+        (0..[0, 0, 2, 5, 20][g.random.usize(..5)]).for_each(|_| g.instruction());
+        let passed = if let [target] = targets[..] {
+            &param_classes[target][..]
+        } else {
+            &[]
+        };
+        let args: Vec<VReg> = passed.iter().map(|&class| g.existing(class)).collect();
+        g.push(
+            Vec::new(),
+            PRegSet::empty(),
+            if targets.is_empty() {
+                Exit::Leave
+            } else {
+                Exit::Branch
+            },
+        );
+        let block = MachineBlock {
+            steps: Span::new(first_step, g.shape.steps.len()),
+            successors: Span::append(
+                &mut g.shape.neighbours,
+                targets.iter().map(|&target| Block::new(target)),
+            ),
+            predecessors: Span::append(
+                &mut g.shape.neighbours,
+                sources(index).into_iter().map(Block::new),
+            ),
+            params: Span::append(&mut g.shape.block_values, params),
+            args: Span::append(&mut g.shape.block_values, args),
+            depth: g.random.u32(..3),
+            cold: g.random.u8(..8) == 0,
+            is_edge: false,
+        };
+        g.shape.blocks.push(block);
+        available_at_exit.push(g.available.clone());
+    }
+    generator.shape
+}
+
+#[test]
+fn random_functions_pass_the_checker() {
+    let (caller_saved, callee_saved) = (registers(0..4), registers(4..6));
+    let abi = Allocatable {
+        caller_saved,
+        callee_saved,
+    };
+    let mut allocators = Allocators::new(&abi);
+    let count = std::env::var("ISLEC_ALLOCATOR_CASES").map_or(1000, |count| count.parse().unwrap());
+    for seed in 0..count {
+        let shape = random_shape(seed);
+        let output = allocators
+            .run(&shape, Allocator::Scan, true)
+            .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        // The checker lets a result land on a late input, or on another result that is never used.
+        for step in &shape.steps {
+            let placed = || {
+                shape.operands[step.operands.range()]
+                    .iter()
+                    .zip(&output.allocs[step.operands.range()])
+            };
+            for (result, place) in
+                placed().filter(|pair| pair.0.kind() == regalloc2::OperandKind::Def)
+            {
+                let is_early = result.pos() == regalloc2::OperandPos::Early;
+                let conflicts = |other: &Operand| {
+                    other != result && (is_early || other.pos() == regalloc2::OperandPos::Late)
+                };
+                assert!(
+                    !placed().any(|other| conflicts(other.0) && other.1 == place),
+                    "seed {seed}"
+                );
+                if let OperandConstraint::Reuse(input) = result.constraint() {
+                    assert_eq!(
+                        output.allocs[step.operands.start as usize + input],
+                        *place,
+                        "seed {seed}"
+                    );
+                }
+            }
+        }
+    }
+}
