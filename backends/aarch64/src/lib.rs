@@ -14,7 +14,7 @@ mod listing;
 mod lower;
 mod width;
 
-pub use features::Features;
+pub use features::{Feature, Features};
 
 use assemble::Assemble;
 use branch::Branch;
@@ -49,9 +49,9 @@ impl Target for Aarch64 {
 
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         match op {
-            Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.features.aes,
+            Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.features.has(Feature::Aes),
             Opcode::Pdep | Opcode::Pext | Opcode::Bytemap => false,
-            Opcode::Crc32 | Opcode::Crc32c => self.features.crc,
+            Opcode::Crc32 | Opcode::Crc32c => self.features.has(Feature::Crc),
             _ => true,
         }
     }

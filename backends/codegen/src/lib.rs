@@ -11,6 +11,7 @@ mod code;
 mod compiler;
 mod emitter;
 mod encode;
+mod features;
 mod listing;
 mod lower;
 mod machine;
