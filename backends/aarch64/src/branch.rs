@@ -13,8 +13,8 @@ pub enum Branch {
     Conditional(u32),
     /// `adr` into this register.
     Address(u32),
-    /// `ldr` of a double into this register.
-    Literal(u32),
+    /// `ldr` into this register.
+    Literal(Access, u32),
 }
 
 /// The size of what `far_address` writes.
@@ -77,10 +77,10 @@ impl isle_backend::Branch for Branch {
         match self {
             Self::Jump if reaches(26, distance) => 4,
             Self::Conditional(word) if reaches(distance_bits(word), distance) => 4,
-            Self::Address(_) | Self::Literal(_) if reaches(19, distance) => 4,
+            Self::Address(_) | Self::Literal(..) if reaches(19, distance) => 4,
             Self::Conditional(_) => 4 + Self::Jump.size(distance - 4),
             Self::Address(_) => FAR_ADDRESS,
-            Self::Jump | Self::Literal(_) => FAR_ADDRESS + 4,
+            Self::Jump | Self::Literal(..) => FAR_ADDRESS + 4,
         }
     }
 
@@ -91,7 +91,9 @@ impl isle_backend::Branch for Branch {
                 out.word(word | field(distance_bits(word), distance) << 5)
             }
             (Self::Address(d), 4) => out.inst(encode::adr(field(19, distance) << 2), [d]),
-            (Self::Literal(t), 4) => out.inst(encode::ldr_literal(field(19, distance)), [t]),
+            (Self::Literal(access, t), 4) => {
+                out.inst(encode::ldr_literal(access, field(19, distance)), [t])
+            }
             (Self::Jump, _) => {
                 far_address(IP0, distance, out);
                 out.inst(encode::br(), [0, IP0]);
@@ -101,16 +103,9 @@ impl isle_backend::Branch for Branch {
                 Self::Jump.encode(size - 4, distance - 4, out);
             }
             (Self::Address(d), _) => far_address(d, distance, out),
-            (Self::Literal(t), _) => {
+            (Self::Literal(access, t), _) => {
                 far_address(IP0, distance, out);
-                out.inst(
-                    Op::MemOffset {
-                        access: Access::Ldrd,
-                        offset: 0,
-                    }
-                    .word(),
-                    [t, IP0],
-                );
+                out.inst(Op::MemOffset { access, offset: 0 }.word(), [t, IP0]);
             }
         }
     }
@@ -145,7 +140,10 @@ mod tests {
         assert_eq!(text(b_hi, -0x10_0004), "b.ls 0x8; b -0x100004");
         assert_eq!(text(Branch::Jump, 0x7ff_fffc), "b 0x7fffffc");
         assert_eq!(text(Branch::Address(1), 0xf_fffc), "adr x1, 0xffffc");
-        assert_eq!(text(Branch::Literal(2), 0xf_fffc), "ldr d2, 0xffffc");
+        assert_eq!(
+            text(Branch::Literal(Access::Ldrd, 2), 0xf_fffc),
+            "ldr d2, 0xffffc"
+        );
     }
 
     #[test]
@@ -158,7 +156,7 @@ mod tests {
         assert_eq!(text(Branch::Address(IP0), 0x800_0010), address(0));
         assert_eq!(text(Branch::Jump, 0x800_0010), address(0) + "; br x16");
         assert_eq!(
-            text(Branch::Literal(2), 0x800_0010),
+            text(Branch::Literal(Access::Ldrd, 2), 0x800_0010),
             address(0) + "; ldr d2, [x16]"
         );
         let cbz = Branch::Conditional(encode::cbz(Size::S32, false));

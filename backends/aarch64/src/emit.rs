@@ -4,7 +4,7 @@ use crate::assemble::{Assemble, IP0, IP1, SP};
 use crate::branch::Branch;
 use crate::encode;
 use crate::rules::{Access, ArithOp, Extend, FieldOp, LogicOp, MInst, Op, Shift, Size, VectorOp};
-use isle_backend::{Emitter, OperandVisitor, Reg, RelocKind};
+use isle_backend::{Emitter, OperandVisitor, Reg, RegClass, RelocKind};
 
 impl MInst {
     pub(crate) fn visit_operands(&mut self, visitor: &mut impl OperandVisitor) {
@@ -67,7 +67,11 @@ impl MInst {
             MInst::Constant { d, value } => out.bytes.constant(hw(d), value),
             MInst::Literal { d, bits } => {
                 let literal = out.constant(&bits.to_le_bytes());
-                out.branch(Branch::Literal(hw(d)), literal);
+                let access = match d.class() {
+                    RegClass::Int => Access::Ldrx,
+                    _ => Access::Ldrd,
+                };
+                out.branch(Branch::Literal(access, hw(d)), literal);
             }
             MInst::ZeroExtend { bits: 32, d, n } => copy(Size::S32, hw(d), hw(n), &mut out.bytes),
             MInst::ZeroExtend { bits, d, n } => {

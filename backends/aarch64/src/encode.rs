@@ -391,8 +391,8 @@ pub fn inverted(conditional: u32) -> u32 {
     conditional ^ if is_b_cond { 1 } else { 1 << 24 }
 }
 
-pub fn ldr_literal(words: u32) -> u32 {
-    word!(LDR_D_loadlit, words, R)
+pub fn ldr_literal(access: Access, words: u32) -> u32 {
+    choose!(access, (words, R), { Access::Ldrx => LDR_64_loadlit, _ => LDR_D_loadlit })
 }
 
 pub fn adr(bytes: u32) -> u32 {

@@ -104,7 +104,6 @@ fn every_rule_fires() {
     let [x64, aarch64] = Arch::ALL.map(|arch| fired(arch, &modules));
     let silent = [
         ("opt", &(&x64 | &aarch64)),
-        ("codegen", &(&x64 | &aarch64)),
         ("x64", &x64),
         ("aarch64", &aarch64),
     ]
