@@ -21,23 +21,8 @@ const fn first_eight(class: RegClass) -> [PReg; 8] {
     registers
 }
 
-/// The registers whose numbers are set in these masks.
-const fn set(int: u32, float: u32) -> PRegSet {
-    let (mut set, mut number) = (PRegSet::empty(), 0);
-    while number < 32 {
-        if int >> number & 1 == 1 {
-            set = set.with(PReg::new(number, RegClass::Int));
-        }
-        if float >> number & 1 == 1 {
-            set = set.with(PReg::new(number, RegClass::Float));
-        }
-        number += 1;
-    }
-    set
-}
-
 /// `x0` to `x15`; `v0` to `v7` and `v16` to `v31`.
-const CALLER_SAVED: PRegSet = set(0x0000_ffff, 0xffff_00ff);
+const CALLER_SAVED: PRegSet = PRegSet::from_masks(0x0000_ffff, 0xffff_00ff);
 
 pub const ABI: Abi = Abi {
     int_args: &first_eight(RegClass::Int),
@@ -45,8 +30,9 @@ pub const ABI: Abi = Abi {
     int_results: &first_eight(RegClass::Int),
     float_results: &first_eight(RegClass::Float),
     caller_saved: CALLER_SAVED,
-    // `x19` to `x28`, and the low halves of `v8` to `v15`, which are all that we use.
-    callee_saved: set(0x1ff8_0000, 0x0000_ff00),
+    // `x19` to `x28`, and the low halves of `v8` to `v15`.
+    callee_saved: PRegSet::from_masks(0x1ff8_0000, 0x0000_ff00),
+    half_saved: PRegSet::from_masks(0, 0x0000_ff00),
     call_clobbers: CALLER_SAVED,
 };
 

@@ -12,6 +12,7 @@ mod frame;
 mod imm;
 mod listing;
 mod lower;
+mod moves;
 mod width;
 
 pub use features::{Feature, Features};
@@ -19,12 +20,11 @@ pub use features::{Feature, Features};
 use assemble::Assemble;
 use branch::Branch;
 use isle_backend::{
-    Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, RegClass, RelocKind,
-    Target,
+    Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, RelocKind, Target, Width,
 };
 use isle_ir::{Opcode, Type, Value};
 use lower::rules;
-use rules::{Access, FloatUnaryOp, MInst, Op, Size};
+use rules::MInst;
 
 /// The target, for a CPU with certain features.
 #[derive(Clone, Debug)]
@@ -112,35 +112,20 @@ impl Target for Aarch64 {
         inst.emit(out);
     }
 
-    fn copy(&mut self, to: PReg, from: PReg, out: &mut Emitter<Branch>) {
-        if to.class() == RegClass::Int {
-            emit::copy(Size::S64, number(to), number(from), &mut out.bytes);
-        } else {
-            let fmov = Op::FloatUnary {
-                op: FloatUnaryOp::Fmov,
-                size: Size::S64,
-            };
-            out.bytes.inst(fmov.word(), [to, from].map(number));
-        }
+    fn copy(&mut self, to: PReg, from: PReg, width: Width, out: &mut Emitter<Branch>) {
+        moves::copy(to, from, width, &mut out.bytes);
     }
 
-    fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<Branch>) {
-        let access = if to.class() == RegClass::Int {
-            Access::Ldrx
-        } else {
-            Access::Ldrd
-        };
-        out.bytes.stack_access(access, number(to), sp_offset.into());
+    fn load_stack(&mut self, to: PReg, sp_offset: u32, width: Width, out: &mut Emitter<Branch>) {
+        moves::load_stack(to, sp_offset, width, &mut out.bytes);
     }
 
-    fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<Branch>) {
-        let access = if from.class() == RegClass::Int {
-            Access::Strx
-        } else {
-            Access::Strd
-        };
-        out.bytes
-            .stack_access(access, number(from), sp_offset.into());
+    fn store_stack(&mut self, sp_offset: u32, from: PReg, width: Width, out: &mut Emitter<Branch>) {
+        moves::store_stack(sp_offset, from, width, &mut out.bytes);
+    }
+
+    fn load_constant(&mut self, to: PReg, bits: u64, _: bool, out: &mut Emitter<Branch>) {
+        moves::load_constant(to, bits, out);
     }
 
     fn call(&mut self, callee: Callee, _: u8, out: &mut Emitter<Branch>) {

@@ -11,8 +11,7 @@
 
 use crate::CompileError;
 use isle_ir::{SlotData, StackSlot, Type};
-use isle_regalloc::Allocatable;
-use regalloc2::{PReg, PRegSet, SpillSlot};
+use isle_regalloc::{Allocatable, PReg, PRegSet};
 
 pub(crate) const WORD: u32 = 8;
 const MAX_FRAME_SIZE: u64 = 1 << 30;
@@ -26,6 +25,8 @@ pub struct Abi {
     pub float_results: &'static [PReg],
     pub caller_saved: PRegSet,
     pub callee_saved: PRegSet,
+    /// Callee-saved registers of which a call keeps only the low 8 bytes.
+    pub half_saved: PRegSet,
     pub call_clobbers: PRegSet,
 }
 
@@ -85,6 +86,7 @@ impl Abi {
         Allocatable {
             caller_saved: self.caller_saved,
             callee_saved: self.callee_saved,
+            half_saved: self.half_saved,
         }
     }
 }
@@ -109,19 +111,19 @@ impl Frame {
     }
 
     #[inline]
-    pub(crate) fn spill_offset(&self, slot: SpillSlot) -> u32 {
-        self.spills_start + slot.index() as u32 * WORD
+    pub(crate) fn spill_offset(&self, slot: u32) -> u32 {
+        self.spills_start + slot
     }
 
     pub(crate) fn lay_out(
         &mut self,
         outgoing_size: u32,
-        spills: usize,
+        spill_size: u32,
         slots: &[SlotData],
     ) -> Result<(), CompileError> {
         self.spills_start = outgoing_size;
         self.slot_offsets.clear();
-        let mut size = u64::from(outgoing_size) + spills as u64 * u64::from(WORD);
+        let mut size = u64::from(outgoing_size) + u64::from(spill_size);
         for slot in slots {
             // CLIF promises a word's alignment even to a slot that asks for less.
             size = size.next_multiple_of(slot.align.max(WORD).into());

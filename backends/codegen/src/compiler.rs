@@ -88,7 +88,7 @@ impl<T: Target> Compiler<T> {
             optimizer: Optimizer::default(),
             lowering: lower::Scratch::default(),
             machine: MachineFunction::default(),
-            allocator: Allocators::new(&T::ABI.registers()),
+            allocator: Allocators::default(),
             layout: Layout::default(),
             emitter: Emitter::new(),
             code: Code::default(),
@@ -145,6 +145,7 @@ impl<T: Target> Compiler<T> {
             .allocator
             .run(
                 &self.machine.shape,
+                &T::ABI.registers(),
                 self.options.allocator,
                 self.options.check_allocation,
             )

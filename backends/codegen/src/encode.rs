@@ -2,11 +2,10 @@
 
 use crate::emitter::Note;
 use crate::machine::{Inst, MachineFunction, StackWord};
+use crate::moves::encode_move;
 use crate::{Callee, CompileError, Emitter, Label, OperandVisitor, Reg, Target};
 use isle_ir::{SlotData, Span};
-use isle_regalloc::Shape;
-use regalloc2::{Allocation, Edit, InstPosition, OperandConstraint, OperandKind, OperandPos};
-use regalloc2::{Output, PReg, PRegSet};
+use isle_regalloc::{Allocation, OperandConstraint, OperandKind, OperandPos, PReg, Shape};
 
 /// The order of the blocks in memory. The arrays are reused.
 #[derive(Default)]
@@ -22,7 +21,7 @@ impl Layout {
     fn compute<T: Target>(
         &mut self,
         function: &MachineFunction<T::Inst>,
-        allocation: &Output,
+        allocation: &Allocation,
         out: &mut Emitter<T::Branch>,
     ) {
         let shape = &function.shape;
@@ -30,9 +29,9 @@ impl Layout {
         self.edits.clear();
         self.edits.extend(shape.blocks.iter().map(|block| {
             let start = next;
-            next += allocation.edits[start..]
+            next += allocation.moves[start..]
                 .iter()
-                .take_while(|edit| edit.0.inst().0 < block.steps.end)
+                .take_while(|edit| edit.step < block.steps.end)
                 .count();
             Span::new(start, next)
         }));
@@ -107,14 +106,7 @@ impl Layout {
 }
 
 /// Replaces each virtual register with the next allocation.
-struct Assign<'a>(std::slice::Iter<'a, Allocation>);
-
-#[inline]
-fn register(allocation: Option<&Allocation>) -> PReg {
-    allocation
-        .and_then(|allocation| allocation.as_reg())
-        .expect("every operand is given a register")
-}
+struct Assign<'a>(std::slice::Iter<'a, PReg>);
 
 impl OperandVisitor for Assign<'_> {
     #[inline]
@@ -125,36 +117,22 @@ impl OperandVisitor for Assign<'_> {
         _: OperandKind,
         _: OperandPos,
     ) {
-        *reg = Reg::physical(register(self.0.next()));
+        *reg = Reg::physical(*self.0.next().expect("every operand is given a register"));
     }
-}
-
-fn written_registers(shape: &Shape, allocation: &Output) -> PRegSet {
-    let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
-    let used: PRegSet = allocation
-        .allocs
-        .iter()
-        .chain(moved)
-        .filter_map(|place| place.as_reg())
-        .collect();
-    shape
-        .clobbers
-        .iter()
-        .fold(used, |all, &clobbers| all | clobbers)
 }
 
 pub(crate) fn encode<T: Target>(
     target: &mut T,
     function: &mut MachineFunction<T::Inst>,
-    allocation: &Output,
+    allocation: &Allocation,
     slots: &[SlotData],
     layout: &mut Layout,
     out: &mut Emitter<T::Branch>,
 ) -> Result<(), CompileError> {
     out.reset(function.shape.blocks.len());
     out.frame
-        .lay_out(function.outgoing_size, allocation.num_spillslots, slots)?;
-    out.frame.saved = written_registers(&function.shape, allocation) & T::ABI.callee_saved;
+        .lay_out(function.outgoing_size, allocation.spill_size, slots)?;
+    out.frame.saved = allocation.written & T::ABI.callee_saved;
     out.frame.has_calls = function.has_calls;
     layout.compute::<T>(function, allocation, out);
 
@@ -181,7 +159,7 @@ pub(crate) fn encode<T: Target>(
 struct Encoder<'a, T: Target> {
     target: &'a mut T,
     function: &'a mut MachineFunction<T::Inst>,
-    allocation: &'a Output,
+    allocation: &'a Allocation,
     out: &'a mut Emitter<T::Branch>,
 }
 
@@ -196,31 +174,15 @@ impl<T: Target> Encoder<'_, T> {
     fn block(&mut self, label: Label, edits: Span) {
         self.out.bind(label);
         self.note(Note::Block(label));
-        let mut edits = self.allocation.edits[edits.range()].iter().peekable();
+        let mut edits = self.allocation.moves[edits.range()].iter().peekable();
         for step in self.function.shape.blocks[label.index()].steps.range() {
-            while let Some((_, edit)) = edits.next_if(|(point, _)| {
-                (point.inst().index(), point.pos()) <= (step, InstPosition::Before)
-            }) {
-                self.edit(edit);
+            while let Some(edit) = edits.next_if(|edit| edit.step as usize == step) {
+                self.note(Note::Rule(""));
+                encode_move(self.target, self.function, edit, self.out);
             }
             self.step(step);
         }
         assert!(edits.next().is_none(), "a move follows a terminator");
-    }
-
-    fn edit(&mut self, &Edit::Move { from, to }: &Edit) {
-        self.note(Note::Rule(""));
-        let offset = |place: Allocation| {
-            self.out
-                .frame
-                .spill_offset(place.as_stack().expect("it is not a register"))
-        };
-        match (to.as_reg(), from.as_reg()) {
-            (Some(to), Some(from)) => self.target.copy(to, from, self.out),
-            (Some(to), None) => self.target.load_stack(to, offset(from), self.out),
-            (None, Some(from)) => self.target.store_stack(offset(to), from, self.out),
-            (None, None) => unreachable!("the allocator moves nothing from stack to stack"),
-        }
     }
 
     #[inline]
@@ -230,7 +192,7 @@ impl<T: Target> Encoder<'_, T> {
             let is_chosen = matches!(self.function.insts[position], Inst::Target(_));
             self.out.note(Note::Rule(if is_chosen { rule } else { "" }));
         }
-        let places = self.allocation.inst_allocs(regalloc2::Inst::new(index));
+        let places = &self.allocation.registers[self.function.shape.steps[index].operands.range()];
         let Self { target, out, .. } = self;
         let sp_offset = |word: StackWord| match word {
             StackWord::Incoming(offset) => T::frame_size(&out.frame) + offset,
@@ -247,7 +209,7 @@ impl<T: Target> Encoder<'_, T> {
                 variadic_floats,
                 ..
             } => {
-                let indirect = || Callee::Register(register(places.first()));
+                let indirect = || Callee::Register(places[0]);
                 target.call(
                     symbol.map_or_else(indirect, Callee::Symbol),
                     *variadic_floats,
@@ -255,11 +217,11 @@ impl<T: Target> Encoder<'_, T> {
                 )
             }
             Inst::Return(_) => target.epilogue(out),
-            Inst::Load(_, word) => {
-                target.load_stack(register(places.first()), sp_offset(*word), out)
+            Inst::Load(reg, word) => {
+                target.load_stack(places[0], sp_offset(*word), reg.width(), out)
             }
-            Inst::Store(_, word) => {
-                target.store_stack(sp_offset(*word), register(places.first()), out)
+            Inst::Store(reg, word) => {
+                target.store_stack(sp_offset(*word), places[0], reg.width(), out)
             }
             Inst::Jump(label) => out.jump(*label),
         }

@@ -1,7 +1,7 @@
 //! Registers, and how an instruction says what it does with them.
 
 use isle_ir::Type;
-use regalloc2::{OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass};
+use isle_regalloc::{OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, Width};
 use std::fmt;
 
 /// A virtual register before allocation, and a physical one after.
@@ -10,7 +10,9 @@ pub struct Reg(u32);
 
 const FLOAT: u32 = 1;
 const PHYSICAL: u32 = 2;
-const FLAG_BITS: u32 = 2;
+/// Above those two flags comes the width, and then the number.
+const WIDTH_SHIFT: u32 = 2;
+const FLAG_BITS: u32 = 4;
 
 impl Reg {
     const fn new(number: u32, class: RegClass, flags: u32) -> Self {
@@ -32,8 +34,14 @@ impl Reg {
     }
 
     #[inline]
-    pub(crate) const fn numbered(number: usize, class: RegClass) -> Self {
-        Self::new(number as u32, class, 0)
+    pub(crate) const fn numbered(number: usize, class: RegClass, width: Width) -> Self {
+        Self::new(number as u32, class, (width as u32) << WIDTH_SHIFT)
+    }
+
+    /// How much of a virtual register spills and copies keep.
+    #[inline]
+    pub const fn width(self) -> Width {
+        Width::ALL[(self.0 >> WIDTH_SHIFT) as usize % Width::ALL.len()]
     }
 
     #[inline]
@@ -82,6 +90,11 @@ pub(crate) fn class_of(ty: Type) -> RegClass {
     } else {
         RegClass::Int
     }
+}
+
+#[inline]
+pub(crate) fn width_of(ty: Type) -> Width {
+    Width::holding(ty.bits() / 8)
 }
 
 /// A register whose value is zero-extended to 64 bits.
@@ -177,7 +190,7 @@ pub trait OperandVisitor {
     fn write_reusing(&mut self, reg: &mut Reg, input: usize) {
         self.operand(
             reg,
-            OperandConstraint::Reuse(input),
+            OperandConstraint::Reuse(input as u8),
             OperandKind::Def,
             OperandPos::Late,
         );

@@ -2,7 +2,7 @@
 
 use crate::{Abi, Cost, Emitter, Frame, Lower, OperandVisitor, Reg, SymbolId};
 use isle_ir::{Opcode, Type, Value};
-use regalloc2::PReg;
+use isle_regalloc::{PReg, Width};
 use std::fmt::Debug;
 
 #[derive(Clone, Copy, Debug)]
@@ -54,10 +54,31 @@ pub trait Target: Sized + 'static {
     /// Encodes an instruction whose registers are physical.
     fn encode(&mut self, inst: &Self::Inst, out: &mut Emitter<Self::Branch>);
 
-    /// These three move 8 bytes and keep the flags.
-    fn copy(&mut self, to: PReg, from: PReg, out: &mut Emitter<Self::Branch>);
-    fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<Self::Branch>);
-    fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<Self::Branch>);
+    /// These three move at least `width`, write no more than that to memory, and keep the flags.
+    fn copy(&mut self, to: PReg, from: PReg, width: Width, out: &mut Emitter<Self::Branch>);
+    fn load_stack(
+        &mut self,
+        to: PReg,
+        sp_offset: u32,
+        width: Width,
+        out: &mut Emitter<Self::Branch>,
+    );
+    fn store_stack(
+        &mut self,
+        sp_offset: u32,
+        from: PReg,
+        width: Width,
+        out: &mut Emitter<Self::Branch>,
+    );
+
+    /// Sets the low 8 bytes of a register of either class, with no other allocatable register.
+    fn load_constant(
+        &mut self,
+        to: PReg,
+        bits: u64,
+        keep_flags: bool,
+        out: &mut Emitter<Self::Branch>,
+    );
 
     /// `variadic_floats` is how many float registers carry arguments, if the callee may be variadic.
     /// A signature does not say whether it is.

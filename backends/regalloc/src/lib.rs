@@ -1,39 +1,18 @@
 //! Register allocation: by one scan of our own, or by regalloc2, whose checker checks either.
 
 mod adapter;
+mod output;
+mod register;
 mod scan;
 mod shape;
 #[cfg(test)]
 mod tests;
 
-use regalloc2::checker::Checker;
-use regalloc2::{Algorithm, Ctx, MachineEnv, Output, PRegSet, RegallocOptions};
-
-pub use shape::{Exit, MachineBlock, Shape, Step};
-
-/// The registers that may be allocated.
-pub struct Allocatable {
-    pub caller_saved: PRegSet,
-    pub callee_saved: PRegSet,
-}
-
-impl Allocatable {
-    fn machine_env(&self) -> MachineEnv {
-        let by_class = |regs: PRegSet| {
-            std::array::from_fn(|class| {
-                regs.into_iter()
-                    .filter(|reg| reg.class() as usize == class)
-                    .collect()
-            })
-        };
-        MachineEnv {
-            preferred_regs_by_class: by_class(self.caller_saved),
-            non_preferred_regs_by_class: by_class(self.callee_saved),
-            scratch_by_class: [None; 3],
-            fixed_stack_slots: Vec::new(),
-        }
-    }
-}
+pub use output::{Allocation, Move, Place};
+pub use register::{Allocatable, PReg, PRegSet, RegClass, VReg, Width};
+pub use shape::{
+    Constant, Exit, MachineBlock, Operand, OperandConstraint, OperandKind, OperandPos, Shape, Step,
+};
 
 /// Which register allocator to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,55 +24,32 @@ pub enum Allocator {
     Backtracking,
 }
 
+/// Both allocators. Keep it: it reuses its memory.
+#[derive(Default)]
 pub struct Allocators {
-    env: MachineEnv,
-    backtracking: Option<Box<Ctx>>,
     scan: scan::Scan,
-}
-
-fn internal(what: &str, error: impl std::fmt::Debug) -> String {
-    format!("{what}: {error:?}")
+    backtracked: Allocation,
 }
 
 impl Allocators {
-    pub fn new(abi: &Allocatable) -> Self {
-        Self {
-            env: abi.machine_env(),
-            backtracking: None,
-            scan: scan::Scan::new(abi),
-        }
-    }
-
+    /// With `check`, regalloc2's checker then proves that each operand finds its value.
     pub fn run(
         &mut self,
         shape: &Shape,
+        registers: &Allocatable,
         allocator: Allocator,
         check: bool,
-    ) -> Result<&Output, String> {
-        let output = match allocator {
-            Allocator::Scan => self.scan.run(shape),
+    ) -> Result<&Allocation, String> {
+        let allocation = match allocator {
+            Allocator::Scan => self.scan.run(shape, registers),
             Allocator::Backtracking => {
-                let settings = RegallocOptions {
-                    verbose_log: false,
-                    validate_ssa: check,
-                    algorithm: Algorithm::Ion,
-                };
-                regalloc2::run_with_ctx(
-                    shape,
-                    &self.env,
-                    &settings,
-                    self.backtracking.get_or_insert_default(),
-                )
-                .map_err(|error| internal("register allocation failed", error))?
+                self.backtracked = adapter::backtrack(shape, registers, check)?;
+                &self.backtracked
             }
         };
         if check {
-            let mut checker = Checker::new(shape, &self.env);
-            checker.prepare(output);
-            checker
-                .run()
-                .map_err(|errors| internal("the register allocation is wrong", errors))?;
+            adapter::check(shape, registers, allocation)?;
         }
-        Ok(output)
+        Ok(allocation)
     }
 }

@@ -3,8 +3,45 @@
 //! No edge leads from a block with several successors to a join: one with parameters or several
 //! predecessors. Each block comes after its dominators, and the blocks of a loop are consecutive.
 
-use isle_ir::Span;
-use regalloc2::{Block, Operand, PRegSet, VReg};
+use crate::{PReg, PRegSet, VReg};
+use isle_ir::{Block, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperandConstraint {
+    /// Any register of its class.
+    Reg,
+    FixedReg(PReg),
+    /// A result that overwrites the input at this position among the step's operands.
+    Reuse(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperandKind {
+    Use,
+    Def,
+}
+
+/// When an operand is read or written. An early input and a late result may share a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OperandPos {
+    Early,
+    Late,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub reg: VReg,
+    pub constraint: OperandConstraint,
+    pub kind: OperandKind,
+    pub pos: OperandPos,
+}
+
+/// A register whose value is known, so that it can be made again instead of being spilled.
+#[derive(Clone, Copy, Debug)]
+pub struct Constant {
+    pub reg: VReg,
+    pub bits: u64,
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MachineBlock {
@@ -74,6 +111,7 @@ pub struct Shape {
     pub clobbers: Vec<PRegSet>,
     pub neighbours: Vec<Block>,
     pub block_values: Vec<VReg>,
+    pub constants: Vec<Constant>,
     pub reg_count: usize,
 }
 

@@ -4,8 +4,32 @@
 use super::{Allocator, Allocators};
 use crate::Allocatable;
 use crate::shape::{Exit, MachineBlock, Shape, Step};
+use crate::{
+    Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg, Width,
+};
+use OperandConstraint::{FixedReg, Reg, Reuse};
+use OperandPos::{Early, Late};
 use isle_ir::{Cfg, Edge, Span};
-use regalloc2::{Block, Operand, OperandConstraint, PReg, PRegSet, RegClass, VReg};
+
+fn read(reg: VReg, constraint: OperandConstraint, pos: OperandPos) -> Operand {
+    let kind = OperandKind::Use;
+    Operand {
+        reg,
+        constraint,
+        kind,
+        pos,
+    }
+}
+
+fn write(reg: VReg, constraint: OperandConstraint, pos: OperandPos) -> Operand {
+    let kind = OperandKind::Def;
+    Operand {
+        reg,
+        constraint,
+        kind,
+        pos,
+    }
+}
 
 const CLASSES: [RegClass; 2] = [RegClass::Int, RegClass::Float];
 
@@ -61,7 +85,7 @@ impl Generator {
 
     fn fresh(&mut self, class: RegClass) -> VReg {
         self.shape.reg_count += 1;
-        VReg::new(self.shape.reg_count - 1, class)
+        VReg::new(self.shape.reg_count - 1, class, Width::Bytes8)
     }
 
     fn existing(&mut self, class: RegClass) -> VReg {
@@ -81,8 +105,8 @@ impl Generator {
     fn push(&mut self, operands: Vec<Operand>, clobbers: PRegSet, exit: Exit) {
         let defined = operands
             .iter()
-            .filter(|operand| operand.kind() == regalloc2::OperandKind::Def);
-        self.available.extend(defined.map(|operand| operand.vreg()));
+            .filter(|operand| operand.kind == OperandKind::Def);
+        self.available.extend(defined.map(|operand| operand.reg));
         let has_clobbers = clobbers != PRegSet::empty();
         self.shape.clobbers.extend(has_clobbers.then_some(clobbers));
         let clobbers = if has_clobbers {
@@ -92,15 +116,12 @@ impl Generator {
         };
         let inputs = operands
             .iter()
-            .take_while(|operand| operand.kind() == regalloc2::OperandKind::Use)
+            .take_while(|operand| operand.kind == OperandKind::Use)
             .count();
         let operands = Span::append(&mut self.shape.operands, operands);
-        let has_fixed = self.shape.operands[operands.range()].iter().any(|operand| {
-            matches!(
-                operand.constraint(),
-                regalloc2::OperandConstraint::FixedReg(_)
-            )
-        });
+        let has_fixed = self.shape.operands[operands.range()]
+            .iter()
+            .any(|operand| matches!(operand.constraint, OperandConstraint::FixedReg(_)));
         self.shape.steps.push(Step {
             inst: 0,
             operands,
@@ -118,28 +139,28 @@ impl Generator {
         let fixed = |number| PReg::new(number, class);
         let mut clobbers = PRegSet::empty();
         let operands = match self.random.u8(..9) {
-            0 => vec![Operand::reg_def(result)],
+            0 => vec![write(result, Reg, Late)],
             1 | 2 => vec![
-                Operand::reg_use(x),
-                Operand::reg_use(y),
-                Operand::reg_def(result),
+                read(x, Reg, Early),
+                read(y, Reg, Early),
+                write(result, Reg, Late),
             ],
             3 | 4 => vec![
-                Operand::reg_use(x),
-                Operand::reg_use(y),
-                Operand::reg_reuse_def(result, 0),
+                read(x, Reg, Early),
+                read(y, Reg, Early),
+                write(result, Reuse(0), Late),
             ],
             5 => vec![
-                Operand::reg_use(x),
-                Operand::reg_fixed_use(y, fixed(1)),
-                Operand::reg_reuse_def(result, 0),
+                read(x, Reg, Early),
+                read(y, FixedReg(fixed(1)), Early),
+                write(result, Reuse(0), Late),
             ],
             6 => {
-                let early = Operand::reg_def_at_start(self.fresh(class));
+                let early = write(self.fresh(class), Reg, Early);
                 vec![
-                    Operand::reg_use(x),
-                    Operand::reg_use_at_end(y),
-                    Operand::reg_def(result),
+                    read(x, Reg, Early),
+                    read(y, Reg, Late),
+                    write(result, Reg, Late),
                     early,
                 ]
             }
@@ -149,14 +170,14 @@ impl Generator {
                     clobbers.remove(fixed(0));
                 }
                 let (y, z) = (
-                    Operand::reg_fixed_use(y, fixed(0)),
-                    Operand::reg_fixed_use(z, fixed(2)),
+                    read(y, FixedReg(fixed(0)), Early),
+                    read(z, FixedReg(fixed(2)), Early),
                 );
                 vec![
-                    Operand::reg_use(x),
+                    read(x, Reg, Early),
                     y,
                     z,
-                    Operand::reg_fixed_def(result, fixed(0)),
+                    write(result, FixedReg(fixed(0)), Late),
                 ]
             }
         };
@@ -216,7 +237,7 @@ fn random_shape(seed: u64) -> Shape {
         let first_step = g.shape.steps.len();
         if index == 0 {
             let args =
-                CLASSES.map(|class| Operand::reg_fixed_def(g.fresh(class), PReg::new(1, class)));
+                CLASSES.map(|class| write(g.fresh(class), FixedReg(PReg::new(1, class)), Late));
             g.push(args.into(), PRegSet::empty(), Exit::None);
         }
         (0..[0, 0, 2, 5, 20][g.random.usize(..5)]).for_each(|_| g.instruction());
@@ -239,11 +260,13 @@ fn random_shape(seed: u64) -> Shape {
             steps: Span::new(first_step, g.shape.steps.len()),
             successors: Span::append(
                 &mut g.shape.neighbours,
-                targets.iter().map(|&target| Block::new(target)),
+                targets.iter().map(|&target| isle_ir::Block(target as u32)),
             ),
             predecessors: Span::append(
                 &mut g.shape.neighbours,
-                sources(index).into_iter().map(Block::new),
+                sources(index)
+                    .into_iter()
+                    .map(|source| isle_ir::Block(source as u32)),
             ),
             params: Span::append(&mut g.shape.block_values, params),
             args: Span::append(&mut g.shape.block_values, args),
@@ -263,35 +286,34 @@ fn random_functions_pass_the_checker() {
     let abi = Allocatable {
         caller_saved,
         callee_saved,
+        half_saved: PRegSet::empty(),
     };
-    let mut allocators = Allocators::new(&abi);
+    let mut allocators = Allocators::default();
     let count = std::env::var("ISLEC_ALLOCATOR_CASES").map_or(1000, |count| count.parse().unwrap());
     for seed in 0..count {
         let shape = random_shape(seed);
         let output = allocators
-            .run(&shape, Allocator::Scan, true)
+            .run(&shape, &abi, Allocator::Scan, true)
             .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         // The checker lets a result land on a late input, or on another result that is never used.
         for step in &shape.steps {
             let placed = || {
                 shape.operands[step.operands.range()]
                     .iter()
-                    .zip(&output.allocs[step.operands.range()])
+                    .zip(&output.registers[step.operands.range()])
             };
-            for (result, place) in
-                placed().filter(|pair| pair.0.kind() == regalloc2::OperandKind::Def)
-            {
-                let is_early = result.pos() == regalloc2::OperandPos::Early;
+            for (result, place) in placed().filter(|pair| pair.0.kind == OperandKind::Def) {
+                let is_early = result.pos == OperandPos::Early;
                 let conflicts = |other: &Operand| {
-                    other != result && (is_early || other.pos() == regalloc2::OperandPos::Late)
+                    other != result && (is_early || other.pos == OperandPos::Late)
                 };
                 assert!(
                     !placed().any(|other| conflicts(other.0) && other.1 == place),
                     "seed {seed}"
                 );
-                if let OperandConstraint::Reuse(input) = result.constraint() {
+                if let OperandConstraint::Reuse(input) = result.constraint {
                     assert_eq!(
-                        output.allocs[step.operands.start as usize + input],
+                        output.registers[step.operands.start as usize + usize::from(input)],
                         *place,
                         "seed {seed}"
                     );

@@ -15,26 +15,10 @@ pub const RCX: PReg = gpr(1);
 pub const RDX: PReg = gpr(2);
 pub const R11: PReg = gpr(11);
 
-/// The registers whose numbers are set in the masks.
-const fn register_set(gprs: u16, xmms: u16) -> PRegSet {
-    let mut set = PRegSet::empty();
-    let mut number = 0;
-    while number < 16 {
-        if gprs >> number & 1 != 0 {
-            set.add(gpr(number));
-        }
-        if xmms >> number & 1 != 0 {
-            set.add(xmm(number));
-        }
-        number += 1;
-    }
-    set
-}
-
 /// rax, rcx, rdx, rsi, rdi, r8 to r11, and every xmm register.
-const CALLER_SAVED: PRegSet = register_set(0b0000_1111_1100_0111, u16::MAX);
+const CALLER_SAVED: PRegSet = PRegSet::from_masks(0b0000_1111_1100_0111, 0xffff);
 /// rbx, rbp, and r12 to r15.
-const CALLEE_SAVED: PRegSet = register_set(0b1111_0000_0010_1000, 0);
+const CALLEE_SAVED: PRegSet = PRegSet::from_masks(0b1111_0000_0010_1000, 0);
 
 pub const SYSTEM_V: Abi = Abi {
     int_args: &[gpr(7), gpr(6), RDX, RCX, gpr(8), gpr(9)],
@@ -52,6 +36,7 @@ pub const SYSTEM_V: Abi = Abi {
     float_results: &[xmm(0), xmm(1)],
     caller_saved: CALLER_SAVED,
     callee_saved: CALLEE_SAVED,
+    half_saved: PRegSet::empty(),
     call_clobbers: CALLER_SAVED,
 };
 

@@ -24,7 +24,9 @@ pub use features::{Feature, Features};
 use context::rules::{self, MInst};
 use encode::Assembler;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
-use isle_backend::{Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, Target};
+use isle_backend::{
+    Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, Target, Width,
+};
 use isle_ir::{Opcode, Type, Value};
 
 pub struct X64 {
@@ -134,18 +136,36 @@ impl Target for X64 {
         self.assembler(out).instruction(inst);
     }
 
-    fn copy(&mut self, to: PReg, from: PReg, out: &mut Emitter<X64Branch>) {
+    fn copy(&mut self, to: PReg, from: PReg, _: Width, out: &mut Emitter<X64Branch>) {
         self.assembler(out)
             .copy(Reg::physical(to), Reg::physical(from));
     }
 
-    fn load_stack(&mut self, to: PReg, sp_offset: u32, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).load_stack(Reg::physical(to), sp_offset);
+    fn load_stack(&mut self, to: PReg, sp_offset: u32, width: Width, out: &mut Emitter<X64Branch>) {
+        self.assembler(out)
+            .load_stack(Reg::physical(to), sp_offset, width);
     }
 
-    fn store_stack(&mut self, sp_offset: u32, from: PReg, out: &mut Emitter<X64Branch>) {
+    fn store_stack(
+        &mut self,
+        sp_offset: u32,
+        from: PReg,
+        width: Width,
+        out: &mut Emitter<X64Branch>,
+    ) {
         self.assembler(out)
-            .store_stack(sp_offset, Reg::physical(from));
+            .store_stack(sp_offset, Reg::physical(from), width);
+    }
+
+    fn load_constant(
+        &mut self,
+        to: PReg,
+        bits: u64,
+        keep_flags: bool,
+        out: &mut Emitter<X64Branch>,
+    ) {
+        self.assembler(out)
+            .load_constant(Reg::physical(to), bits, keep_flags);
     }
 
     fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<X64Branch>) {

@@ -7,7 +7,7 @@ use crate::machine::{Inst, MachineFunction};
 use crate::{OperandVisitor, Reg, Target};
 use isle_ir::Span;
 use isle_regalloc::{Exit, Shape, Step};
-use regalloc2::{Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, VReg};
+use isle_regalloc::{Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, VReg};
 
 const UNNUMBERED: u32 = u32::MAX;
 
@@ -47,7 +47,7 @@ impl Collector<'_> {
             *number = self.shape.reg_count as u32;
             self.shape.reg_count += 1;
         }
-        VReg::new(*number as usize, reg.class())
+        VReg::new(*number as usize, reg.class(), self.aliases[index].width())
     }
 
     fn block_values(&mut self, regs: &[Reg]) -> Span {
@@ -144,7 +144,12 @@ impl OperandVisitor for Collector<'_> {
         kind: OperandKind,
         position: OperandPos,
     ) {
-        let operand = Operand::new(self.number(*reg), constraint, kind, position);
+        let operand = Operand {
+            reg: self.number(*reg),
+            constraint,
+            kind,
+            pos: position,
+        };
         match kind {
             OperandKind::Use => assert!(self.results == 0, "an input is visited after a result"),
             OperandKind::Def => self.results += 1,

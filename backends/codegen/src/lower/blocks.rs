@@ -104,7 +104,7 @@ impl<T: Target> Lower<'_, T> {
             self.out
                 .shape
                 .neighbours
-                .push(regalloc2::Block(self.out.edge_labels[index].0));
+                .push(Block(self.out.edge_labels[index].0));
         }
         let shape = &mut self.out.shape;
         shape.blocks[label.index()].successors = Span::new(start, shape.neighbours.len());
@@ -115,7 +115,7 @@ impl<T: Target> Lower<'_, T> {
             .skip(label.index() + 1);
         for (split, &edge) in splits.take_while(|pair| pair.0.is_edge) {
             let target = self.scratch.labels[self.body.edges[edge as usize].block.index()];
-            split.successors = Span::append(&mut shape.neighbours, [regalloc2::Block(target.0)]);
+            split.successors = Span::append(&mut shape.neighbours, [Block(target.0)]);
         }
     }
 
@@ -130,11 +130,11 @@ impl<T: Target> Lower<'_, T> {
             block.predecessors = Span::new(next, next);
             next += count;
         }
-        shape.neighbours.resize(next, regalloc2::Block(0));
+        shape.neighbours.resize(next, Block(0));
         for source in 0..shape.blocks.len() {
             for position in shape.blocks[source].successors.range() {
                 let filled = &mut shape.blocks[shape.neighbours[position].index()].predecessors;
-                shape.neighbours[filled.end as usize] = regalloc2::Block::new(source);
+                shape.neighbours[filled.end as usize] = Block(source as u32);
                 filled.end += 1;
             }
         }

@@ -6,7 +6,7 @@ use crate::machine::{Inst, StackWord};
 use crate::reg::class_of;
 use crate::{Reg, SymbolId, Target};
 use isle_ir::{AbiParam, Block, Extension, Node, Opcode, Span, Type, Value};
-use regalloc2::OperandKind;
+use isle_regalloc::OperandKind;
 
 /// A function of the C library that stands in for a missing instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

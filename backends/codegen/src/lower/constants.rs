@@ -106,7 +106,7 @@ impl<T: Target> Lower<'_, T> {
     }
 
     fn promise(&mut self, value: Value, home: Block) -> u32 {
-        let reg = self.new_reg(class_of(self.node(value).ty));
+        let reg = self.new_reg_for(self.node(value).ty);
         let constants = &mut self.scratch.constants;
         let index = constants.promises.len() as u32;
         let previous = if home == self.block {

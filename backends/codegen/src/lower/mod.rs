@@ -14,11 +14,11 @@ pub use calls::LibCall;
 pub use folding::{Address, Load};
 
 use crate::machine::{Inst, MachineFunction};
-use crate::reg::class_of;
+use crate::reg::{class_of, width_of};
 use crate::{JumpTable, Label, Reg, Target, Tracer};
-use isle_ir::{Block, Effect, Function, Node, Opcode, Span, Value};
+use isle_ir::{Block, Effect, Function, Node, Opcode, Span, Type, Value};
 use isle_opt::Flow;
-use regalloc2::{OperandKind, PReg, RegClass};
+use isle_regalloc::{OperandKind, PReg, RegClass, Width};
 
 #[derive(Clone, Copy, Default)]
 struct ValueState {
@@ -127,9 +127,20 @@ impl<'a, T: Target> Lower<'a, T> {
         &self.body[value]
     }
 
+    /// A register for a value of at most 8 bytes.
     #[inline]
     pub fn new_reg(&mut self, class: RegClass) -> Reg {
-        let reg = Reg::numbered(self.scratch.aliases.len(), class);
+        self.new_wide_reg(class, Width::Bytes8)
+    }
+
+    #[inline]
+    pub fn new_reg_for(&mut self, ty: Type) -> Reg {
+        self.new_wide_reg(class_of(ty), width_of(ty))
+    }
+
+    #[inline]
+    pub fn new_wide_reg(&mut self, class: RegClass, width: Width) -> Reg {
+        let reg = Reg::numbered(self.scratch.aliases.len(), class, width);
         self.scratch.aliases.push(reg);
         reg
     }
@@ -146,7 +157,7 @@ impl<'a, T: Target> Lower<'a, T> {
         if constants::is_constant(node) {
             return self.shared_constant(value);
         }
-        let reg = self.new_reg(class_of(node.ty));
+        let reg = self.new_reg_for(node.ty);
         self.scratch.values[value.index()].reg = Some(reg);
         reg
     }
@@ -168,7 +179,9 @@ impl<'a, T: Target> Lower<'a, T> {
     #[inline]
     fn alias(&mut self, promised: Reg, actual: Reg) {
         assert!(
-            promised.class() == actual.class() && !actual.is_physical(),
+            promised.class() == actual.class()
+                && promised.width() <= actual.width()
+                && !actual.is_physical(),
             "a rule gave the wrong kind of register"
         );
         self.scratch.aliases[promised.index()] = actual;

@@ -54,8 +54,8 @@ impl Scan {
         let args = &shape.block_values[shape.blocks[source].args.range()];
         for (at, arg) in shape.blocks[target].params.range().zip(args) {
             if !self.block_value_futures[at].dies {
-                let from = self.place_of(arg.vreg() as u32);
-                let to = self.param_place(shape.block_values[at].vreg() as u32);
+                let from = self.place_of(arg.index() as u32);
+                let to = self.param_place(shape.block_values[at].index() as u32);
                 self.moves.add(from, to, arg.class() as u8);
             }
         }

@@ -34,7 +34,7 @@ impl Scan {
         for at in block.args.range() {
             let (future, arg) = (
                 self.block_value_futures[at],
-                &mut self.values[shape.block_values[at].vreg()],
+                &mut self.values[shape.block_values[at].index()],
             );
             if future.next_use != self.position {
                 arg.next_use = future.next_use;
@@ -137,11 +137,11 @@ impl Scan {
             .clone()
             .zip(&shape.block_values[shape.blocks[model].args.range()])
         {
-            let param = shape.block_values[at].vreg() as u32;
+            let param = shape.block_values[at].index() as u32;
             let residents = &self.residents[self.blocks[model].at_exit.range()];
             let held = residents
                 .iter()
-                .find(|resident| resident.value as usize == arg.vreg());
+                .find(|resident| resident.value as usize == arg.index());
             let info = &self.values[param as usize];
             let free = self.free_registers(info.class);
             let needs_saving = self.faces_call(info) && free & self.callee_saved != 0;
@@ -164,7 +164,7 @@ impl Scan {
             }
         }
         for at in params {
-            let param = shape.block_values[at].vreg() as u32;
+            let param = shape.block_values[at].index() as u32;
             if !self.block_value_futures[at].dies
                 && self.values[param as usize].current == NO_REGISTER
             {

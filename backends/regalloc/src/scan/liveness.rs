@@ -5,7 +5,7 @@
 
 use super::{NONE, Scan, members};
 use crate::shape::Shape;
-use regalloc2::{OperandKind, VReg};
+use crate::{OperandKind, VReg};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -184,15 +184,15 @@ impl Scan {
                 self.live.cycles.push(index);
             }
             for param in &shape.block_values[block.params.range()] {
-                self.values[param.vreg()].block = index;
+                self.values[param.index()].block = index;
             }
             let steps = &shape.steps[block.steps.range()];
             let operands =
                 steps[0].operands.start as usize..steps[steps.len() - 1].operands.end as usize;
             for operand in &shape.operands[operands] {
-                match operand.kind() {
-                    OperandKind::Def => self.values[operand.vreg().vreg()].block = index,
-                    OperandKind::Use => self.note_use(shape, operand.vreg(), index),
+                match operand.kind {
+                    OperandKind::Def => self.values[operand.reg.index()].block = index,
+                    OperandKind::Use => self.note_use(shape, operand.reg, index),
                 }
             }
             for &arg in &shape.block_values[block.args.range()] {
@@ -205,11 +205,11 @@ impl Scan {
     /// Until `assign_bits`, `live_bit` holds the last block in which the value may be live.
     #[inline]
     fn note_use(&mut self, shape: &Shape, reg: VReg, block: u32) {
-        let value = &mut self.values[reg.vreg()];
+        let value = &mut self.values[reg.index()];
         if value.block == block {
             return;
         }
-        self.live.far_uses.push((block, reg.vreg() as u32));
+        self.live.far_uses.push((block, reg.index() as u32));
         let cycles = &self.live.cycles;
         let mut last = block;
         if let Some(&entered) = cycles.get(cycles.partition_point(|&start| start <= value.block)) {

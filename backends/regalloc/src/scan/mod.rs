@@ -23,8 +23,8 @@ mod survey;
 
 use crate::Allocatable;
 use crate::shape::Shape;
+use crate::{Allocation, PReg, PRegSet, RegClass, Width};
 use isle_ir::Span;
-use regalloc2::{Output, PReg, PRegSet, RegClass};
 use registers::{Registers, Resident};
 
 const NONE: u32 = u32::MAX;
@@ -184,19 +184,22 @@ pub(super) struct Scan {
     absent: Vec<u32>,
     moves: moves::Moves,
     spills: spills::Spills,
-    output: Output,
+    output: Allocation,
+    widths: [Width; 2],
 }
 
 impl Scan {
-    pub fn new(abi: &Allocatable) -> Self {
-        Self {
-            caller_saved: mask_of(abi.caller_saved),
-            callee_saved: mask_of(abi.callee_saved),
-            ..Self::default()
+    pub fn run(&mut self, shape: &Shape, registers: &Allocatable) -> &Allocation {
+        self.widths = [Width::Bytes8; 2];
+        for operand in &shape.operands {
+            let width = &mut self.widths[operand.reg.class() as usize];
+            *width = operand.reg.width().max(*width);
         }
-    }
-
-    pub fn run(&mut self, shape: &Shape) -> &Output {
+        self.caller_saved = mask_of(registers.caller_saved);
+        self.callee_saved = mask_of(registers.callee_saved);
+        if self.widths[1] > Width::Bytes8 {
+            self.callee_saved &= !mask_of(registers.half_saved);
+        }
         self.reset(shape);
         if shape.blocks.len() > 1 {
             self.find_live_sets(shape);
@@ -239,11 +242,7 @@ impl Scan {
         self.residents.clear();
         self.spills.clear();
         self.output
-            .allocs
-            .resize(shape.operands.len(), regalloc2::Allocation::none());
-        self.output.inst_alloc_offsets.clear();
-        self.output
-            .inst_alloc_offsets
-            .extend(shape.steps.iter().map(|step| step.operands.start));
+            .registers
+            .resize(shape.operands.len(), PReg::NONE);
     }
 }

@@ -7,7 +7,7 @@ use super::entry::weight;
 use super::moves::Place;
 use super::{NO_REGISTER, NONE, Number, Scan, physical};
 use crate::shape::Shape;
-use regalloc2::{Allocation, Edit, Inst, ProgPoint, SpillSlot};
+use crate::{Move, PRegSet};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -23,7 +23,7 @@ struct Slot {
 
 #[derive(Clone, Copy)]
 struct Pending {
-    point: ProgPoint,
+    point: u32,
     from: Place,
     to: Place,
     /// The value that this stores, if the store may move to its definition.
@@ -155,7 +155,7 @@ impl Scan {
 
     #[inline]
     fn push_edit(&mut self, from: Place, to: Place, stored: u32) {
-        let point = ProgPoint::before(Inst(self.position));
+        let point = self.position;
         self.spills.edits.push(Pending {
             point,
             from,
@@ -197,11 +197,7 @@ impl Scan {
         edits.extend(hoisted.iter().map(|&value| {
             let value = &self.values[value as usize];
             Pending {
-                point: if value.is_param {
-                    ProgPoint::before
-                } else {
-                    ProgPoint::after
-                }(Inst(value.start)),
+                point: value.start + u32::from(!value.is_param),
                 from: Place::Register(value.first),
                 to: Place::Slot(value.slot),
                 stored: NONE,
@@ -211,29 +207,35 @@ impl Scan {
     }
 
     pub(super) fn finish_spills(&mut self, shape: &Shape) {
-        self.output.num_spillslots = 0;
+        self.output.spill_size = 0;
+        let slot_size = self.widths[1].bytes();
         if !self.spills.slots.is_empty() {
             self.hoist_stores(shape);
-            self.output.num_spillslots = self.spills.pack();
+            self.output.spill_size = slot_size * self.spills.pack() as u32;
         }
         let Spills { edits, slots, .. } = &mut self.spills;
         edits.sort_by_key(|edit| (edit.point, !edit.is_first));
-        let allocation = |place| match place {
-            Place::Register(register) => Allocation::reg(physical(register)),
-            Place::Slot(slot) => {
-                Allocation::stack(SpillSlot::new(slots[slot as usize].packed as usize))
-            }
+        let place = |place| match place {
+            Place::Register(register) => crate::Place::Register(physical(register)),
+            Place::Slot(slot) => crate::Place::Slot(slot_size * slots[slot as usize].packed),
         };
-        self.output.edits.clear();
-        let moves = edits.iter().map(|edit| {
-            (
-                edit.point,
-                Edit::Move {
-                    from: allocation(edit.from),
-                    to: allocation(edit.to),
-                },
-            )
-        });
-        self.output.edits.extend(moves);
+        let output = &mut self.output;
+        output.moves.clear();
+        output.written = output.registers.iter().copied().collect::<PRegSet>();
+        shape.clobbers.iter().for_each(|&set| output.written |= set);
+        for edit in edits {
+            let Place::Register(register) = edit.to.min(edit.from) else {
+                unreachable!("one end is a register")
+            };
+            if let Place::Register(to) = edit.to {
+                output.written.add(physical(to));
+            }
+            output.moves.push(Move {
+                step: edit.point,
+                from: place(edit.from),
+                to: place(edit.to),
+                width: self.widths[physical(register).class() as usize],
+            });
+        }
     }
 }

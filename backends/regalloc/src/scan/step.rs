@@ -3,7 +3,7 @@
 use super::moves::Place;
 use super::{Mask, NO_REGISTER, Number, Scan, bit, members, number, physical};
 use crate::shape::{Shape, Step};
-use regalloc2::{Allocation, Operand, OperandConstraint, OperandKind, OperandPos};
+use crate::{Operand, OperandConstraint, OperandKind, OperandPos, PReg};
 
 /// The registers that an instruction has spoken for.
 #[derive(Clone, Copy, Default)]
@@ -16,12 +16,12 @@ struct Claims {
 
 #[inline]
 fn value_of(operand: &Operand) -> u32 {
-    operand.vreg().vreg() as u32
+    operand.reg.index() as u32
 }
 
 #[inline]
 fn fixed_register(operand: &Operand) -> Option<Number> {
-    match operand.constraint() {
+    match operand.constraint {
         OperandConstraint::FixedReg(fixed) => Some(number(fixed)),
         _ => None,
     }
@@ -30,12 +30,12 @@ fn fixed_register(operand: &Operand) -> Option<Number> {
 impl Scan {
     #[inline]
     fn assign(&mut self, at: usize, register: Number) {
-        self.output.allocs[at] = Allocation::reg(physical(register));
+        self.output.registers[at] = physical(register);
     }
 
     #[inline]
     fn assigned(&self, at: usize) -> Number {
-        self.output.allocs[at].as_reg().map_or(NO_REGISTER, number)
+        self.output.registers[at].0
     }
 
     #[inline]
@@ -53,9 +53,9 @@ impl Scan {
         let results = step.results().zip(&shape.operands[step.results()]);
         let mut late_results = false;
         for (at, operand) in results.clone() {
-            let register = match (operand.constraint(), operand.pos()) {
+            let register = match (operand.constraint, operand.pos) {
                 (OperandConstraint::Reuse(input), _) => {
-                    self.place_reusing(value_of(operand), first + input, dying, claims)
+                    self.place_reusing(value_of(operand), first + usize::from(input), dying, claims)
                 }
                 (OperandConstraint::FixedReg(fixed), _) => number(fixed),
                 (_, OperandPos::Early) => {
@@ -63,7 +63,7 @@ impl Scan {
                 }
                 (_, OperandPos::Late) => {
                     late_results = true;
-                    self.output.allocs[at] = Allocation::none();
+                    self.output.registers[at] = PReg::NONE;
                     continue;
                 }
             };
@@ -73,7 +73,7 @@ impl Scan {
         }
         self.release_all(dying | destroyed);
         for (at, operand) in results {
-            if late_results && self.output.allocs[at].is_none() {
+            if late_results && self.output.registers[at] == PReg::NONE {
                 let register = self.obtain(value_of(operand), claims.late, dying);
                 self.assign(at, register);
                 claims.late |= bit(register);
@@ -101,7 +101,7 @@ impl Scan {
                     claims.early |= bit(register);
                 }
                 self.assign(at, register);
-                claims.late |= if operand.pos() == OperandPos::Late {
+                claims.late |= if operand.pos == OperandPos::Late {
                     bit(register)
                 } else {
                     0
@@ -120,7 +120,7 @@ impl Scan {
 
     fn reload(&mut self, value: u32, operands: &[Operand], claims: Claims) -> Number {
         let is_late_input =
-            |operand: &Operand| value_of(operand) == value && operand.pos() == OperandPos::Late;
+            |operand: &Operand| value_of(operand) == value && operand.pos == OperandPos::Late;
         let forbidden = claims.early
             | if operands.iter().any(is_late_input) {
                 claims.late
@@ -184,7 +184,7 @@ impl Scan {
         for (at, operand) in step.operands.range().zip(operands) {
             let value = value_of(operand);
             let current = self.values[value as usize].current;
-            let is_input = operand.kind() == OperandKind::Use;
+            let is_input = operand.kind == OperandKind::Use;
             dying |= if is_input && self.futures[at].dies {
                 bit(current)
             } else {
@@ -192,7 +192,7 @@ impl Scan {
             };
             let Some(fixed) = fixed_register(operand) else {
                 still_read |= bit(current);
-                read_late |= if operand.pos() == OperandPos::Late {
+                read_late |= if operand.pos == OperandPos::Late {
                     bit(current)
                 } else {
                     0
@@ -200,11 +200,11 @@ impl Scan {
                 continue;
             };
             self.assign(at, fixed);
-            if operand.pos() == OperandPos::Early {
+            if operand.pos == OperandPos::Early {
                 claims.early |= bit(fixed);
                 overwritten |= if current == fixed { 0 } else { bit(fixed) };
             }
-            claims.late |= if is_input && operand.pos() == OperandPos::Early {
+            claims.late |= if is_input && operand.pos == OperandPos::Early {
                 0
             } else {
                 bit(fixed)

@@ -3,7 +3,7 @@
 use super::liveness::{count_by_class, replace};
 use super::{Future, Mask, NO_REGISTER, NONE, Pressure, Scan, bit, members, number};
 use crate::shape::{Shape, Step};
-use regalloc2::{OperandConstraint, VReg};
+use crate::{OperandConstraint, VReg};
 
 /// An instruction that destroys so many registers counts as a call.
 const CALL_CLOBBERS: u32 = 6;
@@ -98,9 +98,9 @@ impl Scan {
             self.block_value_futures[at] = future;
             if future.dies {
                 let is_forward = target.index() > index;
-                self.join_group(arg.vreg(), param.vreg(), is_forward);
-                if self.values[arg.vreg()].group == NONE || !is_forward {
-                    self.values[arg.vreg()].group = param.vreg() as u32;
+                self.join_group(arg.index(), param.index(), is_forward);
+                if self.values[arg.index()].group == NONE || !is_forward {
+                    self.values[arg.index()].group = param.index() as u32;
                 }
             }
         }
@@ -129,7 +129,7 @@ impl Scan {
 
     #[inline]
     fn survey_use(&mut self, reg: VReg, position: u32, walk: &mut Walk) -> Future {
-        let value = &mut self.values[reg.vreg()];
+        let value = &mut self.values[reg.index()];
         let next_use = std::mem::replace(&mut value.next_use, position);
         let was_live = match value.live_bit {
             NONE => next_use != NONE,
@@ -153,7 +153,7 @@ impl Scan {
         is_param: bool,
         walk: &mut Walk,
     ) -> Future {
-        let value = &mut self.values[reg.vreg()];
+        let value = &mut self.values[reg.index()];
         let is_live = value.next_use != NONE;
         value.class = reg.class() as u8;
         value.is_param = is_param;
@@ -175,7 +175,7 @@ impl Scan {
             walk.claim(value.hint, position);
         }
         if is_param && value.group == NONE {
-            value.group = reg.vreg() as u32;
+            value.group = reg.index() as u32;
         }
         walk.live_count[usize::from(value.class) % 2] -= u32::from(is_live);
         Future {
@@ -190,9 +190,9 @@ impl Scan {
         let inputs = &shape.operands[step.inputs()];
         let mut reuse = None;
         for (at, operand) in step.results().zip(&shape.operands[step.results()]) {
-            self.futures[at] = self.survey_definition(operand.vreg(), position, false, walk);
-            match operand.constraint() {
-                OperandConstraint::Reuse(input) => reuse = Some((input, operand.vreg())),
+            self.futures[at] = self.survey_definition(operand.reg, position, false, walk);
+            match operand.constraint {
+                OperandConstraint::Reuse(input) => reuse = Some((usize::from(input), operand.reg)),
                 OperandConstraint::FixedReg(fixed) if step.clobbers == 0 => {
                     walk.claim(number(fixed), position)
                 }
@@ -203,18 +203,18 @@ impl Scan {
             self.survey_clobbers(self.clobbers[step.clobbers as usize], position, walk);
         }
         for (at, operand) in (first..).zip(inputs) {
-            self.futures[at] = self.survey_use(operand.vreg(), position, walk);
+            self.futures[at] = self.survey_use(operand.reg, position, walk);
             if step.has_fixed
-                && let OperandConstraint::FixedReg(fixed) = operand.constraint()
+                && let OperandConstraint::FixedReg(fixed) = operand.constraint
             {
-                self.values[operand.vreg().vreg()].hint = number(fixed);
+                self.values[operand.reg.index()].hint = number(fixed);
                 if step.clobbers == 0 {
                     walk.claim(number(fixed), position.saturating_sub(1));
                 }
             }
         }
         if let Some((input, result)) = reuse.filter(|reuse| self.futures[first + reuse.0].dies) {
-            self.join_group(inputs[input].vreg().vreg(), result.vreg(), true);
+            self.join_group(inputs[input].reg.index(), result.index(), true);
         }
     }
 

@@ -1,10 +1,10 @@
-//! Prologues, epilogues, and the allocator's moves.
+//! Prologues and epilogues.
 
 use super::{Arg, Assembler, X64Branch, based, full_imm, whole};
 use crate::abi;
 use crate::context::rules::{AluOp, CC, Size};
 use iced_x86::{Code, Register};
-use isle_backend::{Reg, RegClass};
+use isle_backend::Reg;
 
 const PAGE_SIZE: u32 = 4096;
 const RSP: Arg = Arg::Reg(Register::RSP);
@@ -55,38 +55,5 @@ impl Assembler<'_> {
             self.emit(Code::Pop_r64, [whole(Reg::physical(last))]);
         }
         self.emit(Code::Retnq, []);
-    }
-
-    pub fn copy(&mut self, to: Reg, from: Reg) {
-        let code = if to.class() == RegClass::Int {
-            Code::Mov_r64_rm64
-        } else {
-            Code::Movaps_xmm_xmmm128
-        };
-        self.emit(code, [whole(to), whole(from)]);
-    }
-
-    pub fn load_stack(&mut self, to: Reg, offset: u32) {
-        let code = if to.class() == RegClass::Int {
-            Code::Mov_r64_rm64
-        } else {
-            Code::Movsd_xmm_xmmm64
-        };
-        self.emit(
-            code,
-            [whole(to), based(Register::RSP, self.stack_offset(offset))],
-        );
-    }
-
-    pub fn store_stack(&mut self, offset: u32, from: Reg) {
-        let code = if from.class() == RegClass::Int {
-            Code::Mov_rm64_r64
-        } else {
-            Code::Movsd_xmmm64_xmm
-        };
-        self.emit(
-            code,
-            [based(Register::RSP, self.stack_offset(offset)), whole(from)],
-        );
     }
 }

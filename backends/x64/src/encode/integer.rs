@@ -223,7 +223,7 @@ impl Assembler<'_> {
         self.emit(code, [reg(size, dst), src]);
     }
 
-    fn immediate(&mut self, dst: Reg, bits: u64) {
+    pub(super) fn immediate(&mut self, dst: Reg, bits: u64) {
         if let Ok(low) = u32::try_from(bits) {
             self.emit(
                 Code::Mov_r32_imm32,

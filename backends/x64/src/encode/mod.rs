@@ -5,6 +5,7 @@ mod codes;
 mod float;
 mod frame;
 mod integer;
+mod moves;
 
 pub use branch::X64Branch;
 

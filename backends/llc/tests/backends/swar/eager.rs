@@ -3,6 +3,7 @@
 
 use isle_backend::{
     Abi, Callee, Compiler, Cost, Emitter, Frame, Lower, OperandVisitor, Options, PReg, Reg, Target,
+    Width,
 };
 use isle_ir::{Function, Opcode, Opcode::*, Type, Value};
 use isle_x64::{X64, X64Branch};
@@ -51,9 +52,10 @@ impl Target for Eager {
         fn prologue(&mut self, _: &mut Emitter<X64Branch>);
         fn epilogue(&mut self, _: &mut Emitter<X64Branch>);
         fn encode(&mut self, _: &(), _: &mut Emitter<X64Branch>);
-        fn copy(&mut self, _: PReg, _: PReg, _: &mut Emitter<X64Branch>);
-        fn load_stack(&mut self, _: PReg, _: u32, _: &mut Emitter<X64Branch>);
-        fn store_stack(&mut self, _: u32, _: PReg, _: &mut Emitter<X64Branch>);
+        fn copy(&mut self, _: PReg, _: PReg, _: Width, _: &mut Emitter<X64Branch>);
+        fn load_stack(&mut self, _: PReg, _: u32, _: Width, _: &mut Emitter<X64Branch>);
+        fn load_constant(&mut self, _: PReg, _: u64, _: bool, _: &mut Emitter<X64Branch>);
+        fn store_stack(&mut self, _: u32, _: PReg, _: Width, _: &mut Emitter<X64Branch>);
         fn call(&mut self, _: Callee, _: u8, _: &mut Emitter<X64Branch>);
         fn trap(&mut self, _: &mut Emitter<X64Branch>);
         fn disassemble(_: &[u8], _: u32) -> (usize, String);

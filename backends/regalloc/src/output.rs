@@ -1,0 +1,35 @@
+//! What allocation decides.
+
+use crate::{PReg, PRegSet, Width};
+
+/// Where a value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Place {
+    Register(PReg),
+    /// An offset into the spill area, and a multiple of the value's width.
+    Slot(u32),
+    /// Nowhere, since it can be made again: a position in `Shape::constants`.
+    Constant(u32),
+}
+
+/// A copy, spill, reload or remade constant. At least one of its ends is a register.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    /// The step that it comes before.
+    pub step: u32,
+    pub from: Place,
+    pub to: Place,
+    pub width: Width,
+}
+
+#[derive(Debug, Default)]
+pub struct Allocation {
+    /// The register of each of `Shape::operands`.
+    pub registers: Vec<PReg>,
+    /// In program order.
+    pub moves: Vec<Move>,
+    /// The bytes of the spill area.
+    pub spill_size: u32,
+    /// Every register that an instruction or a move may change.
+    pub written: PRegSet,
+}
