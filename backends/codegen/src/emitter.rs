@@ -84,6 +84,21 @@ impl<B: Branch> Emitter<B> {
         }
     }
 
+    /// The code that `emit` makes by itself, without its constants, for comparing with an
+    /// assembler's. The default label and all trap stubs are at its start.
+    pub fn in_isolation(emit: impl FnOnce(&mut Self)) -> Vec<u8> {
+        let (mut out, mut code) = (Self::new(), Code::default());
+        out.reset(1);
+        out.bind(Label::default());
+        emit(&mut out);
+        while let Some((_, stub)) = out.take_trap_label() {
+            out.labels[stub.index()] = Binding::Code(Position::default());
+        }
+        out.relax();
+        out.write_code(&mut code);
+        code.bytes
+    }
+
     /// Starts a function whose blocks are the first `block_count` labels.
     pub(crate) fn reset(&mut self, block_count: usize) {
         self.bytes.clear();

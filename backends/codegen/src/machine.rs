@@ -16,7 +16,7 @@ impl Label {
 }
 
 /// The destinations of a `br_table`, without its default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct JumpTable(pub(crate) Span);
 
 impl JumpTable {
