@@ -49,6 +49,7 @@ impl Target for Aarch64 {
 
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         match op {
+            _ if !op.is_basic() || !ty.is_basic() => false,
             Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.features.has(Feature::Aes),
             Opcode::Pdep | Opcode::Pext | Opcode::Bytemap => false,
             Opcode::Crc32 | Opcode::Crc32c => self.features.has(Feature::Crc),

@@ -51,7 +51,7 @@ impl Locations {
 
     #[inline]
     pub fn next(&mut self, ty: Type) -> Location {
-        let free = if ty.is_float() {
+        let free = if !ty.is_int() {
             &mut self.floats
         } else {
             &mut self.ints

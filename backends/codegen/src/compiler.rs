@@ -38,6 +38,8 @@ pub enum CompileError {
     /// The frame would have this many bytes.
     FrameTooLarge(u64),
     CodeTooLarge,
+    /// The target has no way to compile this operation, type or declaration.
+    Unsupported(String),
     /// A fault of ours that a check has caught.
     Internal(String),
 }
@@ -51,6 +53,7 @@ impl fmt::Display for CompileError {
             Self::CodeTooLarge => {
                 f.write_str("the function is too large; the limit is 128 MiB of code")
             }
+            Self::Unsupported(what) => write!(f, "this target does not support {what}"),
             Self::Internal(message) => write!(f, "internal error: {message}"),
         }
     }
@@ -133,6 +136,7 @@ impl<T: Target> Compiler<T> {
                 })?;
             }
         }
+        crate::unsupported::check(function, body, &self.support)?;
         lower::lower(
             &self.target,
             (function, body),

@@ -20,6 +20,7 @@ mod moves;
 pub mod prelude;
 mod reg;
 mod target;
+mod unsupported;
 
 pub use abi::{Abi, Frame};
 pub use code::{Code, Linkage, RelocKind, Relocation, SymbolId, TrapSite};

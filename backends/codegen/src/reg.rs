@@ -85,7 +85,7 @@ impl fmt::Debug for Reg {
 
 #[inline]
 pub(crate) fn class_of(ty: Type) -> RegClass {
-    if ty.is_float() {
+    if !ty.is_int() {
         RegClass::Float
     } else {
         RegClass::Int

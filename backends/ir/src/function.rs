@@ -1,6 +1,6 @@
 //! Functions as a few flat arrays. A block's parameters and its body are each a run of nodes.
 
-use crate::{Block, Format, FuncRef, Node, Opcode, SigRef, Type, Value};
+use crate::{Accesses, Block, Format, FuncRef, Node, Opcode, SigRef, Type, Value};
 use rustc_hash::FxHashMap;
 use std::ops::{Index, Range};
 use std::sync::Arc;
@@ -60,10 +60,33 @@ pub enum Extension {
     Sign,
 }
 
+/// What a parameter means to the calling convention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Normal,
+    /// `vmctx`: an ordinary argument, from which global values and the stack limit start.
+    VmContext,
+    /// `sret`: the address of the memory for a structure that is returned.
+    StructReturn,
+    /// `sarg(N)`: the address of a structure of so many bytes, which is passed as a copy.
+    StructArgument(u32),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Convention {
+    /// The target's C convention. CLIF's `system_v`, `fast` and `cold` all mean it.
+    #[default]
+    C,
+    /// Cranelift's `tail`, in which the callee pops its stack arguments.
+    Tail,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AbiParam {
     pub ty: Type,
     pub extension: Extension,
+    pub purpose: Purpose,
 }
 
 impl From<Type> for AbiParam {
@@ -71,15 +94,17 @@ impl From<Type> for AbiParam {
         Self {
             ty,
             extension: Extension::None,
+            purpose: Purpose::Normal,
         }
     }
 }
 
-/// Parameters and results. Every function has the target's C calling convention.
+/// Parameters, results, and how they are passed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
     pub params: Vec<AbiParam>,
     pub results: Vec<AbiParam>,
+    pub convention: Convention,
 }
 
 impl Signature {
@@ -88,6 +113,7 @@ impl Signature {
         Self {
             params: plain(params),
             results: plain(results),
+            convention: Convention::C,
         }
     }
 
@@ -107,6 +133,40 @@ pub struct ExternalFunction {
     /// If the module defines it, its address is that definition's, even in a shared library whose
     /// program has another function of the same name.
     pub colocated: bool,
+}
+
+/// Data that a function names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    pub name: Arc<str>,
+    /// As [`ExternalFunction::colocated`].
+    pub colocated: bool,
+    /// Each thread has its own copy.
+    pub tls: bool,
+}
+
+/// Where a function finds the lowest address that its stack may reach. It traps with `stk_ovf` on
+/// entry if its frame would lie below that.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StackLimit {
+    /// The position of the `vmctx` parameter.
+    pub param: u32,
+    /// Starting from that parameter, each step loads the address that lies at this offset.
+    pub loads: Vec<i32>,
+}
+
+/// A place in the source program, with whatever meaning the front end gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceLoc(pub u32);
+
+impl SourceLoc {
+    pub const NONE: Self = Self(u32::MAX);
+}
+
+impl Default for SourceLoc {
+    fn default() -> Self {
+        Self::NONE
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -144,6 +204,11 @@ pub struct Function {
     pub slots: Vec<SlotData>,
     pub signatures: Vec<Signature>,
     pub externals: Vec<ExternalFunction>,
+    pub symbols: Vec<Symbol>,
+    pub accesses: Accesses,
+    /// One for each node, or empty.
+    pub locations: Vec<SourceLoc>,
+    pub stack_limit: Option<StackLimit>,
 }
 
 impl Index<Value> for Function {
@@ -177,6 +242,19 @@ impl Function {
         self.slots.clear();
         self.signatures.clear();
         self.externals.clear();
+        self.signature.convention = Convention::C;
+        self.symbols.clear();
+        self.accesses.clear();
+        self.locations.clear();
+        self.stack_limit = None;
+    }
+
+    #[inline]
+    pub fn location(&self, value: Value) -> SourceLoc {
+        self.locations
+            .get(value.index())
+            .copied()
+            .unwrap_or_default()
     }
 
     #[inline]

@@ -1,4 +1,4 @@
-//! Types, condition codes, trap codes and memory flags.
+//! Condition codes and trap codes.
 
 use std::fmt;
 
@@ -29,61 +29,6 @@ macro_rules! spelled_enum {
     };
 }
 pub(crate) use spelled_enum;
-
-spelled_enum! {
-    /// The type of a value. Addresses are `i64`.
-    Type { I8 "i8" I16 "i16" I32 "i32" I64 "i64" F32 "f32" F64 "f64" }
-}
-
-impl Type {
-    #[inline]
-    pub const fn bits(self) -> u32 {
-        match self {
-            Self::I8 => 8,
-            Self::I16 => 16,
-            Self::I32 | Self::F32 => 32,
-            Self::I64 | Self::F64 => 64,
-        }
-    }
-
-    #[inline]
-    pub const fn bytes(self) -> u32 {
-        self.bits() / 8
-    }
-
-    #[inline]
-    pub const fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-
-    /// The integer type of the same width.
-    #[inline]
-    pub const fn as_int(self) -> Self {
-        match self {
-            Self::F32 => Self::I32,
-            Self::F64 => Self::I64,
-            int => int,
-        }
-    }
-
-    /// All of the type's bits, set.
-    #[inline]
-    pub const fn mask(self) -> u64 {
-        u64::MAX >> (64 - self.bits())
-    }
-
-    #[inline]
-    pub const fn sign_bit(self) -> u64 {
-        1 << (self.bits() - 1)
-    }
-
-    /// Reads the low bits of `bits` as a signed number of this width.
-    #[inline]
-    pub const fn sign_extend(self, bits: u64) -> i64 {
-        let unused = 64 - self.bits();
-        (bits << unused) as i64 >> unused
-    }
-}
 
 spelled_enum! {
     /// An integer comparison.
@@ -156,6 +101,17 @@ impl TrapCode {
         (Self::BAD_TOINT, "bad_toint"),
     ];
 
+    /// The code with this number, which is also Cranelift's. Zero is none.
+    #[inline]
+    pub fn from_byte(byte: u8) -> Option<Self> {
+        (byte != 0).then_some(Self(byte))
+    }
+
+    #[inline]
+    pub fn byte(self) -> u8 {
+        self.0
+    }
+
     pub fn user(code: u8) -> Option<Self> {
         (1..Self::STK_OVF.0).contains(&code).then_some(Self(code))
     }
@@ -174,56 +130,5 @@ impl fmt::Display for TrapCode {
             Some((_, name)) => f.write_str(name),
             None => write!(f, "user{}", self.0),
         }
-    }
-}
-
-/// Promises about a memory access. The default promises nothing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct MemFlags(pub(crate) u8);
-
-impl MemFlags {
-    pub const NONE: Self = Self(0);
-    /// The access cannot fault, so an unused load may be removed.
-    pub const NOTRAP: Self = Self(1);
-    pub const ALIGNED: Self = Self(2);
-    /// The memory does not change while the function runs.
-    pub const READONLY: Self = Self(4);
-
-    const NAMED: [(Self, &'static str); 3] = [
-        (Self::NOTRAP, "notrap"),
-        (Self::ALIGNED, "aligned"),
-        (Self::READONLY, "readonly"),
-    ];
-
-    #[inline]
-    pub fn contains(self, flags: Self) -> bool {
-        self.0 & flags.0 == flags.0
-    }
-
-    /// Flags that only permit optimisations which we do not make read as no flag.
-    pub fn from_name(name: &str) -> Option<Self> {
-        match name {
-            "little" | "can_move" | "heap" | "table" | "vmctx" => Some(Self::NONE),
-            _ => match Self::NAMED.iter().find(|named| named.1 == name) {
-                Some(named) => Some(named.0),
-                None => TrapCode::from_name(name).map(|_| Self::NONE),
-            },
-        }
-    }
-}
-
-impl std::ops::BitOr for MemFlags {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-/// Prints each flag after a space.
-impl fmt::Display for MemFlags {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut present = Self::NAMED.iter().filter(|named| self.contains(named.0));
-        present.try_for_each(|(_, name)| write!(f, " {name}"))
     }
 }

@@ -38,14 +38,14 @@ const STACK_LIMIT: usize = 256 << 20;
 
 struct Activation<'a> {
     function: &'a Function,
-    values: Vec<u64>,
+    values: Vec<u128>,
     /// The next node to run.
     position: Value,
     first_slot: usize,
 }
 
 impl Activation<'_> {
-    fn read(&self, list: Span) -> Vec<u64> {
+    fn read(&self, list: Span) -> Vec<u128> {
         self.function
             .list(list)
             .iter()
@@ -53,13 +53,13 @@ impl Activation<'_> {
             .collect()
     }
 
-    fn write(&mut self, nodes: Span, data: &[u64]) {
+    fn write(&mut self, nodes: Span, data: &[u128]) {
         for (value, bits) in nodes.values().zip(data) {
-            self.values[value.index()] = bits & self.function[value].ty.mask();
+            self.values[value.index()] = bits & self.function[value].ty.wide_mask();
         }
     }
 
-    fn enter(&mut self, block: Block, args: &[u64]) {
+    fn enter(&mut self, block: Block, args: &[u128]) {
         self.write(self.function[block].params, args);
         self.position = Value(self.function[block].body.start);
     }
@@ -70,8 +70,8 @@ impl Activation<'_> {
 }
 
 enum Transfer {
-    Call(usize, Vec<u64>),
-    Return(Vec<u64>),
+    Call(usize, Vec<u128>),
+    Return(Vec<u128>),
 }
 
 /// Runs the verified functions of a module.
@@ -121,7 +121,15 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Calls the function at position `function` of the module.
+    /// Only the low 64 bits of a wider result are given.
     pub fn call(&mut self, function: usize, args: &[u64]) -> Result<Vec<u64>, Stop> {
+        let args: Vec<u128> = args.iter().map(|&arg| arg.into()).collect();
+        let results = self.call_wide(function, &args)?;
+        Ok(results.into_iter().map(|bits| bits as u64).collect())
+    }
+
+    /// Like [`Self::call`], for values of any type. Lane 0 of a vector is in the lowest bits.
+    pub fn call_wide(&mut self, function: usize, args: &[u128]) -> Result<Vec<u128>, Stop> {
         let callee = self.module.functions.get(function);
         if callee.is_none_or(|callee| callee.signature.params.len() != args.len()) {
             return Err(Stop::BadCall(format!("number {function}")));
@@ -132,7 +140,7 @@ impl<'a> Interpreter<'a> {
         results
     }
 
-    fn run(&mut self, mut transfer: Transfer) -> Result<Vec<u64>, Stop> {
+    fn run(&mut self, mut transfer: Transfer) -> Result<Vec<u128>, Stop> {
         let mut stack: Vec<Activation<'a>> = Vec::new();
         let mut stack_size = 0;
         let mut fuel = self.fuel;
@@ -167,7 +175,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn activate(&mut self, function: &'a Function, args: &[u64]) -> Activation<'a> {
+    fn activate(&mut self, function: &'a Function, args: &[u128]) -> Activation<'a> {
         let first_slot = self.regions.len();
         self.regions.extend(
             function
@@ -194,6 +202,8 @@ impl<'a> Interpreter<'a> {
         for (bits, operand) in operands.iter_mut().zip(node.operands()) {
             *bits = frame.values[operand.index()];
         }
+        let stored = operands[0];
+        let operands = operands.map(|bits: u128| bits as u64);
         let [x, y, _] = operands;
         let displaced = |address: u64| address.wrapping_add_signed(node.offset().into());
         let external = || {
@@ -202,33 +212,39 @@ impl<'a> Interpreter<'a> {
                 .position(name)
                 .ok_or_else(|| Stop::BadCall(format!("%{name}")))
         };
-        frame.values[inst.index()] = match node.op.format() {
+        let result = match node.op.format() {
             Format::Param | Format::Result => return Ok(None),
             Format::Load(_) => {
                 let stored = function.access_type(node);
-                let mut bytes = [0; 8];
+                let mut bytes = [0; 16];
                 let length = stored.bytes() as usize;
                 bytes[..length].copy_from_slice(self.memory(displaced(x), length)?);
-                match (node.op, u64::from_le_bytes(bytes)) {
+                frame.values[inst.index()] = match (node.op, u128::from_le_bytes(bytes)) {
                     (Opcode::Sload8 | Opcode::Sload16 | Opcode::Sload32, bits) => {
-                        stored.sign_extend(bits) as u64 & node.ty.mask()
+                        stored.sign_extend(bits as u64) as u128 & node.ty.wide_mask()
                     }
                     (_, bits) => bits,
-                }
+                };
+                return Ok(None);
             }
             Format::Store(_) => {
                 let length = function.access_type(node).bytes() as usize;
                 self.memory(displaced(y), length)?
-                    .copy_from_slice(&x.to_le_bytes()[..length]);
+                    .copy_from_slice(&stored.to_le_bytes()[..length]);
                 return Ok(None);
             }
             Format::StackAddr => displaced(region_address(frame.first_slot + node.slot().index())),
+            Format::Symbol => {
+                let name = &function.symbols[node.symbol().index()].name;
+                return Err(Stop::BadCall(format!("%{name}")));
+            }
+            Format::Nullary => region_address(frame.first_slot),
             Format::FuncAddr => FIRST_FUNCTION_ADDRESS + external()? as u64,
             Format::Call | Format::CallIndirect => {
                 let mut args = frame.read(node.list());
                 let index = match node.op {
                     Opcode::Call => external()?,
-                    _ => args.remove(0).wrapping_sub(FIRST_FUNCTION_ADDRESS) as usize,
+                    _ => (args.remove(0) as u64).wrapping_sub(FIRST_FUNCTION_ADDRESS) as usize,
                 };
                 return match self.module.functions.get(index) {
                     Some(callee)
@@ -259,6 +275,7 @@ impl<'a> Interpreter<'a> {
                 evaluate(node, from, operands).map_err(Stop::Trap)?
             }
         };
+        frame.values[inst.index()] = result.into();
         Ok(None)
     }
 }

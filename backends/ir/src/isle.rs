@@ -1,7 +1,7 @@
 //! Writes the opcode table as ISLE. The results are kept under `isle/` and `spec/`, where build scripts and
 //! editors can read them, and a test keeps them current.
 
-use crate::{Effect, FloatCC, Format, IntCC, Opcode, Type};
+use crate::{FloatCC, Format, IntCC, Opcode, Type};
 use std::fmt::{Debug, Write};
 
 const HEADER: &str =
@@ -32,6 +32,7 @@ const FLAGS: Field = field("flags", "MemFlags", "node_flags");
 const OFFSET: Field = field("offset", "i32", "node_offset");
 const SLOT: Field = field("slot", "StackSlot", "node_slot");
 const FUNCTION: Field = field("function", "FuncRef", "node_func_ref");
+const SYMBOL: Field = field("symbol", "SymbolRef", "node_symbol");
 const OPCODE: Field = field("op", "Opcode", "node_opcode");
 
 /// The arguments of the term for a format, or `None` if rules never see it.
@@ -49,6 +50,8 @@ fn fields(format: Format) -> Option<&'static [Field]> {
         Store(_) => &[FLAGS, X, Y, OFFSET],
         StackAddr => &[TYPE, SLOT, OFFSET],
         FuncAddr => &[TYPE, FUNCTION],
+        Symbol => &[TYPE, SYMBOL],
+        Nullary => &[TYPE],
         Trap => &[CODE],
         CondTrap => &[X, CODE],
         Branch => &[X],
@@ -89,6 +92,7 @@ pub fn declarations() -> String {
         "MemFlags",
         "StackSlot",
         "FuncRef",
+        "SymbolRef",
     ] {
         line(format!("(type {name} (primitive {name}))"));
     }
@@ -104,7 +108,7 @@ pub fn declarations() -> String {
     line(extern_enum("Opcode", Opcode::ALL));
     line(";; Each of these reads one field of a node, whatever its opcode.".into());
     for field in [
-        OPCODE, TYPE, X, Y, Z, BITS, INT_CC, FLOAT_CC, CODE, FLAGS, OFFSET, SLOT, FUNCTION,
+        OPCODE, TYPE, X, Y, Z, BITS, INT_CC, FLOAT_CC, CODE, FLAGS, OFFSET, SLOT, FUNCTION, SYMBOL,
     ] {
         let Field { ty, reader, .. } = field;
         line(format!("(decl {reader} ({ty}) Value)"));
@@ -135,7 +139,7 @@ pub fn declarations() -> String {
 /// Each operation that rules may build: the family of the host's `make_*` that builds it, the term's
 /// parameters, and the arguments of that `make_*`.
 fn buildable() -> impl Iterator<Item = (Opcode, &'static str, String, String)> {
-    let pure = Opcode::ALL.iter().filter(|op| op.effect() == Effect::Pure);
+    let pure = Opcode::ALL.iter().filter(|op| op.effects().is_pure());
     pure.filter_map(|&op| {
         let opcode = format!("(Opcode.{op:?}) ");
         let (family, first) = match op.format() {

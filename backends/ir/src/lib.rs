@@ -16,31 +16,37 @@
 
 mod builder;
 mod cfg;
+mod effects;
 pub mod eval;
 mod function;
 mod immediates;
 mod interpreter;
 pub mod isle;
 mod literal;
+mod memory;
 mod node;
 mod opcode;
 mod parse;
 pub mod prelude;
 mod print;
 mod trace;
+mod types;
 mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
+pub use effects::Effects;
 pub use function::{
-    AbiParam, BlockData, Edge, Extension, ExternalFunction, Function, MismatchedCall, Module,
-    Signature, SlotData, Span,
+    AbiParam, BlockData, Convention, Edge, Extension, ExternalFunction, Function, MismatchedCall,
+    Module, Purpose, Signature, SlotData, SourceLoc, Span, StackLimit, Symbol,
 };
-pub use immediates::{FloatCC, IntCC, MemFlags, TrapCode, Type};
+pub use immediates::{FloatCC, IntCC, TrapCode};
 pub use interpreter::{Interpreter, Stop};
 pub use literal::Literal;
-pub use node::{Block, FuncRef, Node, SigRef, StackSlot, Value};
-pub use opcode::{Effect, Format, Opcode, TypeClass, Width};
+pub use memory::{Accesses, MemFlags};
+pub use node::{Block, FuncRef, Node, Region, SigRef, StackSlot, SymbolRef, Value};
+pub use opcode::{Format, Opcode, TypeClass, Width};
 pub use parse::{Error, Expectation, Outcome, count_expectations, parse, parse_expectations};
 pub use trace::{FiredRule, Tracer};
+pub use types::Type;
 pub use verify::{Place, VerifyError, verify};

@@ -1,6 +1,6 @@
 //! Ids, and the 16-byte node that is both an instruction and its value.
 
-use crate::{Effect, FloatCC, Format, IntCC, MemFlags, Opcode, Span, TrapCode, Type};
+use crate::{Effects, FloatCC, Format, IntCC, MemFlags, Opcode, Span, TrapCode, Type};
 use std::fmt;
 
 macro_rules! id {
@@ -41,6 +41,11 @@ id!(
 id!(StackSlot "ss");
 id!(FuncRef "fn");
 id!(SigRef "sig");
+id!(SymbolRef "gv");
+id!(
+    /// An alias region: memory that no access in another region touches.
+    Region "region"
+);
 
 impl Value {
     /// The node `count` places after this one.
@@ -115,7 +120,7 @@ impl Node {
 
     #[inline]
     pub fn with_flags(self, flags: MemFlags) -> Self {
-        self.with_small(flags.0.into())
+        self.with_small(flags.0)
     }
 
     #[inline]
@@ -129,7 +134,7 @@ impl Node {
         self
     }
 
-    /// Sets the slot, function, signature or block that the node names.
+    /// Sets the slot, function, signature, symbol or block that the node names.
     #[inline]
     pub fn with_id(mut self, id: u32) -> Self {
         self.words[0] = Value(id);
@@ -194,13 +199,13 @@ impl Node {
 
     #[inline]
     pub fn flags(&self) -> MemFlags {
-        MemFlags(self.small as u8)
+        MemFlags(self.small)
     }
 
     /// Whether the node is a load without `notrap`, whose fault is an effect like any other.
     #[inline]
     pub fn is_faulting_load(&self) -> bool {
-        self.op.effect() == Effect::Reads && !self.flags().contains(MemFlags::NOTRAP)
+        self.op.effects() == Effects::READS && !self.flags().contains(MemFlags::NOTRAP)
     }
 
     #[inline]
@@ -221,6 +226,11 @@ impl Node {
     #[inline]
     pub fn sig_ref(&self) -> SigRef {
         SigRef(self.words[0].0)
+    }
+
+    #[inline]
+    pub fn symbol(&self) -> SymbolRef {
+        SymbolRef(self.words[0].0)
     }
 
     /// The block of a parameter.

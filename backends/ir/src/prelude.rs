@@ -2,16 +2,13 @@
 //!
 //! Each rule set has a `Context` trait of its own, so the shared methods come as macros.
 
-pub use crate::{FloatCC, FuncRef, IntCC, MemFlags, Opcode, StackSlot, TrapCode, Type, Value};
+pub use crate::{
+    FloatCC, FuncRef, IntCC, MemFlags, Opcode, StackSlot, SymbolRef, TrapCode, Type, Value,
+};
 
 pub type Unit = ();
 
-pub const I8: Type = Type::I8;
-pub const I16: Type = Type::I16;
-pub const I32: Type = Type::I32;
-pub const I64: Type = Type::I64;
-pub const F32: Type = Type::F32;
-pub const F64: Type = Type::F64;
+pub use crate::Type::*;
 pub const INT_DIVZ: TrapCode = TrapCode::INT_DIVZ;
 pub const INT_OVF: TrapCode = TrapCode::INT_OVF;
 pub const BAD_TOINT: TrapCode = TrapCode::BAD_TOINT;
@@ -68,6 +65,7 @@ macro_rules! prelude_externs {
             node_offset(v: Value) -> i32 = self.node(v).offset();
             node_slot(v: Value) -> StackSlot = self.node(v).slot();
             node_func_ref(v: Value) -> FuncRef = self.node(v).func_ref();
+            node_symbol(v: Value) -> SymbolRef = self.node(v).symbol();
             unit() -> Unit = ();
             type_of(v: Value) -> Type = self.node(v).ty;
             ty_bits(ty: Type) -> u32 = ty.bits();

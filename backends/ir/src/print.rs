@@ -1,7 +1,7 @@
 //! Prints verified functions as CLIF.
 
 use crate::{AbiParam, Block, Edge, Extension, Format, Function, Literal, Module, Opcode};
-use crate::{Signature, TypeClass, Value};
+use crate::{Convention, MemFlags, Purpose, Signature, SourceLoc, TrapCode, TypeClass, Value};
 use std::fmt::{self, Display, Formatter};
 
 /// Items separated by commas.
@@ -22,6 +22,12 @@ impl Display for AbiParam {
             Extension::None => write!(f, "{}", self.ty),
             Extension::Zero => write!(f, "{} uext", self.ty),
             Extension::Sign => write!(f, "{} sext", self.ty),
+        }?;
+        match self.purpose {
+            Purpose::Normal => Ok(()),
+            Purpose::VmContext => f.write_str(" vmctx"),
+            Purpose::StructReturn => f.write_str(" sret"),
+            Purpose::StructArgument(size) => write!(f, " sarg({size})"),
         }
     }
 }
@@ -32,7 +38,10 @@ impl Display for Signature {
         if !self.results.is_empty() {
             write!(f, " -> {}", Commas(self.results.iter()))?;
         }
-        f.write_str(" system_v")
+        f.write_str(match self.convention {
+            Convention::C => " system_v",
+            Convention::Tail => " tail",
+        })
     }
 }
 
@@ -47,7 +56,11 @@ impl Display for Module {
 
 /// Names such as `u0:1` have no `%`.
 fn sigil(name: &str) -> &'static str {
-    if name.contains(':') { "" } else { "%" }
+    if name.contains(':') || name.starts_with("userextname") {
+        ""
+    } else {
+        "%"
+    }
 }
 
 impl Display for Function {
@@ -66,6 +79,10 @@ impl Display for Function {
                 slot.size, slot.align
             )?;
         }
+        for index in 0..self.accesses.region_count() {
+            writeln!(f, "    region{index} = {index} \"\"")?;
+        }
+        self.write_globals(f)?;
         for (index, signature) in self.signatures.iter().enumerate() {
             writeln!(f, "    sig{index} = {signature}")?;
         }
@@ -88,6 +105,35 @@ impl Display for Function {
 }
 
 impl Function {
+    /// The symbols, and then the global values that lead to the stack limit.
+    fn write_globals(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for (index, symbol) in self.symbols.iter().enumerate() {
+            let colocated = if symbol.colocated { "colocated " } else { "" };
+            let tls = if symbol.tls { "tls " } else { "" };
+            let (sigil, name) = (sigil(&symbol.name), &symbol.name);
+            writeln!(f, "    gv{index} = symbol {colocated}{tls}{sigil}{name}")?;
+        }
+        let Some(limit) = &self.stack_limit else {
+            return Ok(());
+        };
+        let first = self.symbols.len();
+        writeln!(f, "    gv{first} = vmctx")?;
+        for (base, offset) in (first..).zip(&limit.loads) {
+            writeln!(f, "    gv{} = load.i64 notrap gv{base}{offset:+}", base + 1)?;
+        }
+        writeln!(f, "    stack_limit = gv{}", first + limit.loads.len())
+    }
+
+    fn write_flags(&self, f: &mut Formatter<'_>, flags: MemFlags) -> fmt::Result {
+        write!(f, "{flags}")?;
+        match self.accesses.trap_code(flags) {
+            None | Some(TrapCode::HEAP_OOB) => {}
+            Some(code) => write!(f, " {code}")?,
+        }
+        let region = self.accesses.region(flags);
+        region.map_or(Ok(()), |region| write!(f, " {region}"))
+    }
+
     fn write_block(&self, f: &mut Formatter<'_>, block: Block) -> fmt::Result {
         let data = self[block];
         write!(f, "{block}")?;
@@ -104,7 +150,10 @@ impl Function {
             .values()
             .filter(|&inst| self[inst].op != Opcode::Result)
         {
-            f.write_str("    ")?;
+            match self.location(inst) {
+                SourceLoc::NONE => f.write_str("    ")?,
+                SourceLoc(location) => write!(f, "    @{location:04x} ")?,
+            }
             self.write_head(f, inst)?;
             self.write_operands(f, inst)?;
             writeln!(f)?;
@@ -120,7 +169,9 @@ impl Function {
             write!(f, "{} = ", Commas(results.values()))?;
         }
         let suffix = match (node.op.controlling_operand(), node.op.format()) {
-            (_, Format::StackAddr | Format::FuncAddr) => Some(node.ty),
+            (_, Format::StackAddr | Format::FuncAddr | Format::Symbol | Format::Nullary) => {
+                Some(node.ty)
+            }
             (_, Format::CallIndirect) => {
                 let callee = self.list(node.list())[0];
                 (callee > inst).then_some(self[callee].ty)
@@ -153,10 +204,13 @@ impl Function {
             Format::BinaryTrap | Format::CondTrap => write!(f, " {operands}, {}", node.trap_code()),
             Format::Trap => write!(f, " {}", node.trap_code()),
             Format::Load(_) | Format::Store(_) => {
-                write!(f, "{} {operands}{}", node.flags(), offset())
+                self.write_flags(f, node.flags())?;
+                write!(f, " {operands}{}", offset())
             }
             Format::StackAddr => write!(f, " {}{}", node.slot(), offset()),
             Format::FuncAddr => write!(f, " {}", node.func_ref()),
+            Format::Symbol => write!(f, " {}", node.symbol()),
+            Format::Nullary => Ok(()),
             Format::Call => write!(f, " {}({})", node.func_ref(), Commas(list.iter())),
             Format::CallIndirect => {
                 write!(

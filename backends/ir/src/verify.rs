@@ -1,7 +1,7 @@
 //! Checks shape, types and dominance. Later stages assume all three.
 
-use crate::{AbiParam, Block, Cfg, Effect, Format, Function, Node, Opcode, StackSlot, Type};
-use crate::{TypeClass, Value, Width};
+use crate::{AbiParam, Block, Cfg, Format, Function, Node, Opcode, StackSlot, Type};
+use crate::{Purpose, TypeClass, Value, Width};
 use std::fmt;
 
 /// The part of a function that is at fault.
@@ -107,7 +107,7 @@ impl Verifier {
             "a parameter is not a parameter node"
         );
         ensure!(
-            function[function.terminator(block)].op.effect() == Effect::Ends,
+            function[function.terminator(block)].op.effects().ends(),
             "the block does not end with a jump, branch, return or trap"
         );
         if block == Block(0) {
@@ -155,10 +155,10 @@ impl Verifier {
         for &input in node.operands() {
             self.check_input(function, block, inst, input)?;
         }
-        if matches!(op.effect(), Effect::Writes | Effect::Ends) {
+        if !op.has_value() {
             let is_last = inst == function.terminator(block);
             ensure!(
-                op.effect() != Effect::Ends || is_last,
+                !op.effects().ends() || is_last,
                 "`{op}` must be the last instruction of its block"
             );
             ensure!(
@@ -186,6 +186,17 @@ fn check_declarations(function: &Function) -> Check {
         .iter()
         .all(|f| f.signature.index() < function.signatures.len());
     ensure!(declared, "a function's signature is not declared");
+    ensure!(
+        [0, function.nodes.len()].contains(&function.locations.len()),
+        "there must be one source location for each node, or none"
+    );
+    if let Some(limit) = &function.stack_limit {
+        let param = function.signature.params.get(limit.param as usize);
+        ensure!(
+            param.is_some_and(|param| param.ty == Type::I64 && param.purpose == Purpose::VmContext),
+            "the stack limit must start from a `vmctx` parameter of type i64"
+        );
+    }
     Ok(())
 }
 
@@ -290,6 +301,13 @@ fn check_operand_types(function: &Function, inst: Value, node: &Node) -> Check {
                 allowed,
                 "the result of `{op}`, {ty}, must be {relation} its operand, {from}"
             );
+        }
+        Format::Load(_) | Format::Store(_) if !function.accesses.knows(node.flags()) => {
+            return Err("the memory flags are not from this function".into());
+        }
+        Format::Symbol => {
+            let symbol = function.symbols.get(node.symbol().index());
+            ensure!(symbol.is_some(), "the symbol is not declared");
         }
         Format::Load(_) => expect(0, address)?,
         Format::Store(_) => expect(0, same).and(expect(1, address))?,

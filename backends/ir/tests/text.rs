@@ -22,8 +22,8 @@ fn errors_say_where_and_why() {
             "3:6: unknown or unsupported instruction `splat`",
         ),
         (
-            "v2 = uextend.i128 v0",
-            "3:14: unknown or unsupported type `i128`",
+            "v2 = uextend.i256 v0",
+            "3:14: unknown or unsupported type `i256`",
         ),
         (
             "v2 = uextend.i8 v0\nreturn v0",
@@ -107,7 +107,7 @@ fn literals_read_back() {
     let mut state = 1;
     for round in 0..20_000 {
         let bits = random(&mut state) >> (round % 64);
-        for &ty in Type::ALL {
+        for &ty in Type::BASIC {
             for bits in [bits, !bits] {
                 let literal = Literal(ty, bits & ty.mask());
                 assert_eq!(Literal::parse(ty, &literal.to_string()), Ok(literal));
@@ -181,10 +181,10 @@ fn a_stack_access_stays_in_its_slot() {
 
 #[test]
 fn a_special_parameter_is_named() {
-    let error = parse("function %f(i64 sret) {").unwrap_err();
+    let error = parse("function %f(i64 stack) {").unwrap_err();
     assert_eq!(
         error.to_string(),
-        "1:17: unknown or unsupported kind of parameter `sret`"
+        "1:17: unknown or unsupported kind of parameter `stack`"
     );
 }
 

@@ -6,7 +6,7 @@ use isle_ir::{Opcode, Type};
 /// Which operations the target has rules for, and what they cost.
 pub struct Support {
     /// A set of types for each opcode.
-    types: [u8; Opcode::ALL.len()],
+    types: [u64; Opcode::ALL.len()],
     pub cost: fn(Opcode) -> Cost,
 }
 

@@ -65,6 +65,7 @@ impl Target for X64 {
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         use Opcode::*;
         match op {
+            _ if !op.is_basic() || !ty.is_basic() => false,
             Bitrev | Cls | Bitselect | Fneg | Fabs | Fcopysign => false,
             Umulhi | Smulhi => ty != Type::I8,
             Popcnt => ty.bits() >= 32 && self.features.has(Feature::Popcnt),

@@ -205,12 +205,12 @@ fn each_operation_agrees_with_the_interpreter() {
     let unseen_by_rules = ["param", "result", "call", "call_indirect", "jump", "return"];
     for &op in Opcode::ALL
         .iter()
-        .filter(|op| !unseen_by_rules.contains(&op.name()))
+        .filter(|op| op.is_basic() && !unseen_by_rules.contains(&op.name()))
     {
         let before = samples.len();
-        for &ty in Type::ALL {
+        for &ty in Type::BASIC {
             memory_and_control(op, ty, &mut dice, &mut samples);
-            Type::ALL
+            Type::BASIC
                 .iter()
                 .for_each(|&other| _ = arithmetic(op, ty, other, &mut dice, &mut samples));
         }

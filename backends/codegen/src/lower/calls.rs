@@ -41,7 +41,7 @@ type Area = fn(u32) -> StackWord;
 impl<T: Target> Lower<'_, T> {
     /// Hands `value` over in the next location.
     fn give(&mut self, value: Value, param: AbiParam, locations: &mut Locations, area: Area) {
-        let is_narrow = !param.ty.is_float() && param.ty != Type::I64;
+        let is_narrow = param.ty.is_int() && param.ty != Type::I64;
         let reg = match param.extension {
             Extension::Zero if is_narrow => T::extend_to_64(self, value, false),
             Extension::Sign if is_narrow => T::extend_to_64(self, value, true),

@@ -2,7 +2,7 @@
 
 use super::Lower;
 use crate::{Reg, Target};
-use isle_ir::{Block, Effect, Format, Opcode, Type, Value};
+use isle_ir::{Block, Effects, Format, Opcode, Type, Value};
 
 /// How many single-use values may lie between a folded load and the root.
 const MAX_FOLD_DEPTH: usize = 4;
@@ -29,9 +29,9 @@ impl<T: Target> Lower<'_, T> {
                     state.user = inst;
                 };
                 let node = &body[inst];
-                match node.op.effect() {
-                    Effect::Writes | Effect::Ends => body.inputs(node).for_each(count),
-                    _ => node.operands().iter().copied().for_each(count),
+                match node.op.has_value() {
+                    false => body.inputs(node).for_each(count),
+                    true => node.operands().iter().copied().for_each(count),
                 }
             }
         }
@@ -108,7 +108,7 @@ impl<T: Target> Lower<'_, T> {
     /// Whether no store, call or trap lies between `load` and the root.
     fn is_quiet_after(&mut self, load: Value) -> bool {
         let is_quiet =
-            |inst: Value| matches!(self.body[inst].op.effect(), Effect::Pure | Effect::Reads);
+            |inst: Value| matches!(self.body[inst].op.effects(), Effects::PURE | Effects::READS);
         self.quiet_from = self.extend_run(self.quiet_from, load, is_quiet);
         self.quiet_from <= load.offset(1)
     }
@@ -117,7 +117,7 @@ impl<T: Target> Lower<'_, T> {
     fn keeps_order_of_faults(&mut self, load: Value) -> bool {
         // A division, for one, may test its divisor before it fetches its dividend.
         let root = self.node(self.root).op;
-        if root.effect() == Effect::Traps && root.format() != Format::CondTrap {
+        if root.effects() == Effects::TRAPS && root.format() != Format::CondTrap {
             return false;
         }
         let waits = |inst: Value| {

@@ -16,7 +16,7 @@ pub use folding::{Address, Load};
 use crate::machine::{Inst, MachineFunction};
 use crate::reg::{class_of, width_of};
 use crate::{JumpTable, Label, Reg, Target, Tracer};
-use isle_ir::{Block, Effect, Function, Node, Opcode, Span, Type, Value};
+use isle_ir::{Block, Effects, Function, Node, Opcode, Span, Type, Value};
 use isle_opt::Flow;
 use isle_regalloc::{OperandKind, PReg, RegClass, Width};
 
@@ -273,12 +273,12 @@ impl<'a, T: Target> Lower<'a, T> {
 
     #[inline]
     fn must_lower(&self, inst: Value, node: &Node) -> bool {
-        match node.op.effect() {
-            Effect::Pure if node.op == Opcode::Result => false,
-            Effect::Pure => {
+        match node.op.effects() {
+            Effects::PURE if node.op == Opcode::Result => false,
+            Effects::PURE => {
                 self.is_wanted(inst) || node.result_nodes() > 0 && self.is_wanted(inst.offset(1))
             }
-            Effect::Reads => {
+            Effects::READS => {
                 self.is_wanted(inst)
                     || node.is_faulting_load() && !self.scratch.values[inst.index()].folded
             }

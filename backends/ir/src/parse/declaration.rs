@@ -2,7 +2,9 @@
 
 use super::Parser;
 use super::scanner::{Parsed, Scanner};
-use crate::{AbiParam, Extension, ExternalFunction, SigRef, Signature, SlotData};
+use crate::{
+    AbiParam, Convention, Extension, ExternalFunction, Purpose, SigRef, Signature, SlotData,
+};
 
 fn abi_param(scanner: &mut Scanner<'_>) -> Parsed<AbiParam> {
     let ty = scanner.ty()?;
@@ -11,10 +13,22 @@ fn abi_param(scanner: &mut Scanner<'_>) -> Parsed<AbiParam> {
         "sext" => Some(Extension::Sign),
         _ => None,
     });
-    scanner.eat_keyword("vmctx");
+    let purpose = if scanner.eat_keyword("vmctx") {
+        Purpose::VmContext
+    } else if scanner.eat_keyword("sret") {
+        Purpose::StructReturn
+    } else if scanner.eat_keyword("sarg") {
+        scanner.expect("(")?;
+        let size = scanner.integer("a size of at most 32 bits")?;
+        scanner.expect(")")?;
+        Purpose::StructArgument(size)
+    } else {
+        Purpose::Normal
+    };
     Ok(AbiParam {
         ty,
         extension: extension.unwrap_or_default(),
+        purpose,
     })
 }
 
@@ -37,9 +51,12 @@ pub(super) fn signature(scanner: &mut Scanner<'_>) -> Parsed<Signature> {
         more = scanner.eat(",");
     }
     if scanner.on_same_line() && scanner.peek().is_ascii_alphabetic() {
-        // Callers cannot rely on the details of `fast`, `cold` or `tail`, so C's will do.
-        let known = |word| matches!(word, "system_v" | "fast" | "cold" | "tail").then_some(());
-        scanner.word("calling convention", known)?;
+        signature.convention = scanner.word("calling convention", |word| match word {
+            // Callers cannot rely on the details of `fast` or `cold`, so C's will do.
+            "system_v" | "fast" | "cold" => Some(Convention::C),
+            "tail" => Some(Convention::Tail),
+            _ => None,
+        })?;
     }
     Ok(signature)
 }
@@ -102,18 +119,30 @@ impl Parser<'_> {
                 .externals
                 .insert(number, function.externals.len() as u32 - 1)
         } else if let Some(number) = scanner.eat_numbered("region") {
-            // An alias region only permits optimisations that we do not make.
             scanner.expect("=")?;
             scanner.integer::<u32>("the number of an alias region")?;
             scanner.skip_string()?;
-            names.regions.insert(number, 0)
+            names.regions.insert(number, names.regions.len())
+        } else if let Some(number) = scanner.eat_numbered("gv") {
+            scanner.expect("=")?;
+            let global = self.global_definition()?;
+            self.globals.push(global);
+            self.names
+                .globals
+                .insert(number, self.globals.len() as u32 - 1)
+        } else if scanner.eat_keyword("stack_limit") {
+            scanner.expect("=")?;
+            let limit = self.stack_limit()?;
+            self.function.stack_limit.replace(limit).is_none()
         } else {
             return Ok(false);
         };
         if is_new {
             Ok(true)
         } else {
-            Err(scanner.error_at(position, "this name is declared twice"))
+            Err(self
+                .scanner
+                .error_at(position, "this name is declared twice"))
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::scanner::Parsed;
 use crate::{Edge, FloatCC, Format, IntCC, MemFlags, Node, Opcode, Span, TrapCode, Type};
-use crate::{TypeClass, Value};
+use crate::{Region, SourceLoc, TypeClass, Value};
 
 /// How a mnemonic departs from its opcode's own format.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,6 +25,7 @@ fn mnemonic(word: &str) -> Option<(Opcode, Shorthand)> {
         return (!matches!(op, Param | Result)).then_some((op, Shorthand::None));
     }
     Some(match word {
+        "global_value" => (SymbolValue, Shorthand::None),
         "stack_load" => (Load, Shorthand::Stack),
         "stack_store" => (Store, Shorthand::Stack),
         "irsub_imm" => (Isub, Shorthand::ReversedImmediate),
@@ -52,10 +53,13 @@ impl Parser<'_> {
     /// Reads an instruction or an alias.
     pub(super) fn statement(&mut self) -> Parsed<()> {
         self.result_names.clear();
+        let mut location = None;
         if self.scanner.eat("@") {
-            self.scanner.word("source location", |digits| {
-                u32::from_str_radix(digits, 16).ok()
-            })?;
+            let hexadecimal = |digits| u32::from_str_radix(digits, 16).ok();
+            location = Some(SourceLoc(
+                self.scanner.word("source location", hexadecimal)?,
+            ));
+            self.locate_new_nodes(SourceLoc::NONE);
         }
         let position = self.scanner.position;
         if let Some(number) = self.scanner.eat_numbered("v") {
@@ -90,6 +94,10 @@ impl Parser<'_> {
         self.positions
             .nodes
             .resize(self.function.nodes.len(), position as u32);
+
+        if let Some(location) = location {
+            self.locate_new_nodes(location);
+        }
 
         let results = self.function.results(inst);
         if results.len() != self.result_names.len() {
@@ -161,7 +169,7 @@ impl Parser<'_> {
                 self.stack_access(head)?
             }
             Format::Load(_) | Format::Store(_) => {
-                let flags = self.memory_flags()?;
+                let flags = self.memory_flags("v")?;
                 self.values(head)?
                     .with_flags(flags)
                     .with_offset(self.offset()?)
@@ -171,6 +179,8 @@ impl Parser<'_> {
                 while op == Opcode::Bitcast && self.scanner.eat_keyword("little") {}
                 self.values(head)?
             }
+            Format::Nullary => Node::new(op, self.control_type(head, None)?, &[]),
+            Format::Symbol => self.global_use(op)?,
             Format::StackAddr => self.stack_address(self.control_type(head, None)?)?,
             Format::FuncAddr => {
                 let node = Node::new(op, self.control_type(head, None)?, &[]);
@@ -244,24 +254,27 @@ impl Parser<'_> {
         }
     }
 
-    fn memory_flags(&mut self) -> Parsed<MemFlags> {
+    /// Reads flags up to a name with this prefix.
+    pub(super) fn memory_flags(&mut self, prefix: &str) -> Parsed<MemFlags> {
         let Self { scanner, names, .. } = self;
-        let mut flags = MemFlags::NONE;
-        while scanner.clone().eat_numbered("v").is_none() {
-            if scanner.clone().eat_numbered("region").is_some() {
-                names.regions.read("region", scanner)?;
+        let (mut flags, mut code, mut region) = (MemFlags::NONE, TrapCode::HEAP_OOB, None);
+        while scanner.clone().eat_numbered(prefix).is_none() {
+            if let Some(flag) = scanner.eat_word(MemFlags::from_name) {
+                flags = flags | flag;
+            } else if scanner.clone().eat_numbered("region").is_some() {
+                region = Some(Region(names.regions.read("region", scanner)?));
             } else {
-                flags = flags | scanner.word("memory flag or value", MemFlags::from_name)?;
+                code = scanner.word("memory flag or value", TrapCode::from_name)?;
             }
         }
-        Ok(flags)
+        Ok(self.function.accesses.describe(flags, code, region))
     }
 
     fn trap_code(&mut self) -> Parsed<TrapCode> {
         self.scanner.word("trap code", TrapCode::from_name)
     }
 
-    fn offset(&mut self) -> Parsed<i32> {
+    pub(super) fn offset(&mut self) -> Parsed<i32> {
         match self.scanner.peek() {
             b'+' | b'-' => self.scanner.integer("an offset that fits 32 signed bits"),
             _ => Ok(0),

@@ -2,6 +2,7 @@
 
 mod declaration;
 mod expectation;
+mod global;
 mod instruction;
 mod names;
 mod scanner;
@@ -9,7 +10,7 @@ mod scanner;
 pub use expectation::{Expectation, Outcome, count_expectations, parse_expectations};
 
 use crate::verify::Verifier;
-use crate::{BlockData, Function, Module, Node, Opcode, Place, Span};
+use crate::{BlockData, Function, Module, Node, Opcode, Place, SourceLoc, Span};
 use names::Names;
 use rustc_hash::FxHashSet;
 use scanner::{Parsed, Scanner, is_word_byte};
@@ -70,6 +71,7 @@ pub fn parse(text: &str) -> Result<Module, Error> {
         names: Names::default(),
         positions: Positions::default(),
         result_names: Vec::new(),
+        globals: Vec::new(),
         verifier: Verifier::default(),
     };
     parser.module().map_err(|error| *error)
@@ -90,6 +92,7 @@ struct Parser<'a> {
     names: Names,
     positions: Positions,
     result_names: Vec<(u32, usize)>,
+    globals: Vec<global::Global>,
     verifier: Verifier,
 }
 
@@ -136,6 +139,7 @@ impl Parser<'_> {
     fn function(&mut self, name: &str, start: usize) -> Parsed<()> {
         self.function.clear();
         self.names.clear();
+        self.globals.clear();
         self.positions.nodes.clear();
         self.positions.slots.clear();
         self.function.name.push_str(name);
@@ -144,6 +148,9 @@ impl Parser<'_> {
         while self.declaration()? {}
         while !self.scanner.eat("}") {
             self.block()?;
+        }
+        if !self.function.locations.is_empty() {
+            self.locate_new_nodes(SourceLoc::NONE);
         }
         self.names.resolve(&mut self.function, &self.scanner)?;
         self.verifier.verify(&self.function).map_err(|error| {
@@ -188,6 +195,12 @@ impl Parser<'_> {
             .resize(self.names.block_count(), BlockData::default());
         self.function.blocks[block.index()] = BlockData { params, body, cold };
         Ok(())
+    }
+
+    /// Gives a source location to each node that has none yet.
+    fn locate_new_nodes(&mut self, location: SourceLoc) {
+        let count = self.function.nodes.len();
+        self.function.locations.resize(count, location);
     }
 
     fn at_block_end(&mut self) -> bool {

@@ -13,6 +13,7 @@ pub(super) struct NumberMap {
     small: Vec<Option<u32>>,
     large: FxHashMap<u32, u32>,
     next: u32,
+    len: u32,
 }
 
 impl NumberMap {
@@ -20,6 +21,12 @@ impl NumberMap {
         self.small.clear();
         self.large.clear();
         self.next = 0;
+        self.len = 0;
+    }
+
+    /// How many numbers have an id.
+    pub fn len(&self) -> u32 {
+        self.len
     }
 
     /// One more than the highest number in use.
@@ -39,6 +46,7 @@ impl NumberMap {
         let index = number as usize;
         self.next = self.next.max(number.saturating_add(1));
         let is_new = self.get(number).is_none();
+        self.len += 1;
         if (self.small.len()..self.small.len() + 256).contains(&index) {
             self.small.resize(index + 32, None);
         }
@@ -72,6 +80,7 @@ pub(super) struct Names {
     pub signatures: NumberMap,
     pub externals: NumberMap,
     pub regions: NumberMap,
+    pub globals: NumberMap,
     values: NumberMap,
     blocks: NumberMap,
     /// For each block, its definition, or else its first use.
@@ -87,13 +96,16 @@ impl Names {
             signatures,
             externals,
             regions,
+            globals,
             values,
             blocks,
             ..
         } = self;
-        [slots, signatures, externals, regions, values, blocks]
-            .into_iter()
-            .for_each(NumberMap::clear);
+        [
+            slots, signatures, externals, regions, globals, values, blocks,
+        ]
+        .into_iter()
+        .for_each(NumberMap::clear);
         self.block_mentions.clear();
         self.pending.clear();
     }

@@ -196,6 +196,12 @@ impl<'a> Scanner<'a> {
         Ok(name)
     }
 
+    /// The name of data: as that of a function, or as Cranelift prints one, `userextname0`.
+    pub fn symbol_name(&mut self) -> Parsed<&'a str> {
+        let printed = self.eat_word(|word| word.starts_with("userextname").then_some(word));
+        printed.map_or_else(|| self.function_name(), Ok)
+    }
+
     /// Skips a string in double quotes. CLIF has no escapes.
     pub fn skip_string(&mut self) -> Parsed<()> {
         let rest = self.text[self.position..].strip_prefix('"');
@@ -214,6 +220,9 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn literal(&mut self, ty: Type) -> Parsed<u64> {
+        if !ty.is_basic() {
+            return Err(self.error(format!("a constant of type {ty} cannot be read")));
+        }
         let text = self.peek_number();
         let literal = Literal::parse(ty, text).map_err(|message| self.error(message))?;
         self.advance(text.len());

@@ -2,7 +2,7 @@
 
 use super::Draft;
 use crate::loops::Flow;
-use isle_ir::{Block, BlockData, Effect, Function, Opcode, Span, Value};
+use isle_ir::{Block, BlockData, Function, Opcode, Span, Value};
 
 const DEAD: Value = Value(u32::MAX);
 const LIVE: Value = Value(0);
@@ -90,7 +90,7 @@ impl Compactor {
             .resize(start as usize, draft.function.nodes[0]);
         let nodes = draft.function.nodes.iter().zip(&draft.places);
         for (number, (node, block)) in self.numbers.iter_mut().zip(nodes) {
-            if *number != DEAD && node.op.effect() != Effect::Ends {
+            if *number != DEAD && !node.op.effects().ends() {
                 let next = &mut self.output.blocks[block.index()].body.end;
                 *number = Value(*next);
                 *next += 1;

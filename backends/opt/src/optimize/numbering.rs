@@ -3,7 +3,7 @@
 use super::Rewriter;
 use super::context::rules;
 use isle_ir::eval::{evaluate, widen};
-use isle_ir::{Block, Effect, Format, Function, MemFlags, Node, Opcode, Type, Value};
+use isle_ir::{Block, Format, Function, MemFlags, Node, Opcode, Type, Value};
 
 /// How deeply right sides may be simplified in turn. It bounds the work for one instruction.
 const MAX_DEPTH: u32 = 8;
@@ -24,7 +24,7 @@ pub(super) fn fold(function: &Function, node: &Node) -> Option<Node> {
     for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
         *bits = function[operand].as_constant()?;
     }
-    if node.op.format() == Format::CondTrap {
+    if node.op.format() == Format::CondTrap || !node.op.is_basic() {
         return None;
     }
     let bits = evaluate(node, function[node.operand(0)].ty, operands).ok()?;
@@ -74,7 +74,7 @@ impl Rewriter<'_> {
         if let Some(value) = self.find(key) {
             return value;
         }
-        let is_pure = node.op.effect() == Effect::Pure;
+        let is_pure = node.op.effects().is_pure();
         let ready = |_, block| {
             node.operands()
                 .iter()

@@ -3,7 +3,7 @@
 use super::Rewriter;
 use super::transcript::jump;
 use isle_ir::eval::{chosen_edge, overflows};
-use isle_ir::{Block, BlockData, Effect, Format, Node, Opcode, Span, Type, Value};
+use isle_ir::{Block, BlockData, Format, Node, Opcode, Span, Type, Value};
 
 impl Rewriter<'_> {
     pub(super) fn rewrite_function(&mut self) {
@@ -49,7 +49,7 @@ impl Rewriter<'_> {
         tables.numbers.shrink_to(4096.max(16 * source.nodes.len()));
         if flow.has_cycles {
             tables.params.compute(source, &flow.cfg);
-            let writes = |inst: Value| source[inst].op.effect() == Effect::Writes;
+            let writes = |inst: Value| source[inst].op.effects().writes();
             flow.mark_loops(&mut tables.loop_writes, |block| {
                 source[block].body.values().any(writes)
             });

@@ -1,7 +1,7 @@
 //! Copies the blocks along a path to the end of a function's nodes, as straight code.
 
 use super::numbering::fold;
-use isle_ir::{Block, Effect, Function, Node, Opcode, Span, Type, Value};
+use isle_ir::{Block, Function, Node, Opcode, Span, Type, Value};
 use rustc_hash::FxHashMap;
 
 pub(super) type Renaming = FxHashMap<Value, Value>;
@@ -37,7 +37,7 @@ impl<'a> Transcript<'a> {
 
     /// Folds constants, so that the path can follow a counter.
     pub fn push(&mut self, node: Node) -> Value {
-        let can_fold = node.op.effect() == Effect::Pure && node.op.arity() > 0;
+        let can_fold = node.op.effects().is_pure() && node.op.arity() > 0;
         let folded = can_fold.then(|| fold(self.function, &node)).flatten();
         self.function.push(folded.unwrap_or(node))
     }

@@ -120,7 +120,7 @@ pub fn is_followed(node: &Node) -> bool {
             | Sextend
             | Ireduce
     );
-    is_known && !node.ty.is_float()
+    is_known && node.ty.is_int() && node.ty.is_basic()
 }
 
 /// `(hash ^ data) * constant` is the usual step of a hash, and of no idiom.

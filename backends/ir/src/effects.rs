@@ -1,0 +1,59 @@
+//! What an operation does besides computing its result.
+
+/// A set of effects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effects(u8);
+
+impl Effects {
+    pub const PURE: Self = Self(0);
+    pub const READS: Self = Self(1);
+    pub const WRITES: Self = Self(2);
+    /// It may trap for a reason other than a faulting access, which its flags describe.
+    pub const TRAPS: Self = Self(4);
+    /// It ends its block.
+    pub const ENDS: Self = Self(8);
+    /// It must run exactly where it stands: it is never removed, merged or moved.
+    pub const ORDERED: Self = Self(16);
+
+    pub(crate) const CALLS: Self = Self(Self::READS.0 | Self::WRITES.0 | Self::TRAPS.0);
+
+    #[inline]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub const fn intersects(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    #[inline]
+    pub const fn is_pure(self) -> bool {
+        self.0 == 0
+    }
+
+    #[inline]
+    pub const fn reads(self) -> bool {
+        self.intersects(Self::READS)
+    }
+
+    #[inline]
+    pub const fn writes(self) -> bool {
+        self.intersects(Self::WRITES)
+    }
+
+    #[inline]
+    pub const fn traps(self) -> bool {
+        self.intersects(Self::TRAPS)
+    }
+
+    #[inline]
+    pub const fn ends(self) -> bool {
+        self.intersects(Self::ENDS)
+    }
+
+    #[inline]
+    pub const fn is_ordered(self) -> bool {
+        self.intersects(Self::ORDERED)
+    }
+}

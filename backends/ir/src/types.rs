@@ -1,0 +1,173 @@
+//! The types of values. Each is a lane type and a number of lanes; a scalar has one lane.
+
+use crate::immediates::spelled_enum;
+
+macro_rules! types {
+    ($($name:ident $text:literal: $lane:ident x $lanes:literal,)*) => {
+        spelled_enum! {
+            /// The type of a value. Addresses are `i64`.
+            Type { $($name $text)* }
+        }
+
+        impl Type {
+            /// The type of each lane. That of a scalar is the scalar itself.
+            #[inline]
+            pub const fn lane(self) -> Self {
+                match self { $(Self::$name => Self::$lane),* }
+            }
+
+            #[inline]
+            pub const fn lanes(self) -> u32 {
+                match self { $(Self::$name => $lanes),* }
+            }
+
+            /// The width of the whole value.
+            #[inline]
+            pub const fn bits(self) -> u32 {
+                match self { $(Self::$name => const { Self::$lane.scalar_bits() * $lanes }),* }
+            }
+
+            /// The type with so many lanes of this scalar, if there is one.
+            pub const fn vector(lane: Self, lanes: u32) -> Option<Self> {
+                match (lane, lanes) {
+                    $((Self::$lane, $lanes) => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+types! {
+    I8 "i8": I8 x 1,
+    I16 "i16": I16 x 1,
+    I32 "i32": I32 x 1,
+    I64 "i64": I64 x 1,
+    F32 "f32": F32 x 1,
+    F64 "f64": F64 x 1,
+    I128 "i128": I128 x 1,
+    F16 "f16": F16 x 1,
+    F128 "f128": F128 x 1,
+    I8X2 "i8x2": I8 x 2,
+    I8X4 "i8x4": I8 x 4,
+    I8X8 "i8x8": I8 x 8,
+    I8X16 "i8x16": I8 x 16,
+    I16X2 "i16x2": I16 x 2,
+    I16X4 "i16x4": I16 x 4,
+    I16X8 "i16x8": I16 x 8,
+    I32X2 "i32x2": I32 x 2,
+    I32X4 "i32x4": I32 x 4,
+    I64X2 "i64x2": I64 x 2,
+    F32X2 "f32x2": F32 x 2,
+    F32X4 "f32x4": F32 x 4,
+    F64X2 "f64x2": F64 x 2,
+}
+
+impl Type {
+    /// The scalars that fit one 64-bit register and have all their arithmetic.
+    pub const BASIC: &'static [Self] = Self::ALL.split_at(Self::F64 as usize + 1).0;
+
+    pub const COUNT: usize = Self::ALL.len();
+
+    /// A position in tables, below [`Type::COUNT`].
+    #[inline]
+    pub const fn index(self) -> usize {
+        self as usize
+    }
+
+    const fn scalar_bits(self) -> u32 {
+        match self {
+            Self::I8 => 8,
+            Self::I16 | Self::F16 => 16,
+            Self::I32 | Self::F32 => 32,
+            Self::I64 | Self::F64 => 64,
+            _ => 128,
+        }
+    }
+
+    #[inline]
+    pub const fn bytes(self) -> u32 {
+        self.bits() / 8
+    }
+
+    /// Whether it is one of [`Type::BASIC`].
+    #[inline]
+    pub const fn is_basic(self) -> bool {
+        self as u8 <= Self::F64 as u8
+    }
+
+    /// Whether it is a scalar integer. All other types live in vector registers.
+    #[inline]
+    pub const fn is_int(self) -> bool {
+        use Type::*;
+        matches!(self, I8 | I16 | I32 | I64 | I128)
+    }
+
+    /// Whether it is a scalar float.
+    #[inline]
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::F128)
+    }
+
+    #[inline]
+    pub const fn is_vector(self) -> bool {
+        self.lanes() > 1
+    }
+
+    /// The integer scalar of this width, if there is one.
+    pub const fn int(bits: u32) -> Option<Self> {
+        match bits {
+            8 => Some(Self::I8),
+            16 => Some(Self::I16),
+            32 => Some(Self::I32),
+            64 => Some(Self::I64),
+            128 => Some(Self::I128),
+            _ => None,
+        }
+    }
+
+    /// The type of the same shape whose lanes are integers.
+    #[inline]
+    pub const fn as_int(self) -> Self {
+        match self {
+            Self::F16 => Self::I16,
+            Self::F32 => Self::I32,
+            Self::F64 => Self::I64,
+            Self::F128 => Self::I128,
+            Self::F32X2 => Self::I32X2,
+            Self::F32X4 => Self::I32X4,
+            Self::F64X2 => Self::I64X2,
+            int => int,
+        }
+    }
+
+    /// All of the type's bits, set.
+    #[inline]
+    pub const fn wide_mask(self) -> u128 {
+        u128::MAX >> (128 - self.bits())
+    }
+
+    /// How many bits of a `u64` the type leaves unused. The three methods below see only the low
+    /// 64 bits of a wider type.
+    #[inline]
+    const fn spare_bits(self) -> u32 {
+        64u32.saturating_sub(self.bits())
+    }
+
+    /// All of the type's bits, set.
+    #[inline]
+    pub const fn mask(self) -> u64 {
+        u64::MAX >> self.spare_bits()
+    }
+
+    #[inline]
+    pub const fn sign_bit(self) -> u64 {
+        1 << 63 >> self.spare_bits()
+    }
+
+    /// Reads the low bits of `bits` as a signed number of this width.
+    #[inline]
+    pub const fn sign_extend(self, bits: u64) -> i64 {
+        (bits << self.spare_bits()) as i64 >> self.spare_bits()
+    }
+}
