@@ -47,6 +47,8 @@ impl Target for Aarch64 {
     type Branch = Branch;
     const ABI: Abi = frame::ABI;
 
+    const CHAINS_COMPARISONS: bool = true;
+
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         match op {
             _ if !op.is_basic() || !ty.is_basic() => false,

@@ -4,7 +4,7 @@ use crate::encode::{Layout, encode};
 use crate::machine::MachineFunction;
 use crate::{Code, Emitter, FiredRule, Target, Tracer, listing, lower};
 use isle_ir::Function;
-use isle_opt::{Flow, Job, Optimizer, Support, standalone};
+use isle_opt::{Optimized, Optimizer, PassSet, Support};
 use isle_regalloc::{Allocator, Allocators};
 use std::fmt;
 
@@ -19,6 +19,8 @@ pub struct Options {
     pub check_allocation: bool,
     /// Record the rules that fire, and name them in listings.
     pub trace: bool,
+    /// The optimiser's passes whose output [`Compiler::take_dumps`] gives.
+    pub dump_after: PassSet,
 }
 
 impl Default for Options {
@@ -29,6 +31,7 @@ impl Default for Options {
             allocator: Allocator::default(),
             check_allocation: false,
             trace: false,
+            dump_after: PassSet::NONE,
         }
     }
 }
@@ -65,9 +68,7 @@ impl std::error::Error for CompileError {}
 pub struct Compiler<T: Target> {
     target: T,
     options: Options,
-    support: Support,
     tracer: Tracer,
-    flow: Flow,
     optimizer: Optimizer,
     lowering: lower::Scratch,
     machine: MachineFunction<T::Inst>,
@@ -79,16 +80,21 @@ pub struct Compiler<T: Target> {
 
 impl<T: Target> Compiler<T> {
     pub fn new(target: T, options: Options) -> Self {
+        let mut support = Support::new(|op, ty| target.supports(op, ty), T::cost);
+        support.chains_comparisons = T::CHAINS_COMPARISONS;
+        let passes = isle_opt::Options {
+            optimize: options.optimize,
+            swar: options.swar,
+            dump_after: options.dump_after,
+        };
         Self {
-            support: Support::new(|op, ty| target.supports(op, ty), T::cost),
             target,
             options,
             tracer: Tracer {
                 enabled: options.trace,
                 ..Tracer::default()
             },
-            flow: Flow::default(),
-            optimizer: Optimizer::default(),
+            optimizer: Optimizer::new(support, passes),
             lowering: lower::Scratch::default(),
             machine: MachineFunction::default(),
             allocator: Allocators::default(),
@@ -102,45 +108,22 @@ impl<T: Target> Compiler<T> {
         &self.target
     }
 
-    fn needs_rewriting(&self, function: &Function) -> bool {
-        self.options.optimize
-            || function
-                .nodes
-                .iter()
-                .any(|node| !self.support.has(node.op, node.ty))
-    }
-
-    /// `flow` must be that of `function`, and becomes that of the optimiser's output.
-    fn optimize(&mut self, function: &Function) {
-        let mut job = Job {
-            flow: &mut self.flow,
-            support: &self.support,
-            options: &isle_opt::Options {
-                optimize: self.options.optimize,
-                swar: self.options.swar,
-            },
-            tracer: &mut self.tracer,
-        };
-        self.optimizer.run(function, &mut job);
-    }
-
     pub fn compile(&mut self, function: &Function) -> Result<&Code, CompileError> {
-        self.flow.compute(function);
-        let mut body = function;
-        if self.needs_rewriting(function) {
-            self.optimize(function);
-            body = self.optimizer.output();
-            if self.options.check_allocation {
-                isle_ir::verify(&standalone(function, body, &self.flow)).map_err(|error| {
-                    CompileError::Internal(format!("the optimised function is invalid: {error}"))
-                })?;
-            }
+        let Optimized {
+            function,
+            flow,
+            support,
+        } = self.optimizer.run(function, &mut self.tracer);
+        if self.options.check_allocation {
+            isle_ir::verify(function).map_err(|error| {
+                CompileError::Internal(format!("the optimised function is invalid: {error}"))
+            })?;
         }
-        crate::unsupported::check(function, body, &self.support)?;
+        crate::unsupported::check(function, function, support)?;
         lower::lower(
             &self.target,
-            (function, body),
-            &self.flow,
+            (function, function),
+            flow,
             &mut self.tracer,
             &mut self.lowering,
             &mut self.machine,
@@ -172,12 +155,12 @@ impl<T: Target> Compiler<T> {
 
     /// The function as lowering would see it.
     pub fn optimized(&mut self, function: &Function) -> Function {
-        if !self.needs_rewriting(function) {
-            return function.clone();
-        }
-        self.flow.compute(function);
-        self.optimize(function);
-        standalone(function, self.optimizer.output(), &self.flow)
+        (self.optimizer.run(function, &mut self.tracer).function).clone()
+    }
+
+    /// The IR of each function after each pass of [`Options::dump_after`], since the last call.
+    pub fn take_dumps(&mut self) -> String {
+        self.optimizer.take_dumps()
     }
 
     /// Compiles and disassembles. With `trace`, each instruction names the rule that matched.

@@ -28,7 +28,7 @@ pub use compiler::{CompileError, Compiler, Options};
 pub use emitter::Emitter;
 pub use field::Field;
 pub use isle_ir::{FiredRule, Tracer, externs, prelude_externs};
-pub use isle_opt::Cost;
+pub use isle_opt::{Cost, PassSet};
 pub use isle_regalloc::{Allocator, PReg, PRegSet, RegClass, Width};
 pub use lower::{Address, LibCall, Load, Lower};
 pub use machine::{JumpTable, Label};

@@ -19,6 +19,9 @@ pub trait Target: Sized + 'static {
 
     const ABI: Abi;
 
+    /// Whether the rules join comparisons in the flags. If not, each gets a branch of its own.
+    const CHAINS_COMPARISONS: bool = false;
+
     /// Whether the rules cover `op` at result type `ty`. If not, `expand.isle` must.
     fn supports(&self, op: Opcode, ty: Type) -> bool;
 

@@ -75,6 +75,11 @@ impl Compiler {
         with_backend!(&mut self.backend, backend => backend.optimized(function))
     }
 
+    /// The IR of each function after each pass of [`Options::dump_after`], since the last call.
+    pub fn take_dumps(&mut self) -> String {
+        with_backend!(&mut self.backend, backend => backend.take_dumps())
+    }
+
     /// Every rule that has fired so far, if [`Options::trace`] is set.
     pub fn fired_rules(&self) -> Vec<FiredRule> {
         with_backend!(&self.backend, backend => backend.fired_rules().collect())

@@ -29,7 +29,7 @@ pub mod run;
 pub use compiler::Compiler;
 pub use cpu::{Arch, Cpu};
 pub use image::Image;
-pub use isle_backend::{Allocator, Code, CompileError, FiredRule, Options};
+pub use isle_backend::{Allocator, Code, CompileError, FiredRule, Options, PassSet};
 pub use isle_ir as ir;
 pub use jit::Jit;
 

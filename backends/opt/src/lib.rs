@@ -1,19 +1,17 @@
 //! The optimiser: passes over the IR, the analyses that they share, and the bit tricks.
+//!
+//! `passes/mod.rs` lists the passes. Each takes a valid function and leaves a valid one.
 
-mod loops;
-mod optimize;
+mod analysis;
+mod edit;
+mod job;
+mod passes;
+mod pipeline;
+mod rewrite;
 mod support;
 mod swar;
 
-pub use loops::Flow;
-pub use optimize::{Job, Optimizer, standalone};
+pub use analysis::cost::Cost;
+pub use analysis::flow::Flow;
+pub use pipeline::{Optimized, Optimizer, Options, PassSet};
 pub use support::Support;
-pub use swar::Cost;
-
-/// Which optimisations run. Operations that the target lacks are expanded in any case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Options {
-    pub optimize: bool,
-    /// Recognise bit tricks, when optimising.
-    pub swar: bool,
-}

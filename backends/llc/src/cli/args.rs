@@ -2,7 +2,7 @@
 
 use clap::error::ErrorKind;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
-use isle_llc::{Allocator, Arch, Cpu, Options};
+use isle_llc::{Allocator, Arch, Cpu, Options, PassSet};
 use std::path::PathBuf;
 
 /// Compiles CLIF functions to x86-64 or aarch64 machine code.
@@ -25,6 +25,9 @@ pub struct Args {
     /// Name the rule behind each instruction of a listing
     #[arg(long)]
     pub name_rules: bool,
+    /// Print the IR to standard error after these passes, such as simplify,unroll or all
+    #[arg(long, value_name = "PASSES")]
+    pub dump_after: Option<PassSet>,
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "OUT")]
     pub output: Option<PathBuf>,

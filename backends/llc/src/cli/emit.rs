@@ -4,7 +4,7 @@ use super::args::{Args, Emit, usage_error};
 use super::source::{Fault, Source};
 use isle_files::{Identity, is_standard_stream};
 use isle_llc::{Compiler, Error, Options, ir};
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 pub fn compile_file(args: &Args) -> Result<(), Fault> {
@@ -13,13 +13,16 @@ pub fn compile_file(args: &Args) -> Result<(), Fault> {
     check_output(input, output, args.emit);
     let options = Options {
         trace: args.name_rules,
+        dump_after: args.dump_after.unwrap_or_default(),
         ..args.codegen.options()
     };
     let mut compiler = Compiler::new(args.codegen.cpu(false), options);
 
     let source = Source::read(input)?;
-    let bytes = translate(&mut compiler, &source.parse()?, args.emit)
-        .map_err(|error| source.code_fault(error))?;
+    let bytes = translate(&mut compiler, &source.parse()?, args.emit);
+    // The dumps matter most when compiling has failed. A closed standard error loses only them.
+    let _ = io::stderr().write_all(compiler.take_dumps().as_bytes());
+    let bytes = bytes.map_err(|error| source.code_fault(error))?;
     isle_files::write_output(output, &bytes).map_err(|error| {
         Fault::new(match is_standard_stream(output) {
             true => format!("cannot write the output: {error}"),

@@ -43,6 +43,25 @@ impl Project {
 }
 
 #[test]
+fn the_ir_can_be_dumped_after_any_pass() {
+    let project = Project::new(ADD.replace("iadd v0, v1", "isub v0, v0"));
+    let output = project.fails("f.clif --dump-after simplify,unroll", 0);
+    let dumps = stderr(&output);
+    let headings: Vec<_> = dumps.lines().filter(|line| line.starts_with(';')).collect();
+    assert_eq!(headings, ["; after simplify", "; after unroll"]);
+    assert!(
+        dumps.contains("iconst.i32 0") && !dumps.contains("isub"),
+        "{dumps}"
+    );
+    assert_eq!(stdout(&output), succeed(&mut project.command("f.clif")));
+    let refusal = stderr(&project.fails("f.clif --dump-after nothing", 2));
+    assert!(
+        refusal.contains("no pass `nothing`") && refusal.contains("simplify"),
+        "{refusal}"
+    );
+}
+
+#[test]
 fn each_kind_of_output() {
     let project = Project::new(
         format!("\u{feff}; é\n{ADD}")

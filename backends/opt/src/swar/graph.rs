@@ -1,6 +1,8 @@
 //! A function's nodes, the drafts that rules offer for them, and the result of taking some offers.
 
-use isle_ir::{BlockData, Function, Node, Span, Value};
+use crate::analysis::uses::count_uses;
+use crate::edit::Editor;
+use isle_ir::{Function, Node, Value};
 
 #[derive(Default)]
 pub struct Edits {
@@ -60,13 +62,8 @@ impl<'a> Graph<'a> {
     }
 
     pub fn count_uses(&mut self) {
-        let (body, uses) = (self.body, &mut self.edits.uses);
-        if uses.is_empty() {
-            uses.resize(body.nodes.len(), 0);
-            body.nodes
-                .iter()
-                .flat_map(|node| body.inputs(node))
-                .for_each(|input| uses[input.index()] += 1);
+        if self.edits.uses.is_empty() {
+            count_uses(self.body, &mut self.edits.uses);
         }
     }
 
@@ -105,47 +102,35 @@ impl<'a> Graph<'a> {
         });
         self.settled = self.edits.drafts.len();
     }
+}
 
-    /// The function with the replacements made, if there are any. What they leave dead remains.
-    pub fn finish(&self) -> Option<Function> {
-        let body = self.body;
-        let mut replacements = self.edits.replacements.iter().rev().peekable();
-        replacements.peek()?;
-        let mut output = Function {
-            edges: body.edges.clone(),
-            ..Function::default()
+impl Edits {
+    pub fn if_any(&self) -> Option<&Self> {
+        (!self.replacements.is_empty()).then_some(self)
+    }
+
+    /// The values that are replaced.
+    pub fn roots(&self) -> impl Iterator<Item = Value> {
+        self.replacements.iter().map(|replacement| replacement.root)
+    }
+
+    /// Makes the replacements in an editor that has just been opened. What they leave dead remains.
+    pub fn apply(&self, editor: &mut Editor) {
+        let first_draft = editor.function.nodes.len();
+        let mut made = vec![Value(0); self.drafts.len()];
+        let actual = |made: &[Value], value: Value| {
+            let draft = value.index().checked_sub(first_draft);
+            draft.map_or(value, |draft| made[draft])
         };
-        let mut numbers = vec![Value(0); body.nodes.len() + self.edits.drafts.len()];
-        let mut starts = Vec::with_capacity(body.nodes.len() + 1);
-        for value in Span::new(0, body.nodes.len()).values() {
-            starts.push(output.nodes.len());
-            let replacement = replacements.next_if(|replacement| replacement.root == value);
-            let (copied, result) = replacement
-                .map_or((std::slice::from_ref(&value), value), |found| {
-                    (&found.drafts, found.result)
-                });
-            for &copy in copied.iter().rev() {
-                let mut node = *self.node(copy);
-                node.operands_mut()
-                    .iter_mut()
-                    .for_each(|operand| *operand = numbers[operand.index()]);
-                numbers[copy.index()] = output.push(node);
+        for replacement in &self.replacements {
+            for draft in replacement.drafts.iter().rev() {
+                let mut node = self.drafts[draft.index() - first_draft];
+                for operand in node.operands_mut() {
+                    *operand = actual(&made, *operand);
+                }
+                made[draft.index() - first_draft] = editor.insert(replacement.root, node);
             }
-            numbers[value.index()] = numbers[result.index()];
+            editor.replace(replacement.root, actual(&made, replacement.result));
         }
-        starts.push(output.nodes.len());
-        let moved = |span: Span| Span::new(starts[span.start as usize], starts[span.end as usize]);
-        let blocks = body.blocks.iter().map(|data| BlockData {
-            params: moved(data.params),
-            body: moved(data.body),
-            ..*data
-        });
-        output.blocks = blocks.collect();
-        output.lists = body
-            .lists
-            .iter()
-            .map(|value| numbers[value.index()])
-            .collect();
-        Some(output)
     }
 }

@@ -10,7 +10,7 @@
 mod affine;
 mod bytes;
 mod context;
-mod cost;
+mod estimate;
 mod forms;
 mod fuel;
 mod graph;
@@ -24,13 +24,11 @@ mod sum;
 mod survey;
 mod window;
 
-pub use cost::Cost;
 pub(crate) use survey::may_be_in_idiom;
 
-use crate::Support;
-use crate::loops::Flow;
+use crate::{Flow, Support};
 use context::{Segment, rules};
-use cost::{Estimate, estimate};
+use estimate::{Estimate, estimate};
 use forms::{Algebra, Forms, MatrixId, Obstacle};
 use fuel::Fuel;
 use graph::{Edits, Graph};
@@ -70,14 +68,14 @@ struct Search<'a> {
 }
 
 impl Recognizer {
-    /// Gives `body` with its idioms replaced, if it has any.
+    /// Gives the replacements for `body`'s idioms, if it has any.
     pub fn run(
         &mut self,
         body: &Function,
         flow: &Flow,
         support: &Support,
         tracer: &mut Tracer,
-    ) -> Option<Function> {
+    ) -> Option<&Edits> {
         self.survey.run(body);
         self.survey.roots.first()?;
         self.forms.clear();
@@ -100,17 +98,17 @@ impl Recognizer {
                 search.improve(root, &mut inputs);
             }
         }
-        search.graph.finish()
+        self.edits.if_any()
     }
 
-    /// Gives `body` with its unions of fields sorted by source. It must be what `run` last saw, or
-    /// what that became.
-    pub fn regroup(&mut self, body: &Function) -> Option<Function> {
+    /// Gives the replacements that sort `body`'s unions of fields by source. It must be what `run`
+    /// last saw, or what that became.
+    pub fn regroup(&mut self, body: &Function) -> Option<&Edits> {
         self.survey.tangles.first()?;
         self.survey.run(body);
         let mut graph = Graph::new(body, &mut self.edits);
         regroup::regroup(&mut graph, &self.survey.tangles);
-        graph.finish()
+        self.edits.if_any()
     }
 }
 

@@ -1,8 +1,8 @@
 //! Tells whether a value in a loop waits for its own result from the iteration before.
 
-use super::cost::Setting;
+use super::estimate::Setting;
 use super::fuel::Fuel;
-use crate::loops::Flow;
+use crate::Flow;
 use isle_ir::{Function, Opcode, Value};
 use rustc_hash::FxHashSet;
 
@@ -17,9 +17,7 @@ pub fn setting(
     inputs: &[Value],
     fuel: &mut Fuel,
 ) -> Setting {
-    let order = flow.order();
-    let block = order[order.partition_point(|&block| body[block].body.end <= root.0)];
-    let Some(header) = flow.header(block) else {
+    let Some(header) = flow.header(flow.block_of(body, root)) else {
         return Setting::Unknown;
     };
     let (mut pending, mut seen) = (inputs.to_vec(), FxHashSet::default());

@@ -2,29 +2,27 @@
 
 use super::Rewriter;
 use super::context::rules;
+use crate::analysis::memory::Version;
 use isle_ir::eval::{evaluate, widen};
 use isle_ir::{Block, Format, Function, MemFlags, Node, Opcode, Type, Value};
 
 /// How deeply right sides may be simplified in turn. It bounds the work for one instruction.
 const MAX_DEPTH: u32 = 8;
 
-/// The version of memory that never changes.
-const READONLY_MEMORY: u32 = 0;
-
-fn load_key(op: Opcode, ty: Type, address: Value, offset: i32, memory: u32) -> (u64, u64) {
+fn load_key(op: Opcode, ty: Type, address: Value, offset: i32, memory: Version) -> (u64, u64) {
     Node::new(op, ty, &[address, Value(memory)])
         .with_offset(offset)
         .key()
 }
 
-/// The constant that `node` gives, if its operands are constants.
+/// The constant that `node` gives, if its operands are constants. A Spectre guard is not basic.
 #[inline]
-pub(super) fn fold(function: &Function, node: &Node) -> Option<Node> {
+pub(crate) fn fold(function: &Function, node: &Node) -> Option<Node> {
     let mut operands = [0; 3];
     for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
         *bits = function[operand].as_constant()?;
     }
-    if node.op.format() == Format::CondTrap || !node.op.is_basic() {
+    if node.op.format() == Format::CondTrap || !node.op.is_basic() || !node.ty.is_basic() {
         return None;
     }
     let bits = evaluate(node, function[node.operand(0)].ty, operands).ok()?;
@@ -46,7 +44,7 @@ impl Rewriter<'_> {
 
     #[inline]
     fn is_ready_in(&self, value: Value, block: Block) -> bool {
-        let place = self.draft.places[value.index()];
+        let place = self.draft.places[value.index()].block;
         place == block || self.flow.cfg.dominates(place, block)
     }
 
@@ -64,7 +62,7 @@ impl Rewriter<'_> {
         if node.op.arity() == 0 {
             return self.make_leaf(node);
         }
-        if node.op == Opcode::Select {
+        if node.op.format() == Format::Select {
             node = self.with_simple_condition(node);
         }
         if let Some(constant) = fold(&self.draft.function, &node) {
@@ -128,7 +126,7 @@ impl Rewriter<'_> {
     fn apply_rules(&mut self, value: Value, node: &Node) -> Option<Value> {
         let mut result = None;
         self.depth += 1;
-        if self.options.optimize && self.depth <= MAX_DEPTH {
+        if self.optimize && node.ty.is_basic() && self.depth <= MAX_DEPTH {
             result = rules::constructor_simplify(self, value);
         }
         if result.is_none() && !self.support.has(node.op, node.ty) {
@@ -140,33 +138,41 @@ impl Rewriter<'_> {
 
     /// Simplifies the first operand of a node that only asks whether it is zero.
     pub(super) fn with_simple_condition(&mut self, mut node: Node) -> Node {
-        for _ in 0..if self.options.optimize { MAX_DEPTH } else { 0 } {
+        for _ in 0..if self.optimize { MAX_DEPTH } else { 0 } {
             let Some(simpler) = rules::constructor_simplify_condition(self, node.operand(0)) else {
                 break;
             };
             node.operands_mut()[0] = simpler;
         }
-        if node.op != Opcode::Select {
+        if node.op.format() != Format::Select {
             node.ty = self.node(node.operand(0)).ty;
         }
         node
     }
 
     pub(super) fn make_load(&mut self, load: Node) -> Value {
-        let flags = load.flags();
-        let memory = if flags.contains(MemFlags::READONLY) {
-            READONLY_MEMORY
-        } else {
-            self.memory
-        };
+        let memory = self.tables.memory.seen_by(self.source, &load);
         let key = load_key(load.op, load.ty, load.operand(0), load.offset(), memory);
         self.find(key).unwrap_or_else(|| {
-            let value = self.draft.push(load, self.block);
+            let value = self.draft.push(load, self.place_for_load(&load));
             if load.is_faulting_load() {
                 self.draft.effects.push(value);
             }
             self.tables.numbers.insert(key, value);
             value
+        })
+    }
+
+    /// A load stays below the checks that precede it, unless it promises that it needs none. Even
+    /// then it stays below its address, and so below any Spectre guard that computes that.
+    #[inline]
+    fn place_for_load(&self, load: &Node) -> Block {
+        if !load.flags().contains(MemFlags::CAN_MOVE | MemFlags::NOTRAP) {
+            return self.block;
+        }
+        self.flow.hoist(self.block, |_, before| {
+            self.is_ready_in(load.operand(0), before)
+                && self.tables.memory.is_same_after(before, self.source, load)
         })
     }
 
@@ -178,7 +184,7 @@ impl Rewriter<'_> {
                 store.ty,
                 store.operand(1),
                 store.offset(),
-                self.memory,
+                self.tables.memory.seen_by(self.source, store),
             );
             self.tables.numbers.insert(key, store.operand(0));
         }

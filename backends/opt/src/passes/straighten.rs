@@ -9,11 +9,16 @@
 //! arms then run, which is sound because a region has only pure operations. The copy is optimised
 //! on its own, and replaces the region only if it shrinks to about the region's size.
 
-use super::transcript::{Renaming, Transcript, instructions, jump};
-use crate::loops::Flow;
+use super::{recognize, regroup};
+use crate::Flow;
+use crate::analysis::cost::operations;
+use crate::analysis::instructions;
+use crate::analysis::uses::last_users;
+use crate::edit::{Renaming, Transcript, jump};
+use crate::job::Job;
 use crate::swar::may_be_in_idiom;
 use isle_ir::eval::chosen_edge;
-use isle_ir::{Block, BlockData, Edge, Function, Node, Opcode, Span, Type, Value};
+use isle_ir::{Block, BlockData, Edge, Function, Node, Opcode, Span, Tracer, Type, Value};
 use rustc_hash::FxHashSet;
 
 const MAX_LOOP_NODES: usize = 48;
@@ -43,30 +48,39 @@ enum Region<'a> {
 /// Where a path ends: the edge, and what it passes.
 type Exit = (usize, Vec<Value>);
 
-/// Gives whether `function`, an optimised body, has changed. `optimized_size` gives the number of
-/// operations that are left of a function.
-pub(super) fn straighten(
-    function: &mut Function,
-    flow: &Flow,
-    mut optimized_size: impl FnMut(&Function) -> usize,
-) -> bool {
+pub fn run(job: &mut Job<'_>) {
+    let (function, flow) = (job.body.function(), job.body.flow());
+    if function.blocks.len() <= 2 {
+        return;
+    }
     let regions = find_regions(function, flow);
-    let (size, mut users) = (function.nodes.len(), None);
-    let mut budget = BUDGET + BUDGET_PER_NODE * size;
+    if regions.is_empty() {
+        return;
+    }
+    let mut size_when_recognized = |code: &Function| {
+        let (workspace, mut tracer) = (job.trial.get_or_insert_default(), Tracer::default());
+        let mut trial = workspace.job(code, job.support, job.options, &mut tracer);
+        trial.simplify();
+        recognize::run(&mut trial);
+        regroup::run(&mut trial);
+        operations(trial.body.function())
+    };
+    let (editor, mut users) = (job.editor.open(function), None);
+    let mut budget = BUDGET + BUDGET_PER_NODE * function.nodes.len();
     let mut renaming = Renaming::default();
     let mut changed = false;
     for region in regions {
         let extent = region.extent(function);
-        let mut path = Transcript::new(function, &renaming);
+        let mut path = Transcript::new(editor, &renaming);
         let exit = region.follow(&mut path, flow);
-        let copied = path.span().len();
+        let copied = path.span();
         let exit = exit.filter(|(_, arguments)| {
-            let users = users.get_or_insert_with(|| last_users(path.function, size));
+            let users = users.get_or_insert_with(|| last_users(function));
             let escapes = |value: &&Value| users[value.index()].0 >= extent.end;
             let escaping = path.latest.keys().filter(escapes);
             let results = escaping.map(|&value| path.current(value));
-            let trial = isolated(&path, results.chain(arguments.iter().copied()));
-            optimized_size(&trial) <= extent.len().min(operations(&trial) / 2)
+            let code = isolated(&path, results.chain(arguments.iter().copied()));
+            size_when_recognized(&code) <= extent.len().min(operations(&code) / 2)
         });
         if let Some(exit) = exit {
             region.replace(&mut path, exit);
@@ -74,28 +88,18 @@ pub(super) fn straighten(
             renaming.extend(latest);
             changed = true;
         } else {
-            let start = path.start;
-            function.nodes.truncate(start);
+            editor.truncate(copied.start as usize);
         }
-        budget = budget.saturating_sub(copied);
+        budget = budget.saturating_sub(copied.len());
         if budget == 0 {
             break;
         }
     }
     if changed {
-        let operands = function.nodes.iter_mut().flat_map(Node::operands_mut);
-        for value in operands.chain(&mut function.lists) {
-            *value = renaming.get(value).copied().unwrap_or(*value);
-        }
+        (renaming.into_iter()).for_each(|(old, new)| editor.redirect(old, new));
+        job.commit();
+        job.simplify();
     }
-    changed
-}
-
-/// How many nodes compute something.
-pub(super) fn operations(function: &Function) -> usize {
-    use Opcode::*;
-    let is_free = |node: &&Node| matches!(node.op, Param | Iconst | Uextend | Ireduce | Return);
-    function.nodes.len() - function.nodes.iter().filter(is_free).count()
 }
 
 /// The regions are disjoint, and each follows those that dominate it.
@@ -189,8 +193,8 @@ impl Fork {
             path.arguments(edge)
         });
         let choose = |(x, y): (Value, Value)| {
-            let node = path.function[x];
-            if x == y || node.op.is_constant() && node == path.function[y] {
+            let node = path.editor[x];
+            if x == y || node.op.is_constant() && node == path.editor[y] {
                 return x;
             }
             path.push(Node::new(Opcode::Select, node.ty, &[condition, x, y]))
@@ -235,24 +239,18 @@ impl Region<'_> {
 
     /// The exit keeps its edge, which a later region may know as its entry.
     fn replace(&self, path: &mut Transcript<'_>, (exit, arguments): Exit) {
-        path.function.edges[exit].args = Span::append(&mut path.function.lists, arguments);
-        path.function.push(jump(exit));
-        let body = path.span();
-        let function = &mut *path.function;
+        let function = &mut path.editor.function;
+        function.edges[exit].args = Span::append(&mut function.lists, arguments);
+        path.editor.push(jump(exit));
+        let (body, editor) = (path.span(), &mut *path.editor);
         match *self {
-            Self::Loop { blocks, .. } => function.blocks[blocks[0].index()].body = body,
+            Self::Loop { blocks, .. } => editor.function.blocks[blocks[0].index()].body = body,
             Self::Forks { head, .. } => {
+                let block = editor.add_block(Span::default(), body, head);
+                let (args, function) = (Span::default(), &mut editor.function);
                 let branch = function.terminator(head);
                 function.nodes[branch.index()] = jump(function.edges.len());
-                function.edges.push(Edge {
-                    block: Block(function.blocks.len() as u32),
-                    args: Span::default(),
-                });
-                function.blocks.push(BlockData {
-                    params: Span::default(),
-                    body,
-                    ..function[head]
-                });
+                function.edges.push(Edge { block, args });
             }
         }
     }
@@ -268,7 +266,7 @@ fn follow_loop(
     let mut turns = 0;
     // A block may be empty, so the number of nodes alone would not end an endless loop.
     for _ in 0..MAX_PATH_NODES {
-        let block = path.function.edges[edge].block;
+        let block = path.editor.function.edges[edge].block;
         if flow.header(block) != Some(header) {
             return (turns >= MIN_STEPS).then_some((edge, arguments));
         }
@@ -277,38 +275,26 @@ fn follow_loop(
         }
         turns += usize::from(block == header);
         path.copy(block, arguments);
-        let branch = path.function[path.function.terminator(block)];
+        let branch = path.editor[path.editor.function.terminator(block)];
         let condition = branch.operands().first();
-        let way = match condition
-            .map(|&condition| path.function[path.current(condition)].as_constant())
-        {
-            None => 0,
-            Some(Some(bits)) => chosen_edge(&branch, bits),
-            Some(None) => {
-                (edge, arguments) = fork(path.function, flow, block)?.cross(path);
-                continue;
-            }
-        };
+        let way =
+            match condition.map(|&condition| path.editor[path.current(condition)].as_constant()) {
+                None => 0,
+                Some(Some(bits)) => chosen_edge(&branch, bits),
+                Some(None) => {
+                    (edge, arguments) = fork(&path.editor.function, flow, block)?.cross(path);
+                    continue;
+                }
+            };
         edge = branch.edges().start as usize + way;
         arguments = path.arguments(edge);
     }
     None
 }
 
-/// For each of the first `size` nodes, the last of them that reads it.
-fn last_users(function: &Function, size: usize) -> Vec<Value> {
-    let mut users = vec![Value(0); size];
-    for (user, node) in (0..).map(Value).zip(&function.nodes[..size]) {
-        function
-            .inputs(node)
-            .for_each(|input| users[input.index()] = user);
-    }
-    users
-}
-
 /// The path as a function of its own, which takes what the path reads and returns `results`.
 fn isolated(path: &Transcript<'_>, results: impl Iterator<Item = Value>) -> Function {
-    let (source, copies) = (&*path.function, path.span());
+    let (source, copies) = (&path.editor.function, path.span());
     let mut results: Vec<Value> = results.filter(|value| value.0 >= copies.start).collect();
     results.sort();
     let operands = copies.values().flat_map(|copy| source[copy].operands());

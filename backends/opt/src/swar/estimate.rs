@@ -1,51 +1,10 @@
-//! The cost model: what an expression costs, and when one is better than another.
+//! What an expression costs, and when one is better than another.
 
 use super::fuel::Fuel;
 use super::graph::Graph;
+use crate::Cost;
 use isle_ir::{Opcode, Value};
 use std::collections::BinaryHeap;
-
-/// The price of an operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cost {
-    /// Its share of the CPU's throughput. A plain ALU instruction is 2.
-    pub work: u32,
-    /// Cycles from the last input to the result.
-    pub latency: u32,
-    /// How many of those cycles move data to a vector register and back. They are paid once for a
-    /// run of such operations.
-    pub crossing: u32,
-}
-
-impl Cost {
-    pub const fn new(work: u32, latency: u32) -> Self {
-        Self {
-            work,
-            latency,
-            crossing: 0,
-        }
-    }
-
-    pub const fn with_crossing(self, crossing: u32) -> Self {
-        Self {
-            latency: self.latency + crossing,
-            crossing,
-            ..self
-        }
-    }
-
-    /// What most CPUs take over an ordinary operation.
-    pub fn typical(op: Opcode) -> Self {
-        use Opcode::*;
-        match op {
-            Iconst | Ireduce => Self::new(0, 0),
-            Uextend => Self::new(1, 0),
-            Imul => Self::new(4, 3),
-            Select | Icmp | Bmask => Self::new(4, 2),
-            _ => Self::new(2, 1),
-        }
-    }
-}
 
 /// What an expression's speed depends on, where it stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

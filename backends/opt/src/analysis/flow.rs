@@ -2,7 +2,8 @@
 //!
 //! A cycle with several entries is not a loop here: it is compiled correctly, and not optimised.
 
-use isle_ir::{Block, Cfg, Function};
+use isle_ir::{Block, Cfg, Function, Value};
+use std::ops::BitOrAssign;
 
 /// The entry block is in no loop, so it stands for "none", and for the function as a whole.
 const OUTSIDE: Block = Block(0);
@@ -59,6 +60,11 @@ impl Flow {
         &self.order
     }
 
+    /// The block that holds `value`. The nodes must lie in this order, as any pass leaves them.
+    pub fn block_of(&self, function: &Function, value: Value) -> Block {
+        self.order[(self.order).partition_point(|&block| function[block].body.end <= value.0)]
+    }
+
     #[inline]
     pub fn depth(&self, block: Block) -> u32 {
         self.info[block.index()].depth
@@ -110,17 +116,21 @@ impl Flow {
         best
     }
 
-    /// Sets `marks[header]` for every loop that holds a block with the property.
-    pub fn mark_loops(&self, marks: &mut Vec<bool>, has_property: impl Fn(Block) -> bool) {
+    /// Sets `marks[header]` to the union of the marks of all the blocks in that loop.
+    pub fn mark_loops<M>(&self, marks: &mut Vec<M>, mark_of: impl Fn(Block) -> M)
+    where
+        M: Copy + Default + BitOrAssign,
+    {
         marks.clear();
-        marks.resize(self.info.len(), false);
+        marks.resize(self.info.len(), M::default());
         for &block in self.order.iter().rev() {
             let Some(header) = self.header(block) else {
                 continue;
             };
-            marks[header.index()] = marks[header.index()] || has_property(block);
+            marks[header.index()] |= mark_of(block);
             if block == header {
-                marks[self.info[header.index()].parent.index()] |= marks[header.index()];
+                let inner = marks[header.index()];
+                marks[self.info[header.index()].parent.index()] |= inner;
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Walks the source in reverse postorder and rebuilds each instruction in the draft.
 
 use super::Rewriter;
-use super::transcript::jump;
+use crate::edit::jump;
 use isle_ir::eval::{chosen_edge, overflows};
 use isle_ir::{Block, BlockData, Format, Node, Opcode, Span, Type, Value};
 
@@ -13,11 +13,12 @@ impl Rewriter<'_> {
             self.tables.is_dead[block.index()] = self.folded_a_branch && self.is_cut_off();
             let data = self.source[block];
             let params = self.rewrite_params(data.params);
-            self.memory = self.memory_at_entry();
+            self.tables.memory.enter(block, self.flow);
             for inst in data.body.values() {
+                self.draft.location = self.source.locations.get(inst.index()).copied();
                 self.rewrite_instruction(inst);
             }
-            self.tables.memory_at_exit[block.index()] = self.memory;
+            self.tables.memory.leave(block);
             let end = self.draft.function.nodes.len();
             self.draft.function.blocks[block.index()] = BlockData {
                 params,
@@ -36,23 +37,20 @@ impl Rewriter<'_> {
             ..
         } = self;
         draft.places.clear();
+        draft.location = None;
         draft.effects.clear();
         draft.function.nodes.clear();
         draft.function.blocks.clone_from(&source.blocks);
         draft.function.edges.clone_from(&source.edges);
         draft.function.lists.clone_from(&source.lists);
         tables.renamed.resize(source.nodes.len(), Value(0));
-        tables.memory_at_exit.resize(source.blocks.len(), 0);
+        tables.memory.start(source, flow);
         tables.is_dead.resize(source.blocks.len(), false);
         tables.numbers.clear();
         // Clearing takes time in proportion to capacity, which one huge function would leave high.
         tables.numbers.shrink_to(4096.max(16 * source.nodes.len()));
         if flow.has_cycles {
             tables.params.compute(source, &flow.cfg);
-            let writes = |inst: Value| source[inst].op.effects().writes();
-            flow.mark_loops(&mut tables.loop_writes, |block| {
-                source[block].body.values().any(writes)
-            });
         } else {
             tables.params.clear();
         }
@@ -106,34 +104,6 @@ impl Rewriter<'_> {
         args.all(|arg| arg == Some(first)).then_some(first)
     }
 
-    fn new_memory(&mut self) -> u32 {
-        self.latest_memory += 1;
-        self.latest_memory
-    }
-
-    fn memory_at_entry(&mut self) -> u32 {
-        let Self {
-            flow,
-            tables,
-            block,
-            ..
-        } = &*self;
-        let changes_nothing =
-            |source| flow.cfg.dominates(*block, source) && !tables.loop_writes[block.index()];
-        let sources = flow.cfg.predecessors(*block).iter().map(|edge| edge.0);
-        let mut versions = sources
-            .filter(|&source| !changes_nothing(source))
-            .map(|source| {
-                self.is_behind(source)
-                    .then(|| tables.memory_at_exit[source.index()])
-            });
-        let common = versions
-            .next()
-            .flatten()
-            .filter(|&first| versions.all(|version| version == Some(first)));
-        common.unwrap_or_else(|| self.new_memory())
-    }
-
     fn rename_list(&mut self, list: Span) {
         for value in &mut self.draft.function.lists[list.range()] {
             *value = self.tables.renamed[value.index()];
@@ -161,7 +131,7 @@ impl Rewriter<'_> {
             }
             Format::Store(_) => {
                 self.push_effect(node);
-                self.memory = self.new_memory();
+                self.tables.memory.write(self.source, &node);
                 return self.remember_store(&node);
             }
             Format::Load(_) => self.make_load(node),
@@ -195,7 +165,7 @@ impl Rewriter<'_> {
     fn rewrite_call(&mut self, inst: Value, node: Node) {
         self.rename_list(node.list());
         let call = self.push_effect(node);
-        self.memory = self.new_memory();
+        self.tables.memory.write(self.source, &node);
         for result in self.source.results(inst).values() {
             let node = Node::new(Opcode::Result, self.source[result].ty, &[call]);
             self.tables.renamed[result.index()] = self.draft.push(node, self.block);

@@ -7,7 +7,7 @@ const MAX_ROUNDS: usize = 12;
 
 /// For each value, the one that it must equal: itself, unless it is such a parameter.
 #[derive(Default)]
-pub(super) struct ConstantParams(Vec<Value>);
+pub struct ConstantParams(Vec<Value>);
 
 impl ConstantParams {
     /// Assumes that every parameter is constant until an edge shows otherwise. If that does not
