@@ -9,7 +9,6 @@ use crate::rules::{Access, ArithOp, Extend, Op, Size};
 pub const IP0: u32 = 16;
 pub const IP1: u32 = 17;
 pub const FP: u32 = 29;
-pub const LR: u32 = 30;
 // Which of these register 31 is depends on the instruction.
 pub const SP: u32 = 31;
 pub const ZERO: u32 = 31;
@@ -58,13 +57,13 @@ pub trait Assemble {
         }
     }
 
-    /// Loads or stores `t` at `sp + offset`. May change `IP1`.
-    fn stack_access(&mut self, access: Access, t: u32, offset: i64) {
+    /// Loads or stores `t` at `base + offset`. May change `IP1`.
+    fn access(&mut self, access: Access, t: u32, base: u32, offset: i64) {
         if let Some(word) = access.at_offset(offset) {
-            self.inst(word, [t, SP]);
+            self.inst(word, [t, base]);
         } else {
             self.constant(IP1, offset as u64);
-            self.inst(access.indexed(Extend::Uxtx, false), [t, SP, IP1]);
+            self.inst(access.indexed(Extend::Uxtx, false), [t, base, IP1]);
         }
     }
 }

@@ -4,7 +4,7 @@ use crate::assemble::{Assemble, IP0, IP1, SP};
 use crate::branch::Branch;
 use crate::encode;
 use crate::rules::{Access, ArithOp, Extend, FieldOp, LogicOp, MInst, Op, Shift, Size, VectorOp};
-use isle_backend::{Emitter, OperandVisitor, Reg, RegClass, RelocKind};
+use isle_backend::{Emitter, OperandVisitor, Reg, RegClass};
 
 impl MInst {
     pub(crate) fn visit_operands(&mut self, visitor: &mut impl OperandVisitor) {
@@ -32,8 +32,7 @@ impl MInst {
             MInst::SlotAccess { t: d, .. }
             | MInst::Constant { d, .. }
             | MInst::Literal { d, .. }
-            | MInst::SlotAddress { d, .. }
-            | MInst::FunctionAddress { d, .. } => visitor.write(d),
+            | MInst::SlotAddress { d, .. } => visitor.write(d),
             MInst::Branch { t, .. }
             | MInst::TrapIf { t, .. }
             | MInst::TableBranch { index: t, .. } => visitor.read(t),
@@ -104,26 +103,11 @@ impl MInst {
                 slot,
                 offset,
             } => {
-                out.bytes.stack_access(
+                out.bytes.access(
                     access,
                     hw(t),
+                    SP,
                     i64::from(out.frame.slot_offset(slot)) + offset,
-                );
-            }
-            // Even a function of this module goes through the GOT, so that the object can be part
-            // of a shared library.
-            MInst::FunctionAddress { d, function } => {
-                let symbol = out.symbol(function);
-                out.relocate(RelocKind::Aarch64GotPage, symbol, 0);
-                out.bytes.inst(encode::adrp(), [hw(d)]);
-                out.relocate(RelocKind::Aarch64GotLow12, symbol, 0);
-                out.bytes.inst(
-                    Op::MemOffset {
-                        access: Access::Ldrx,
-                        offset: 0,
-                    }
-                    .word(),
-                    [d, d].map(hw),
                 );
             }
             MInst::Branch {

@@ -3,6 +3,7 @@
 //! The rules in `isle/` choose every instruction. This crate supplies their externs, the frame and
 //! the encoding.
 
+mod abi;
 mod assemble;
 mod branch;
 mod emit;
@@ -20,7 +21,8 @@ pub use features::{Feature, Features};
 use assemble::Assemble;
 use branch::Branch;
 use isle_backend::{
-    Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, RelocKind, Target, Width,
+    Abi, Callee, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, PReg, Reg, SymbolId,
+    Target, Width,
 };
 use isle_ir::{Opcode, Type, Value};
 use lower::rules;
@@ -45,7 +47,7 @@ fn number(reg: PReg) -> u32 {
 impl Target for Aarch64 {
     type Inst = MInst;
     type Branch = Branch;
-    const ABI: Abi = frame::ABI;
+    const ABI: Abi = abi::ABI;
 
     const CHAINS_COMPARISONS: bool = true;
 
@@ -99,16 +101,8 @@ impl Target for Aarch64 {
         }
     }
 
-    fn frame_size(frame: &Frame) -> u32 {
-        frame::size(frame)
-    }
-
-    fn prologue(&mut self, out: &mut Emitter<Branch>) {
-        frame::prologue(&out.frame, &mut out.bytes);
-    }
-
-    fn epilogue(&mut self, out: &mut Emitter<Branch>) {
-        frame::epilogue(&out.frame, &mut out.bytes);
+    fn frame_step(&mut self, step: FrameStep, out: &mut Emitter<Branch>) {
+        frame::step(step, out);
     }
 
     fn encode(&mut self, inst: &MInst, out: &mut Emitter<Branch>) {
@@ -119,12 +113,24 @@ impl Target for Aarch64 {
         moves::copy(to, from, width, &mut out.bytes);
     }
 
-    fn load_stack(&mut self, to: PReg, sp_offset: u32, width: Width, out: &mut Emitter<Branch>) {
-        moves::load_stack(to, sp_offset, width, &mut out.bytes);
+    fn load(&mut self, to: PReg, address: (PReg, i32), width: Width, out: &mut Emitter<Branch>) {
+        moves::load(to, address, width, &mut out.bytes);
     }
 
-    fn store_stack(&mut self, sp_offset: u32, from: PReg, width: Width, out: &mut Emitter<Branch>) {
-        moves::store_stack(sp_offset, from, width, &mut out.bytes);
+    fn store(&mut self, address: (PReg, i32), from: PReg, width: Width, out: &mut Emitter<Branch>) {
+        moves::store(address, from, width, &mut out.bytes);
+    }
+
+    fn offset_address(&mut self, to: PReg, (base, offset): (PReg, i32), out: &mut Emitter<Branch>) {
+        out.bytes.add(number(to), number(base), offset.into());
+    }
+
+    fn symbol_address(&mut self, to: PReg, symbol: SymbolId, out: &mut Emitter<Branch>) {
+        frame::symbol_address(to, symbol, out);
+    }
+
+    fn load_pooled(&mut self, to: PReg, word: Label, out: &mut Emitter<Branch>) {
+        out.branch(Branch::Literal(rules::Access::Ldrx, number(to)), word);
     }
 
     fn load_constant(&mut self, to: PReg, bits: u64, _: bool, out: &mut Emitter<Branch>) {
@@ -132,13 +138,7 @@ impl Target for Aarch64 {
     }
 
     fn call(&mut self, callee: Callee, _: u8, out: &mut Emitter<Branch>) {
-        match callee {
-            Callee::Symbol(symbol) => {
-                out.relocate(RelocKind::Aarch64Call, symbol, 0);
-                out.bytes.word(encode::bl());
-            }
-            Callee::Register(reg) => out.bytes.inst(encode::blr(), [0, number(reg)]),
-        }
+        frame::call(callee, out);
     }
 
     fn trap(&mut self, out: &mut Emitter<Branch>) {

@@ -1,6 +1,6 @@
 //! The allocator's moves. None of them changes the flags.
 
-use crate::assemble::{Assemble, IP1, SP};
+use crate::assemble::{Assemble, IP1};
 use crate::branch::Branch;
 use crate::rules::{Access, FloatUnaryOp, Op, Size};
 use crate::{emit, number};
@@ -24,35 +24,35 @@ pub fn copy(to: PReg, from: PReg, width: Width, out: &mut Vec<u8>) {
     }
 }
 
-pub fn load_stack(to: PReg, offset: u32, width: Width, out: &mut Vec<u8>) {
+pub fn load(to: PReg, (base, offset): (PReg, i32), width: Width, out: &mut Vec<u8>) {
     match (to.class(), width) {
-        (RegClass::Int, _) => out.stack_access(Access::Ldrx, number(to), offset.into()),
+        (RegClass::Int, _) => out.access(Access::Ldrx, number(to), number(base), offset.into()),
         (RegClass::Float, Width::Bytes8) => {
-            out.stack_access(Access::Ldrd, number(to), offset.into())
+            out.access(Access::Ldrd, number(to), number(base), offset.into())
         }
-        (RegClass::Float, Width::Bytes16) => access_vector(LOAD, to, offset, out),
+        (RegClass::Float, Width::Bytes16) => access_vector(LOAD, to, base, offset, out),
     }
 }
 
-pub fn store_stack(offset: u32, from: PReg, width: Width, out: &mut Vec<u8>) {
+pub fn store((base, offset): (PReg, i32), from: PReg, width: Width, out: &mut Vec<u8>) {
     match (from.class(), width) {
-        (RegClass::Int, _) => out.stack_access(Access::Strx, number(from), offset.into()),
+        (RegClass::Int, _) => out.access(Access::Strx, number(from), number(base), offset.into()),
         (RegClass::Float, Width::Bytes8) => {
-            out.stack_access(Access::Strd, number(from), offset.into())
+            out.access(Access::Strd, number(from), number(base), offset.into())
         }
-        (RegClass::Float, Width::Bytes16) => access_vector(0, from, offset, out),
+        (RegClass::Float, Width::Bytes16) => access_vector(0, from, base, offset, out),
     }
 }
 
-fn access_vector(direction: u32, reg: PReg, offset: u32, out: &mut Vec<u8>) {
-    if offset % 16 == 0 && offset / 16 < 4096 {
+fn access_vector(direction: u32, reg: PReg, base: PReg, offset: i32, out: &mut Vec<u8>) {
+    if offset % 16 == 0 && (0..4096).contains(&(offset / 16)) {
         out.inst(
-            STR_Q_OFFSET | direction | (offset / 16) << 10,
-            [number(reg), SP],
+            STR_Q_OFFSET | direction | (offset as u32 / 16) << 10,
+            [number(reg), number(base)],
         );
     } else {
-        out.constant(IP1, offset.into());
-        out.inst(STR_Q_INDEXED | direction, [number(reg), SP, IP1]);
+        out.constant(IP1, offset as u64);
+        out.inst(STR_Q_INDEXED | direction, [number(reg), number(base), IP1]);
     }
 }
 

@@ -1,139 +1,189 @@
-//! Where arguments, results and locals live. System V and AAPCS64 differ only in their registers.
+//! Calling conventions as data, and the one function that says where a signature's values go.
 //!
-//! ```text
-//! results beyond the registers    (8 bytes each; C has no such thing)
-//! arguments beyond the registers  (8 bytes each)      <- sp + Target::frame_size
-//! return address, saved registers
-//! stack slots
-//! spills
-//! outgoing arguments and results                      <- sp
-//! ```
+//! Every convention passes a value in the next free register of its class, or else on the stack.
+//! Results beyond the registers go to an area of the caller's, whose address is a hidden argument.
 
-use crate::CompileError;
-use isle_ir::{SlotData, StackSlot, Type};
-use isle_regalloc::{Allocatable, PReg, PRegSet};
+use crate::frame::FrameNeeds;
+use crate::reg::class_of;
+use crate::{PReg, PRegSet, RegClass};
+use isle_ir::{AbiParam, Convention, Purpose, Signature};
+use isle_regalloc::Allocatable;
 
 pub(crate) const WORD: u32 = 8;
-const MAX_FRAME_SIZE: u64 = 1 << 30;
+pub(crate) const STACK_ALIGNMENT: u32 = 16;
 
-/// A C calling convention. A register in neither `caller_saved` nor `callee_saved` is never
-/// allocated.
+/// How a target uses its registers and its stack.
 pub struct Abi {
-    pub int_args: &'static [PReg],
-    pub float_args: &'static [PReg],
-    pub int_results: &'static [PReg],
-    pub float_results: &'static [PReg],
+    pub c: Passing,
+    pub tail: Passing,
+    /// A register in neither of these two sets is never allocated.
     pub caller_saved: PRegSet,
     pub callee_saved: PRegSet,
     /// Callee-saved registers of which a call keeps only the low 8 bytes.
     pub half_saved: PRegSet,
-    pub call_clobbers: PRegSet,
+    pub stack_pointer: PReg,
+    pub frame_pointer: PReg,
+    /// Where a call leaves its return address, unless it pushes it.
+    pub link_register: Option<PReg>,
+    /// Carries no argument or result, and does not survive a call, so prologues may use it.
+    pub scratch: PReg,
+    /// Holds the callee of an indirect tail call. No argument and no epilogue uses it.
+    pub tail_callee: PReg,
+    /// The stack pointer is always a multiple of 16, so registers are saved in pairs.
+    pub pushes_pairs: bool,
+    /// So many bytes below the stack pointer are safe from signal handlers.
+    pub red_zone: u32,
+    /// The furthest that the stack pointer may move without a store, lest it skip a guard page.
+    pub probe_interval: u32,
+    /// A callee may assume that the stack has been touched within this distance above it.
+    pub max_unprobed_at_call: u32,
+    /// A register's number in unwind tables.
+    pub dwarf_number: fn(PReg) -> u16,
+    /// The column of those tables that holds the return address.
+    pub dwarf_return_address: u16,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Location {
-    Register(PReg),
-    /// An offset from the first stack argument.
-    Stack(u32),
+/// How one convention passes arguments and results.
+#[derive(Clone, Copy)]
+pub struct Passing {
+    pub int_args: &'static [PReg],
+    pub float_args: &'static [PReg],
+    pub int_results: &'static [PReg],
+    pub float_results: &'static [PReg],
+    /// The register for the address of a result in memory. With none, that is the first argument.
+    pub result_pointer: Option<PReg>,
+    /// The callee removes its stack arguments, which is what lets it make tail calls.
+    pub callee_pops: bool,
+    /// A callee may be variadic: a signature does not say.
+    pub has_variadics: bool,
+    /// A structure can be passed as a copy on the stack, with `sarg`.
+    pub has_struct_args: bool,
 }
 
-/// Deals out the locations of a signature's parameters, or of its results.
-pub(crate) struct Locations {
-    ints: &'static [PReg],
-    floats: &'static [PReg],
-    pub stack_size: u32,
-}
-
-impl Locations {
-    pub fn free_floats(&self) -> usize {
-        self.floats.len()
+/// The registers of a class that have these numbers.
+pub const fn registers<const N: usize>(class: RegClass, numbers: [usize; N]) -> [PReg; N] {
+    let (mut registers, mut index) = ([PReg::new(0, class); N], 0);
+    while index < N {
+        registers[index] = PReg::new(numbers[index], class);
+        index += 1;
     }
-
-    #[inline]
-    pub fn next(&mut self, ty: Type) -> Location {
-        let free = if !ty.is_int() {
-            &mut self.floats
-        } else {
-            &mut self.ints
-        };
-        free.split_off_first()
-            .map(|&reg| Location::Register(reg))
-            .unwrap_or_else(|| {
-                self.stack_size += WORD;
-                Location::Stack(self.stack_size - WORD)
-            })
-    }
+    registers
 }
 
 impl Abi {
-    pub(crate) fn args(&self) -> Locations {
-        Locations {
-            ints: self.int_args,
-            floats: self.float_args,
+    pub(crate) fn allocatable(&self, needs: &FrameNeeds) -> Allocatable {
+        let mut callee_saved = self.callee_saved;
+        if needs.frame_pointer {
+            callee_saved.remove(self.frame_pointer);
+        }
+        Allocatable {
+            caller_saved: self.caller_saved,
+            callee_saved,
+            half_saved: self.half_saved,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn passing(&self, convention: Convention) -> &Passing {
+        match convention {
+            Convention::C => &self.c,
+            Convention::Tail => &self.tail,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Location {
+    Register(PReg),
+    /// An offset in the area of the stack arguments, or in that of the results.
+    Stack(u32),
+}
+
+/// Where the arguments and results of one signature go. The arrays are reused.
+#[derive(Default)]
+pub(crate) struct Layout {
+    pub args: Vec<Location>,
+    pub results: Vec<Location>,
+    pub args_size: u32,
+    pub results_size: u32,
+    /// Where the address of the results' area goes, if there is such an area.
+    pub result_pointer: Option<PReg>,
+    /// How many bytes of arguments the callee removes from the stack.
+    pub popped: u32,
+    /// How many float registers carry arguments, if the callee may be variadic.
+    pub variadic_floats: u8,
+}
+
+impl Layout {
+    pub fn compute(&mut self, abi: &Abi, signature: &Signature) {
+        let passing = abi.passing(signature.convention);
+        let mut free = Free::new(passing.int_results, passing.float_results);
+        self.results.clear();
+        (self.results).extend(signature.results.iter().map(|result| free.next(result)));
+        self.results_size = free.stack_size;
+
+        let mut free = Free::new(passing.int_args, passing.float_args);
+        self.result_pointer = (self.results_size > 0)
+            .then(|| passing.result_pointer.or_else(|| free.take(RegClass::Int)))
+            .flatten();
+        self.args.clear();
+        self.args.extend(signature.params.iter().map(|param| {
+            match (param.purpose, passing.result_pointer) {
+                (Purpose::StructReturn, Some(register)) => Location::Register(register),
+                (Purpose::StructArgument(size), _) => free.take_stack(size, WORD),
+                _ => free.next(param),
+            }
+        }));
+        self.args_size = free.stack_size;
+        self.popped = 0;
+        if passing.callee_pops {
+            self.args_size = self.args_size.next_multiple_of(STACK_ALIGNMENT);
+            self.popped = self.args_size;
+        }
+        let used_floats = passing.float_args.len() - free.floats.len();
+        self.variadic_floats = used_floats as u8 * u8::from(passing.has_variadics);
+    }
+}
+
+/// The registers that are still free, and the bytes of stack that are taken.
+struct Free {
+    ints: &'static [PReg],
+    floats: &'static [PReg],
+    stack_size: u32,
+}
+
+impl Free {
+    fn new(ints: &'static [PReg], floats: &'static [PReg]) -> Self {
+        Self {
+            ints,
+            floats,
             stack_size: 0,
         }
     }
 
-    pub(crate) fn results(&self, args_size: u32) -> Locations {
-        Locations {
-            ints: self.int_results,
-            floats: self.float_results,
-            stack_size: args_size,
-        }
-    }
-
-    pub(crate) fn registers(&self) -> Allocatable {
-        Allocatable {
-            caller_saved: self.caller_saved,
-            callee_saved: self.callee_saved,
-            half_saved: self.half_saved,
-        }
-    }
-}
-
-/// A function's stack frame.
-#[derive(Clone, Debug, Default)]
-pub struct Frame {
-    /// Outgoing arguments, spills and stack slots; a multiple of 16.
-    pub locals_size: u32,
-    /// The callee-saved registers that the function writes.
-    pub saved: PRegSet,
-    pub has_calls: bool,
-    spills_start: u32,
-    slot_offsets: Vec<u32>,
-}
-
-impl Frame {
-    /// The offset of a stack slot from the stack pointer.
     #[inline]
-    pub fn slot_offset(&self, slot: StackSlot) -> u32 {
-        self.slot_offsets[slot.index()]
+    fn take(&mut self, class: RegClass) -> Option<PReg> {
+        let registers = match class {
+            RegClass::Int => &mut self.ints,
+            _ => &mut self.floats,
+        };
+        registers.split_off_first().copied()
     }
 
     #[inline]
-    pub(crate) fn spill_offset(&self, slot: u32) -> u32 {
-        self.spills_start + slot
+    fn next(&mut self, param: &AbiParam) -> Location {
+        match self.take(class_of(param.ty)) {
+            Some(register) => Location::Register(register),
+            None => {
+                let size = param.ty.bytes().max(WORD);
+                self.take_stack(size, size)
+            }
+        }
     }
 
-    pub(crate) fn lay_out(
-        &mut self,
-        outgoing_size: u32,
-        spill_size: u32,
-        slots: &[SlotData],
-    ) -> Result<(), CompileError> {
-        self.spills_start = outgoing_size;
-        self.slot_offsets.clear();
-        let mut size = u64::from(outgoing_size) + u64::from(spill_size);
-        for slot in slots {
-            // CLIF promises a word's alignment even to a slot that asks for less.
-            size = size.next_multiple_of(slot.align.max(WORD).into());
-            self.slot_offsets.push(size as u32);
-            size += u64::from(slot.size);
-        }
-        if size > MAX_FRAME_SIZE {
-            return Err(CompileError::FrameTooLarge(size));
-        }
-        self.locals_size = size.next_multiple_of(16) as u32;
-        Ok(())
+    fn take_stack(&mut self, size: u32, alignment: u32) -> Location {
+        let offset = self.stack_size.next_multiple_of(alignment);
+        self.stack_size = offset + size;
+        Location::Stack(offset)
     }
 }

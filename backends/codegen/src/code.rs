@@ -1,11 +1,8 @@
 //! The result of compiling one function.
 
-use isle_ir::TrapCode;
+use crate::{FrameStep, SymbolId};
+use isle_ir::{SourceLoc, TrapCode};
 use std::sync::Arc;
-
-/// A symbol of the function being compiled: one that it declares, or a library function.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SymbolId(pub(crate) u32);
 
 /// The ELF relocations that the targets use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +17,8 @@ pub enum RelocKind {
     Aarch64GotPage,
     /// `R_AARCH64_LD64_GOT_LO12_NC`
     Aarch64GotLow12,
+    /// `R_X86_64_64` or `R_AARCH64_ABS64`, with [`crate::Options::absolute_addresses`].
+    Absolute64,
 }
 
 impl RelocKind {
@@ -45,6 +44,8 @@ pub struct Relocation {
     pub offset: u32,
     pub kind: RelocKind,
     pub symbol: Arc<str>,
+    /// The same symbol, as the function declared it.
+    pub declaration: SymbolId,
     pub linkage: Linkage,
     pub addend: i64,
 }
@@ -56,6 +57,29 @@ pub struct TrapSite {
     pub code: TrapCode,
 }
 
+/// A place in the code that a signal handler, a stack walker or a debugger needs to know.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub offset: u32,
+    pub kind: SiteKind,
+    /// That of the IR instruction behind a trap, an access or a call.
+    pub location: SourceLoc,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SiteKind {
+    /// The start of an instruction whose signal means this trap.
+    Trap(TrapCode),
+    /// The start of a load or store that may fault, which then means this trap.
+    Access(TrapCode),
+    /// The return address of a call that has a source location.
+    Call,
+    /// The end of a step of the prologue or of an epilogue.
+    Frame(FrameStep),
+    /// From here the frame is as the prologue left it: the end of that, or of an epilogue.
+    Body,
+}
+
 /// Position-independent code, followed by its constants and jump tables.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Code {
@@ -63,7 +87,9 @@ pub struct Code {
     /// How many of the bytes are instructions.
     pub code_size: u32,
     pub alignment: u32,
-    /// Sorted by offset, like `traps`.
+    /// Sorted by offset, like the two below.
     pub relocations: Vec<Relocation>,
+    pub sites: Vec<Site>,
+    /// The sites that are traps.
     pub traps: Vec<TrapSite>,
 }

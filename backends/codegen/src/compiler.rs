@@ -1,8 +1,9 @@
 //! The pipeline.
 
-use crate::encode::{Layout, encode};
+use crate::encode::Encoder;
 use crate::machine::MachineFunction;
-use crate::{Code, Emitter, FiredRule, Target, Tracer, listing, lower};
+use crate::order::BlockOrder;
+use crate::{Code, Emitter, FiredRule, FrameStep, Target, Tracer, listing, lower};
 use isle_ir::Function;
 use isle_opt::{Optimized, Optimizer, PassSet, Support};
 use isle_regalloc::{Allocator, Allocators};
@@ -21,6 +22,11 @@ pub struct Options {
     pub trace: bool,
     /// The optimiser's passes whose output [`Compiler::take_dumps`] gives.
     pub dump_after: PassSet,
+    /// Give every function a frame pointer, so that the stack can be walked without unwind tables.
+    pub frame_pointers: bool,
+    /// Keep the addresses of symbols, and of callees that are not `colocated`, in words after the
+    /// code. That suits a JIT with no global offset table.
+    pub absolute_addresses: bool,
 }
 
 impl Default for Options {
@@ -32,6 +38,8 @@ impl Default for Options {
             check_allocation: false,
             trace: false,
             dump_after: PassSet::NONE,
+            frame_pointers: false,
+            absolute_addresses: false,
         }
     }
 }
@@ -73,14 +81,18 @@ pub struct Compiler<T: Target> {
     lowering: lower::Scratch,
     machine: MachineFunction<T::Inst>,
     allocator: Allocators,
-    layout: Layout,
+    block_order: BlockOrder,
+    frame_steps: Vec<FrameStep>,
     emitter: Emitter<T::Branch>,
     code: Code,
 }
 
 impl<T: Target> Compiler<T> {
     pub fn new(target: T, options: Options) -> Self {
-        let mut support = Support::new(|op, ty| target.supports(op, ty), T::cost);
+        let mut support = Support::new(
+            |op, ty| lower::needs_no_rule(op) || target.supports(op, ty),
+            T::cost,
+        );
         support.chains_comparisons = T::CHAINS_COMPARISONS;
         let passes = isle_opt::Options {
             optimize: options.optimize,
@@ -98,7 +110,8 @@ impl<T: Target> Compiler<T> {
             lowering: lower::Scratch::default(),
             machine: MachineFunction::default(),
             allocator: Allocators::default(),
-            layout: Layout::default(),
+            block_order: BlockOrder::default(),
+            frame_steps: Vec::new(),
             emitter: Emitter::new(),
             code: Code::default(),
         }
@@ -119,37 +132,45 @@ impl<T: Target> Compiler<T> {
                 CompileError::Internal(format!("the optimised function is invalid: {error}"))
             })?;
         }
-        crate::unsupported::check(function, function, support)?;
+        crate::unsupported::check(function, support, &T::ABI)?;
         lower::lower(
             &self.target,
-            (function, function),
+            function,
             flow,
             &mut self.tracer,
             &mut self.lowering,
             &mut self.machine,
         );
+        self.machine.needs.frame_pointer |= self.options.frame_pointers;
         let allocation = self
             .allocator
             .run(
                 &self.machine.shape,
-                &T::ABI.registers(),
+                &T::ABI.allocatable(&self.machine.needs),
                 self.options.allocator,
                 self.options.check_allocation,
             )
             .map_err(CompileError::Internal)?;
-        encode(
-            &mut self.target,
-            &mut self.machine,
-            allocation,
+        let (written, spill_size) = (allocation.written, allocation.spill_size);
+        (self.emitter.frame).plan(
+            &T::ABI,
+            &self.machine.needs,
+            written,
+            spill_size,
             &function.slots,
-            &mut self.layout,
-            &mut self.emitter,
         )?;
-        self.emitter.finish(
-            &self.machine.edge_labels,
-            &function.externals,
-            &mut self.code,
-        )?;
+        let mut encoder = Encoder {
+            target: &mut self.target,
+            source: function,
+            function: &mut self.machine,
+            allocation,
+            absolute_addresses: self.options.absolute_addresses,
+            steps: &mut self.frame_steps,
+            out: &mut self.emitter,
+        };
+        encoder.encode(&mut self.block_order);
+        self.emitter
+            .finish(&self.machine.edge_labels, function, &mut self.code)?;
         Ok(&self.code)
     }
 

@@ -2,9 +2,10 @@
 //!
 //! All start at their shortest, and those that do not reach grow until none changes.
 
-use crate::{Branch, Code, CompileError, Frame, JumpTable, Label, LibCall, RelocKind, Relocation};
-use crate::{Linkage, SymbolId, TrapSite};
-use isle_ir::{ExternalFunction, FuncRef, TrapCode};
+use crate::machine::Origin;
+use crate::{Branch, Code, CompileError, Frame, JumpTable, Label, RelocKind, Relocation};
+use crate::{Site, SiteKind, SymbolId, TrapSite};
+use isle_ir::{Function, SourceLoc, TrapCode};
 use rustc_hash::FxHashMap;
 
 /// After this many rounds of growth, the rest is settled at once by assuming the worst.
@@ -50,6 +51,8 @@ pub struct Emitter<B> {
     pub bytes: Vec<u8>,
     /// The block that will be emitted after this one.
     pub(crate) next_block: Option<Label>,
+    /// That of the instruction in hand.
+    pub(crate) origin: Origin,
     labels: Vec<Binding>,
     references: Vec<Reference<B>>,
     /// The total size of the references before each one.
@@ -58,8 +61,11 @@ pub struct Emitter<B> {
     pool_alignment: u32,
     constants: FxHashMap<(u128, usize), Label>,
     tables: Vec<(u32, JumpTable)>,
-    trap_labels: Vec<(TrapCode, Label)>,
-    traps: Vec<(Position, TrapCode)>,
+    /// Where the pool has the addresses of symbols.
+    pooled_symbols: Vec<(u32, SymbolId)>,
+    symbol_labels: FxHashMap<SymbolId, Label>,
+    trap_labels: Vec<(TrapCode, SourceLoc, Label)>,
+    sites: Vec<(Position, SiteKind, SourceLoc)>,
     relocations: Vec<(Position, RelocKind, SymbolId, i64)>,
     notes: Vec<(Position, Note)>,
 }
@@ -70,6 +76,7 @@ impl<B: Branch> Emitter<B> {
             frame: Frame::default(),
             bytes: Vec::new(),
             next_block: None,
+            origin: Origin::default(),
             labels: Vec::new(),
             references: Vec::new(),
             growth: Vec::new(),
@@ -78,7 +85,9 @@ impl<B: Branch> Emitter<B> {
             constants: FxHashMap::default(),
             tables: Vec::new(),
             trap_labels: Vec::new(),
-            traps: Vec::new(),
+            pooled_symbols: Vec::new(),
+            symbol_labels: FxHashMap::default(),
+            sites: Vec::new(),
             relocations: Vec::new(),
             notes: Vec::new(),
         }
@@ -110,7 +119,10 @@ impl<B: Branch> Emitter<B> {
         self.constants.clear();
         self.tables.clear();
         self.trap_labels.clear();
-        self.traps.clear();
+        self.origin = Origin::default();
+        self.pooled_symbols.clear();
+        self.symbol_labels.clear();
+        self.sites.clear();
         self.relocations.clear();
         self.notes.clear();
     }
@@ -176,23 +188,43 @@ impl<B: Branch> Emitter<B> {
         }
     }
 
-    /// A label after the function's blocks that raises this trap.
+    /// A label after the function's blocks that raises this trap. Traps of the same code and source
+    /// location share one.
     pub fn trap_label(&mut self, code: TrapCode) -> Label {
-        if let Some(&(_, label)) = self.trap_labels.iter().find(|stub| stub.0 == code) {
+        let location = self.origin.location;
+        let mut recent = (self.trap_labels.iter().rev()).take_while(|stub| stub.1 == location);
+        if let Some(&(.., label)) = recent.find(|stub| stub.0 == code) {
             return label;
         }
         let label = self.new_label();
-        self.trap_labels.push((code, label));
+        self.trap_labels.push((code, location, label));
         label
     }
 
+    /// One of those labels, whose location becomes the current one.
     pub(crate) fn take_trap_label(&mut self) -> Option<(TrapCode, Label)> {
-        self.trap_labels.pop()
+        let (code, location, label) = self.trap_labels.pop()?;
+        self.origin.location = location;
+        Some((code, label))
+    }
+
+    #[inline]
+    pub(crate) fn mark(&mut self, kind: SiteKind) {
+        self.sites.push((self.here(), kind, self.origin.location));
     }
 
     /// Records that a signal from the next instruction means this trap.
     pub fn mark_trap(&mut self, code: TrapCode) {
-        self.traps.push((self.here(), code));
+        self.mark(SiteKind::Trap(code));
+    }
+
+    /// Records that the next instruction performs the load or store that its rule matched.
+    #[inline]
+    pub fn mark_access(&mut self) {
+        if let Some((code, location)) = self.origin.fault {
+            self.sites
+                .push((self.here(), SiteKind::Access(code), location));
+        }
     }
 
     fn pool_label(&mut self, alignment: usize) -> Label {
@@ -225,8 +257,16 @@ impl<B: Branch> Emitter<B> {
         label
     }
 
-    pub fn symbol(&self, function: FuncRef) -> SymbolId {
-        SymbolId(function.0)
+    /// A word after the code, which the linker sets to the symbol's address.
+    pub(crate) fn pooled_address(&mut self, symbol: SymbolId) -> Label {
+        if let Some(&label) = self.symbol_labels.get(&symbol) {
+            return label;
+        }
+        let label = self.pool_label(8);
+        self.pooled_symbols.push((self.pool.len() as u32, symbol));
+        self.pool.extend([0; 8]);
+        self.symbol_labels.insert(symbol, label);
+        label
     }
 
     /// Records a relocation at the next byte.
@@ -308,7 +348,7 @@ impl<B: Branch> Emitter<B> {
     pub(crate) fn finish(
         &mut self,
         table_entries: &[Label],
-        externals: &[ExternalFunction],
+        function: &Function,
         code: &mut Code,
     ) -> Result<(), CompileError> {
         if (self.bytes.len() + self.pool.len() + 16 * self.references.len()) as u64 >= MAX_CODE_SIZE
@@ -318,29 +358,50 @@ impl<B: Branch> Emitter<B> {
         self.relax();
         self.write_code(code);
         self.write_pool(table_entries, code);
+        self.write_sites(code);
+        self.write_relocations(function, code);
+        Ok(())
+    }
+
+    fn write_sites(&self, code: &mut Code) {
+        code.sites.clear();
         code.traps.clear();
-        code.traps
-            .extend(self.traps.iter().map(|&(at, code)| TrapSite {
-                offset: self.offset(at),
-                code,
-            }));
-        code.relocations.clear();
-        code.relocations
-            .extend(self.relocations.iter().map(|&(at, kind, symbol, addend)| {
-                let (symbol, linkage) = match externals.get(symbol.0 as usize) {
-                    Some(near) if near.colocated => (near.name.clone(), Linkage::Colocated),
-                    Some(external) => (external.name.clone(), Linkage::Any),
-                    None => (LibCall::from_symbol(symbol).name().into(), Linkage::Library),
-                };
-                Relocation {
-                    offset: self.offset(at),
+        code.sites
+            .extend(self.sites.iter().map(|&(at, kind, location)| {
+                let offset = self.offset(at);
+                if let SiteKind::Trap(trap) = kind {
+                    code.traps.push(TrapSite { offset, code: trap });
+                }
+                Site {
+                    offset,
                     kind,
-                    symbol,
-                    linkage,
-                    addend,
+                    location,
                 }
             }));
-        Ok(())
+    }
+
+    fn write_relocations(&self, function: &Function, code: &mut Code) {
+        let relocation = |offset, kind, symbol: SymbolId, addend| Relocation {
+            offset,
+            kind,
+            symbol: symbol.name(function),
+            declaration: symbol,
+            linkage: symbol.linkage(function),
+            addend,
+        };
+        code.relocations.clear();
+        for &(at, kind, symbol, addend) in &self.relocations {
+            code.relocations
+                .push(relocation(self.offset(at), kind, symbol, addend));
+        }
+        for &(offset, symbol) in &self.pooled_symbols {
+            code.relocations.push(relocation(
+                self.pool_start() + offset,
+                RelocKind::Absolute64,
+                symbol,
+                0,
+            ));
+        }
     }
 
     fn write_code(&self, code: &mut Code) {
@@ -423,7 +484,9 @@ mod tests {
             emitter.bytes.extend([0; 4]);
             emitter.bind(Label(count as u32 - 1));
             let mut code = Code::default();
-            emitter.finish(&[], &[], &mut code).unwrap();
+            emitter
+                .finish(&[], &Function::default(), &mut code)
+                .unwrap();
             assert_eq!(code.bytes.len(), 100 * count + 4);
             assert!(
                 code.bytes

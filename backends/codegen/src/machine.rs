@@ -1,7 +1,8 @@
 //! A function as machine instructions on virtual registers: what lowering gives the allocator.
 
+use crate::frame::FrameNeeds;
 use crate::{Reg, SymbolId};
-use isle_ir::Span;
+use isle_ir::{SourceLoc, Span, TrapCode};
 use isle_regalloc::Shape;
 
 /// A block, or another place in the code.
@@ -25,11 +26,26 @@ impl JumpTable {
     }
 }
 
-/// An argument or result that is passed on the stack.
+/// Memory that the driver's own instructions address.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum StackWord {
-    Incoming(u32),
-    Outgoing(u32),
+pub(crate) enum Area {
+    /// The function's stack arguments, and those of its callees.
+    Incoming,
+    Outgoing,
+    /// The caller's frame pointer, and above it the return address.
+    FrameRecord,
+    At(Reg),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Call {
+    /// None, for an indirect call.
+    pub symbol: Option<SymbolId>,
+    pub operands: Span,
+    /// How many bytes of arguments the callee removes from the stack.
+    pub popped: u32,
+    /// As in [`crate::Target::call`].
+    pub variadic_floats: u8,
 }
 
 /// An instruction of the target, or one that all targets have. A `Span` holds the operands that
@@ -38,40 +54,47 @@ pub(crate) enum StackWord {
 pub(crate) enum Inst<I> {
     Target(I),
     Arguments(Span),
-    Call {
-        /// None, for an indirect call.
-        symbol: Option<SymbolId>,
-        operands: Span,
-        /// As in [`crate::Target::call`].
-        variadic_floats: u8,
-    },
+    Call(Call),
     Return(Span),
-    Load(Reg, StackWord),
-    Store(Reg, StackWord),
     Jump(Label),
+    /// These three work at an offset in the area.
+    Load(Reg, Area, i32),
+    Store(Reg, Area, i32),
+    Address(Reg, Area, i32),
+    /// Sets a register to a symbol's address, or to a number.
+    Symbol(Reg, SymbolId),
+    Count(Reg, u32),
+}
+
+/// What an instruction stands for in the IR, for the table of code sites.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Origin {
+    pub location: SourceLoc,
+    /// The trap that a fault of its memory access means, and that access's own location.
+    pub fault: Option<(TrapCode, SourceLoc)>,
 }
 
 pub(crate) struct MachineFunction<I> {
     /// In the order of their making; `shape.steps` has the order of the program.
     pub insts: Vec<Inst<I>>,
+    pub origins: Vec<Origin>,
     /// The rule behind each instruction, when tracing.
     pub rules: Vec<&'static str>,
     pub shape: Shape,
     /// The label that each edge of the IR leads to.
     pub edge_labels: Vec<Label>,
-    pub outgoing_size: u32,
-    pub has_calls: bool,
+    pub needs: FrameNeeds,
 }
 
 impl<I> Default for MachineFunction<I> {
     fn default() -> Self {
         Self {
             insts: Vec::new(),
+            origins: Vec::new(),
             rules: Vec::new(),
             shape: Shape::default(),
             edge_labels: Vec::new(),
-            outgoing_size: 0,
-            has_calls: false,
+            needs: FrameNeeds::default(),
         }
     }
 }

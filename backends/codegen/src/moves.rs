@@ -18,12 +18,18 @@ pub(crate) fn encode_move<T: Target>(
 ) {
     match (to, from) {
         (Place::Register(to), Place::Register(from)) => target.copy(to, from, width, out),
-        (Place::Register(to), Place::Slot(slot)) => {
-            target.load_stack(to, out.frame.spill_offset(slot), width, out)
-        }
-        (Place::Slot(slot), Place::Register(from)) => {
-            target.store_stack(out.frame.spill_offset(slot), from, width, out)
-        }
+        (Place::Register(to), Place::Slot(slot)) => target.load(
+            to,
+            (T::ABI.stack_pointer, out.frame.spill_offset(slot)),
+            width,
+            out,
+        ),
+        (Place::Slot(slot), Place::Register(from)) => target.store(
+            (T::ABI.stack_pointer, out.frame.spill_offset(slot)),
+            from,
+            width,
+            out,
+        ),
         (Place::Register(to), Place::Constant(index)) => {
             let shape = &function.shape;
             // Only the target's own instructions read the flags.

@@ -1,6 +1,6 @@
 //! The Rust boundary between the shared pipeline and one architecture.
 
-use crate::{Abi, Cost, Emitter, Frame, Lower, OperandVisitor, Reg, SymbolId};
+use crate::{Abi, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, Reg, SymbolId};
 use isle_ir::{Opcode, Type, Value};
 use isle_regalloc::{PReg, Width};
 use std::fmt::Debug;
@@ -48,27 +48,24 @@ pub trait Target: Sized + 'static {
         None
     }
 
-    /// The distance from the stack pointer after the prologue to the first stack argument.
-    fn frame_size(frame: &Frame) -> u32;
-    fn prologue(&mut self, out: &mut Emitter<Self::Branch>);
-    /// Includes the return.
-    fn epilogue(&mut self, out: &mut Emitter<Self::Branch>);
+    fn frame_step(&mut self, step: FrameStep, out: &mut Emitter<Self::Branch>);
 
     /// Encodes an instruction whose registers are physical.
     fn encode(&mut self, inst: &Self::Inst, out: &mut Emitter<Self::Branch>);
 
     /// These three move at least `width`, write no more than that to memory, and keep the flags.
+    /// An address is a register and an offset.
     fn copy(&mut self, to: PReg, from: PReg, width: Width, out: &mut Emitter<Self::Branch>);
-    fn load_stack(
+    fn load(
         &mut self,
         to: PReg,
-        sp_offset: u32,
+        address: (PReg, i32),
         width: Width,
         out: &mut Emitter<Self::Branch>,
     );
-    fn store_stack(
+    fn store(
         &mut self,
-        sp_offset: u32,
+        address: (PReg, i32),
         from: PReg,
         width: Width,
         out: &mut Emitter<Self::Branch>,
@@ -82,6 +79,11 @@ pub trait Target: Sized + 'static {
         keep_flags: bool,
         out: &mut Emitter<Self::Branch>,
     );
+
+    /// These three keep the flags too. The last loads 8 bytes from among the function's constants.
+    fn offset_address(&mut self, to: PReg, address: (PReg, i32), out: &mut Emitter<Self::Branch>);
+    fn symbol_address(&mut self, to: PReg, symbol: SymbolId, out: &mut Emitter<Self::Branch>);
+    fn load_pooled(&mut self, to: PReg, word: Label, out: &mut Emitter<Self::Branch>);
 
     /// `variadic_floats` is how many float registers carry arguments, if the callee may be variadic.
     /// A signature does not say whether it is.

@@ -1,25 +1,35 @@
 //! Refuses what the target cannot compile, so that lowering never meets it.
 
-use crate::CompileError;
+use crate::abi::WORD;
+use crate::frame::MAX_FRAME_SIZE;
+use crate::{Abi, CompileError};
 use isle_ir::{Function, Purpose};
 use isle_opt::Support;
 
-/// `body` is `source` after the expansions.
-pub(crate) fn check(
-    source: &Function,
-    body: &Function,
-    support: &Support,
-) -> Result<(), CompileError> {
+/// `function` has been through the expansions.
+pub(crate) fn check(function: &Function, support: &Support, abi: &Abi) -> Result<(), CompileError> {
     let refuse = |what: String| Err(CompileError::Unsupported(what));
-    if source.stack_limit.is_some() {
-        return refuse("`stack_limit`".into());
+    for signature in function.signatures.iter().chain([&function.signature]) {
+        let mut total = 0;
+        for param in &signature.params {
+            let Purpose::StructArgument(size) = param.purpose else {
+                continue;
+            };
+            total += u64::from(size);
+            if !abi.passing(signature.convention).has_struct_args {
+                return refuse(
+                    "`sarg` in this calling convention; pass the address of a copy".into(),
+                );
+            } else if size % WORD != 0 {
+                return refuse(format!(
+                    "`sarg({size})`, whose size is not a multiple of {WORD}"
+                ));
+            } else if total > MAX_FRAME_SIZE / 4 {
+                return refuse("more than 256 MiB of `sarg` arguments".into());
+            }
+        }
     }
-    let signatures = source.signatures.iter().chain([&source.signature]);
-    let mut params = signatures.flat_map(|signature| &signature.params);
-    if params.any(|param| !matches!(param.purpose, Purpose::Normal | Purpose::VmContext)) {
-        return refuse("`sret` or `sarg`".into());
-    }
-    match body
+    match function
         .nodes
         .iter()
         .find(|node| !support.has(node.op, node.ty))

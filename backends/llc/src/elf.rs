@@ -64,7 +64,7 @@ impl Image {
                 Address::Import(name) => global(&mut object, name),
             };
             let flags = RelocationFlags::Elf {
-                r_type: relocation_type(place.kind),
+                r_type: relocation_type(place.kind, self.cpu.arch()),
             };
             let relocation = Relocation {
                 offset: place.offset.into(),
@@ -74,6 +74,7 @@ impl Image {
             };
             object.add_relocation(text, relocation)?;
         }
+        self.add_unwind_tables(&mut object, text)?;
         Ok(object.write()?)
     }
 }
@@ -96,8 +97,10 @@ fn undefined(name: &str) -> Symbol {
     }
 }
 
-fn relocation_type(kind: RelocKind) -> elf::RelocationType {
+fn relocation_type(kind: RelocKind, arch: Arch) -> elf::RelocationType {
     match kind {
+        RelocKind::Absolute64 if arch == Arch::X64 => elf::R_X86_64_64,
+        RelocKind::Absolute64 => elf::R_AARCH64_ABS64,
         RelocKind::X64Call => elf::R_X86_64_PLT32,
         RelocKind::X64GotPcRel => elf::R_X86_64_GOTPCREL,
         RelocKind::Aarch64Call => elf::R_AARCH64_CALL26,

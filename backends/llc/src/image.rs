@@ -1,7 +1,7 @@
 //! Compiled functions laid end to end, with their references to each other still open.
 
 use crate::{Code, Cpu, Error};
-use isle_backend::{Linkage, Relocation, TrapSite};
+use isle_backend::{Linkage, Relocation, Site, SiteKind, TrapSite};
 use isle_ir::TrapCode;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
@@ -21,6 +21,9 @@ pub struct Image {
     pub(crate) relocations: Vec<Relocation>,
     /// Where the constants and jump tables start, for each function that has any.
     pub(crate) data_starts: Vec<usize>,
+    /// The sites that unwind tables follow, and where each function's end.
+    pub(crate) frame_sites: Vec<Site>,
+    pub(crate) frame_site_ends: Vec<usize>,
 }
 
 /// Where an image's functions and traps are.
@@ -73,6 +76,8 @@ impl Image {
             symbols: Symbols::default(),
             relocations: Vec::new(),
             data_starts: Vec::new(),
+            frame_sites: Vec::new(),
+            frame_site_ends: Vec::new(),
         }
     }
 
@@ -106,6 +111,9 @@ impl Image {
             ..place.clone()
         });
         self.relocations.extend(relocations);
+        let of_frame = |site: &&Site| matches!(site.kind, SiteKind::Frame(_) | SiteKind::Body);
+        self.frame_sites.extend(code.sites.iter().filter(of_frame));
+        self.frame_site_ends.push(self.frame_sites.len());
         Ok(start)
     }
 

@@ -25,6 +25,7 @@ mod image;
 mod jit;
 mod link;
 pub mod run;
+mod unwind;
 
 pub use compiler::Compiler;
 pub use cpu::{Arch, Cpu};

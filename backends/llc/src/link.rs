@@ -37,6 +37,11 @@ impl Image {
         let mut stubs = FxHashMap::default();
         for place in &self.relocations {
             let address = self.resolve(place);
+            if place.kind == RelocKind::Absolute64 {
+                let offset = place.offset as usize;
+                slots.push(Slot { offset, address });
+                continue;
+            }
             let mut stub_offset = || {
                 *stubs.entry(address).or_insert_with(|| {
                     let start = bytes.len();
@@ -78,6 +83,7 @@ fn field_bits(kind: RelocKind, place: i64, target: i64) -> u32 {
             let pages = ((target >> 12) - (place >> 12)) as u32;
             (pages & 3) << 29 | (pages >> 2 & 0x7_ffff) << 5
         }
+        RelocKind::Absolute64 => unreachable!("the loader fills it"),
         RelocKind::Aarch64GotLow12 => (target as u32 & 0xfff) >> 3 << 10,
     }
 }

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::{ExternalName, Function, UserFuncName};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, CompiledCode, Context, FinalizedRelocTarget};
-use isle_backend::{Code, Linkage, RelocKind, Relocation, TrapSite};
+use isle_backend::{Code, Linkage, RelocKind, Relocation, SymbolId, TrapSite};
 use isle_ir::TrapCode;
 use isle_llc::{Arch, Cpu, Image};
 
@@ -93,6 +93,11 @@ impl Cranelift {
 
     pub fn image(&mut self, text: &str) -> Result<Image, CodegenError> {
         let mut image = Image::new(Cpu::baseline(self.arch));
+        self.add_to(&mut image, text)?;
+        Ok(image)
+    }
+
+    pub fn add_to(&mut self, image: &mut Image, text: &str) -> Result<(), CodegenError> {
         for function in Self::parse(text) {
             let UserFuncName::Testcase(name) = &function.name else {
                 panic!("{} has no name", function.name)
@@ -102,7 +107,7 @@ impl Cranelift {
                 .add(&name[1..], &code(self.compile(function)?))
                 .unwrap();
         }
-        Ok(image)
+        Ok(())
     }
 }
 
@@ -127,6 +132,8 @@ fn code(compiled: &CompiledCode) -> Code {
             }
             other => panic!("no counterpart of {other:?}"),
         },
+        // An image goes by the name alone.
+        declaration: SymbolId::Function(Default::default()),
         linkage: Linkage::Any,
         addend: place.addend,
     });
@@ -139,6 +146,7 @@ fn code(compiled: &CompiledCode) -> Code {
         code_size: buffer.total_size(),
         alignment: buffer.alignment.max(16),
         relocations: relocations.collect(),
+        sites: Vec::new(),
         traps: traps.collect(),
     }
 }

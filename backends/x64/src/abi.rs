@@ -1,69 +1,63 @@
-//! The System V calling convention. There is no frame pointer: rbp is an ordinary register.
+//! The System V calling convention, and Cranelift's `tail`.
 
-use isle_backend::{Abi, Frame, PReg, PRegSet, RegClass};
+use isle_backend::{Abi, PReg, PRegSet, Passing, RegClass, registers};
 
-const fn gpr(number: usize) -> PReg {
-    PReg::new(number, RegClass::Int)
-}
+pub const RAX: PReg = PReg::new(0, RegClass::Int);
+pub const RCX: PReg = PReg::new(1, RegClass::Int);
+pub const RDX: PReg = PReg::new(2, RegClass::Int);
+pub const RSP: PReg = PReg::new(4, RegClass::Int);
+pub const RBP: PReg = PReg::new(5, RegClass::Int);
+pub const R10: PReg = PReg::new(10, RegClass::Int);
+pub const R11: PReg = PReg::new(11, RegClass::Int);
 
-const fn xmm(number: usize) -> PReg {
-    PReg::new(number, RegClass::Float)
-}
+const FIRST_EIGHT_XMMS: &[PReg] = &registers(RegClass::Float, [0, 1, 2, 3, 4, 5, 6, 7]);
 
-pub const RAX: PReg = gpr(0);
-pub const RCX: PReg = gpr(1);
-pub const RDX: PReg = gpr(2);
-pub const R11: PReg = gpr(11);
-
-/// rax, rcx, rdx, rsi, rdi, r8 to r11, and every xmm register.
-const CALLER_SAVED: PRegSet = PRegSet::from_masks(0b0000_1111_1100_0111, 0xffff);
-/// rbx, rbp, and r12 to r15.
-const CALLEE_SAVED: PRegSet = PRegSet::from_masks(0b1111_0000_0010_1000, 0);
-
-pub const SYSTEM_V: Abi = Abi {
-    int_args: &[gpr(7), gpr(6), RDX, RCX, gpr(8), gpr(9)],
-    float_args: &[
-        xmm(0),
-        xmm(1),
-        xmm(2),
-        xmm(3),
-        xmm(4),
-        xmm(5),
-        xmm(6),
-        xmm(7),
-    ],
+const SYSTEM_V: Passing = Passing {
+    // rdi, rsi, rdx, rcx, r8, r9
+    int_args: &registers(RegClass::Int, [7, 6, 2, 1, 8, 9]),
+    float_args: FIRST_EIGHT_XMMS,
     int_results: &[RAX, RDX],
-    float_results: &[xmm(0), xmm(1)],
-    caller_saved: CALLER_SAVED,
-    callee_saved: CALLEE_SAVED,
-    half_saved: PRegSet::empty(),
-    call_clobbers: CALLER_SAVED,
+    float_results: &registers(RegClass::Float, [0, 1]),
+    result_pointer: None,
+    callee_pops: false,
+    has_variadics: true,
+    has_struct_args: true,
 };
 
-/// So many bytes below rsp are safe from signal handlers.
-const RED_ZONE: u32 = 128;
+pub const ABI: Abi = Abi {
+    c: SYSTEM_V,
+    tail: Passing {
+        // rax, rcx, rdx, rsi, rdi, r8, r9, r10
+        int_results: &registers(RegClass::Int, [0, 1, 2, 6, 7, 8, 9, 10]),
+        float_results: FIRST_EIGHT_XMMS,
+        callee_pops: true,
+        has_variadics: false,
+        has_struct_args: false,
+        ..SYSTEM_V
+    },
+    // rax, rcx, rdx, rsi, rdi, r8 to r11, and every xmm register.
+    caller_saved: PRegSet::from_masks(0b0000_1111_1100_0111, 0xffff),
+    // rbx, rbp, and r12 to r15.
+    callee_saved: PRegSet::from_masks(0b1111_0000_0010_1000, 0),
+    half_saved: PRegSet::empty(),
+    stack_pointer: RSP,
+    frame_pointer: RBP,
+    link_register: None,
+    scratch: R11,
+    tail_callee: R10,
+    pushes_pairs: false,
+    red_zone: 128,
+    probe_interval: 4096,
+    // The call itself touches the stack.
+    max_unprobed_at_call: u32::MAX,
+    dwarf_number,
+    dwarf_return_address: 16,
+};
 
-/// The return address and the saved registers.
-fn pushed_size(frame: &Frame) -> u32 {
-    8 + 8 * frame.saved.len()
-}
-
-/// The locals, padded so that they start at a multiple of 16.
-pub fn locals_area(frame: &Frame) -> u32 {
-    if frame.has_calls || frame.locals_size > 0 {
-        frame.locals_size + pushed_size(frame) % 16
-    } else {
-        0
+fn dwarf_number(register: PReg) -> u16 {
+    match (register.class(), register.hw_enc()) {
+        (RegClass::Int, low @ 0..8) => [0, 2, 1, 3, 7, 6, 4, 5][low],
+        (RegClass::Int, high) => high as u16,
+        (RegClass::Float, number) => 17 + number as u16,
     }
-}
-
-/// How far below rsp the locals start. A leaf with few of them leaves rsp where it is.
-pub fn red_zone_use(frame: &Frame) -> u32 {
-    Some(locals_area(frame))
-        .filter(|&size| size <= RED_ZONE && !frame.has_calls)
-        .unwrap_or(0)
-}
-
-pub fn frame_size(frame: &Frame) -> u32 {
-    locals_area(frame) + pushed_size(frame)
 }

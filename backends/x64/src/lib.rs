@@ -25,7 +25,8 @@ use context::rules::{self, MInst};
 use encode::Assembler;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use isle_backend::{
-    Abi, Callee, Cost, Emitter, Frame, Lower, OperandVisitor, PReg, Reg, Target, Width,
+    Abi, Callee, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, PReg, Reg, SymbolId,
+    Target, Width,
 };
 use isle_ir::{Opcode, Type, Value};
 
@@ -60,7 +61,7 @@ impl Target for X64 {
     type Inst = MInst;
     type Branch = X64Branch;
 
-    const ABI: Abi = abi::SYSTEM_V;
+    const ABI: Abi = abi::ABI;
 
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         use Opcode::*;
@@ -121,16 +122,8 @@ impl Target for X64 {
         operands::zero_extension(inst)
     }
 
-    fn frame_size(frame: &Frame) -> u32 {
-        abi::frame_size(frame)
-    }
-
-    fn prologue(&mut self, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).prologue();
-    }
-
-    fn epilogue(&mut self, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).epilogue();
+    fn frame_step(&mut self, step: FrameStep, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).frame_step(step);
     }
 
     fn encode(&mut self, inst: &MInst, out: &mut Emitter<X64Branch>) {
@@ -142,20 +135,36 @@ impl Target for X64 {
             .copy(Reg::physical(to), Reg::physical(from));
     }
 
-    fn load_stack(&mut self, to: PReg, sp_offset: u32, width: Width, out: &mut Emitter<X64Branch>) {
-        self.assembler(out)
-            .load_stack(Reg::physical(to), sp_offset, width);
+    fn load(&mut self, to: PReg, address: (PReg, i32), width: Width, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).load(Reg::physical(to), address, width);
     }
 
-    fn store_stack(
+    fn store(
         &mut self,
-        sp_offset: u32,
+        address: (PReg, i32),
         from: PReg,
         width: Width,
         out: &mut Emitter<X64Branch>,
     ) {
         self.assembler(out)
-            .store_stack(sp_offset, Reg::physical(from), width);
+            .store(address, Reg::physical(from), width);
+    }
+
+    fn offset_address(
+        &mut self,
+        to: PReg,
+        (base, offset): (PReg, i32),
+        out: &mut Emitter<X64Branch>,
+    ) {
+        self.assembler(out).offset_address(to, base, offset);
+    }
+
+    fn symbol_address(&mut self, to: PReg, symbol: SymbolId, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).symbol_address(to, symbol);
+    }
+
+    fn load_pooled(&mut self, to: PReg, word: Label, out: &mut Emitter<X64Branch>) {
+        self.assembler(out).load_pooled(to, word);
     }
 
     fn load_constant(

@@ -68,7 +68,7 @@ pub fn visit(inst: &mut MInst, v: &mut impl OperandVisitor) {
         ($($source:ident),* => $dst:ident over first) => {{ reads!($($source),*); v.write_reusing($dst, 0) }};
     }
     match inst {
-        Zero { dst } | Imm { dst, .. } | FuncAddr { dst, .. } | Set { dst, .. } => v.write(dst),
+        Zero { dst } | Imm { dst, .. } | Set { dst, .. } => v.write(dst),
         CarryMask { dst, .. } | FloatZero { dst } => v.write(dst),
         Extend { dst, src, .. }
         | Rorx { dst, src, .. }

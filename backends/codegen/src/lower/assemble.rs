@@ -3,7 +3,7 @@
 //! the instruction that really wrote each register is known.
 
 use super::{AbiOperand, Scratch};
-use crate::machine::{Inst, MachineFunction};
+use crate::machine::{Area, Call, Inst, MachineFunction};
 use crate::{OperandVisitor, Reg, Target};
 use isle_ir::Span;
 use isle_regalloc::{Exit, Shape, Step};
@@ -74,6 +74,12 @@ impl Collector<'_> {
         }
     }
 
+    fn read_area(&mut self, area: &mut Area) {
+        if let Area::At(base) = area {
+            self.read(base);
+        }
+    }
+
     /// Notes what `inst` clears, and gives whether it has nothing left to do.
     #[inline]
     fn is_redundant<T: Target>(&mut self, inst: &T::Inst) -> bool {
@@ -107,10 +113,10 @@ impl Collector<'_> {
             Inst::Arguments(operands) | Inst::Return(operands) => {
                 self.abi_operands(&abi_operands[operands.range()])
             }
-            Inst::Call { operands, .. } => {
+            Inst::Call(Call { operands, .. }) => {
                 let operands = &abi_operands[operands.range()];
                 self.abi_operands(operands);
-                let mut clobbers = T::ABI.call_clobbers;
+                let mut clobbers = T::ABI.caller_saved;
                 let results = operands
                     .iter()
                     .filter(|operand| operand.kind == OperandKind::Def);
@@ -119,8 +125,15 @@ impl Collector<'_> {
                     .for_each(|reg| clobbers.remove(reg));
                 self.clobber(clobbers);
             }
-            Inst::Load(reg, _) => self.write(reg),
-            Inst::Store(reg, _) => self.read(reg),
+            Inst::Load(reg, area, _) | Inst::Address(reg, area, _) => {
+                self.read_area(area);
+                self.write(reg);
+            }
+            Inst::Store(reg, area, _) => {
+                self.read_area(area);
+                self.read(reg);
+            }
+            Inst::Symbol(reg, _) | Inst::Count(reg, _) => self.write(reg),
             Inst::Jump(_) => {}
         }
         self.shape.steps.push(Step {

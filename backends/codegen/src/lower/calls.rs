@@ -1,94 +1,20 @@
 //! The function's arguments, its calls and its returns.
 
 use super::{AbiOperand, Lower};
-use crate::abi::{Location, Locations};
-use crate::machine::{Inst, StackWord};
-use crate::reg::class_of;
-use crate::{Reg, SymbolId, Target};
-use isle_ir::{AbiParam, Block, Extension, Node, Opcode, Span, Type, Value};
+use crate::abi::{Layout, Location, STACK_ALIGNMENT, WORD};
+use crate::machine::{Area, Call, Inst};
+use crate::{LibCall, PReg, Reg, SymbolId, Target};
+use isle_ir::{AbiParam, Block, Extension, Node, Opcode, Purpose, Signature, Span, Type, Value};
 use isle_regalloc::OperandKind;
+use std::mem::take;
 
-/// A function of the C library that stands in for a missing instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LibCall {
-    FmaF32,
-    FmaF64,
-}
-
-impl LibCall {
-    pub const ALL: [Self; 2] = [Self::FmaF32, Self::FmaF64];
-
-    /// CLIF's name for it.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::FmaF32 => "FmaF32",
-            Self::FmaF64 => "FmaF64",
-        }
-    }
-
-    /// Library symbols count down from the top, clear of the declared functions.
-    fn symbol(self) -> SymbolId {
-        SymbolId(!(self as u32))
-    }
-
-    pub(crate) fn from_symbol(symbol: SymbolId) -> Self {
-        Self::ALL[!symbol.0 as usize]
-    }
-}
-
-type Area = fn(u32) -> StackWord;
+/// A structure that is passed by value is copied word by word up to this size, and else by `memcpy`.
+const MAX_INLINE_COPY: u32 = 64;
 
 impl<T: Target> Lower<'_, T> {
-    /// Hands `value` over in the next location.
-    fn give(&mut self, value: Value, param: AbiParam, locations: &mut Locations, area: Area) {
-        let is_narrow = param.ty.is_int() && param.ty != Type::I64;
-        let reg = match param.extension {
-            Extension::Zero if is_narrow => T::extend_to_64(self, value, false),
-            Extension::Sign if is_narrow => T::extend_to_64(self, value, true),
-            _ => self.private_reg_of(value),
-        };
-        match locations.next(param.ty) {
-            Location::Register(fixed) => {
-                self.scratch.pending_operands.push(AbiOperand {
-                    reg,
-                    fixed: Some(fixed),
-                    kind: OperandKind::Use,
-                });
-            }
-            Location::Stack(offset) => self.out.insts.push(Inst::Store(reg, area(offset))),
-        }
-    }
-
-    /// Emits the instruction that `make` builds from the pending operands, and takes `values` from
-    /// their locations after it.
-    fn receive(
-        &mut self,
-        values: Span,
-        locations: &mut Locations,
-        area: Area,
-        make: impl FnOnce(Span) -> Inst<T::Inst>,
-    ) {
-        let position = self.out.insts.len();
-        self.out.insts.push(Inst::Arguments(Span::default()));
-        for value in values.values() {
-            match (
-                locations.next(self.node(value).ty),
-                self.scratch.values[value.index()].reg,
-            ) {
-                (_, None) => {}
-                (Location::Register(fixed), Some(reg)) => {
-                    self.scratch.pending_operands.push(AbiOperand {
-                        reg,
-                        fixed: Some(fixed),
-                        kind: OperandKind::Def,
-                    });
-                }
-                (Location::Stack(offset), Some(reg)) => {
-                    self.out.insts.push(Inst::Load(reg, area(offset)))
-                }
-            }
-        }
-        self.out.insts[position] = make(self.take_operands());
+    fn fix(&mut self, reg: Reg, fixed: PReg, kind: OperandKind) {
+        let fixed = Some(fixed);
+        (self.scratch.pending_operands).push(AbiOperand { reg, fixed, kind });
     }
 
     fn take_operands(&mut self) -> Span {
@@ -98,91 +24,228 @@ impl<T: Target> Lower<'_, T> {
         )
     }
 
+    /// Puts `value` at `location`. One on the stack is `start` bytes into `area`.
+    #[inline]
+    fn give(
+        &mut self,
+        value: Value,
+        param: &AbiParam,
+        location: Location,
+        (area, start): (Area, i32),
+    ) {
+        let is_narrow = param.ty.is_int() && param.ty != Type::I64;
+        let reg = match param.extension {
+            Extension::Zero if is_narrow => T::extend_to_64(self, value, false),
+            Extension::Sign if is_narrow => T::extend_to_64(self, value, true),
+            _ => self.private_reg_of(value),
+        };
+        match location {
+            Location::Register(fixed) => self.fix(reg, fixed, OperandKind::Use),
+            Location::Stack(offset) => {
+                (self.out.insts).push(Inst::Store(reg, area, start + offset as i32))
+            }
+        }
+    }
+
+    /// Takes `value` from `location`, if anything needs it.
+    #[inline]
+    fn receive(&mut self, value: Value, location: Location, (area, start): (Area, i32)) {
+        match (self.scratch.values[value.index()].reg, location) {
+            (None, _) => {}
+            (Some(reg), Location::Register(fixed)) => self.fix(reg, fixed, OperandKind::Def),
+            (Some(reg), Location::Stack(offset)) => {
+                (self.out.insts).push(Inst::Load(reg, area, start + offset as i32))
+            }
+        }
+    }
+
+    /// Keeps a place for an instruction whose operands are not all known yet.
+    fn reserve_inst(&mut self) -> usize {
+        self.out.insts.push(Inst::Arguments(Span::default()));
+        self.out.insts.len() - 1
+    }
+
+    /// Works out what the function's own signature asks of it, before any block is lowered.
+    pub(super) fn plan_entry(&mut self) {
+        self.scratch
+            .own_layout
+            .compute(&T::ABI, &self.body.signature);
+        let has_result_area = self.scratch.own_layout.result_pointer.is_some();
+        self.scratch.result_area = has_result_area.then(|| self.new_reg_for(Type::I64));
+        let (layout, needs) = (&self.scratch.own_layout, &mut self.out.needs);
+        needs.popped = layout.popped;
+        if let Some(limit) = &self.body.stack_limit {
+            needs.frame_pointer = true;
+            needs.limit_base = Some(layout.args[limit.param as usize]);
+            needs.limit_offsets.clone_from(&limit.loads);
+        }
+    }
+
     pub(super) fn lower_arguments(&mut self) {
-        self.receive(
-            self.body[Block(0)].params,
-            &mut T::ABI.args(),
-            StackWord::Incoming,
-            Inst::Arguments,
-        );
+        let position = self.reserve_inst();
+        if let Some((reg, fixed)) =
+            (self.scratch.result_area).zip(self.scratch.own_layout.result_pointer)
+        {
+            self.fix(reg, fixed, OperandKind::Def);
+        }
+        let params = self.body[Block(0)].params.values();
+        for (index, (value, param)) in params.zip(&self.body.signature.params).enumerate() {
+            match (param.purpose, self.scratch.own_layout.args[index]) {
+                (Purpose::StructArgument(_), Location::Stack(offset)) => {
+                    let reg = self.reg_of(value);
+                    (self.out.insts).push(Inst::Address(reg, Area::Incoming, offset as i32));
+                }
+                (_, location) => self.receive(value, location, (Area::Incoming, 0)),
+            }
+        }
+        self.out.insts[position] = Inst::Arguments(self.take_operands());
     }
 
     pub(super) fn lower_return(&mut self, node: &Node) {
-        let signature = &self.source.signature;
-        let mut args = T::ABI.args();
-        for param in &signature.params {
-            args.next(param.ty);
+        let signature = &self.body.signature;
+        let area = self.scratch.result_area.map_or(Area::Incoming, Area::At);
+        let values = self.body.list(node.list()).iter();
+        for (index, (&value, result)) in values.zip(&signature.results).enumerate() {
+            self.give(
+                value,
+                result,
+                self.scratch.own_layout.results[index],
+                (area, 0),
+            );
         }
-        let mut locations = T::ABI.results(args.stack_size);
-        for (&value, &param) in self.body.list(node.list()).iter().zip(&signature.results) {
-            self.give(value, param, &mut locations, StackWord::Incoming);
+        if signature.results.is_empty() {
+            self.return_structure(signature);
         }
         let operands = self.take_operands();
         self.out.insts.push(Inst::Return(operands));
     }
 
-    pub(super) fn lower_call(&mut self, node: &Node) {
-        self.place_local_constants();
-        let signature = self.source.call_signature(node);
-        let mut values = self.body.list(node.list());
-        let symbol = (node.op == Opcode::Call).then_some(SymbolId(node.func_ref().0));
-        if symbol.is_none() {
-            let reg = self.reg_of(values[0]);
-            self.scratch.pending_operands.push(AbiOperand {
-                reg,
-                fixed: None,
-                kind: OperandKind::Use,
-            });
-            values = &values[1..];
+    /// Where the address of a returned structure is an ordinary argument, it is the result too.
+    fn return_structure(&mut self, signature: &Signature) {
+        let passing = T::ABI.passing(signature.convention);
+        let mut params = self.body[Block(0)].params.values().zip(&signature.params);
+        if passing.result_pointer.is_none()
+            && let Some((value, _)) = params.find(|param| param.1.purpose == Purpose::StructReturn)
+        {
+            let reg = self.reg_of(value);
+            self.fix(reg, passing.int_results[0], OperandKind::Use);
         }
-        let mut args = T::ABI.args();
-        for (&value, &param) in values.iter().zip(&signature.params) {
-            self.give(value, param, &mut args, StackWord::Outgoing);
-        }
-        let mut results = T::ABI.results(args.stack_size);
-        let call = |operands| Inst::Call {
-            symbol,
-            operands,
-            variadic_floats: (T::ABI.float_args.len() - args.free_floats()) as u8,
-        };
-        self.receive(
-            self.body.results(self.root),
-            &mut results,
-            StackWord::Outgoing,
-            call,
-        );
-        self.out.outgoing_size = self.out.outgoing_size.max(results.stack_size);
-        self.out.has_calls = true;
     }
 
-    /// Calls `function` on the operands of `value`, all of which fit in registers.
+    pub(super) fn lower_call(&mut self, node: &Node) {
+        self.place_local_constants();
+        let signature = self.body.call_signature(node);
+        let mut layout = take(&mut self.scratch.call_layout);
+        layout.compute(&T::ABI, signature);
+        let symbol = (node.op == Opcode::Call).then_some(SymbolId::Function(node.func_ref()));
+        let (callee, args) = self
+            .body
+            .list(node.list())
+            .split_at(symbol.is_none().into());
+        if layout.args_size > 0 {
+            self.copy_structures(args, signature, &layout);
+        }
+        if let [callee] = *callee {
+            let (reg, kind) = (self.reg_of(callee), OperandKind::Use);
+            (self.scratch.pending_operands).push(AbiOperand {
+                reg,
+                fixed: None,
+                kind,
+            });
+        }
+        for ((&value, param), &location) in args.iter().zip(&signature.params).zip(&layout.args) {
+            if !matches!(param.purpose, Purpose::StructArgument(_)) {
+                self.give(value, param, location, (Area::Outgoing, 0));
+            }
+        }
+        let mut results_start = layout.args_size;
+        if let Some(fixed) = layout.result_pointer {
+            results_start = results_start.next_multiple_of(STACK_ALIGNMENT);
+            let reg = self.address_in(Area::Outgoing, results_start as i32);
+            self.fix(reg, fixed, OperandKind::Use);
+        }
+        let position = self.reserve_inst();
+        for (value, &location) in self.body.results(self.root).values().zip(&layout.results) {
+            self.receive(value, location, (Area::Outgoing, results_start as i32));
+        }
+        self.out.insts[position] = Inst::Call(Call {
+            symbol,
+            operands: self.take_operands(),
+            popped: layout.popped,
+            variadic_floats: layout.variadic_floats,
+        });
+        let needs = &mut self.out.needs;
+        needs.outgoing_size = needs.outgoing_size.max(results_start + layout.results_size);
+        needs.has_calls = true;
+        // The callee may give way to one with more or fewer stack arguments, so an unwinder cannot
+        // tell from it where our stack pointer was.
+        needs.frame_pointer |= T::ABI.passing(signature.convention).callee_pops;
+        self.scratch.call_layout = layout;
+    }
+
+    pub(super) fn address_in(&mut self, area: Area, offset: i32) -> Reg {
+        let reg = self.new_reg_for(Type::I64);
+        self.out.insts.push(Inst::Address(reg, area, offset));
+        reg
+    }
+
+    /// Copies the `sarg` arguments. That may take a call, so it comes before the other arguments.
+    fn copy_structures(&mut self, args: &[Value], signature: &Signature, layout: &Layout) {
+        for ((&value, param), &location) in args.iter().zip(&signature.params).zip(&layout.args) {
+            let (Purpose::StructArgument(size), Location::Stack(start)) = (param.purpose, location)
+            else {
+                continue;
+            };
+            let source = self.reg_of(value);
+            if size > MAX_INLINE_COPY {
+                let (copy, length) = (
+                    self.address_in(Area::Outgoing, start as i32),
+                    self.new_reg_for(Type::I64),
+                );
+                self.out.insts.push(Inst::Count(length, size));
+                self.call_library(LibCall::Memcpy, &[copy, source, length], Type::I64);
+                continue;
+            }
+            for offset in (0..size as i32).step_by(WORD as usize) {
+                let word = self.new_reg_for(Type::I64);
+                self.out.insts.extend([
+                    Inst::Load(word, Area::At(source), offset),
+                    Inst::Store(word, Area::Outgoing, start as i32 + offset),
+                ]);
+            }
+        }
+    }
+
+    /// Calls `function` on the operands of `value`.
     pub fn lower_library_call(&mut self, function: LibCall, value: Value) -> Reg {
         let node = self.node(value);
-        let mut args = T::ABI.args();
-        for &operand in node.operands() {
-            self.give(
-                operand,
-                self.node(operand).ty.into(),
-                &mut args,
-                StackWord::Outgoing,
-            );
-        }
-        let reg = self.new_reg(class_of(node.ty));
-        let Location::Register(fixed) = T::ABI.results(0).next(node.ty) else {
-            unreachable!("the first result is in a register")
+        let operands = node.operands().iter();
+        let args: Vec<Reg> = operands
+            .map(|&operand| self.private_reg_of(operand))
+            .collect();
+        self.call_library(function, &args, node.ty)
+    }
+
+    /// The function's few arguments, and its result, all have the type `ty`.
+    fn call_library(&mut self, function: LibCall, args: &[Reg], ty: Type) -> Reg {
+        let c = T::ABI.c;
+        let (arg_registers, result_registers) = match ty.is_int() {
+            true => (c.int_args, c.int_results),
+            false => (c.float_args, c.float_results),
         };
-        self.scratch.pending_operands.push(AbiOperand {
-            reg,
-            fixed: Some(fixed),
-            kind: OperandKind::Def,
-        });
+        for (&reg, &fixed) in args.iter().zip(arg_registers) {
+            self.fix(reg, fixed, OperandKind::Use);
+        }
+        let result = self.new_reg_for(ty);
+        self.fix(result, result_registers[0], OperandKind::Def);
         let operands = self.take_operands();
-        self.out.insts.push(Inst::Call {
-            symbol: Some(function.symbol()),
+        self.out.insts.push(Inst::Call(Call {
+            symbol: Some(SymbolId::Library(function)),
             operands,
+            popped: 0,
             variadic_floats: 0,
-        });
-        self.out.has_calls = true;
-        reg
+        }));
+        self.out.needs.has_calls = true;
+        result
     }
 }

@@ -13,7 +13,11 @@ const WORKING_REGISTERS: usize = 6;
 /// Whether the node is cheaper to make again than to keep.
 #[inline]
 pub(super) fn is_constant(node: &Node) -> bool {
-    node.op.is_constant() || matches!(node.op, Opcode::StackAddr | Opcode::FuncAddr)
+    node.op.is_constant()
+        || matches!(
+            node.op,
+            Opcode::StackAddr | Opcode::FuncAddr | Opcode::SymbolValue
+        )
 }
 
 /// A promise that `value` will be put in `reg`, in the block `home`.
@@ -131,7 +135,7 @@ impl<T: Target> Lower<'_, T> {
     /// moved to a set place: making it there costs no more than the move.
     pub(super) fn private_reg_of(&mut self, value: Value) -> Reg {
         if is_constant(self.node(value)) {
-            T::lower(self, value)
+            self.lower_value(value)
         } else {
             self.reg_of(value)
         }
@@ -166,7 +170,7 @@ impl<T: Target> Lower<'_, T> {
             let Promise {
                 value, reg, run, ..
             } = *promise;
-            let made = T::lower(self, value);
+            let made = self.lower_value(value);
             self.alias(reg, made);
             self.scratch.runs[run as usize] = self.take_run();
         }

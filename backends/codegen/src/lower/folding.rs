@@ -84,6 +84,7 @@ impl<T: Target> Lower<'_, T> {
         let state = &mut self.scratch.values[load.0.index()];
         assert!(!state.folded && state.reg.is_none(), "a load is used twice");
         (state.folded, state.user) = (true, self.root);
+        self.note_fault(load.0);
         let node = self.node(load.0);
         Address {
             base: node.operand(0),

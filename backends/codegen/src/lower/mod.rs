@@ -4,19 +4,22 @@
 //! The instructions of one root form a run. Runs are made last to first, and `assemble` puts them
 //! in order.
 
+mod addresses;
 mod assemble;
 mod blocks;
 mod calls;
 mod constants;
 mod folding;
 
-pub use calls::LibCall;
+pub(crate) use addresses::needs_no_rule;
 pub use folding::{Address, Load};
 
-use crate::machine::{Inst, MachineFunction};
+use crate::abi::Layout;
+use crate::frame::FrameNeeds;
+use crate::machine::{Inst, MachineFunction, Origin};
 use crate::reg::{class_of, width_of};
 use crate::{JumpTable, Label, Reg, Target, Tracer};
-use isle_ir::{Block, Effects, Function, Node, Opcode, Span, Type, Value};
+use isle_ir::{Block, Effects, Format, Function, Node, Opcode, Span, Type, Value};
 use isle_opt::Flow;
 use isle_regalloc::{OperandKind, PReg, RegClass, Width};
 
@@ -67,6 +70,10 @@ pub(crate) struct Scratch {
     latest_split: Vec<Label>,
     abi_operands: Vec<AbiOperand>,
     pending_operands: Vec<AbiOperand>,
+    own_layout: Layout,
+    call_layout: Layout,
+    /// The address of the function's results, if they do not fit in registers.
+    result_area: Option<Reg>,
     constants: constants::Constants,
     numbering: assemble::Numbering,
 }
@@ -75,8 +82,6 @@ pub(crate) struct Scratch {
 pub struct Lower<'a, T: Target> {
     pub target: &'a T,
     pub tracer: &'a mut Tracer,
-    /// The function's signature and declarations, and its code.
-    source: &'a Function,
     body: &'a Function,
     flow: &'a Flow,
     scratch: &'a mut Scratch,
@@ -88,11 +93,13 @@ pub struct Lower<'a, T: Target> {
     /// Nor, from here up, does a load that may fault before the root runs.
     faultless_from: Value,
     run_start: usize,
+    /// That of the instructions of this run.
+    origin: Origin,
 }
 
 pub(crate) fn lower<T: Target>(
     target: &T,
-    (source, body): (&Function, &Function),
+    body: &Function,
     flow: &Flow,
     tracer: &mut Tracer,
     scratch: &mut Scratch,
@@ -101,7 +108,6 @@ pub(crate) fn lower<T: Target>(
     let mut lower = Lower {
         target,
         tracer,
-        source,
         body,
         flow,
         scratch,
@@ -111,8 +117,10 @@ pub(crate) fn lower<T: Target>(
         quiet_from: Value(0),
         faultless_from: Value(0),
         run_start: 0,
+        origin: Origin::default(),
     };
     lower.reset();
+    lower.plan_entry();
     lower.plan_blocks();
     lower.count_uses();
     for &block in flow.order().iter().rev() {
@@ -219,8 +227,11 @@ impl<'a, T: Target> Lower<'a, T> {
         scratch.constants.reset(self.body, self.flow);
         out.insts.clear();
         out.rules.clear();
-        out.outgoing_size = 0;
-        out.has_calls = false;
+        out.origins.clear();
+        out.needs = FrameNeeds {
+            limit_offsets: std::mem::take(&mut out.needs.limit_offsets),
+            ..FrameNeeds::default()
+        };
         self.tracer.first = None;
     }
 
@@ -228,6 +239,9 @@ impl<'a, T: Target> Lower<'a, T> {
     #[inline]
     fn take_run(&mut self) -> Span {
         let end = self.out.insts.len();
+        self.out
+            .origins
+            .resize(end, std::mem::take(&mut self.origin));
         if self.tracer.enabled {
             self.out
                 .rules
@@ -289,8 +303,10 @@ impl<'a, T: Target> Lower<'a, T> {
     #[inline]
     fn lower_root(&mut self, node: &Node) {
         let root = self.root;
+        self.origin.location = self.body.location(root);
+        self.note_fault(root);
         if node.op.has_value() {
-            let reg = T::lower(self, root);
+            let reg = self.lower_value(root);
             self.define(root, reg);
         } else if matches!(node.op, Opcode::Call | Opcode::CallIndirect) {
             self.lower_call(node);
@@ -299,8 +315,20 @@ impl<'a, T: Target> Lower<'a, T> {
         }
     }
 
+    /// If `inst` is an access that may fault, makes it the one that this run performs.
+    #[inline]
+    fn note_fault(&mut self, inst: Value) {
+        let node = self.node(inst);
+        if matches!(node.op.format(), Format::Load(_) | Format::Store(_))
+            && let Some(code) = self.body.accesses.trap_code(node.flags())
+        {
+            self.origin.fault = Some((code, self.body.location(inst)));
+        }
+    }
+
     fn lower_terminator(&mut self) {
         let (root, node) = (self.root, self.node(self.root));
+        self.origin.location = self.body.location(root);
         match node.op {
             Opcode::Return => self.lower_return(node),
             Opcode::Jump => {

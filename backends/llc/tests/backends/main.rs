@@ -2,6 +2,7 @@
 //! `qemu-user` and `gcc-aarch64-linux-gnu`.
 
 mod command;
+mod conventions;
 mod coverage;
 mod differential;
 mod fault_order;
@@ -13,6 +14,8 @@ mod large;
 mod listings;
 mod operations;
 mod output;
+mod sites;
 mod suite;
 mod swar;
 mod tools;
+mod unwinding;

@@ -1,10 +1,9 @@
-//! Branches, calls and traps. A branch's size is chosen last, so its few bytes are written here.
+//! Branches and traps. A branch's size is chosen last, so its few bytes are written here.
 
-use super::{Arg, Assembler, full_imm, sized, whole};
-use crate::abi::{R11, RAX};
+use super::{Arg, Assembler, sized, whole};
 use crate::context::rules::{AluOp, CC, MInst, Size};
-use iced_x86::{Code, Register};
-use isle_backend::{Branch, Callee, Reg, RelocKind, SymbolId};
+use iced_x86::Code;
+use isle_backend::Branch;
 
 const SHORT: u8 = 2;
 
@@ -104,33 +103,5 @@ impl Assembler<'_> {
 
     pub fn trap(&mut self) {
         self.emit(Code::Ud2, []);
-    }
-
-    /// A variadic callee saves its vector arguments only if `al` says that it has some. Neither rax
-    /// nor r11 carries an argument or survives a call, so both are free here.
-    pub fn call(&mut self, mut callee: Callee, variadic_floats: u8) {
-        if variadic_floats > 0 {
-            if matches!(callee, Callee::Register(RAX)) {
-                self.copy(Reg::physical(R11), Reg::physical(RAX));
-                callee = Callee::Register(R11);
-            }
-            let count = full_imm(Size::S32, variadic_floats.into());
-            self.emit(Code::Mov_r32_imm32, [Arg::Reg(Register::EAX), count]);
-        }
-        match callee {
-            Callee::Register(register) => {
-                self.emit(Code::Call_rm64, [whole(Reg::physical(register))])
-            }
-            Callee::Symbol(symbol) => {
-                self.out.bytes.push(0xe8);
-                self.linked_field(RelocKind::X64Call, symbol);
-            }
-        }
-    }
-
-    /// Ends an instruction with a displacement that the linker fills in.
-    pub(super) fn linked_field(&mut self, kind: RelocKind, symbol: SymbolId) {
-        self.out.relocate(kind, symbol, -4);
-        self.out.bytes.extend([0; 4]);
     }
 }

@@ -1,59 +1,117 @@
-//! Prologues and epilogues.
+//! The steps of prologues and epilogues, calls, and the addresses of symbols.
 
-use super::{Arg, Assembler, X64Branch, based, full_imm, whole};
-use crate::abi;
+use super::{Arg, Assembler, X64Branch, based, full_imm, reg, sized, whole};
+use crate::abi::{ABI, R11, RAX, RBP, RSP};
 use crate::context::rules::{AluOp, CC, Size};
-use iced_x86::{Code, Register};
-use isle_backend::Reg;
+use iced_x86::{Code, OpKind};
+use isle_backend::{Callee, FrameStep, Label, PReg, Reg, RelocKind, SymbolId};
+use isle_ir::TrapCode;
 
-const PAGE_SIZE: u32 = 4096;
-const RSP: Arg = Arg::Reg(Register::RSP);
+fn gpr(register: PReg) -> Arg {
+    whole(Reg::physical(register))
+}
+
+pub(super) fn at(base: PReg, offset: i32) -> Arg {
+    based(sized(Size::S64, Reg::physical(base)), offset)
+}
 
 impl Assembler<'_> {
-    fn reserved_size(&self) -> u32 {
-        abi::locals_area(&self.out.frame) - abi::red_zone_use(&self.out.frame)
-    }
-
-    fn adjust_stack(&mut self, op: AluOp, size: u32) {
-        if size > 0 {
-            self.alu(op, Size::S64, RSP, full_imm(Size::S64, size as i32));
+    pub fn frame_step(&mut self, step: FrameStep) {
+        match step {
+            FrameStep::Push(saved, _) => self.emit(Code::Push_r64, [gpr(saved)]),
+            FrameStep::Pop(saved, _) => self.emit(Code::Pop_r64, [gpr(saved)]),
+            FrameStep::SetFramePointer => self.offset_address(RBP, RSP, 0),
+            FrameStep::MoveStack(distance) => {
+                let op = if distance < 0 { AluOp::Sub } else { AluOp::Add };
+                self.alu(op, Size::S64, gpr(RSP), full_imm(Size::S64, distance.abs()));
+            }
+            FrameStep::Touch => self.emit(
+                Code::Mov_rm32_r32,
+                [at(RSP, 0), reg(Size::S32, Reg::physical(RAX))],
+            ),
+            FrameStep::AimScratch(distance) => self.offset_address(R11, RSP, -(distance as i32)),
+            FrameStep::ProbeToScratch => {
+                let again = self.out.new_label();
+                self.out.bind(again);
+                self.frame_step(FrameStep::MoveStack(-(ABI.probe_interval as i32)));
+                self.frame_step(FrameStep::Touch);
+                self.emit(Code::Cmp_r64_rm64, [gpr(RSP), gpr(R11)]);
+                self.out.branch(X64Branch::If(CC::Ne), again);
+            }
+            FrameStep::LoadScratch(base, offset) => {
+                self.emit(Code::Mov_r64_rm64, [gpr(R11), at(base, offset)])
+            }
+            FrameStep::CheckLimit {
+                limit: (base, offset),
+                needed,
+            } => self.check_limit(offset.map_or(gpr(base), |offset| at(base, offset)), needed),
+            FrameStep::Return(0) => self.emit(Code::Retnq, []),
+            FrameStep::Return(popped) => self.emit(
+                Code::Retnq_imm16,
+                [Arg::Imm(OpKind::Immediate16, popped.into())],
+            ),
         }
     }
 
-    pub fn prologue(&mut self) {
-        for saved in self.out.frame.saved {
-            self.emit(Code::Push_r64, [whole(Reg::physical(saved))]);
+    /// rax carries no argument.
+    fn check_limit(&mut self, limit: Arg, needed: u32) {
+        let overflow = self.out.trap_label(TrapCode::STK_OVF);
+        // No stack lies in the first page, so only a larger frame can reach below address zero.
+        if needed < ABI.probe_interval {
+            self.offset_address(RAX, RSP, -(needed as i32));
+        } else {
+            self.offset_address(RAX, RSP, 0);
+            self.alu(
+                AluOp::Sub,
+                Size::S64,
+                gpr(RAX),
+                full_imm(Size::S64, needed as i32),
+            );
+            self.out.branch(X64Branch::If(CC::B), overflow);
         }
-        let size = self.reserved_size();
-        if size >= PAGE_SIZE {
-            self.probe_pages(size / PAGE_SIZE);
-        }
-        self.adjust_stack(AluOp::Sub, size % PAGE_SIZE);
+        self.emit(Code::Cmp_r64_rm64, [gpr(RAX), limit]);
+        self.out.branch(X64Branch::If(CC::B), overflow);
     }
 
-    /// Moves rsp down a page at a time and touches each, so that no guard page is skipped.
-    /// r11 carries no argument.
-    fn probe_pages(&mut self, count: u32) {
-        let counter = Arg::Reg(Register::R11D);
-        self.emit(
-            Code::Mov_r32_imm32,
-            [counter, full_imm(Size::S32, count as i32)],
-        );
-        let again = self.out.new_label();
-        self.out.bind(again);
-        self.adjust_stack(AluOp::Sub, PAGE_SIZE);
-        self.emit(Code::Mov_rm32_r32, [based(Register::RSP, 0), counter]);
-        self.emit(Code::Dec_rm32, [counter]);
-        self.out.branch(X64Branch::If(CC::Ne), again);
+    pub fn offset_address(&mut self, to: PReg, base: PReg, offset: i32) {
+        match offset {
+            0 => self.copy(Reg::physical(to), Reg::physical(base)),
+            _ => self.emit(Code::Lea_r64_m, [gpr(to), at(base, offset)]),
+        }
     }
 
-    pub fn epilogue(&mut self) {
-        self.adjust_stack(AluOp::Add, self.reserved_size());
-        let mut saved = self.out.frame.saved;
-        while let Some(last) = saved.into_iter().last() {
-            saved.remove(last);
-            self.emit(Code::Pop_r64, [whole(Reg::physical(last))]);
+    pub fn symbol_address(&mut self, to: PReg, symbol: SymbolId) {
+        self.emit(Code::Mov_r64_rm64, [gpr(to), Arg::Relative(None)]);
+        self.drop_displacement();
+        self.linked_field(RelocKind::X64GotPcRel, symbol);
+    }
+
+    pub fn load_pooled(&mut self, to: PReg, word: Label) {
+        self.emit(Code::Mov_r64_rm64, [gpr(to), Arg::Relative(Some(word))]);
+    }
+
+    /// A variadic callee saves its vector arguments only if `al` says that it has some. Neither rax
+    /// nor r11 carries an argument or survives a call, so both are free here.
+    pub fn call(&mut self, mut callee: Callee, variadic_floats: u8) {
+        if variadic_floats > 0 {
+            if matches!(callee, Callee::Register(RAX)) {
+                self.offset_address(R11, RAX, 0);
+                callee = Callee::Register(R11);
+            }
+            self.immediate(Reg::physical(RAX), variadic_floats.into());
         }
-        self.emit(Code::Retnq, []);
+        match callee {
+            Callee::Register(register) => self.emit(Code::Call_rm64, [gpr(register)]),
+            Callee::Symbol(symbol) => {
+                self.out.bytes.push(0xe8);
+                self.linked_field(RelocKind::X64Call, symbol);
+            }
+        }
+    }
+
+    /// Ends an instruction with a displacement that the linker fills in.
+    fn linked_field(&mut self, kind: RelocKind, symbol: SymbolId) {
+        self.out.relocate(kind, symbol, -4);
+        self.out.bytes.extend([0; 4]);
     }
 }

@@ -3,7 +3,7 @@
 use super::{Arg, Assembler, byte, codes, full_imm, reg, short_imm, whole};
 use crate::context::rules::{AluOp, Amode, Base, Index, MInst, RegImm, RegMem, Size};
 use iced_x86::{Code, OpKind, Register};
-use isle_backend::{Reg, RelocKind};
+use isle_backend::Reg;
 
 impl Assembler<'_> {
     pub fn instruction(&mut self, inst: &MInst) {
@@ -50,11 +50,6 @@ impl Assembler<'_> {
                 dst,
                 ref address,
             } => self.lea(size, dst, address),
-            FuncAddr { dst, function } => {
-                self.emit(Code::Mov_r64_rm64, [whole(dst), Arg::Relative(None)]);
-                self.drop_displacement();
-                self.linked_field(RelocKind::X64GotPcRel, self.out.symbol(function));
-            }
             Alu {
                 op,
                 size,

@@ -9,7 +9,6 @@ mod moves;
 
 pub use branch::X64Branch;
 
-use crate::abi;
 use crate::context::rules::{Amode, Base, Index, RegImm, RegMem, RegMemImm, Size};
 use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
 use isle_backend::{Emitter, Label, Reg, RegClass};
@@ -146,11 +145,6 @@ impl Assembler<'_> {
         self.out.bytes.truncate(self.out.bytes.len() - 4);
     }
 
-    /// The offset from rsp of a byte of the frame.
-    fn stack_offset(&self, frame_offset: u32) -> i32 {
-        frame_offset as i32 - abi::red_zone_use(&self.out.frame) as i32
-    }
-
     #[inline]
     fn memory(&mut self, address: &Amode) -> Arg {
         match *address {
@@ -163,7 +157,7 @@ impl Assembler<'_> {
                     Base::None => (Register::None, offset),
                     Base::Reg { reg } => (sized(Size::S64, reg), offset),
                     Base::Slot { slot } => {
-                        let start = self.stack_offset(self.out.frame.slot_offset(slot));
+                        let start = self.out.frame.slot_offset(slot);
                         (
                             Register::RSP,
                             offset

@@ -1,9 +1,10 @@
 //! The allocator's moves.
 
-use super::{Arg, Assembler, based, reg, whole};
+use super::frame::at;
+use super::{Arg, Assembler, reg, whole};
 use crate::context::rules::Size;
-use iced_x86::{Code, Register};
-use isle_backend::{Reg, RegClass, Width};
+use iced_x86::Code;
+use isle_backend::{PReg, Reg, RegClass, Width};
 
 impl Assembler<'_> {
     pub fn copy(&mut self, to: Reg, from: Reg) {
@@ -14,28 +15,22 @@ impl Assembler<'_> {
         self.emit(code, [whole(to), whole(from)]);
     }
 
-    pub fn load_stack(&mut self, to: Reg, offset: u32, width: Width) {
+    pub fn load(&mut self, to: Reg, (base, offset): (PReg, i32), width: Width) {
         let code = match (to.class(), width) {
             (RegClass::Int, _) => Code::Mov_r64_rm64,
             (RegClass::Float, Width::Bytes8) => Code::Movsd_xmm_xmmm64,
             (RegClass::Float, Width::Bytes16) => Code::Movups_xmm_xmmm128,
         };
-        self.emit(
-            code,
-            [whole(to), based(Register::RSP, self.stack_offset(offset))],
-        );
+        self.emit(code, [whole(to), at(base, offset)]);
     }
 
-    pub fn store_stack(&mut self, offset: u32, from: Reg, width: Width) {
+    pub fn store(&mut self, (base, offset): (PReg, i32), from: Reg, width: Width) {
         let code = match (from.class(), width) {
             (RegClass::Int, _) => Code::Mov_rm64_r64,
             (RegClass::Float, Width::Bytes8) => Code::Movsd_xmmm64_xmm,
             (RegClass::Float, Width::Bytes16) => Code::Movups_xmmm128_xmm,
         };
-        self.emit(
-            code,
-            [based(Register::RSP, self.stack_offset(offset)), whole(from)],
-        );
+        self.emit(code, [at(base, offset), whole(from)]);
     }
 
     pub fn load_constant(&mut self, to: Reg, bits: u64, keep_flags: bool) {

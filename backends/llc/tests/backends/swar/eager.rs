@@ -2,8 +2,8 @@
 //! model would take them. It is good only for optimising.
 
 use isle_backend::{
-    Abi, Callee, Compiler, Cost, Emitter, Frame, Lower, OperandVisitor, Options, PReg, Reg, Target,
-    Width,
+    Abi, Callee, Compiler, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, Options, PReg,
+    Reg, SymbolId, Target, Width,
 };
 use isle_ir::{Function, Opcode, Opcode::*, Type, Value};
 use isle_x64::{X64, X64Branch};
@@ -48,16 +48,17 @@ impl Target for Eager {
         fn lower_effect(_: &mut Lower<'_, Self>, _: Value);
         fn extend_to_64(_: &mut Lower<'_, Self>, _: Value, _: bool) -> Reg;
         fn visit_operands(_: &mut (), _: &mut impl OperandVisitor);
-        fn frame_size(_: &Frame) -> u32;
-        fn prologue(&mut self, _: &mut Emitter<X64Branch>);
-        fn epilogue(&mut self, _: &mut Emitter<X64Branch>);
         fn encode(&mut self, _: &(), _: &mut Emitter<X64Branch>);
         fn copy(&mut self, _: PReg, _: PReg, _: Width, _: &mut Emitter<X64Branch>);
-        fn load_stack(&mut self, _: PReg, _: u32, _: Width, _: &mut Emitter<X64Branch>);
         fn load_constant(&mut self, _: PReg, _: u64, _: bool, _: &mut Emitter<X64Branch>);
-        fn store_stack(&mut self, _: u32, _: PReg, _: Width, _: &mut Emitter<X64Branch>);
         fn call(&mut self, _: Callee, _: u8, _: &mut Emitter<X64Branch>);
         fn trap(&mut self, _: &mut Emitter<X64Branch>);
+        fn frame_step(&mut self, _: FrameStep, _: &mut Emitter<Self::Branch>);
+        fn load(&mut self, _: PReg, _: (PReg, i32), _: Width, _: &mut Emitter<Self::Branch>);
+        fn store(&mut self, _: (PReg, i32), _: PReg, _: Width, _: &mut Emitter<Self::Branch>);
+        fn offset_address(&mut self, _: PReg, _: (PReg, i32), _: &mut Emitter<Self::Branch>);
+        fn symbol_address(&mut self, _: PReg, _: SymbolId, _: &mut Emitter<Self::Branch>);
+        fn load_pooled(&mut self, _: PReg, _: Label, _: &mut Emitter<Self::Branch>);
         fn disassemble(_: &[u8], _: u32) -> (usize, String);
     }
 }
