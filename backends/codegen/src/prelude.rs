@@ -21,6 +21,8 @@ macro_rules! lowering_externs {
             emit(inst: &rules::MInst) -> Unit = self.push(inst.clone());
             single_use(v: Value) -> Option<()> = self.has_single_use(v).then_some(());
             foldable_load(v: Value) -> Option<(Type, Load)> = self.offer_load(v);
+            foldable_read(v: Value) -> Option<(Type, Value, i32, Load)> = self.offer_read(v);
+            first_needed_here(v: Value) -> bool = self.is_first_needed_by_root(v);
             fold_load(load: Load) -> Address = self.take_load(load);
             flag_used(v: Value) -> bool = self.is_wanted(v.offset(1));
             define_flag(v: Value, reg: Reg) -> Unit = self.define(v.offset(1), reg);

@@ -1,5 +1,5 @@
-//! The x86-64 target. The rules in `isle/` choose the instructions; this crate's Rust gives their
-//! registers, their bytes and the System V frame.
+//! The x86-64 target. The rules in `isle/` choose the instructions; `rows/` describes each
+//! one, and this crate's Rust lays out their bytes.
 //!
 //! ```
 //! use isle_backend::{Compiler, Options};
@@ -16,6 +16,7 @@ mod abi;
 mod context;
 mod encode;
 mod features;
+mod instructions;
 mod operands;
 
 pub use encode::X64Branch;
@@ -32,15 +33,11 @@ use isle_ir::{Opcode, Type, Value};
 
 pub struct X64 {
     features: Features,
-    encoder: iced_x86::Encoder,
 }
 
 impl X64 {
     pub fn new(features: Features) -> Self {
-        Self {
-            features,
-            encoder: iced_x86::Encoder::new(64),
-        }
+        Self { features }
     }
 
     pub fn features(&self) -> Features {
@@ -48,12 +45,8 @@ impl X64 {
     }
 
     #[inline]
-    fn assembler<'a>(&'a mut self, out: &'a mut Emitter<X64Branch>) -> Assembler<'a> {
-        Assembler {
-            avx: self.features.has(Feature::Avx),
-            encoder: &mut self.encoder,
-            out,
-        }
+    fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
     }
 }
 
@@ -66,17 +59,18 @@ impl Target for X64 {
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         use Opcode::*;
         match op {
+            SelectSpectreGuard => ty.is_int() && ty.is_basic(),
             _ if !op.is_basic() || !ty.is_basic() => false,
             Bitrev | Cls | Bitselect | Fneg | Fabs | Fcopysign => false,
             Umulhi | Smulhi => ty != Type::I8,
-            Popcnt => ty.bits() >= 32 && self.features.has(Feature::Popcnt),
-            Clmul => self.features.has(Feature::Pclmulqdq),
-            Clmulhi => ty == Type::I64 && self.features.has(Feature::Pclmulqdq),
+            Popcnt => ty.bits() >= 32 && self.has(Feature::Popcnt),
+            Clmul => self.has(Feature::Pclmulqdq),
+            Clmulhi => ty == Type::I64 && self.has(Feature::Pclmulqdq),
             Pdep | Pext => self.features.has_fast_pdep(),
-            Bytemap => self.features.has(Feature::Gfni),
+            Bytemap => self.has(Feature::Gfni),
             Crc32 => false,
-            Crc32c => self.features.has(Feature::Sse42),
-            Ceil | Floor | Trunc | Nearest => self.features.has(Feature::Sse41),
+            Crc32c => self.has(Feature::Sse42),
+            Ceil | Floor | Trunc | Nearest => self.has(Feature::Sse41),
             _ => true,
         }
     }
@@ -109,34 +103,33 @@ impl Target for X64 {
 
     #[inline]
     fn visit_operands(inst: &mut MInst, visitor: &mut impl OperandVisitor) {
-        operands::visit(inst, visitor);
+        inst.visit_operands(visitor);
     }
 
     #[inline]
     fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
-        operands::defined_bits(inst)
+        inst.defined_bits()
     }
 
     #[inline]
     fn zero_extension(inst: &MInst) -> Option<(Reg, Reg, u32)> {
-        operands::zero_extension(inst)
+        inst.zero_extension()
     }
 
     fn frame_step(&mut self, step: FrameStep, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).frame_step(step);
+        Assembler { out }.frame_step(step);
     }
 
     fn encode(&mut self, inst: &MInst, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).instruction(inst);
+        Assembler { out }.instruction(inst);
     }
 
     fn copy(&mut self, to: PReg, from: PReg, _: Width, out: &mut Emitter<X64Branch>) {
-        self.assembler(out)
-            .copy(Reg::physical(to), Reg::physical(from));
+        Assembler { out }.copy(Reg::physical(to), Reg::physical(from));
     }
 
     fn load(&mut self, to: PReg, address: (PReg, i32), width: Width, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).load(Reg::physical(to), address, width);
+        Assembler { out }.load(Reg::physical(to), address, width);
     }
 
     fn store(
@@ -146,8 +139,7 @@ impl Target for X64 {
         width: Width,
         out: &mut Emitter<X64Branch>,
     ) {
-        self.assembler(out)
-            .store(address, Reg::physical(from), width);
+        Assembler { out }.store(address, Reg::physical(from), width);
     }
 
     fn offset_address(
@@ -156,15 +148,15 @@ impl Target for X64 {
         (base, offset): (PReg, i32),
         out: &mut Emitter<X64Branch>,
     ) {
-        self.assembler(out).offset_address(to, base, offset);
+        Assembler { out }.offset_address(to, base, offset);
     }
 
     fn symbol_address(&mut self, to: PReg, symbol: SymbolId, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).symbol_address(to, symbol);
+        Assembler { out }.symbol_address(to, symbol);
     }
 
     fn load_pooled(&mut self, to: PReg, word: Label, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).load_pooled(to, word);
+        Assembler { out }.load_pooled(to, word);
     }
 
     fn load_constant(
@@ -174,16 +166,15 @@ impl Target for X64 {
         keep_flags: bool,
         out: &mut Emitter<X64Branch>,
     ) {
-        self.assembler(out)
-            .load_constant(Reg::physical(to), bits, keep_flags);
+        Assembler { out }.load_constant(Reg::physical(to), bits, keep_flags);
     }
 
     fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).call(callee, variadic_floats);
+        Assembler { out }.call(callee, variadic_floats);
     }
 
     fn trap(&mut self, out: &mut Emitter<X64Branch>) {
-        self.assembler(out).trap();
+        Assembler { out }.ud2();
     }
 
     fn disassemble(code: &[u8], offset: u32) -> (usize, String) {

@@ -1,236 +1,136 @@
-//! What each instruction does with its registers.
+//! The operand types of `isle/machine.isle`: their registers, and conversions between them.
 
-use crate::abi::{RAX, RCX, RDX};
-use crate::context::rules::{Amode, Base, BitOp, Index, MInst, RegImm, RegMem, RegMemImm, Size};
-use isle_backend::{OperandVisitor, Reg};
+use crate::context::rules::{Amode, Base, CC, Index, RegImm, RegMem, RegMemImm, Rounding, Size};
+use isle_backend::{Field, PReg, Reg};
 
-/// An operand whose registers are all read.
-trait Source {
-    fn read_by(&mut self, visitor: &mut impl OperandVisitor);
+/// The flags that an instruction has just set.
+#[derive(Debug)]
+pub struct Flags;
+
+/// Memory that belongs to the frame or the calling convention, so that an access cannot trap.
+#[derive(Clone, Copy, Debug)]
+pub struct FrameAddress {
+    pub base: PReg,
+    pub offset: i32,
 }
 
-impl Source for Reg {
+isle_backend::plain_fields!(Size, CC, Rounding, FrameAddress);
+
+impl Size {
     #[inline]
-    fn read_by(&mut self, visitor: &mut impl OperandVisitor) {
-        visitor.read(self);
+    pub fn bits(self) -> u32 {
+        8 << self as u32
+    }
+
+    #[inline]
+    pub fn is_word(self) -> bool {
+        matches!(self, Self::S32 | Self::S64)
+    }
+
+    /// A result of this size is zero from this bit up. Writing 32 bits clears the other 32, and
+    /// writing fewer keeps the rest.
+    #[inline]
+    pub fn cleared_from(self) -> u32 {
+        if self == Self::S32 { 32 } else { 64 }
     }
 }
 
-impl Source for Amode {
+impl CC {
+    pub const ALL: [Self; 16] = {
+        use CC::*;
+        [O, No, B, Ae, E, Ne, Be, A, S, Ns, P, Np, L, Ge, Le, G]
+    };
+
+    /// Opposite conditions differ in the lowest bit of their encoding.
     #[inline]
-    fn read_by(&mut self, visitor: &mut impl OperandVisitor) {
+    pub fn inverted(self) -> Self {
+        Self::ALL[self as usize ^ 1]
+    }
+}
+
+impl Field for Amode {
+    #[inline(always)]
+    fn each_reg(&mut self, mut visit: impl FnMut(&mut Reg)) {
         if let Self::Sum { base, index, .. } = self {
             if let Base::Reg { reg } = base {
-                visitor.read(reg);
+                visit(reg);
             }
             if let Index::Scaled { reg, .. } = index {
-                visitor.read(reg);
+                visit(reg);
             }
         }
     }
 }
 
-impl Source for RegMem {
-    #[inline]
-    fn read_by(&mut self, visitor: &mut impl OperandVisitor) {
+impl Field for RegMem {
+    #[inline(always)]
+    fn each_reg(&mut self, mut visit: impl FnMut(&mut Reg)) {
         match self {
-            Self::Reg { reg } => visitor.read(reg),
-            Self::Mem { address } => address.read_by(visitor),
+            Self::Reg { reg } => visit(reg),
+            Self::Mem { address } => address.each_reg(visit),
         }
     }
 }
 
-impl Source for RegMemImm {
-    #[inline]
-    fn read_by(&mut self, visitor: &mut impl OperandVisitor) {
+impl Field for RegMemImm {
+    #[inline(always)]
+    fn each_reg(&mut self, mut visit: impl FnMut(&mut Reg)) {
         match self {
-            Self::Reg { reg } => visitor.read(reg),
-            Self::Mem { address } => address.read_by(visitor),
+            Self::Reg { reg } => visit(reg),
+            Self::Mem { address } => address.each_reg(visit),
             Self::Imm { .. } => {}
         }
     }
 }
 
-impl Source for RegImm {
-    #[inline]
-    fn read_by(&mut self, visitor: &mut impl OperandVisitor) {
+impl Field for RegImm {
+    #[inline(always)]
+    fn each_reg(&mut self, mut visit: impl FnMut(&mut Reg)) {
         if let Self::Reg { reg } = self {
-            visitor.read(reg);
+            visit(reg);
         }
     }
 }
 
-pub fn visit(inst: &mut MInst, v: &mut impl OperandVisitor) {
-    use MInst::*;
-    macro_rules! reads {
-        ($($source:ident),*) => {{ $($source.read_by(v);)* }};
-        ($($source:ident),* => $dst:ident) => {{ reads!($($source),*); v.write($dst) }};
-        ($($source:ident),* => $dst:ident over first) => {{ reads!($($source),*); v.write_reusing($dst, 0) }};
-    }
-    match inst {
-        Zero { dst } | Imm { dst, .. } | Set { dst, .. } => v.write(dst),
-        CarryMask { dst, .. } | FloatZero { dst } => v.write(dst),
-        Extend { dst, src, .. }
-        | Rorx { dst, src, .. }
-        | Bits { dst, src, .. }
-        | MulImm { dst, src, .. } => {
-            reads!(src => dst)
+impl RegMem {
+    #[inline]
+    pub fn register(self) -> Option<Reg> {
+        match self {
+            Self::Reg { reg } => Some(reg),
+            Self::Mem { .. } => None,
         }
-        Lea { dst, address, .. } | FloatLoad { dst, address, .. } => reads!(address => dst),
-        Store { address, src, .. }
-        | AluMem {
-            address, rhs: src, ..
-        } => reads!(address, src),
-        FloatStore { address, src, .. } => reads!(address, src),
-        Alu { dst, lhs, rhs, .. } => reads!(lhs, rhs => dst over first),
-        Compare { lhs, rhs, .. } => reads!(lhs, rhs),
-        BitTest { src, bit, .. } => reads!(src, bit),
-        Unary { dst, src, .. } | FloatUnary { dst, src, .. } => reads!(src => dst over first),
-        Shift {
-            dst, src, count, ..
-        } => {
-            v.read(src);
-            if let RegImm::Reg { reg } = count {
-                v.read_fixed(reg, RCX);
-            }
-            v.write_reusing(dst, 0);
-        }
-        Vex {
-            dst,
-            reg: lhs,
-            rm: rhs,
-            ..
-        }
-        | Float {
-            avx: true,
-            dst,
-            lhs,
-            rhs,
-            ..
-        } => reads!(lhs, rhs => dst),
-        Mul { dst, lhs, rhs, .. } | Cmov { dst, lhs, rhs, .. } | Float { dst, lhs, rhs, .. } => {
-            reads!(lhs, rhs => dst over first)
-        }
-        MulWide {
-            size,
-            low,
-            high,
-            lhs,
-            rhs,
-            ..
-        } => {
-            v.read_fixed(lhs, RAX);
-            rhs.read_by(v);
-            v.write_fixed(low, RAX);
-            if *size != Size::S8 {
-                v.write_fixed(high, RDX);
-            }
-        }
-        SignFill { dst, src, .. } => {
-            v.read_fixed(src, RAX);
-            v.write_fixed(dst, RDX);
-        }
-        Div {
-            size,
-            quotient,
-            remainder,
-            low,
-            high,
-            divisor,
-            ..
-        } => {
-            v.read(divisor);
-            v.read_fixed(low, RAX);
-            if *size != Size::S8 {
-                v.read_fixed(high, RDX);
-                v.write_fixed(remainder, RDX);
-            }
-            v.write_fixed(quotient, RAX);
-        }
-        ToFloatReg { dst, src, .. } | ToIntReg { dst, src, .. } => reads!(src => dst),
-        IntToFloat { dst, src, .. } | FloatToInt { dst, src, .. } => reads!(src => dst),
-        Fma {
-            dst,
-            lhs,
-            factor,
-            addend,
-            ..
-        } => reads!(lhs, factor, addend => dst over first),
-        Crc32c { dst, crc, data, .. } => reads!(crc, data => dst over first),
-        Gf2p8affine { dst, bytes, matrix } => reads!(bytes, matrix => dst over first),
-        FloatCompare { lhs, rhs, .. } => reads!(lhs, rhs),
-        FloatMoveIf { dst, lhs, rhs, .. }
-        | FloatExtreme { dst, lhs, rhs, .. }
-        | Clmul { dst, lhs, rhs, .. } => {
-            reads!(lhs, rhs => dst over first)
-        }
-        Switch {
-            index, base, entry, ..
-        } => {
-            v.read(index);
-            v.write_early(base);
-            v.write(entry);
-        }
-        Trap { .. } | TrapIf { .. } | Branch { .. } | BranchEither { .. } => {}
     }
 }
 
-/// Writing 32 bits of a register clears the other 32. Left out are the instructions that may not
-/// write at all: scans of 0, and shifts by 0.
-#[inline]
-pub fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
-    use MInst::*;
-    match *inst {
-        Zero { dst } => Some((dst, 0)),
-        Crc32c { dst, .. } => Some((dst, 32)),
-        Imm { dst, bits } => Some((dst, 64 - bits.leading_zeros())),
-        Extend {
-            signed: false,
-            from,
-            dst,
-            ..
-        } => Some((dst, from.bits())),
-        Bits {
-            op: BitOp::Bsf | BitOp::Bsr,
-            ..
-        } => None,
-        Bits {
-            op: BitOp::Tzcnt | BitOp::Lzcnt | BitOp::Popcnt,
-            dst,
-            ..
-        } => Some((dst, 7)),
-        Extend { to: size, dst, .. }
-        | Lea { size, dst, .. }
-        | Alu { size, dst, .. }
-        | Unary { size, dst, .. }
-        | Shift {
-            size,
-            dst,
-            count: RegImm::Imm { imm: 1.. },
-            ..
-        }
-        | Rorx { size, dst, .. }
-        | Bits { size, dst, .. }
-        | Vex { size, dst, .. }
-        | Mul { size, dst, .. }
-        | MulImm { size, dst, .. }
-        | Cmov { size, dst, .. }
-        | ToIntReg { size, dst, .. }
-        | FloatToInt { to: size, dst, .. } => (size == Size::S32).then_some((dst, 32)),
-        _ => None,
+impl From<Reg> for RegMem {
+    fn from(reg: Reg) -> Self {
+        Self::Reg { reg }
     }
 }
 
-#[inline]
-pub fn zero_extension(inst: &MInst) -> Option<(Reg, Reg, u32)> {
-    match *inst {
-        MInst::Extend {
-            signed: false,
-            from,
-            dst,
-            src: RegMem::Reg { reg },
-            ..
-        } => Some((dst, reg, from.bits())),
-        _ => None,
+impl From<Amode> for RegMem {
+    fn from(address: Amode) -> Self {
+        Self::Mem { address }
+    }
+}
+
+impl From<Reg> for RegImm {
+    fn from(reg: Reg) -> Self {
+        Self::Reg { reg }
+    }
+}
+
+impl From<Reg> for RegMemImm {
+    fn from(reg: Reg) -> Self {
+        Self::Reg { reg }
+    }
+}
+
+impl From<RegImm> for RegMemImm {
+    fn from(operand: RegImm) -> Self {
+        match operand {
+            RegImm::Reg { reg } => Self::Reg { reg },
+            RegImm::Imm { imm } => Self::Imm { imm },
+        }
     }
 }

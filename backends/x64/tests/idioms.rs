@@ -30,6 +30,7 @@ fn on_plain_x86_64() {
         "division",
         "features",
         "folding",
+        "missed-folds",
         "simplifier",
     ] {
         insta::assert_snapshot!(topic, listing(topic, Features::baseline()));

@@ -57,8 +57,8 @@ fn an_unmasked_shift_count_is_refuted() {
     refutes(
         "x64",
         "shift_right",
-        "(RegImm.Reg (masked_count ty count))",
-        "(RegImm.Reg count)",
+        "(x64_shift op size x (masked_count ty count))",
+        "(x64_shift op size x (RegImm.Reg count))",
     );
     refutes(
         "aarch64",
@@ -72,9 +72,9 @@ fn an_unmasked_shift_count_is_refuted() {
 fn the_wrong_extension_of_a_divisor_is_refuted() {
     refutes(
         "x64",
-        "udiv_narrow",
-        "(x64_quotient false (Size.S32) (zext x) (x64_imm 0) (zext y)",
-        "(x64_quotient false (Size.S32) (zext x) (x64_imm 0) (sext y)",
+        "udiv",
+        "(zext x) (x64_zero) (zext y)",
+        "(zext x) (x64_zero) (sext y)",
     );
     refutes(
         "aarch64",
@@ -207,7 +207,7 @@ fn faults_in_float_rules_are_refuted() {
     refutes(
         "x64",
         "float_min",
-        "(x64_float_extreme (FloatOp.Min) (exact_size ty) x y)",
+        "(x64_float_extreme false (exact_size ty) x y)",
         "(x64_float (FloatOp.Min) (exact_size ty) x (put_in_reg y))",
     );
     refutes(
@@ -259,9 +259,8 @@ fn the_swar_rules_are_right() {
 fn the_x64_rules_are_right() {
     proves_the_quick_rules(
         "x64",
-        "invert_equal invert_not_equal choose_not_equal choose_equal move_on_either_flag \
-         move_float_if trap_not_equal trap_equal emit_gf2p8affine carryless_mul carryless_mul_high \
-         map_bytes operand_stays_in_vector operand_moves_to_vector vector_of_one vector_of_two emit_clmul",
+        "carryless_mul carryless_mul_high map_bytes operand_stays_in_vector operand_moves_to_vector \
+         vector_of_one vector_of_two",
     );
 }
 

@@ -22,7 +22,7 @@ const CONDITIONS: [&str; 16] = [
     "O", "No", "B", "Ae", "E", "Ne", "Be", "A", "S", "Ns", "P", "Np", "L", "Ge", "Le", "G",
 ];
 
-/// Pairs of assembly and an `MInst`, which writes `d` (rax), `e` (rdx) or `f` (xmm0).
+/// Pairs of assembly and a binding of a `let`, which names its result `d` (rax), `e` (rdx) or `f` (xmm0).
 fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     let index = bits.ilog2() as usize - 3;
     let [a, c, pointer] = [
@@ -35,10 +35,10 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     let imm = (dice.number(bits.min(32)) as i32) << (32 - bits.min(32)) >> (32 - bits.min(32));
     let (imm_text, count) = (imm.to_string(), dice.below(70));
     let (in_reg, in_memory) = (
-        (c, "Reg {b}".to_owned()),
-        (&memory[..], "Mem (at {m})".to_owned()),
+        (c, "_ (x64_reg {b})".to_owned()),
+        (&memory[..], "_ (x64_mem (at {m}))".to_owned()),
     );
-    let immediate = (&imm_text[..], format!("Imm {imm}"));
+    let immediate = (&imm_text[..], format!("_ (x64_mov_imm {imm})"));
     let (rm, rm_isle) = dice.pick(&[&in_reg, &in_memory]);
     let (ri, ri_isle) = dice.pick(&[&in_reg, &immediate]);
     let (rmi, rmi_isle) = dice.pick(&[&in_reg, &in_memory, &immediate]);
@@ -49,88 +49,104 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
             forms.push((format!($assembly), format!($isle)))
         };
     }
-    for op in ["Add", "Sub", "And", "Or", "Xor", "Cmp", "Test"] {
-        match op {
-            "Cmp" | "Test" => form!(
-                "{op} {a}, {rmi}",
-                "Compare (AluOp.{op}) {size} {{a}} (RegMemImm.{rmi_isle})"
-            ),
-            _ => form!(
-                "{op} {a}, {rmi}",
-                "Alu (AluOp.{op}) {size} d {{a}} (RegMemImm.{rmi_isle})"
-            ),
-        }
+    for op in ["Add", "Sub", "And", "Or", "Xor"] {
+        form!(
+            "{op} {a}, {rmi}",
+            "d (x64_alu (AluOp.{op}) {size} {{a}} (RegMemImm.{rmi_isle}))"
+        );
         form!(
             "{op} {memory}, {ri}",
-            "AluMem (AluOp.{op}) {size} (at {{m}}) {ri_isle}"
+            "_ (x64_alu_memory (AluOp.{op}) {size} (at {{m}}) {ri_isle})"
         );
     }
+    form!(
+        "cmp {a}, {rmi}",
+        "_ (x64_cmp {size} {{a}} (RegMemImm.{rmi_isle}))"
+    );
+    form!(
+        "cmp {memory}, {ri}",
+        "_ (x64_cmp_memory {size} (at {{m}}) {ri_isle})"
+    );
+    form!("test {rm}, {ri}", "_ (x64_test {size} {rm_isle} {ri_isle})");
     for op in ["Shl", "Shr", "Sar", "Rol", "Ror"] {
         form!(
             "{op} {a}, cl",
-            "Shift (ShiftOp.{op}) {size} d {{a}} (RegImm.Reg {{b}})"
+            "d (x64_shift (ShiftOp.{op}) {size} {{a}} (RegImm.Reg {{b}}))"
         );
         form!(
             "{op} {a}, {count}",
-            "Shift (ShiftOp.{op}) {size} d {{a}} (RegImm.Imm {count})"
+            "d (x64_shift (ShiftOp.{op}) {size} {{a}} (RegImm.Imm {count}))"
         );
     }
-    form!("neg {a}", "Unary (UnaryOp.Neg) {size} d {{a}}");
-    form!("not {a}", "Unary (UnaryOp.Not) {size} d {{a}}");
-    form!("mov {memory}, {ri}", "Store {size} (at {{m}}) {ri_isle}");
-    form!("sbb {a}, {a}", "CarryMask {size} d");
+    for op in ["Not", "Neg", "Inc", "Dec"] {
+        form!("{op} {a}", "d (x64_unary (UnaryOp.{op}) {size} {{a}})");
+        form!(
+            "{op} {memory}",
+            "_ (x64_unary_memory (UnaryOp.{op}) {size} (at {{m}}))"
+        );
+    }
+    form!(
+        "mov {memory}, {ri}",
+        "_ (x64_store {size} (at {{m}}) {ri_isle})"
+    );
+    form!("sbb {a}, {a}", "d (x64_carry_mask {size})");
     let sum = if bits == 64 { "rax" } else { "eax" };
-    form!("crc32 {sum}, {rm}", "Crc32c {size} d {{a}} {rm_isle}");
-    let (zero_extend, sign_extend) = [
-        ("movzx", "movsx"),
-        ("movzx", "movsx"),
-        ("mov", "movsxd"),
-        ("mov", "mov"),
-    ][index];
+    form!("crc32 {sum}, {rm}", "d (x64_crc32c {size} {{a}} {rm_isle})");
+    let zero_extend = if bits < 32 { "movzx" } else { "mov" };
     form!(
         "{zero_extend} {sum}, {rm}",
-        "Extend false {size} (Size.S32) d {rm_isle}"
+        "d (x64_movzx {size} {rm_isle})"
     );
-    form!(
-        "{sign_extend} rax, {rm}",
-        "Extend true {size} (Size.S64) d {rm_isle}"
-    );
+    if bits < 64 {
+        form!("movsx rax, {rm}", "d (x64_movsx {size} {rm_isle})");
+    }
     let fill = ["cbw", "cwd", "cdq", "cqo"][index];
-    for (signed, prefix) in [(false, ""), (true, "i")] {
-        form!(
-            "{prefix}mul {rm}",
-            "MulWide {signed} {size} d e {{a}} {rm_isle}"
-        );
-        form!(
-            "{prefix}div {c}",
-            "Div {signed} {size} d e {{a}} {{c}} {{b}} $INT_OVF"
-        );
+    for (mul, div) in [("Mul", "Div"), ("Imul", "Idiv")] {
+        if bits == 8 {
+            form!(
+                "{mul} {rm}",
+                "d (x64_mul_byte (MulOp.{mul}) {{a}} {rm_isle})"
+            );
+            form!(
+                "{div} {c}",
+                "d (x64_divide_byte (DivOp.{div}) {{a}} {{b}} $INT_OVF)"
+            );
+        } else {
+            form!(
+                "{mul} {rm}",
+                "both (x64_mul_wide (MulOp.{mul}) {size} {{a}} {rm_isle})"
+            );
+            form!(
+                "{div} {c}",
+                "both (x64_divide (DivOp.{div}) {size} {{a}} {{c}} {{b}} $INT_OVF)"
+            );
+        }
     }
     if bits <= 16 {
-        form!(
-            "movsx eax, {rm}",
-            "Extend true {size} (Size.S32) d {rm_isle}"
-        );
+        form!("movsx eax, {rm}", "d (x64_movsx32 {size} {rm_isle})");
     }
     if bits >= 16 {
-        form!("{fill}", "SignFill {size} e {{a}}");
+        form!("{fill}", "e (x64_sign_fill {size} {{a}})");
         form!(
             "{fill}; idiv {c}",
-            "Div true {size} d e {{a}} (x64_sign_fill {size} {{a}}) {{b}} $INT_OVF"
+            "both (x64_divide (DivOp.Idiv) {size} {{a}} (x64_sign_fill {size} {{a}}) {{b}} $INT_OVF)"
         );
         form!(
             "xor edx, edx; div {c}",
-            "Div false {size} d e {{a}} (reg 0) {{b}} $INT_OVF"
+            "both (x64_divide (DivOp.Div) {size} {{a}} (reg 0) {{b}} $INT_OVF)"
         );
-        form!("imul {a}, {rm}", "Mul {size} d {{a}} {rm_isle}");
-        form!("imul {a}, {rm}, {imm}", "MulImm {size} d {rm_isle} {imm}");
-        form!("bt {a}, {c}", "BitTest {size} {{a}} (RegImm.Reg {{b}})");
-        form!(
-            "bt {a}, {count}",
-            "BitTest {size} {{a}} (RegImm.Imm {count})"
-        );
+        form!("imul {a}, {rm}", "d (x64_imul {size} {{a}} {rm_isle})");
     }
     if bits >= 32 {
+        form!(
+            "imul {a}, {rm}, {imm}",
+            "d (x64_imul_imm {size} {rm_isle} {imm})"
+        );
+        form!("bt {a}, {c}", "_ (x64_bt {size} {{a}} (RegImm.Reg {{b}}))");
+        form!(
+            "bt {a}, {count}",
+            "_ (x64_bt {size} {{a}} (RegImm.Imm {count}))"
+        );
         let (shift, scalar, mov) = (
             dice.below(4),
             ["s", "d"][index - 2],
@@ -139,77 +155,85 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
         let scale = 1 << shift;
         form!(
             "lea {a}, [rax+rcx*{scale}+{imm}]",
-            "Lea {size} d (Amode.Sum (Base.Reg {{a}}) (Index.Scaled {{b}} {shift}) {imm})"
+            "d (x64_lea {size} (Amode.Sum (Base.Reg {{a}}) (Index.Scaled {{b}} {shift}) {imm}))"
         );
-        form!("bswap {a}", "Unary (UnaryOp.Bswap) {size} d {{a}}");
-        form!("rorx {a}, {rm}, {count}", "Rorx {size} d {rm_isle} {count}");
-        for op in [
-            "Bsf", "Bsr", "Tzcnt", "Lzcnt", "Popcnt", "Blsi", "Blsr", "Blsmsk",
-        ] {
-            form!("{op} {a}, {rm}", "Bits (BitOp.{op}) {size} d {rm_isle}");
+        form!("bswap {a}", "d (x64_bswap {size} {{a}})");
+        form!(
+            "rorx {a}, {rm}, {count}",
+            "d (x64_rorx {size} {rm_isle} {count})"
+        );
+        for op in ["Bsf", "Bsr", "Tzcnt", "Lzcnt", "Popcnt"] {
+            form!(
+                "{op} {a}, {rm}",
+                "d (x64_count (CountOp.{op}) {size} {rm_isle})"
+            );
+        }
+        for op in ["Blsi", "Blsr", "Blsmsk"] {
+            form!(
+                "{op} {a}, {rm}",
+                "d (x64_lowest_bit (LowestBitOp.{op}) {size} {rm_isle})"
+            );
         }
         for op in ["Andn", "Pdep", "Pext"] {
             form!(
                 "{op} {a}, {a}, {rm}",
-                "Vex (VexOp.{op}) {size} d {{a}} {rm_isle}"
+                "d (x64_mask (MaskOp.{op}) {size} {{a}} {rm_isle})"
             );
         }
         for op in ["Shlx", "Shrx", "Sarx", "Bzhi"] {
             form!(
                 "{op} {a}, {rm}, {a}",
-                "Vex (VexOp.{op}) {size} d {{a}} {rm_isle}"
+                "d (x64_by_count (ByCountOp.{op}) {size} {rm_isle} {{a}})"
             );
         }
         for cc in CONDITIONS {
-            form!("set{cc} al", "Set (CC.{cc}) d");
+            form!("set{cc} al", "d (x64_set (CC.{cc}))");
         }
         let (cc, other) = (dice.pick(&CONDITIONS), dice.pick(&CONDITIONS));
         form!(
             "cmov{cc} {a}, {rm}",
-            "Cmov (CC.{cc}) {size} d {{a}} {rm_isle}"
+            "d (x64_cmov (CC.{cc}) {size} {{a}} {rm_isle})"
         );
         form!(
             "mov eax, 1; j{cc} 1f; mov eax, 2; 1:",
-            "Branch (CC.{cc}) (successor 0) (successor 1)"
+            "_ (x64_branch (CC.{cc}) (successor 0) (successor 1))"
         );
         form!(
             "mov eax, 1; j{cc} 1f; j{other} 1f; mov eax, 2; 1:",
-            "BranchEither (CC.{cc}) (CC.{other}) (successor 0) (successor 1)"
+            "_ (x64_branch_either (CC.{cc}) (CC.{other}) (successor 0) (successor 1))"
         );
         form!(
             "movs{scalar} xmm0, {memory}",
-            "FloatLoad {size} f (at {{m}})"
+            "f (x64_float_load {size} (at {{m}}))"
         );
         form!(
             "movs{scalar} {memory}, xmm0",
-            "FloatStore {size} (at {{m}}) {{a}}"
+            "_ (x64_float_store {size} (at {{m}}) {{a}})"
         );
-        form!("{mov} xmm0, {c}", "ToFloatReg {size} f {{b}}");
-        form!("{mov} {a}, xmm1", "ToIntReg {size} d {{b}}");
-        for (name, op) in [
-            ("andp", "And"),
-            ("andnp", "AndNot"),
-            ("orp", "Or"),
-            ("xorp", "Xor"),
-        ] {
+        form!("{mov} xmm0, {c}", "f (x64_to_float_reg {size} {{b}})");
+        form!("{mov} {a}, xmm1", "d (x64_to_int_reg {size} {{b}})");
+        for op in ["And", "Andn", "Or", "Xor"] {
             form!(
-                "{name}{scalar} xmm0, xmm1",
-                "Float (FloatOp.{op}) {size} false f {{a}} (RegMem.Reg {{b}})"
+                "{op}ps xmm0, xmm1",
+                "f (x64_float_bits (FloatBitsOp.{op}) {{a}} {{b}})"
             );
         }
     }
     if bits == 64 {
         let wide = dice.number(64);
-        form!("xor eax, eax", "Zero d");
-        form!("mov rax, {wide}", "Imm d {wide}");
-        form!("xorps xmm0, xmm0", "FloatZero f");
-        form!("pclmulqdq xmm0, xmm1, 0", "Clmul false f {{a}} {{b}}");
+        form!("xor eax, eax", "d (x64_zero)");
+        form!("mov rax, {wide}", "d (x64_mov_imm {wide})");
+        form!("xorps xmm0, xmm0", "f (x64_float_zero)");
+        form!("pclmulqdq xmm0, xmm1, 0", "f (x64_clmul false {{a}} {{b}})");
         form!(
             "pclmulqdq xmm0, xmm1, 0; psrldq xmm0, 8",
-            "Clmul true f {{a}} {{b}}"
+            "f (x64_clmul true {{a}} {{b}})"
         );
         if has_gfni() {
-            form!("gf2p8affineqb xmm0, xmm1, 0", "Gf2p8affine f {{a}} {{b}}");
+            form!(
+                "gf2p8affineqb xmm0, xmm1, 0",
+                "f (x64_gf2p8affine {{a}} {{b}})"
+            );
         }
     }
     forms
@@ -235,25 +259,25 @@ fn float_forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     }
     form!(
         "ucomis{s} xmm0, {rm}",
-        "FloatCompare {size} {{a}} {rm_isle}"
+        "_ (x64_ucomis {size} {{a}} {rm_isle})"
     );
     for op in ["Add", "Sub", "Mul", "Div", "Min", "Max"] {
         form!(
             "{op}s{s} xmm0, {rm}",
-            "Float (FloatOp.{op}) {size} false f {{a}} {rm_isle}"
+            "f (x64_float (FloatOp.{op}) {size} {{a}} {rm_isle})"
         );
         form!(
             "v{op}s{s} xmm0, xmm2, {rm}",
-            "Float (FloatOp.{op}) {size} true f {{c}} {rm_isle}"
+            "f (x64_float (FloatOp.{op}) {size} {{c}} {rm_isle})"
         );
     }
     form!(
         "sqrts{s} xmm0, xmm0",
-        "FloatUnary (FloatUnaryOp.Sqrt) {size} f {{a}}"
+        "f (x64_float_unary (FloatUnaryOp.Sqrt) {size} {{a}})"
     );
     form!(
         "cvts{s}2s{other} xmm0, xmm0",
-        "FloatUnary (FloatUnaryOp.Convert) {size} f {{a}}"
+        "f (x64_float_unary (FloatUnaryOp.Convert) {size} {{a}})"
     );
     for (mode, op) in ["Nearest", "Floor", "Ceil", "Trunc"]
         .into_iter()
@@ -261,25 +285,31 @@ fn float_forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     {
         form!(
             "rounds{s} xmm0, xmm0, {mode}",
-            "FloatUnary (FloatUnaryOp.{op}) {size} f {{a}}"
+            "f (x64_round (Rounding.{op}) {size} {{a}})"
         );
     }
     for op in ["Madd", "Msub", "Nmadd", "Nmsub"] {
         form!(
             "vf{op}213s{s} xmm0, xmm2, {rm}",
-            "Fma (FmaOp.{op}) {size} f {{a}} {{c}} {rm_isle}"
+            "f (x64_fma (FmaOp.{op}) {size} {{a}} {{c}} {rm_isle})"
         );
     }
-    for (op, merge) in [("Min", "or"), ("Max", "and")] {
+    for (op, merge, is_max) in [("Min", "or", false), ("Max", "and", true)] {
         form!(
             "ucomis{s} xmm0, xmm1; jne 1f; jp 2f; {merge}ps xmm0, xmm1; jmp 3f; \
              2: adds{s} xmm0, xmm1; jmp 3f; 1: {op}s{s} xmm0, xmm1; 3:",
-            "FloatExtreme (FloatOp.{op}) {size} f {{a}} {{b}}"
+            "f (x64_float_extreme {is_max} {size} {{a}} {{b}})"
         );
     }
     for (int, a) in [("(Size.S32)", "eax"), ("(Size.S64)", "rax")] {
-        form!("cvtsi2s{s} xmm0, {a}", "IntToFloat {int} {size} f {{a}}");
-        form!("cvtts{s}2si {a}, xmm1", "FloatToInt {size} {int} d {{b}}");
+        form!(
+            "cvtsi2s{s} xmm0, {a}",
+            "f (x64_int_to_float {int} {size} {{a}})"
+        );
+        form!(
+            "cvtts{s}2si {a}, xmm1",
+            "d (x64_float_to_int {size} {int} {{b}})"
+        );
     }
     forms
 }
@@ -288,22 +318,17 @@ fn has_gfni() -> bool {
     std::fs::read_to_string("/proc/cpuinfo").is_ok_and(|features| features.contains(" gfni"))
 }
 
-fn sample(assembly: String, inst: &str, [a, b, c]: [u64; 3], dice: &mut Dice) -> Sample {
+fn sample(assembly: String, binding: &str, [a, b, c]: [u64; 3], dice: &mut Dice) -> Sample {
     let flags = u64::from(dice.below(1 << 12) & 0b1000_1100_0101);
-    let mut seen = String::new();
-    for (index, name) in ["d", "e", "f"]
-        .into_iter()
-        .enumerate()
-        .filter(|(_, name)| inst.split(' ').any(|word| word == *name))
-    {
-        seen += &format!(" (_ Unit (saw {name} {{{index}}}))");
-    }
-    if inst.starts_with("Branch") {
-        seen += " (_ Unit (saw_branch {0}))";
-    }
-    let isle = format!(
-        "(d Reg (new_int_reg)) (e Reg (new_int_reg)) (f Reg (new_float_reg)) (_ Unit (emit (MInst.{inst}))){seen}"
-    );
+    let seen = match binding.split_once(' ').unwrap() {
+        ("d", _) => "(_ Unit (saw d {0}))",
+        ("e", _) => "(_ Unit (saw e {1}))",
+        ("f", _) => "(_ Unit (saw f {2}))",
+        ("both", _) => "(_ Unit (saw (low_half both) {0})) (_ Unit (saw (high_half both) {1}))",
+        (_, call) if call.starts_with("(x64_branch") => "(_ Unit (saw_branch {0}))",
+        _ => "",
+    };
+    let isle = format!("({binding}) {seen}");
     Sample {
         inputs: [a, b, c, flags, b],
         assembly,
@@ -316,7 +341,7 @@ fn each_instruction_agrees_with_the_machine() {
     let mut dice = Dice::default();
     let mut samples = vec![sample(
         "not eax".into(),
-        "Unary (UnaryOp.Not) (Size.S64) d (reg 0)",
+        "d (x64_unary (UnaryOp.Not) (Size.S64) (reg 0))",
         [0; 3],
         &mut dice,
     )];

@@ -2,10 +2,13 @@
 
 use super::Lower;
 use crate::{Reg, Target};
-use isle_ir::{Block, Effects, Format, Opcode, Type, Value};
+use isle_ir::{Block, Effects, Format, Node, Opcode, Type, Value};
 
 /// How many single-use values may lie between a folded load and the root.
 const MAX_FOLD_DEPTH: usize = 4;
+
+/// How many nodes an operation may wait, to stand just before the reader of its flags.
+const MAX_DELAY: u32 = 12;
 
 /// The right to perform one load as part of the root. It can be neither copied nor cloned.
 #[derive(Debug)]
@@ -64,6 +67,18 @@ impl<T: Target> Lower<'_, T> {
             .filter(|&owner| self.node(owner).op.has_value())
     }
 
+    /// Whether only one node uses `value` from there up to the root, and no call lies between.
+    /// A wrong answer costs only time: an earlier user would have the value computed again.
+    pub fn is_first_needed_by_root(&self, value: Value) -> bool {
+        let between = (value.0 + 1..=self.root.0).map(|index| self.node(Value(index)));
+        let uses = |node: &&Node| node.operands().contains(&value);
+        let is_call = |node: &Node| matches!(node.op, Opcode::Call | Opcode::CallIndirect);
+        self.body[self.block].body.range().contains(&value.index())
+            && self.root.0 - value.0 <= MAX_DELAY
+            && between.clone().filter(uses).count() == 1
+            && !between.clone().any(is_call)
+    }
+
     /// Defines a value before the root, which then needs no lowering of its own.
     pub fn define_early(&mut self, value: Value, reg: Reg) {
         self.define(value, reg);
@@ -73,11 +88,27 @@ impl<T: Target> Lower<'_, T> {
     #[inline]
     pub fn offer_load(&mut self, value: Value) -> Option<(Type, Load)> {
         let node = self.node(value);
-        let foldable = node.op == Opcode::Load
-            && self.serves_only_root(value)
-            && self.is_quiet_after(value)
-            && (!node.is_faulting_load() || self.keeps_order_of_faults(value));
-        foldable.then_some((node.ty, Load(value)))
+        (node.op == Opcode::Load && self.is_foldable(value)).then_some((node.ty, Load(value)))
+    }
+
+    #[inline]
+    pub fn offer_read(&mut self, value: Value) -> Option<(Type, Value, i32, Load)> {
+        let node = self.node(value);
+        let in_memory = match node.op {
+            Opcode::Load if node.ty.is_int() => node.ty,
+            Opcode::Uload8 | Opcode::Sload8 => Type::I8,
+            Opcode::Uload16 | Opcode::Sload16 => Type::I16,
+            Opcode::Uload32 | Opcode::Sload32 => Type::I32,
+            _ => return None,
+        };
+        self.is_foldable(value)
+            .then(|| (in_memory, node.operand(0), node.offset(), Load(value)))
+    }
+
+    fn is_foldable(&mut self, load: Value) -> bool {
+        self.serves_only_root(load)
+            && self.is_quiet_after(load)
+            && (!self.node(load).is_faulting_load() || self.keeps_order_of_faults(load))
     }
 
     pub fn take_load(&mut self, load: Load) -> Address {

@@ -1,299 +1,173 @@
-//! Instructions on the general registers.
+//! Picks the shortest encoding of an integer instruction for its operands.
 
-use super::{Arg, Assembler, byte, codes, full_imm, reg, short_imm, whole};
-use crate::context::rules::{AluOp, Amode, Base, Index, MInst, RegImm, RegMem, Size};
-use iced_x86::{Code, OpKind, Register};
+use super::{Assembler, Imm, Opcode, Place, Rm};
+use crate::context::rules::{AluOp, Amode, Base, Index, RegImm, RegMem, RegMemImm, Size, UnaryOp};
 use isle_backend::Reg;
 
+pub const LEA: Opcode = Opcode::new("8D");
+pub const MOV_LOAD: Opcode = Opcode::new("8B");
+pub const MOVSXD: Opcode = Opcode::new("63");
+const MOV_IMM: Opcode = Opcode::new("C7 /0");
+const MOV_IMM_TO_REG: Opcode = Opcode::new("B8");
+const TEST_IMM: Opcode = Opcode::new("F7 /0");
+const TEST_ACCUMULATOR: Opcode = Opcode::new("A9");
+const BT_IMM: Opcode = Opcode::new("0F BA /4");
+
+/// The immediate as one byte, if the hardware's sign extension gives it back.
+#[inline]
+fn short(size: Size, imm: i32) -> Option<Imm> {
+    let imm = if size == Size::S16 {
+        (imm as i16).into()
+    } else {
+        imm
+    };
+    let fits = i8::try_from(imm).is_ok() && size != Size::S8;
+    fits.then(|| Imm::byte(imm as u8))
+}
+
 impl Assembler<'_> {
-    pub fn instruction(&mut self, inst: &MInst) {
-        use MInst::*;
-        match *inst {
-            Zero { dst } => self.alu(
-                AluOp::Xor,
-                Size::S32,
-                reg(Size::S32, dst),
-                reg(Size::S32, dst),
-            ),
-            Imm { dst, bits } => self.immediate(dst, bits),
-            Extend {
-                signed,
-                from,
-                to,
-                dst,
-                ref src,
-            } => {
-                let (codes, to) = match (signed, to) {
-                    (false, _) if from == Size::S64 => (codes::ZERO_EXTEND, from),
-                    (false, _) => (codes::ZERO_EXTEND, Size::S32),
-                    (true, Size::S64) => (codes::SIGN_EXTEND_64, to),
-                    (true, _) => (codes::SIGN_EXTEND_32, to),
-                };
-                let src = self.reg_mem(from, src);
-                self.emit(codes[from as usize], [reg(to, dst), src]);
-            }
-            Store {
-                size,
-                ref address,
-                ref src,
-            } => {
-                let codes = if matches!(src, RegImm::Imm { .. }) {
-                    codes::STORE_IMM
-                } else {
-                    codes::STORE
-                };
-                let address = self.memory(address);
-                self.emit(codes[size as usize], [address, Self::reg_imm(size, src)]);
-            }
-            Lea {
-                size,
-                dst,
-                ref address,
-            } => self.lea(size, dst, address),
-            Alu {
-                op,
-                size,
-                lhs,
-                ref rhs,
-                ..
-            }
-            | Compare {
-                op,
-                size,
-                lhs,
-                ref rhs,
-            } => {
-                let rhs = self.reg_mem_imm(size, rhs);
-                self.alu(op, size, reg(size, lhs), rhs);
-            }
-            AluMem {
-                op,
-                size,
-                ref address,
-                ref rhs,
-            } => {
-                let address = self.memory(address);
-                self.alu(op, size, address, Self::reg_imm(size, rhs));
-            }
-            BitTest {
-                size,
-                src,
-                bit: RegImm::Reg { reg: bit },
-            } => {
-                self.emit(codes::BT[size as usize], [reg(size, src), reg(size, bit)]);
-            }
-            BitTest {
-                size,
-                src,
-                bit: RegImm::Imm { imm },
-            } => {
-                self.emit(
-                    codes::BT_IMM[size as usize],
-                    [reg(size, src), byte(imm as u8)],
-                );
-            }
-            Unary { op, size, dst, .. } => {
-                self.emit(codes::unary(op)[size as usize], [reg(size, dst)])
-            }
-            Shift {
-                op,
-                size,
-                dst,
-                ref count,
-                ..
-            } => {
-                let (form, count) = match *count {
-                    RegImm::Reg { .. } => (0, Arg::Reg(Register::CL)),
-                    RegImm::Imm { imm } => (if imm == 1 { 1 } else { 2 }, byte(imm as u8)),
-                };
-                self.emit(
-                    codes::shift(op)[form][size as usize],
-                    [reg(size, dst), count],
-                );
-            }
-            Rorx {
-                size,
-                dst,
-                ref src,
-                count,
-            } => {
-                let src = self.reg_mem(size, src);
-                self.emit(
-                    codes::RORX[size as usize],
-                    [reg(size, dst), src, byte(count)],
-                );
-            }
-            Bits {
-                op,
-                size,
-                dst,
-                ref src,
-            } => self.load_form(codes::bits(op)[size as usize], size, dst, src),
-            Vex {
-                op,
-                size,
-                dst,
-                reg: register,
-                ref rm,
-            } => {
-                let (codes, register_first) = codes::vex(op);
-                let (register, rm) = (reg(size, register), self.reg_mem(size, rm));
-                let (first, second) = if register_first {
-                    (register, rm)
-                } else {
-                    (rm, register)
-                };
-                self.emit(codes[size as usize], [reg(size, dst), first, second]);
-            }
-            Crc32c {
-                size,
-                dst,
-                ref data,
-                ..
-            } => {
-                let crc_size = if size == Size::S64 { size } else { Size::S32 };
-                let data = self.reg_mem(size, data);
-                self.emit(codes::CRC32C[size as usize], [reg(crc_size, dst), data]);
-            }
-            Mul {
-                size, dst, ref rhs, ..
-            } => self.load_form(codes::IMUL[size as usize], size, dst, rhs),
-            MulImm {
-                size,
-                dst,
-                ref src,
-                imm,
-            } => {
-                let short = short_imm(size, imm).map(|imm| (codes::IMUL_SHORT, imm));
-                let (codes, imm) = short.unwrap_or((codes::IMUL_FULL, full_imm(size, imm)));
-                let src = self.reg_mem(size, src);
-                self.emit(codes[size as usize], [reg(size, dst), src, imm]);
-            }
-            MulWide {
-                signed,
-                size,
-                ref rhs,
-                ..
-            } => {
-                let rhs = self.reg_mem(size, rhs);
-                self.emit(
-                    if signed { codes::IMUL_WIDE } else { codes::MUL }[size as usize],
-                    [rhs],
-                );
-            }
-            SignFill { size, .. } => self.emit(codes::SIGN_FILL[size as usize], []),
-            Div {
-                signed,
-                size,
-                divisor,
-                fault,
-                ..
-            } => {
-                self.out.mark_trap(fault);
-                self.emit(
-                    if signed { codes::IDIV } else { codes::DIV }[size as usize],
-                    [reg(size, divisor)],
-                );
-            }
-            Set { cc, dst } => self.emit(codes::set(cc), [reg(Size::S8, dst)]),
-            Cmov {
-                cc,
-                size,
-                dst,
-                ref rhs,
-                ..
-            } => self.load_form(codes::cmov(cc, size), size, dst, rhs),
-            CarryMask { size, dst } => self.emit(codes::SBB[size as usize], [reg(size, dst); 2]),
-            Trap { .. } | TrapIf { .. } | Branch { .. } | BranchEither { .. } | Switch { .. } => {
-                self.control(inst)
-            }
-            _ => self.float(inst),
-        }
-    }
-
-    /// The common form `op reg, r/m`.
+    /// `op reg, r/m` or `op r/m, reg`, with both operands of one size.
     #[inline]
-    pub(super) fn load_form(&mut self, code: Code, size: Size, dst: Reg, src: &RegMem) {
-        let src = self.reg_mem(size, src);
-        self.emit(code, [reg(size, dst), src]);
+    pub fn sized(&mut self, code: Opcode, size: Size, reg: Reg, rm: impl Place) {
+        let code = Opcode {
+            has_byte_reg: size == Size::S8,
+            ..code.sized(size)
+        };
+        self.legacy(code, reg.hw(), rm, Imm::NONE);
     }
 
-    pub(super) fn immediate(&mut self, dst: Reg, bits: u64) {
-        if let Ok(low) = u32::try_from(bits) {
-            self.emit(
-                Code::Mov_r32_imm32,
-                [reg(Size::S32, dst), full_imm(Size::S32, low as i32)],
-            );
-        } else if let Ok(signed) = i32::try_from(bits as i64) {
-            self.emit(
-                Code::Mov_rm64_imm32,
-                [whole(dst), full_imm(Size::S64, signed)],
-            );
+    /// `op r/m`, where a digit completes the opcode.
+    #[inline]
+    pub fn unary(&mut self, code: Opcode, size: Size, rm: impl Place, imm: Imm) {
+        self.legacy(code.sized(size), code.digit, rm, imm);
+    }
+
+    #[inline]
+    pub fn extension(&mut self, code: Opcode, from: Size, to: Size, dst: Reg, src: RegMem) {
+        let code = Opcode {
+            is_wide: to == Size::S64,
+            has_16_bits: false,
+            ..code.sized(from)
+        };
+        self.legacy(code, dst.hw(), src, Imm::NONE);
+    }
+
+    pub fn immediate(&mut self, dst: Reg, imm: u64) {
+        if let Ok(low) = u32::try_from(imm) {
+            self.plus_register(MOV_IMM_TO_REG, dst);
+            self.out.bytes.extend_from_slice(&low.to_le_bytes());
+        } else if let Ok(signed) = i32::try_from(imm as i64) {
+            self.unary(MOV_IMM, Size::S64, dst, Imm::full(Size::S64, signed));
         } else {
-            self.emit(
-                Code::Mov_r64_imm64,
-                [whole(dst), Arg::Imm(OpKind::Immediate64, bits as i64)],
-            );
+            self.plus_register(MOV_IMM_TO_REG.sized(Size::S64), dst);
+            self.out.bytes.extend_from_slice(&imm.to_le_bytes());
         }
     }
 
-    /// Picks the shortest encoding for these operands.
-    pub(super) fn alu(&mut self, op: AluOp, size: Size, lhs: Arg, rhs: Arg) {
-        let codes = codes::alu(op);
-        let size_index = size as usize;
-        let (code, args) = match (lhs, rhs) {
-            (_, Arg::Reg(_)) => (codes.to_rm[size_index], [lhs, rhs]),
-            (_, Arg::Imm(_, imm)) => match short_imm(size, imm as i32) {
-                Some(short) if codes.short_imm[size_index] != Code::INVALID => {
-                    (codes.short_imm[size_index], [lhs, short])
-                }
-                _ if matches!(
-                    lhs,
-                    Arg::Reg(Register::AL | Register::AX | Register::EAX | Register::RAX)
-                ) =>
-                {
-                    (codes.accumulator[size_index], [lhs, rhs])
-                }
-                _ => (codes.full_imm[size_index], [lhs, rhs]),
-            },
-            _ if op == AluOp::Test => (codes.to_rm[size_index], [rhs, lhs]),
-            _ => (codes.from_rm[size_index], [lhs, rhs]),
-        };
-        self.emit(code, args);
+    #[inline]
+    pub fn store_int(&mut self, code: Opcode, size: Size, address: Amode, src: RegImm) {
+        let address = address.rm(self);
+        match src {
+            RegImm::Reg { reg } => self.sized(code, size, reg, address),
+            RegImm::Imm { imm } => self.unary(MOV_IMM, size, address, Imm::full(size, imm)),
+        }
     }
 
-    /// No rule keeps the flags across a `Lea`, so it may become an `add`.
-    fn lea(&mut self, size: Size, dst: Reg, address: &Amode) {
-        let addend = match *address {
+    /// The form with a one-byte immediate follows that with a full one by two opcodes.
+    #[inline]
+    pub fn with_shortest_immediate(
+        &mut self,
+        code: Opcode,
+        size: Size,
+        reg: u8,
+        rm: impl Place,
+        imm: i32,
+    ) {
+        let (code, imm) = match short(size, imm) {
+            Some(short) => (code.plus(2), short),
+            None => (code, Imm::full(size, imm)),
+        };
+        self.legacy(code.sized(size), reg, rm, imm);
+    }
+
+    /// With al, ax, eax or rax, an immediate needs no ModRM byte.
+    fn on_accumulator(&mut self, code: Opcode, size: Size, imm: i32) {
+        self.bare(code.sized(size));
+        self.put_immediate(Imm::full(size, imm));
+    }
+
+    /// `code` is that of `op r/m, reg`, with the digit of `op r/m, imm`.
+    #[inline]
+    pub fn alu(&mut self, code: Opcode, size: Size, lhs: impl Place, rhs: RegMemImm) {
+        match (lhs.rm(self), rhs) {
+            (lhs, RegMemImm::Reg { reg }) => self.sized(code, size, reg, lhs),
+            (Rm::Reg(0), RegMemImm::Imm { imm }) if short(size, imm).is_none() => {
+                self.on_accumulator(code.plus(4), size, imm)
+            }
+            (lhs, RegMemImm::Imm { imm }) => {
+                self.with_shortest_immediate(code.with_byte(0x81), size, code.digit, lhs, imm)
+            }
+            (Rm::Reg(number), RegMemImm::Mem { address }) => {
+                let code = Opcode {
+                    has_byte_reg: size == Size::S8,
+                    ..code.plus(2).sized(size)
+                };
+                self.legacy(code, number, address, Imm::NONE)
+            }
+            _ => unreachable!("no form has two operands in memory"),
+        }
+    }
+
+    #[inline]
+    pub fn test(&mut self, code: Opcode, size: Size, lhs: RegMem, rhs: RegImm) {
+        match (lhs.rm(self), rhs) {
+            (lhs, RegImm::Reg { reg }) => self.sized(code, size, reg, lhs),
+            (Rm::Reg(0), RegImm::Imm { imm }) => self.on_accumulator(TEST_ACCUMULATOR, size, imm),
+            (lhs, RegImm::Imm { imm }) => self.unary(TEST_IMM, size, lhs, Imm::full(size, imm)),
+        }
+    }
+
+    pub fn bit_test(&mut self, code: Opcode, size: Size, src: Reg, bit: RegImm) {
+        match bit {
+            RegImm::Reg { reg } => self.sized(code, size, reg, src),
+            RegImm::Imm { imm } => self.unary(BT_IMM, size, src, Imm::byte(imm as u8)),
+        }
+    }
+
+    /// `code` is that of the shift by `cl`.
+    #[inline]
+    pub fn shift(&mut self, code: Opcode, size: Size, dst: Reg, count: RegImm) {
+        let (code, imm) = match count {
+            RegImm::Reg { .. } => (code, Imm::NONE),
+            RegImm::Imm { imm } if imm as u8 == 1 => (code.with_byte(0xd1), Imm::NONE),
+            RegImm::Imm { imm } => (code.with_byte(0xc1), Imm::byte(imm as u8)),
+        };
+        self.unary(code, size, dst, imm);
+    }
+
+    /// `lea`, or a shorter instruction if `dst` is one of two terms.
+    #[inline]
+    pub fn sum(&mut self, size: Size, dst: Reg, address: Amode) {
+        let addend = match address {
             Amode::Sum {
                 base: Base::Reg { reg: base },
-                ref index,
+                index,
                 offset,
             } => match (index, offset) {
-                (Index::None, _) if base == dst => Some(full_imm(size, offset)),
-                (
-                    &Index::Scaled {
-                        reg: index,
-                        shift: 0,
-                    },
-                    0,
-                ) if base == dst => Some(reg(size, index)),
-                (
-                    &Index::Scaled {
-                        reg: index,
-                        shift: 0,
-                    },
-                    0,
-                ) if index == dst => Some(reg(size, base)),
+                (Index::None, imm) if base == dst => Some(RegMemImm::Imm { imm }),
+                (Index::Scaled { reg, shift: 0 }, 0) if base == dst => Some(reg.into()),
+                (Index::Scaled { reg, shift: 0 }, 0) if reg == dst => Some(base.into()),
                 _ => None,
             },
             _ => None,
         };
         match addend {
-            Some(addend) => self.alu(AluOp::Add, size, reg(size, dst), addend),
+            Some(RegMemImm::Imm { imm: 1 }) => self.x64_unary(dst, UnaryOp::Inc, size, dst),
+            Some(RegMemImm::Imm { imm: -1 }) => self.x64_unary(dst, UnaryOp::Dec, size, dst),
+            Some(addend) => self.x64_alu(dst, AluOp::Add, size, dst, addend),
             None => {
-                let address = self.memory(address);
-                self.emit(codes::LEA[size as usize], [reg(size, dst), address]);
+                let address = self.address(address);
+                self.sized(LEA, size, dst, address)
             }
         }
     }

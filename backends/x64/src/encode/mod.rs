@@ -1,210 +1,324 @@
-//! Turns allocated instructions into bytes, through iced-x86.
+//! Lays out the bytes of an instruction: prefixes, opcode, ModRM, displacement and immediate. The
+//! rows in `rows/` say which parts each instruction has.
 
 mod branch;
-mod codes;
 mod float;
 mod frame;
 mod integer;
 mod moves;
+mod opcode;
 
 pub use branch::X64Branch;
+pub use integer::{LEA, MOV_LOAD, MOVSXD};
+pub use opcode::Opcode;
 
-use crate::context::rules::{Amode, Base, Index, RegImm, RegMem, RegMemImm, Size};
-use iced_x86::{Code, Encoder, Instruction, OpKind, Register};
-use isle_backend::{Emitter, Label, Reg, RegClass};
+use crate::context::rules::{Amode, Base, Index, RegMem, Size};
+use crate::operands::FrameAddress;
+use isle_backend::{Emitter, Label, Reg};
+use opcode::PREFIXES;
 
-/// An operand as iced takes it.
+/// The number of rsp. In the `rm` field it means that a SIB byte follows, and there, no index.
+const SIB: u8 = 4;
+/// The number of rbp. With no displacement it means rip in the `rm` field, and no base in a SIB byte.
+const NO_BASE: u8 = 5;
+
+/// What the `rm` field names, by the hardware's numbers.
 #[derive(Clone, Copy)]
-enum Arg {
-    Reg(Register),
-    Mem {
-        base: Register,
-        index: Register,
+pub enum Rm {
+    Reg(u8),
+    Memory {
+        base: Option<u8>,
+        index: u8,
         shift: u8,
         offset: i32,
     },
-    /// Relative to rip, and last in its instruction. With no label, the linker fills it in.
-    Relative(Option<Label>),
-    Imm(OpKind, i64),
+    /// Relative to rip.
+    Label(Label),
+    /// Relative to rip, by a displacement that the caller appends.
+    Linked,
 }
 
-/// A general register at this size, or a vector register.
-#[inline]
-fn sized(size: Size, reg: Reg) -> Register {
-    let number = u32::from(reg.hw());
-    match (reg.class(), size) {
-        // iced has ah to bh between bl and spl.
-        (RegClass::Int, Size::S8) => Register::AL + if number < 4 { number } else { number + 4 },
-        (RegClass::Int, Size::S16) => Register::AX + number,
-        (RegClass::Int, Size::S32) => Register::EAX + number,
-        (RegClass::Int, Size::S64) => Register::RAX + number,
-        _ => Register::XMM0 + number,
+impl Rm {
+    /// The `X` and `B` bits of a prefix: the top bits of the index and of the base or register.
+    #[inline]
+    fn top_bits(self) -> u8 {
+        match self {
+            Self::Reg(number) => number >> 3,
+            Self::Memory { base, index, .. } => index >> 3 << 1 | base.unwrap_or(0) >> 3,
+            Self::Label(_) | Self::Linked => 0,
+        }
     }
 }
 
-#[inline]
-fn reg(size: Size, reg: Reg) -> Arg {
-    Arg::Reg(sized(size, reg))
+/// An operand for the `rm` field. Taking an address as one records an access to the program's
+/// memory, so the instruction's bytes must come next.
+pub trait Place: Copy {
+    fn rm(self, asm: &mut Assembler<'_>) -> Rm;
 }
 
-#[inline]
-fn whole(register: Reg) -> Arg {
-    reg(Size::S64, register)
-}
-
-fn based(base: Register, offset: i32) -> Arg {
-    Arg::Mem {
-        base,
-        index: Register::None,
-        shift: 0,
-        offset,
+impl Place for Rm {
+    #[inline]
+    fn rm(self, _: &mut Assembler<'_>) -> Rm {
+        self
     }
 }
 
-fn byte(imm: u8) -> Arg {
-    Arg::Imm(OpKind::Immediate8, imm.into())
+impl Place for Reg {
+    #[inline]
+    fn rm(self, _: &mut Assembler<'_>) -> Rm {
+        Rm::Reg(self.hw())
+    }
 }
 
-/// An immediate as wide as the operation, or of 32 bits at most.
-fn full_imm(size: Size, imm: i32) -> Arg {
-    use OpKind::*;
-    Arg::Imm(
-        [Immediate8, Immediate16, Immediate32, Immediate32to64][size as usize],
-        imm.into(),
-    )
+impl Place for Amode {
+    #[inline]
+    fn rm(self, asm: &mut Assembler<'_>) -> Rm {
+        if matches!(self, Self::Sum { .. }) {
+            asm.out.mark_access();
+        }
+        asm.address(self)
+    }
 }
 
-/// An immediate of one byte, whose sign the hardware extends.
-fn short_imm(size: Size, imm: i32) -> Option<Arg> {
-    use OpKind::*;
-    let kind = [Immediate8, Immediate8to16, Immediate8to32, Immediate8to64][size as usize];
-    i8::try_from(imm).ok().map(|imm| Arg::Imm(kind, imm.into()))
+impl Place for FrameAddress {
+    #[inline]
+    fn rm(self, _: &mut Assembler<'_>) -> Rm {
+        Rm::Memory {
+            base: Some(self.base.hw_enc() as u8),
+            index: SIB,
+            shift: 0,
+            offset: self.offset,
+        }
+    }
+}
+
+impl Place for RegMem {
+    #[inline]
+    fn rm(self, asm: &mut Assembler<'_>) -> Rm {
+        match self {
+            Self::Reg { reg } => reg.rm(asm),
+            Self::Mem { address } => address.rm(asm),
+        }
+    }
+}
+
+/// The low bytes of a number, at the end of an instruction.
+#[derive(Clone, Copy)]
+pub struct Imm {
+    value: i32,
+    len: u8,
+}
+
+impl Imm {
+    pub const NONE: Self = Self { value: 0, len: 0 };
+
+    #[inline]
+    pub fn byte(value: u8) -> Self {
+        Self {
+            value: value.into(),
+            len: 1,
+        }
+    }
+
+    /// As wide as the operation, or of 32 bits at most.
+    #[inline]
+    fn full(size: Size, value: i32) -> Self {
+        Self {
+            value,
+            len: (1 << size as u8).min(4),
+        }
+    }
 }
 
 pub struct Assembler<'a> {
-    pub avx: bool,
-    pub encoder: &'a mut Encoder,
     pub out: &'a mut Emitter<X64Branch>,
 }
 
 impl Assembler<'_> {
     #[inline]
-    fn emit<const N: usize>(&mut self, code: Code, args: [Arg; N]) {
-        let mut instruction = Instruction::default();
-        instruction.set_code(code);
-        let mut label = None;
-        for (position, arg) in (0..).zip(args) {
-            match arg {
-                Arg::Reg(register) => instruction.set_op_register(position, register),
-                Arg::Mem {
+    fn put(&mut self, byte: u8) {
+        self.out.bytes.push(byte);
+    }
+
+    #[inline]
+    fn put_immediate(&mut self, imm: Imm) {
+        match imm.len {
+            0 => {}
+            1 => self.put(imm.value as u8),
+            2 => self
+                .out
+                .bytes
+                .extend_from_slice(&(imm.value as i16).to_le_bytes()),
+            _ => self.out.bytes.extend_from_slice(&imm.value.to_le_bytes()),
+        }
+    }
+
+    /// Works out an address without accessing it.
+    #[inline]
+    fn address(&mut self, address: Amode) -> Rm {
+        match address {
+            Amode::Sum {
+                base,
+                index,
+                offset,
+            } => {
+                let (base, offset) = match base {
+                    Base::None => (None, offset),
+                    Base::Reg { reg } => (Some(reg.hw()), offset),
+                    Base::Slot { slot } => {
+                        let total = offset.checked_add(self.out.frame.slot_offset(slot));
+                        (Some(SIB), total.expect("the rules keep slot offsets near"))
+                    }
+                };
+                let (index, shift) = match index {
+                    Index::None => (SIB, 0),
+                    Index::Scaled { reg, shift } => (reg.hw(), shift),
+                };
+                Rm::Memory {
                     base,
                     index,
                     shift,
                     offset,
-                } => {
-                    instruction.set_op_kind(position, OpKind::Memory);
-                    instruction.set_memory_base(base);
-                    instruction.set_memory_index(index);
-                    instruction.set_memory_index_scale(1 << shift);
-                    instruction.set_memory_displacement64(i64::from(offset) as u64);
-                    // 1 asks for the shortest displacement that fits.
-                    instruction.set_memory_displ_size(if base == Register::None {
-                        8
-                    } else {
-                        (offset != 0).into()
-                    });
-                }
-                Arg::Relative(target) => {
-                    instruction.set_op_kind(position, OpKind::Memory);
-                    instruction.set_memory_base(Register::RIP);
-                    instruction.set_memory_displ_size(8);
-                    label = target;
-                }
-                Arg::Imm(kind, imm) => {
-                    instruction.set_op_kind(position, kind);
-                    instruction.set_immediate_i64(position, imm);
-                }
-            }
-        }
-        self.encode(&instruction);
-        if let Some(label) = label {
-            self.drop_displacement();
-            self.out.branch(X64Branch::Displacement, label);
-        }
-    }
-
-    fn encode(&mut self, instruction: &Instruction) {
-        self.encoder.set_buffer(std::mem::take(&mut self.out.bytes));
-        if let Err(error) = self.encoder.encode(instruction, 0) {
-            panic!("cannot encode {:?}: {error}", instruction.code());
-        }
-        self.out.bytes = self.encoder.take_buffer();
-    }
-
-    fn drop_displacement(&mut self) {
-        self.out.bytes.truncate(self.out.bytes.len() - 4);
-    }
-
-    #[inline]
-    fn memory(&mut self, address: &Amode) -> Arg {
-        match *address {
-            Amode::Sum {
-                ref base,
-                ref index,
-                offset,
-            } => {
-                let (base, offset) = match *base {
-                    Base::None => (Register::None, offset),
-                    Base::Reg { reg } => (sized(Size::S64, reg), offset),
-                    Base::Slot { slot } => {
-                        let start = self.out.frame.slot_offset(slot);
-                        (
-                            Register::RSP,
-                            offset
-                                .checked_add(start)
-                                .expect("the rules keep slot offsets near"),
-                        )
-                    }
-                };
-                match *index {
-                    Index::None => based(base, offset),
-                    Index::Scaled { reg, shift } => Arg::Mem {
-                        base,
-                        index: sized(Size::S64, reg),
-                        shift,
-                        offset,
-                    },
                 }
             }
             Amode::Pool { size, low, high } => {
                 let bytes = (u64::from(high) << 32 | u64::from(low)).to_le_bytes();
-                Arg::Relative(Some(self.out.constant(&bytes[..size.bits() as usize / 8])))
+                Rm::Label(self.out.constant(&bytes[..1 << size as u8]))
             }
         }
     }
 
+    /// All that follows the opcode.
+    #[inline(always)]
+    fn put_operands(&mut self, reg: u8, rm: Rm, imm: Imm) {
+        let reg = (reg & 7) << 3;
+        match rm {
+            Rm::Reg(number) => self.put(0xc0 | reg | number & 7),
+            Rm::Memory {
+                base,
+                index,
+                shift,
+                offset,
+            } => {
+                let (mode, len) = match base {
+                    None => (0, 4),
+                    Some(base) if offset == 0 && base & 7 != NO_BASE => (0, 0),
+                    Some(_) if i8::try_from(offset).is_ok() => (0x40, 1),
+                    Some(_) => (0x80, 4),
+                };
+                match base.map(|base| base & 7) {
+                    Some(base) if index == SIB && base != SIB => self.put(mode | reg | base),
+                    base => {
+                        let sib = shift << 6 | (index & 7) << 3 | base.unwrap_or(NO_BASE);
+                        self.out.bytes.extend_from_slice(&[mode | reg | SIB, sib]);
+                    }
+                }
+                self.put_immediate(Imm { value: offset, len });
+            }
+            Rm::Label(label) => {
+                self.put(reg | NO_BASE);
+                self.out.branch(
+                    X64Branch::Displacement {
+                        followed_by: imm.len,
+                    },
+                    label,
+                );
+            }
+            Rm::Linked => self.put(reg | NO_BASE),
+        }
+        self.put_immediate(imm);
+    }
+
+    /// The prefixes and the opcode. `rex` has the bits `R`, `X` and `B`, and 0x40 if it must be there.
+    #[inline(always)]
+    fn put_opcode(&mut self, code: Opcode, rex: u8) {
+        if code.has_16_bits {
+            self.put(0x66);
+        }
+        if code.prefix != 0 {
+            self.put(PREFIXES[usize::from(code.prefix & 3)]);
+        }
+        let rex = rex | u8::from(code.is_wide) << 3;
+        if rex != 0 {
+            self.put(0x40 | rex);
+        }
+        if code.map != 0 {
+            self.put(0x0f);
+            if code.map != 1 {
+                self.put(if code.map == 2 { 0x38 } else { 0x3a });
+            }
+        }
+        self.put(code.byte);
+    }
+
+    /// An instruction with no operands.
+    pub fn bare(&mut self, code: Opcode) {
+        self.put_opcode(code, 0);
+    }
+
+    /// An instruction whose opcode holds the number of its register.
+    pub fn plus_register(&mut self, code: Opcode, reg: Reg) {
+        self.put_opcode(code.plus(reg.hw() & 7), reg.hw() >> 3);
+    }
+
+    /// An instruction with a ModRM byte, and no VEX or EVEX prefix.
     #[inline]
-    fn reg_mem(&mut self, size: Size, operand: &RegMem) -> Arg {
-        match operand {
-            RegMem::Reg { reg: register } => reg(size, *register),
-            RegMem::Mem { address } => self.memory(address),
+    pub fn legacy(&mut self, code: Opcode, reg: u8, rm: impl Place, imm: Imm) {
+        match rm.rm(self) {
+            Rm::Reg(number) => self.legacy_on_register(code, reg, number, imm),
+            memory => self.legacy_on_memory(code, reg, memory, imm),
         }
     }
 
-    #[inline]
-    fn reg_mem_imm(&mut self, size: Size, operand: &RegMemImm) -> Arg {
-        match operand {
-            RegMemImm::Reg { reg: register } => reg(size, *register),
-            RegMemImm::Mem { address } => self.memory(address),
-            RegMemImm::Imm { imm } => full_imm(size, *imm),
-        }
+    fn legacy_on_register(&mut self, code: Opcode, reg: u8, number: u8, imm: Imm) {
+        let names_byte = code.has_byte_reg && reg >= 4 || code.has_byte_rm && number >= 4;
+        self.put_opcode(
+            code,
+            u8::from(names_byte) << 6 | reg >> 3 << 2 | number >> 3,
+        );
+        self.put_operands(reg, Rm::Reg(number), imm);
     }
 
+    fn legacy_on_memory(&mut self, code: Opcode, reg: u8, rm: Rm, imm: Imm) {
+        let names_byte = code.has_byte_reg && reg >= 4;
+        self.put_opcode(
+            code,
+            u8::from(names_byte) << 6 | reg >> 3 << 2 | rm.top_bits(),
+        );
+        self.put_operands(reg, rm, imm);
+    }
+
+    /// An instruction with a VEX prefix, which names one more register. That is 0 if it has none.
     #[inline]
-    fn reg_imm(size: Size, operand: &RegImm) -> Arg {
-        match *operand {
-            RegImm::Reg { reg: register } => reg(size, register),
-            RegImm::Imm { imm } => full_imm(size, imm),
+    pub fn vex(&mut self, code: Opcode, reg: u8, extra: u8, rm: impl Place, imm: Imm) {
+        let rm = rm.rm(self);
+        self.put_vex(code, reg, extra, rm, imm);
+    }
+
+    fn put_vex(&mut self, code: Opcode, reg: u8, extra: u8, rm: Rm, imm: Imm) {
+        // The prefix holds the registers' bits inverted.
+        let top_bits = !(reg >> 3 << 2 | rm.top_bits()) << 5;
+        let rest = (!extra & 15) << 3 | code.prefix;
+        if code.map == 1 && !code.is_wide && rm.top_bits() == 0 {
+            self.out
+                .bytes
+                .extend_from_slice(&[0xc5, top_bits & 0x80 | rest, code.byte]);
+        } else {
+            let rest = u8::from(code.is_wide) << 7 | rest;
+            self.out
+                .bytes
+                .extend_from_slice(&[0xc4, top_bits | code.map, rest, code.byte]);
+        }
+        self.put_operands(reg, rm, imm);
+    }
+
+    /// An SSE instruction, or its AVX form. Only that has the extra register.
+    #[inline]
+    pub fn sse(&mut self, avx: bool, code: Opcode, reg: u8, extra: u8, rm: impl Place, imm: Imm) {
+        if avx {
+            self.vex(code, reg, extra, rm, imm);
+        } else {
+            self.legacy(code, reg, rm, imm);
         }
     }
 }

@@ -1,48 +1,45 @@
-//! The allocator's moves.
+//! The moves that the allocator and the driver ask for.
 
-use super::frame::at;
-use super::{Arg, Assembler, reg, whole};
-use crate::context::rules::Size;
-use iced_x86::Code;
+use super::Assembler;
+use crate::context::rules::{Amode, CopyOp, FrameOp, Size};
+use crate::operands::FrameAddress;
 use isle_backend::{PReg, Reg, RegClass, Width};
 
 impl Assembler<'_> {
+    #[inline]
     pub fn copy(&mut self, to: Reg, from: Reg) {
-        let code = match to.class() {
-            RegClass::Int => Code::Mov_r64_rm64,
-            RegClass::Float => Code::Movaps_xmm_xmmm128,
-        };
-        self.emit(code, [whole(to), whole(from)]);
+        match to.class() {
+            RegClass::Int => self.copy_register(CopyOp::Mov, to, from),
+            RegClass::Float => self.copy_register(CopyOp::Movaps, to, from),
+        }
     }
 
     pub fn load(&mut self, to: Reg, (base, offset): (PReg, i32), width: Width) {
-        let code = match (to.class(), width) {
-            (RegClass::Int, _) => Code::Mov_r64_rm64,
-            (RegClass::Float, Width::Bytes8) => Code::Movsd_xmm_xmmm64,
-            (RegClass::Float, Width::Bytes16) => Code::Movups_xmm_xmmm128,
+        let op = match (to.class(), width) {
+            (RegClass::Int, _) => FrameOp::Load,
+            (RegClass::Float, Width::Bytes8) => FrameOp::LoadDouble,
+            (RegClass::Float, Width::Bytes16) => FrameOp::LoadVector,
         };
-        self.emit(code, [whole(to), at(base, offset)]);
+        self.on_frame(op, to, FrameAddress { base, offset });
     }
 
     pub fn store(&mut self, (base, offset): (PReg, i32), from: Reg, width: Width) {
-        let code = match (from.class(), width) {
-            (RegClass::Int, _) => Code::Mov_rm64_r64,
-            (RegClass::Float, Width::Bytes8) => Code::Movsd_xmmm64_xmm,
-            (RegClass::Float, Width::Bytes16) => Code::Movups_xmmm128_xmm,
+        let op = match (from.class(), width) {
+            (RegClass::Int, _) => FrameOp::Store,
+            (RegClass::Float, Width::Bytes8) => FrameOp::StoreDouble,
+            (RegClass::Float, Width::Bytes16) => FrameOp::StoreVector,
         };
-        self.emit(code, [at(base, offset), whole(from)]);
+        self.on_frame(op, from, FrameAddress { base, offset });
     }
 
     pub fn load_constant(&mut self, to: Reg, bits: u64, keep_flags: bool) {
         match (to.class(), bits) {
-            (RegClass::Int, 0) if !keep_flags => {
-                self.emit(Code::Xor_rm32_r32, [reg(Size::S32, to); 2])
-            }
-            (RegClass::Int, _) => self.immediate(to, bits),
-            (RegClass::Float, 0) => self.emit(Code::Xorps_xmm_xmmm128, [whole(to); 2]),
+            (RegClass::Int, 0) if !keep_flags => self.x64_zero(to),
+            (RegClass::Int, _) => self.x64_mov_imm(to, bits),
+            (RegClass::Float, 0) => self.x64_float_zero(to),
             (RegClass::Float, _) => {
-                let literal = Arg::Relative(Some(self.out.constant(&bits.to_le_bytes())));
-                self.emit(Code::Movsd_xmm_xmmm64, [whole(to), literal]);
+                let (size, low, high) = (Size::S64, bits as u32, (bits >> 32) as u32);
+                self.x64_float_load(to, size, Amode::Pool { size, low, high });
             }
         }
     }

@@ -1,0 +1,262 @@
+//! Checks every row against the GNU assembler. This file draws random operands and spells them.
+
+use super::*;
+use crate::X64;
+use isle_backend::{Emitter, PReg, RegClass, Target};
+use isle_rows::{Dice, Gnu, Sample};
+
+include!(concat!(env!("OUT_DIR"), "/samples.rs"));
+
+#[test]
+fn every_row_is_encoded_as_the_gnu_assembler_does() {
+    let gnu = Gnu {
+        architecture: "x86_64",
+        preamble: ".intel_syntax noprefix",
+        // Where a jump table or a constant would start.
+        after_each: ".balign 4; 4: .balign 8; 8:",
+        folder: env!("OUT_DIR").as_ref(),
+        // Some instructions have two encodings.
+        is_equivalent: |ours, theirs| {
+            let [(our_len, our_text), (their_len, their_text)] =
+                [ours, theirs].map(|code| X64::disassemble(code, 0));
+            (our_len, their_len) == (ours.len(), theirs.len())
+                && our_text == their_text
+                && our_len <= their_len
+        },
+    };
+    gnu.check(&samples(&mut Dice::default()), |inst| {
+        Emitter::in_isolation(|out| Assembler { out }.instruction(inst))
+    });
+}
+
+#[test]
+fn the_committed_declarations_are_current() {
+    isle_rows::check_declarations(env!("CARGO_MANIFEST_DIR"));
+}
+
+macro_rules! picks {
+    ($dice:ident; $($ty:ty = $value:expr;)*) => {
+        $(impl Pick for $ty {
+            #[allow(unused_variables)]
+            fn pick($dice: &mut Dice) -> Self {
+                $value
+            }
+        })*
+    };
+}
+
+picks! { dice;
+    bool = dice.below(2) == 0;
+    u16 = dice.word() as u16;
+    u8 = dice.word() as u8;
+    i32 = {
+        let any = dice.word() as i32;
+        dice.pick(&[0, 1, -1, 127, 128, -128, -129, i32::MIN, any >> 24, any >> 16, any])
+    };
+    u64 = {
+        let any = dice.word();
+        dice.pick(&[1, u64::MAX, 1 << 31, 1 << 32, any >> 32, any as i32 as u64, any])
+    };
+    Size = dice.pick(&[S8, S16, S32, S64]);
+    CC = dice.pick(&CC::ALL);
+    Rounding = dice.pick(&[Rounding::Nearest, Rounding::Floor, Rounding::Ceil, Rounding::Trunc]);
+    Label = Label::default();
+    JumpTable = JumpTable::default();
+    TrapCode = TrapCode::INT_OVF;
+    Reg = Reg::physical(PReg::new(dice.below(16) as usize, RegClass::Int));
+    FrameAddress = FrameAddress { base: PReg::new(dice.below(16) as usize, RegClass::Int), offset: Pick::pick(dice) };
+    Amode = {
+        let (base, offset) = (Base::Reg { reg: Pick::pick(dice) }, Pick::pick(dice));
+        let index = Index::Scaled { reg: index_register(dice), shift: dice.below(4) as u8 };
+        match dice.below(8) {
+            0 => Amode::Pool { size: S64, low: 0, high: 0 },
+            1 => Amode::Sum { base: Base::None, index, offset },
+            2..5 => Amode::Sum { base, index, offset },
+            _ => Amode::Sum { base, index: Index::None, offset },
+        }
+    };
+    RegMem = if bool::pick(dice) { Reg::pick(dice).into() } else { Amode::pick(dice).into() };
+    RegImm = if bool::pick(dice) { Reg::pick(dice).into() } else { RegImm::Imm { imm: Pick::pick(dice) } };
+    RegMemImm = match dice.below(3) {
+        0 => RegMemImm::Mem { address: Pick::pick(dice) },
+        _ => RegImm::pick(dice).into(),
+    };
+}
+
+fn register_where(dice: &mut Dice, is_fit: impl Fn(Reg) -> bool) -> Reg {
+    std::iter::repeat_with(|| Reg::pick(dice))
+        .find(|&reg| is_fit(reg))
+        .unwrap()
+}
+
+/// Any but rsp.
+fn index_register(dice: &mut Dice) -> Reg {
+    register_where(dice, |reg| reg.hw() != 4)
+}
+
+fn unused_by(mut address: Amode, dice: &mut Dice) -> Reg {
+    let mut used = Vec::new();
+    address.each_reg(|reg| used.push(*reg));
+    register_where(dice, |reg| !used.contains(&reg))
+}
+
+/// How to spell an operand: as a vector register or a general one, or as so many bits of memory.
+#[derive(Clone, Copy)]
+struct Width {
+    is_vector: bool,
+    bits: u32,
+}
+
+const XMM: Width = Width {
+    is_vector: true,
+    bits: 128,
+};
+
+/// A vector register, or `size` bits of memory.
+fn xmm(size: Size) -> Width {
+    Width {
+        bits: size.bits(),
+        ..XMM
+    }
+}
+
+impl From<Size> for Width {
+    fn from(size: Size) -> Self {
+        Self {
+            is_vector: false,
+            bits: size.bits(),
+        }
+    }
+}
+
+trait Text: Sized {
+    fn spelled(self, width: Width) -> String;
+
+    fn text(self, width: impl Into<Width>) -> String {
+        self.spelled(width.into())
+    }
+}
+
+impl Text for Reg {
+    fn spelled(self, width: Width) -> String {
+        let number = usize::from(self.hw());
+        let old_name = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"].get(number);
+        match (old_name, width.bits) {
+            _ if width.is_vector => format!("xmm{number}"),
+            (Some(name), 8) => format!("{}l", name.trim_end_matches('x')),
+            (Some(name), 16) => name.to_string(),
+            (Some(name), 32) => format!("e{name}"),
+            (Some(name), _) => format!("r{name}"),
+            (None, bits) => format!(
+                "r{number}{}",
+                ["b", "w", "d", ""][bits.ilog2() as usize - 3]
+            ),
+        }
+    }
+}
+
+impl Text for Amode {
+    fn spelled(self, width: Width) -> String {
+        let size = ["byte", "word", "dword", "qword", "xmmword"][width.bits.ilog2() as usize - 3];
+        let Self::Sum {
+            base,
+            index,
+            offset,
+        } = self
+        else {
+            return format!("{size} ptr [rip + 8f]");
+        };
+        let mut terms = String::new();
+        if let Base::Reg { reg } = base {
+            terms += &format!("{} + ", reg.text(S64));
+        }
+        if let Index::Scaled { reg, shift } = index {
+            terms += &format!("{} * {} + ", reg.text(S64), 1 << shift);
+        }
+        format!("{size} ptr [{terms}{offset}]")
+    }
+}
+
+impl Text for FrameAddress {
+    fn spelled(self, width: Width) -> String {
+        let base = Base::Reg {
+            reg: Reg::physical(self.base),
+        };
+        Amode::Sum {
+            base,
+            index: Index::None,
+            offset: self.offset,
+        }
+        .spelled(width)
+    }
+}
+
+impl Text for RegMem {
+    fn spelled(self, width: Width) -> String {
+        match self {
+            Self::Reg { reg } => reg.spelled(width),
+            Self::Mem { address } => address.spelled(width),
+        }
+    }
+}
+
+impl Text for RegMemImm {
+    fn spelled(self, width: Width) -> String {
+        let unused = 32 - width.bits.min(32);
+        match self {
+            Self::Reg { reg } => reg.spelled(width),
+            Self::Mem { address } => address.spelled(width),
+            Self::Imm { imm } => (imm << unused >> unused).to_string(),
+        }
+    }
+}
+
+impl Text for RegImm {
+    fn spelled(self, width: Width) -> String {
+        RegMemImm::from(self).spelled(width)
+    }
+}
+
+impl RegImm {
+    /// With an immediate of one unsigned byte.
+    fn as_count(self) -> Self {
+        match self {
+            Self::Imm { imm } => Self::Imm { imm: imm & 0xff },
+            register => register,
+        }
+    }
+}
+
+impl std::fmt::Display for CC {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{self:?}")
+    }
+}
+
+impl Size {
+    fn word(self) -> Self {
+        if self == S64 { S64 } else { S32 }
+    }
+
+    fn letter(self) -> char {
+        ['b', 'w', 'd', 'q'][self as usize]
+    }
+
+    fn scalar(self) -> &'static str {
+        if self == S64 { "sd" } else { "ss" }
+    }
+}
+
+fn size_holding(imm: u64) -> Size {
+    if imm >> 32 == 0 { S32 } else { S64 }
+}
+
+/// The prefix of an AVX mnemonic.
+fn v(avx: bool) -> &'static str {
+    if avx { "v" } else { "" }
+}
+
+/// The result and the first operand, which are one without AVX.
+fn two(avx: bool, dst: Reg, lhs: Reg) -> String {
+    [dst, lhs].map(|reg| reg.text(XMM))[..1 + usize::from(avx)].join(", ")
+}
