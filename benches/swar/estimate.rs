@@ -52,9 +52,7 @@ fn figures(object: &Path, kernel: &str) -> String {
 
 pub fn table() -> String {
     let objects = ["ours.o", "no-swar.o", "gcc.o", "clang.o"].map(scratch);
-    let module = Module {
-        functions: kernels::single(),
-    };
+    let module = Module::from(kernels::single());
     for (swar, object) in [true, false].into_iter().zip(&objects) {
         let mut compiler = Compiler::new(
             Cpu::full(Arch::Aarch64),

@@ -54,9 +54,7 @@ impl Code {
 }
 
 fn contestants(loops: &[Function]) -> Vec<Code> {
-    let module = Module {
-        functions: loops.to_vec(),
-    };
+    let module = Module::from(loops.to_vec());
     let ours = |swar| {
         Compiler::new(
             Cpu::native(),

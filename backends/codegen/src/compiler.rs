@@ -141,7 +141,8 @@ impl<T: Target> Compiler<T> {
             &mut self.lowering,
             &mut self.machine,
         );
-        self.machine.needs.frame_pointer |= self.options.frame_pointers;
+        self.machine.needs.frame_pointer |=
+            self.options.frame_pointers || function.settings.frame_pointers;
         let allocation = self
             .allocator
             .run(

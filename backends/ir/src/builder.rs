@@ -1,9 +1,9 @@
 //! Builds a function one block at a time.
 
 use crate::{
-    Block, BlockData, Edge, ExternalFunction, FloatCC, FuncRef, Function, IntCC, MemFlags, Node,
-    Opcode, Place, SigRef, Signature, SlotData, Span, StackSlot, TrapCode, Type, Value,
-    VerifyError, verify,
+    AtomicOp, Block, BlockData, Edge, ExternalFunction, FloatCC, FuncRef, Function, IntCC,
+    MemFlags, Node, Opcode, Place, Region, Settings, SigRef, Signature, SlotData, SourceLoc, Span,
+    StackLimit, StackSlot, Symbol, SymbolRef, TrapCode, Type, Value, VerifyError, verify,
 };
 
 /// A block to go to, and its arguments.
@@ -26,6 +26,7 @@ pub struct Builder {
     current: Block,
     /// Nodes are numbered as they are made, and sorted into their blocks at the end.
     homes: Vec<Block>,
+    location: Option<SourceLoc>,
 }
 
 impl Builder {
@@ -43,6 +44,7 @@ impl Builder {
             function,
             current: Self::ENTRY,
             homes: Vec::new(),
+            location: None,
         };
         builder.block(&params);
         builder
@@ -116,6 +118,37 @@ impl Builder {
         FuncRef(self.function.externals.len() as u32 - 1)
     }
 
+    pub fn import_symbol(&mut self, symbol: Symbol) -> SymbolRef {
+        self.function.symbols.push(symbol);
+        SymbolRef(self.function.symbols.len() as u32 - 1)
+    }
+
+    pub fn set_settings(&mut self, settings: Settings) {
+        self.function.settings = settings;
+    }
+
+    pub fn set_stack_limit(&mut self, limit: StackLimit) {
+        self.function.stack_limit = Some(limit);
+    }
+
+    /// Gives further instructions this source location.
+    pub fn set_location(&mut self, location: SourceLoc) {
+        self.locate_new_nodes();
+        self.location = Some(location);
+    }
+
+    fn locate_new_nodes(&mut self) {
+        let count = self.function.nodes.len();
+        self.function
+            .locations
+            .resize(count, self.location.unwrap_or_default());
+    }
+
+    /// Flags for an access that raises `code` if it faults, and lies in `region`.
+    pub fn access(&mut self, flags: MemFlags, code: TrapCode, region: Option<Region>) -> MemFlags {
+        self.function.accesses.describe(flags, code, region)
+    }
+
     /// Appends any instruction.
     pub fn push(&mut self, node: Node) -> Value {
         let inst = self.function.push_instruction(node);
@@ -125,11 +158,21 @@ impl Builder {
 
     /// A constant of any type, from its bits.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.push(Node::constant(ty, bits))
+        self.wide_constant(ty, bits.into())
+    }
+
+    /// Lane 0 of a vector is in the lowest bits.
+    pub fn wide_constant(&mut self, ty: Type, bits: u128) -> Value {
+        if ty == Type::I128 {
+            let [low, high] = [bits, bits >> 64].map(|half| self.wide_constant(Type::I64, half));
+            return self.binary(Opcode::Iconcat, low, high);
+        }
+        let node = self.function.constant(ty, bits);
+        self.push(node)
     }
 
     pub fn iconst(&mut self, ty: Type, value: i64) -> Value {
-        self.constant(ty, value as u64)
+        self.wide_constant(ty, value as u128)
     }
 
     pub fn f32const(&mut self, value: f32) -> Value {
@@ -140,13 +183,27 @@ impl Builder {
         self.constant(Type::F64, value.to_bits())
     }
 
+    /// Gives `node` the type that follows from its first operand.
+    fn typed(&self, node: Node) -> Node {
+        node.with_type(node.op.format().node_type(self.type_of(node.operand(0))))
+    }
+
+    /// `get_frame_pointer`, `fence` and the other operations without operands.
+    pub fn nullary(&mut self, op: Opcode) -> Value {
+        self.push(Node::new(
+            op,
+            op.type_class().single().unwrap_or(Type::I8),
+            &[],
+        ))
+    }
+
     pub fn unary(&mut self, op: Opcode, x: Value) -> Value {
-        self.push(Node::new(op, self.type_of(x), &[x]))
+        self.push(self.typed(Node::new(op, Type::I8, &[x])))
     }
 
     /// Arithmetic, bit operations and shifts.
     pub fn binary(&mut self, op: Opcode, x: Value, y: Value) -> Value {
-        self.push(Node::new(op, self.type_of(x), &[x, y]))
+        self.push(self.typed(Node::new(op, Type::I8, &[x, y])))
     }
 
     /// `select`, `bitselect` and `fma`.
@@ -154,7 +211,7 @@ impl Builder {
         self.push(Node::new(op, self.type_of(y), &[x, y, z]))
     }
 
-    /// Extensions, reductions, `bitcast`, `bmask` and conversions, to the type `ty`.
+    /// Extensions, reductions, `bitcast`, `bmask`, `splat` and conversions, to the type `ty`.
     pub fn convert(&mut self, op: Opcode, ty: Type, x: Value) -> Value {
         self.push(Node::new(op, ty, &[x]))
     }
@@ -172,14 +229,46 @@ impl Builder {
     }
 
     pub fn icmp(&mut self, cc: IntCC, x: Value, y: Value) -> Value {
-        self.push(Node::icmp(cc, x, y))
+        self.push(self.typed(Node::icmp(cc, x, y)))
     }
 
     pub fn fcmp(&mut self, cc: FloatCC, x: Value, y: Value) -> Value {
-        self.push(Node::fcmp(cc, x, y))
+        self.push(self.typed(Node::fcmp(cc, x, y)))
     }
 
-    /// `load`, or one of its extending forms.
+    pub fn extractlane(&mut self, vector: Value, lane: u8) -> Value {
+        self.push(self.typed(Node::new(Opcode::Extractlane, Type::I8, &[vector]).with_lane(lane)))
+    }
+
+    pub fn insertlane(&mut self, vector: Value, x: Value, lane: u8) -> Value {
+        self.push(Node::new(Opcode::Insertlane, self.type_of(vector), &[vector, x]).with_lane(lane))
+    }
+
+    /// Each byte of `mask` chooses one of the 32 bytes of `x` and then `y`.
+    pub fn shuffle(&mut self, x: Value, y: Value, mask: [u8; 16]) -> Value {
+        let mask = self.function.constants.intern(u128::from_le_bytes(mask));
+        self.push(Node::new(Opcode::Shuffle, Type::I8X16, &[x, y]).with_constant(mask))
+    }
+
+    /// Gives what the memory held before.
+    pub fn atomic_rmw(&mut self, op: AtomicOp, flags: MemFlags, address: Value, x: Value) -> Value {
+        let node = Node::new(Opcode::AtomicRmw, self.type_of(x), &[address, x]);
+        self.push(node.with_flags(flags).with_atomic_op(op))
+    }
+
+    /// Gives what the memory held before.
+    pub fn atomic_cas(
+        &mut self,
+        flags: MemFlags,
+        address: Value,
+        expected: Value,
+        x: Value,
+    ) -> Value {
+        let node = Node::new(Opcode::AtomicCas, self.type_of(x), &[address, expected, x]);
+        self.push(node.with_flags(flags))
+    }
+
+    /// `load`, one of its extending forms, or `atomic_load`, whose offset must be zero.
     pub fn load(
         &mut self,
         op: Opcode,
@@ -195,7 +284,7 @@ impl Builder {
         )
     }
 
-    /// `store`, or one of its narrowing forms.
+    /// `store`, one of its narrowing forms, or `atomic_store`, whose offset must be zero.
     pub fn store(&mut self, op: Opcode, flags: MemFlags, x: Value, address: Value, offset: i32) {
         let node = Node::new(op, self.type_of(x), &[x, address]);
         self.push(node.with_flags(flags).with_offset(offset));
@@ -211,6 +300,30 @@ impl Builder {
 
     pub fn func_addr(&mut self, function: FuncRef) -> Value {
         self.push(Node::new(Opcode::FuncAddr, Type::I64, &[]).with_id(function.0))
+    }
+
+    /// The address of data, or of this thread's copy of it.
+    pub fn symbol_value(&mut self, symbol: SymbolRef) -> Value {
+        let is_tls = self
+            .function
+            .symbols
+            .get(symbol.index())
+            .is_some_and(|symbol| symbol.tls);
+        let op = if is_tls {
+            Opcode::TlsValue
+        } else {
+            Opcode::SymbolValue
+        };
+        self.push(Node::new(op, Type::I64, &[]).with_id(symbol.0))
+    }
+
+    pub fn return_call(&mut self, function: FuncRef, args: &[Value]) {
+        self.push_call(Opcode::ReturnCall, function.0, args.iter().copied());
+    }
+
+    pub fn return_call_indirect(&mut self, signature: SigRef, callee: Value, args: &[Value]) {
+        let args = std::iter::once(callee).chain(args.iter().copied());
+        self.push_call(Opcode::ReturnCallIndirect, signature.0, args);
     }
 
     pub fn call(&mut self, function: FuncRef, args: &[Value]) -> Vec<Value> {
@@ -230,8 +343,7 @@ impl Builder {
     fn push_call(&mut self, op: Opcode, id: u32, args: impl Iterator<Item = Value>) -> Vec<Value> {
         let args = Span::append(&mut self.function.lists, args);
         let node = Node::new(op, Type::I8, &[]).with_id(id).with_span(args);
-        let count = self.function.call_signature(&node).results.len();
-        let call = self.push(node.with_result_count(count as u16));
+        let call = self.push(self.function.with_results(node));
         self.function.results(call).values().collect()
     }
 
@@ -274,7 +386,10 @@ impl Builder {
     }
 
     /// Verifies the function. Values are renumbered into block order.
-    pub fn finish(self) -> Result<Function, VerifyError> {
+    pub fn finish(mut self) -> Result<Function, VerifyError> {
+        if self.location.is_some() {
+            self.locate_new_nodes();
+        }
         let Self {
             mut function,
             homes,
@@ -287,6 +402,9 @@ impl Builder {
             renamed[old.index()] = Value(position as u32);
         }
         function.nodes = order.iter().map(|&old| function[old]).collect();
+        if !function.locations.is_empty() {
+            function.locations = order.iter().map(|&old| function.location(old)).collect();
+        }
         let operands = function.nodes.iter_mut().flat_map(Node::operands_mut);
         for value in operands.chain(&mut function.lists) {
             *value = *renamed.get(value.index()).ok_or_else(|| VerifyError {

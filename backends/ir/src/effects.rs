@@ -16,6 +16,9 @@ impl Effects {
     pub const ORDERED: Self = Self(16);
 
     pub(crate) const CALLS: Self = Self(Self::READS.0 | Self::WRITES.0 | Self::TRAPS.0);
+    pub(crate) const TAIL_CALLS: Self = Self::CALLS.union(Self::ENDS);
+    /// Other threads' writes may become visible here, so even an atomic load counts as a write.
+    pub(crate) const BARRIER: Self = Self(Self::READS.0 | Self::WRITES.0 | Self::ORDERED.0);
 
     #[inline]
     pub const fn union(self, other: Self) -> Self {

@@ -1,7 +1,7 @@
 //! Functions as a few flat arrays. A block's parameters and its body are each a run of nodes.
 
-use crate::{Accesses, Block, Format, FuncRef, Node, Opcode, SigRef, Type, Value};
-use rustc_hash::FxHashMap;
+use crate::{Accesses, Block, Format, Node, Opcode, SigRef, Type, Value};
+use crate::{Constants, Convention, Signature};
 use std::ops::{Index, Range};
 use std::sync::Arc;
 
@@ -51,80 +51,6 @@ impl Span {
     }
 }
 
-/// How a narrow integer fills its register when it crosses a call.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Extension {
-    #[default]
-    None,
-    Zero,
-    Sign,
-}
-
-/// What a parameter means to the calling convention.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Purpose {
-    #[default]
-    Normal,
-    /// `vmctx`: an ordinary argument, from which global values and the stack limit start.
-    VmContext,
-    /// `sret`: the address of the memory for a structure that is returned.
-    StructReturn,
-    /// `sarg(N)`: the address of a structure of so many bytes, which is passed as a copy.
-    StructArgument(u32),
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Convention {
-    /// The target's C convention. CLIF's `system_v`, `fast` and `cold` all mean it.
-    #[default]
-    C,
-    /// Cranelift's `tail`, in which the callee pops its stack arguments.
-    Tail,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct AbiParam {
-    pub ty: Type,
-    pub extension: Extension,
-    pub purpose: Purpose,
-}
-
-impl From<Type> for AbiParam {
-    fn from(ty: Type) -> Self {
-        Self {
-            ty,
-            extension: Extension::None,
-            purpose: Purpose::Normal,
-        }
-    }
-}
-
-/// Parameters, results, and how they are passed.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Signature {
-    pub params: Vec<AbiParam>,
-    pub results: Vec<AbiParam>,
-    pub convention: Convention,
-}
-
-impl Signature {
-    pub fn new(params: &[Type], results: &[Type]) -> Self {
-        let plain = |types: &[Type]| types.iter().map(|&ty| ty.into()).collect();
-        Self {
-            params: plain(params),
-            results: plain(results),
-            convention: Convention::C,
-        }
-    }
-
-    /// Whether the two agree, extensions aside.
-    pub fn has_types_of(&self, other: &Self) -> bool {
-        let same =
-            |a: &[AbiParam], b: &[AbiParam]| a.iter().map(|p| p.ty).eq(b.iter().map(|p| p.ty));
-        same(&self.params, &other.params) && same(&self.results, &other.results)
-    }
-}
-
 /// A function that this one names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExternalFunction {
@@ -153,6 +79,16 @@ pub struct StackLimit {
     pub param: u32,
     /// Starting from that parameter, each step loads the address that lies at this offset.
     pub loads: Vec<i32>,
+}
+
+/// What a function asks of its surroundings. In text, these are `set` lines.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Settings {
+    /// `enable_pinned_reg`: one register is left to `get_pinned_reg` and `set_pinned_reg`. It is
+    /// neither allocated nor preserved.
+    pub pinned_register: bool,
+    /// `preserve_frame_pointers`: the function links its frame into the chain of frame pointers.
+    pub frame_pointers: bool,
 }
 
 /// A place in the source program, with whatever meaning the front end gives it.
@@ -206,6 +142,8 @@ pub struct Function {
     pub externals: Vec<ExternalFunction>,
     pub symbols: Vec<Symbol>,
     pub accesses: Accesses,
+    pub constants: Constants,
+    pub settings: Settings,
     /// One for each node, or empty.
     pub locations: Vec<SourceLoc>,
     pub stack_limit: Option<StackLimit>,
@@ -245,6 +183,8 @@ impl Function {
         self.signature.convention = Convention::C;
         self.symbols.clear();
         self.accesses.clear();
+        self.constants.clear();
+        self.settings = Settings::default();
         self.locations.clear();
         self.stack_limit = None;
     }
@@ -261,6 +201,36 @@ impl Function {
     pub fn push(&mut self, node: Node) -> Value {
         self.nodes.push(node);
         Value(self.nodes.len() as u32 - 1)
+    }
+
+    /// A node for a constant of any type but `i128`, which is an `iconcat` of two.
+    pub fn constant(&mut self, ty: Type, bits: u128) -> Node {
+        let op = match ty {
+            Type::F128 => Opcode::F128const,
+            _ if ty.is_vector() => Opcode::Vconst,
+            _ => return Node::constant(ty, bits as u64),
+        };
+        Node::new(op, ty, &[]).with_constant(self.constants.intern(bits & ty.wide_mask()))
+    }
+
+    /// The bits of `value`, if it is a constant of any type.
+    #[inline]
+    pub fn constant_bits(&self, value: Value) -> Option<u128> {
+        let node = &self[value];
+        match node.op.format() {
+            Format::WideConst => Some(self.constants[node.constant_ref()]),
+            _ => node.as_constant().map(u128::from),
+        }
+    }
+
+    /// The type that decides what `node` does: that of its operands if its own follows from them.
+    #[inline]
+    pub fn controlling_type(&self, node: &Node) -> Type {
+        if node.op.format().derives_type() {
+            self[node.operand(0)].ty
+        } else {
+            node.ty
+        }
     }
 
     #[inline]
@@ -300,16 +270,24 @@ impl Function {
         }
     }
 
-    /// The signature that a `call` or `call_indirect` uses.
+    /// The signature that a call of any kind uses.
     pub fn call_signature(&self, call: &Node) -> &Signature {
         let signature = match call.op {
-            Opcode::Call => self.externals[call.func_ref().index()].signature,
+            Opcode::Call | Opcode::ReturnCall => self.externals[call.func_ref().index()].signature,
             _ => call.sig_ref(),
         };
         &self.signatures[signature.index()]
     }
 
-    /// The type that a load or store has in memory.
+    /// Tells a call how many results it has.
+    pub(crate) fn with_results(&self, call: Node) -> Node {
+        if call.op.effects().ends() {
+            return call;
+        }
+        call.with_result_count(self.call_signature(&call).results.len() as u16)
+    }
+
+    /// The type that an access has in memory.
     #[inline]
     pub fn access_type(&self, access: &Node) -> Type {
         match access.op.format() {
@@ -321,59 +299,15 @@ impl Function {
 
     /// Appends an instruction and the nodes of its further results.
     #[inline]
-    pub(crate) fn push_instruction(&mut self, node: Node) -> Value {
+    pub fn push_instruction(&mut self, node: Node) -> Value {
         let inst = self.push(node);
         for index in 0..node.result_nodes() as usize {
             let ty = match node.op.format() {
-                Format::Overflow => Type::I8,
+                Format::Overflow | Format::Carry => Type::I8,
                 _ => self.call_signature(&node).results[index].ty,
             };
             self.push(Node::new(Opcode::Result, ty, &[inst]));
         }
         inst
-    }
-}
-
-/// The functions of one file, in order.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Module {
-    pub functions: Vec<Function>,
-}
-
-/// A `call` whose callee the module defines with other types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct MismatchedCall<'a> {
-    /// The calling function's position in the module, and its declaration of the callee.
-    pub caller: usize,
-    pub declaration: FuncRef,
-    pub callee: &'a Function,
-}
-
-impl Module {
-    /// The first call that disagrees with its callee's definition. [`crate::parse`] refuses those.
-    pub fn mismatched_call(&self) -> Option<MismatchedCall<'_>> {
-        let functions = self.functions.iter();
-        let defined: FxHashMap<&str, &Function> =
-            functions.clone().map(|each| (&*each.name, each)).collect();
-        functions.enumerate().find_map(|(caller, function)| {
-            let mut calls = function.nodes.iter().filter(|node| node.op == Opcode::Call);
-            calls.find_map(|call| {
-                let declaration = call.func_ref();
-                let callee = *defined.get(&*function.externals[declaration.index()].name)?;
-                let agrees = callee.signature.has_types_of(function.call_signature(call));
-                (!agrees).then_some(MismatchedCall {
-                    caller,
-                    declaration,
-                    callee,
-                })
-            })
-        })
-    }
-
-    /// The position of the function with this name (without `%`).
-    pub fn position(&self, name: &str) -> Option<usize> {
-        self.functions
-            .iter()
-            .position(|function| function.name == name)
     }
 }

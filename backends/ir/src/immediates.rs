@@ -1,4 +1,4 @@
-//! Condition codes and trap codes.
+//! Condition codes, the operations of `atomic_rmw`, and trap codes.
 
 use std::fmt;
 
@@ -79,6 +79,14 @@ impl FloatCC {
         [
             Ord, Uno, Eq, Ne, One, Ueq, Gt, Ge, Lt, Le, Ugt, Uge, Ult, Ule,
         ][self as usize]
+    }
+}
+
+spelled_enum! {
+    /// How `atomic_rmw` combines memory with its operand.
+    AtomicOp {
+        Add "add" Sub "sub" And "and" Nand "nand" Or "or" Xor "xor" Xchg "xchg"
+        Umin "umin" Umax "umax" Smin "smin" Smax "smax"
     }
 }
 

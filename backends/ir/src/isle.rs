@@ -1,7 +1,7 @@
 //! Writes the opcode table as ISLE. The results are kept under `isle/` and `spec/`, where build scripts and
 //! editors can read them, and a test keeps them current.
 
-use crate::{FloatCC, Format, IntCC, Opcode, Type};
+use crate::{AtomicOp, FloatCC, Format, IntCC, Opcode, Type};
 use std::fmt::{Debug, Write};
 
 const HEADER: &str =
@@ -33,6 +33,9 @@ const OFFSET: Field = field("offset", "i32", "node_offset");
 const SLOT: Field = field("slot", "StackSlot", "node_slot");
 const FUNCTION: Field = field("function", "FuncRef", "node_func_ref");
 const SYMBOL: Field = field("symbol", "SymbolRef", "node_symbol");
+const WIDE_BITS: Field = field("bits", "u128", "node_wide_bits");
+const LANE: Field = field("lane", "u8", "node_lane");
+const ATOMIC_OP: Field = field("operation", "AtomicOp", "node_atomic_op");
 const OPCODE: Field = field("op", "Opcode", "node_opcode");
 
 /// The arguments of the term for a format, or `None` if rules never see it.
@@ -40,9 +43,18 @@ fn fields(format: Format) -> Option<&'static [Field]> {
     use Format::*;
     Some(match format {
         Const => &[TYPE, BITS],
-        Result | Unary | Convert(..) => &[TYPE, X],
-        Binary | Shift | Checksum | Overflow => &[TYPE, X, Y],
-        Ternary | Select => &[TYPE, X, Y, Z],
+        WideConst => &[TYPE, WIDE_BITS],
+        Result | Unary | Convert(..) | Derive(_) | Splat => &[TYPE, X],
+        Binary | Shift | Checksum | Overflow | Combine(_) => &[TYPE, X, Y],
+        Ternary | Select | Carry => &[TYPE, X, Y, Z],
+        ExtractLane => &[TYPE, X, LANE],
+        InsertLane => &[TYPE, X, Y, LANE],
+        Shuffle => &[TYPE, X, Y, WIDE_BITS],
+        AtomicLoad => &[TYPE, FLAGS, X],
+        AtomicStore => &[FLAGS, X, Y],
+        AtomicRmw => &[TYPE, FLAGS, ATOMIC_OP, X, Y],
+        AtomicCas => &[TYPE, FLAGS, X, Y, Z],
+        Marker => &[],
         BinaryTrap => &[TYPE, X, Y, CODE],
         IntCompare => &[TYPE, INT_CC, X, Y],
         FloatCompare => &[TYPE, FLOAT_CC, X, Y],
@@ -54,8 +66,8 @@ fn fields(format: Format) -> Option<&'static [Field]> {
         Nullary => &[TYPE],
         Trap => &[CODE],
         CondTrap => &[X, CODE],
-        Branch => &[X],
-        Param | Call | CallIndirect | Jump | Return => return None,
+        Branch | Consume => &[X],
+        Param | Call | CallIndirect | TailCall | TailCallIndirect | Jump | Return => return None,
     })
 }
 
@@ -105,10 +117,12 @@ pub fn declarations() -> String {
     line(String::new());
     line(extern_enum("IntCC", IntCC::ALL));
     line(extern_enum("FloatCC", FloatCC::ALL));
+    line(extern_enum("AtomicOp", AtomicOp::ALL));
     line(extern_enum("Opcode", Opcode::ALL));
     line(";; Each of these reads one field of a node, whatever its opcode.".into());
     for field in [
         OPCODE, TYPE, X, Y, Z, BITS, INT_CC, FLOAT_CC, CODE, FLAGS, OFFSET, SLOT, FUNCTION, SYMBOL,
+        WIDE_BITS, LANE, ATOMIC_OP,
     ] {
         let Field { ty, reader, .. } = field;
         line(format!("(decl {reader} ({ty}) Value)"));
@@ -123,12 +137,18 @@ pub fn declarations() -> String {
             "\n(decl {name} ({}) Value)",
             joined(fields, |field| field.ty.into())
         ));
-        line(format!(
-            "(extractor ({name} {})",
-            joined(fields, |field| field.name.into())
-        ));
-        let reads = joined(fields, |field| format!("({} {})", field.reader, field.name));
-        line(format!("  (and (node_opcode (Opcode.{op:?})) {reads}))"));
+        let params: String = fields
+            .iter()
+            .map(|field| format!(" {}", field.name))
+            .collect();
+        line(format!("(extractor ({name}{params})"));
+        let is_op = format!("(node_opcode (Opcode.{op:?}))");
+        line(
+            match &*joined(fields, |field| format!("({} {})", field.reader, field.name)) {
+                "" => format!("  {is_op})"),
+                reads => format!("  (and {is_op} {reads}))"),
+            },
+        );
         if op.is_commutative() {
             line(format!("(commutative {name} 1 2)"));
         }
@@ -146,8 +166,12 @@ fn buildable() -> impl Iterator<Item = (Opcode, &'static str, String, String)> {
             Format::Const => ("constant", ""),
             Format::IntCompare => ("icmp", ""),
             Format::FloatCompare => ("fcmp", ""),
-            Format::Unary | Format::Convert(..) => ("unary", &*opcode),
-            Format::Binary | Format::Shift | Format::Checksum => ("binary", &*opcode),
+            Format::Unary | Format::Convert(..) | Format::Derive(_) | Format::Splat => {
+                ("unary", &*opcode)
+            }
+            Format::Binary | Format::Shift | Format::Checksum | Format::Combine(_) => {
+                ("binary", &*opcode)
+            }
             Format::Ternary | Format::Select => ("ternary", &*opcode),
             _ => return None,
         };
@@ -168,7 +192,8 @@ pub fn constructors() -> String {
 /// A spec for each pure operation but the constants, from the tables of `spec/pure.isle`:
 /// `spec/terms.isle`.
 pub fn specs() -> String {
-    let operations = buildable().filter(|(op, ..)| !op.is_constant());
+    let operations =
+        buildable().filter(|(op, ..)| !op.is_constant() && *op <= Opcode::SelectSpectreGuard);
     let specs = operations.map(|(op, family, params, args)| {
         format!(
             "(spec ({op} {params})

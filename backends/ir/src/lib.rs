@@ -1,6 +1,6 @@
 //! A flat SSA IR whose text and meaning are those of Cranelift's CLIF.
 //!
-//! Data cross this crate's interface as `u64` bit patterns, zero-extended from their type.
+//! Arguments and results cross this crate's interface as `u64` [`words`].
 //!
 //! ```
 //! let module = isle_ir::parse(
@@ -16,37 +16,47 @@
 
 mod builder;
 mod cfg;
+mod constants;
 mod effects;
 pub mod eval;
+mod format;
 mod function;
 mod immediates;
 mod interpreter;
 pub mod isle;
 mod literal;
 mod memory;
+mod module;
+mod nan;
 mod node;
 mod opcode;
 mod parse;
 pub mod prelude;
 mod print;
+mod signature;
 mod trace;
 mod types;
 mod verify;
+pub mod words;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
+pub use constants::Constants;
 pub use effects::Effects;
+pub use format::{Format, Shape, TypeClass, Width};
 pub use function::{
-    AbiParam, BlockData, Convention, Edge, Extension, ExternalFunction, Function, MismatchedCall,
-    Module, Purpose, Signature, SlotData, SourceLoc, Span, StackLimit, Symbol,
+    BlockData, Edge, ExternalFunction, Function, Settings, SlotData, SourceLoc, Span, StackLimit,
+    Symbol,
 };
-pub use immediates::{FloatCC, IntCC, TrapCode};
+pub use immediates::{AtomicOp, FloatCC, IntCC, TrapCode};
 pub use interpreter::{Interpreter, Stop};
 pub use literal::Literal;
 pub use memory::{Accesses, MemFlags};
-pub use node::{Block, FuncRef, Node, Region, SigRef, StackSlot, SymbolRef, Value};
-pub use opcode::{Format, Opcode, TypeClass, Width};
+pub use module::{Data, DataAddress, DataKind, MismatchedCall, Module};
+pub use node::{Block, ConstRef, FuncRef, Node, Region, SigRef, StackSlot, SymbolRef, Value};
+pub use opcode::Opcode;
 pub use parse::{Error, Expectation, Outcome, count_expectations, parse, parse_expectations};
+pub use signature::{AbiParam, Convention, Extension, Purpose, Signature};
 pub use trace::{FiredRule, Tracer};
 pub use types::Type;
 pub use verify::{Place, VerifyError, verify};

@@ -1,22 +1,32 @@
-//! Numbers as CLIF writes them: `-0x80`, `0x1.8p3`, `-Inf`, `+sNaN:0x1`.
+//! Numbers as CLIF writes them: `-0x80`, `0x1.8p3`, `-Inf`, `+sNaN:0x1`, `[1 2 3 4]`.
 
 use crate::Type;
+use crate::eval::{lane, signed};
 use std::fmt;
 
 /// A bit pattern with its type. It prints in a form that reads back exactly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Literal(pub Type, pub u64);
+pub struct Literal(pub Type, pub u128);
 
 fn fraction_bits(ty: Type) -> u32 {
-    if ty == Type::F32 { 23 } else { 52 }
+    match ty {
+        Type::F16 => 10,
+        Type::F32 => 23,
+        Type::F64 => 52,
+        _ => 112,
+    }
 }
 
 fn exponent_bias(ty: Type) -> i64 {
-    if ty == Type::F32 { 127 } else { 1023 }
+    (1 << (ty.bits() - fraction_bits(ty) - 2)) - 1
 }
 
-fn infinity(ty: Type) -> u64 {
-    ty.sign_bit() - (1 << fraction_bits(ty))
+fn sign_bit(ty: Type) -> u128 {
+    1 << (ty.bits() - 1)
+}
+
+fn infinity(ty: Type) -> u128 {
+    sign_bit(ty) - (1 << fraction_bits(ty))
 }
 
 fn split_sign(text: &str) -> (bool, &str) {
@@ -26,11 +36,9 @@ fn split_sign(text: &str) -> (bool, &str) {
     }
 }
 
-/// An integer whose magnitude fits 64 bits.
-pub(crate) fn parse_integer(text: &str) -> Option<i128> {
-    let (negative, text) = split_sign(text);
+fn parse_magnitude(text: &str) -> Option<u128> {
     let (radix, digits) = text.strip_prefix("0x").map_or((10, text), |hex| (16, hex));
-    let mut magnitude: Option<u64> = None;
+    let mut magnitude: Option<u128> = None;
     for digit in digits.bytes().filter(|&byte| byte != b'_') {
         let digit = char::from(digit).to_digit(radix)?;
         magnitude = Some(
@@ -40,13 +48,19 @@ pub(crate) fn parse_integer(text: &str) -> Option<i128> {
                 .checked_add(digit.into())?,
         );
     }
-    let magnitude = i128::from(magnitude?);
+    magnitude
+}
+
+/// An integer whose magnitude fits 64 bits.
+pub(crate) fn parse_integer(text: &str) -> Option<i128> {
+    let (negative, text) = split_sign(text);
+    let magnitude = i128::from(u64::try_from(parse_magnitude(text)?).ok()?);
     Some(if negative { -magnitude } else { magnitude })
 }
 
 impl Literal {
     /// Reads a number of type `ty`. An integer must fit as signed or as unsigned, and a float
-    /// must be exact.
+    /// must be exact. A vector is all its bits, in hexadecimal.
     pub fn parse(ty: Type, text: &str) -> Result<Self, String> {
         let bits = if ty.is_float() {
             let (negative, magnitude) = split_sign(text);
@@ -55,7 +69,25 @@ impl Literal {
                     "expected an exact {ty} in hexadecimal, such as 0x1.8p3, or 0.0, Inf or NaN"
                 )
             })?;
-            if negative { bits | ty.sign_bit() } else { bits }
+            if negative { bits | sign_bit(ty) } else { bits }
+        } else if ty.is_vector() {
+            let is_whole = |&bits: &u128| text.starts_with("0x") && bits <= ty.wide_mask();
+            let wrong = || {
+                format!(
+                    "expected lanes in brackets, or at most {} bits in hexadecimal",
+                    ty.bits()
+                )
+            };
+            parse_magnitude(text).filter(is_whole).ok_or_else(wrong)?
+        } else if ty == Type::I128 {
+            let (negative, digits) = split_sign(text);
+            let magnitude =
+                parse_magnitude(digits).ok_or("expected an integer of at most 128 bits")?;
+            if negative {
+                magnitude.wrapping_neg()
+            } else {
+                magnitude
+            }
         } else {
             let value = parse_integer(text).ok_or("expected an integer of at most 64 bits")?;
             // CLIF also writes negative numbers as their 64-bit pattern, and negates unsigned ones.
@@ -63,16 +95,16 @@ impl Literal {
             if value.unsigned_abs() > ty.mask().into() && !sign_extended {
                 return Err(format!("{text} does not fit {ty}"));
             }
-            value as u64 & ty.mask()
+            value as u128 & ty.wide_mask()
         };
         Ok(Self(ty, bits))
     }
 }
 
-fn parse_float(ty: Type, text: &str) -> Option<u64> {
+fn parse_float(ty: Type, text: &str) -> Option<u128> {
     let quiet = 1 << (fraction_bits(ty) - 1);
     let payload = |hex: &str| {
-        u64::from_str_radix(hex, 16)
+        u128::from_str_radix(hex, 16)
             .ok()
             .filter(|&payload| payload < quiet)
     };
@@ -90,7 +122,7 @@ fn parse_float(ty: Type, text: &str) -> Option<u64> {
     }
 }
 
-fn parse_hex_float(ty: Type, text: &str) -> Option<u64> {
+fn parse_hex_float(ty: Type, text: &str) -> Option<u128> {
     let (digits, exponent) = text.split_once('p').unwrap_or((text, "0"));
     let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
     let mut significand: u128 = 0;
@@ -108,22 +140,29 @@ fn parse_hex_float(ty: Type, text: &str) -> Option<u64> {
     let shift = scale + i64::from(zeros) - (exponent - i64::from(fraction_bits(ty)));
     // A normal number's leading one carries into the exponent field.
     (shift >= 0 && exponent <= bias).then(|| {
-        (((exponent + bias - 1) as u64) << fraction_bits(ty))
-            + ((significand >> zeros << shift) as u64)
+        (((exponent + bias - 1) as u128) << fraction_bits(ty))
+            + ((significand >> zeros << shift) as u128)
     })
 }
 
 impl fmt::Display for Literal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(ty, bits) = *self;
-        if !ty.is_float() {
-            return match ty.sign_extend(bits) {
+        if ty.is_vector() {
+            for index in 0..ty.lanes() {
+                let lane = Self(ty.lane(), lane(ty, bits, index).into());
+                write!(f, "{}{lane}", if index == 0 { '[' } else { ' ' })?;
+            }
+            return f.write_str("]");
+        }
+        if ty.is_int() {
+            return match signed(ty, bits) {
                 small @ -9999..=9999 => write!(f, "{small}"),
                 _ => write!(f, "{bits:#x}"),
             };
         }
-        let negative = bits & ty.sign_bit() != 0;
-        let magnitude = bits & !ty.sign_bit();
+        let negative = bits & sign_bit(ty) != 0;
+        let magnitude = bits & !sign_bit(ty);
         let width = fraction_bits(ty);
         let (field, fraction) = (magnitude >> width, magnitude % (1 << width));
         let quiet = 1 << (width - 1);

@@ -1,6 +1,6 @@
 //! Ids, and the 16-byte node that is both an instruction and its value.
 
-use crate::{Effects, FloatCC, Format, IntCC, MemFlags, Opcode, Span, TrapCode, Type};
+use crate::{AtomicOp, Effects, FloatCC, Format, IntCC, MemFlags, Opcode, Span, TrapCode, Type};
 use std::fmt;
 
 macro_rules! id {
@@ -42,6 +42,7 @@ id!(StackSlot "ss");
 id!(FuncRef "fn");
 id!(SigRef "sig");
 id!(SymbolRef "gv");
+id!(ConstRef "const");
 id!(
     /// An alias region: memory that no access in another region touches.
     Region "region"
@@ -61,10 +62,10 @@ pub struct Node {
     pub op: Opcode,
     /// The type of the value. Meaningless if the node has none.
     pub ty: Type,
-    /// A condition, a trap code, memory flags, or a call's number of results.
+    /// A condition, a trap code, memory flags, a lane, or a call's number of results.
     small: u16,
-    /// Operands first. The rest holds an id (word 0), an offset (word 2), or a constant or span
-    /// (words 1 and 2).
+    /// Operands first. The rest holds an id (word 0); an offset, an atomic operation or the id of a
+    /// wide constant (word 2); or a constant or span (words 1 and 2).
     words: [Value; 3],
 }
 
@@ -82,10 +83,11 @@ impl Node {
         }
     }
 
-    /// A constant of any type, from the low bits of `bits`.
+    /// A scalar constant of at most 64 bits, from the low bits of `bits`.
     #[inline]
     pub fn constant(ty: Type, bits: u64) -> Self {
         let op = match ty {
+            Type::F16 => Opcode::F16const,
             Type::F32 => Opcode::F32const,
             Type::F64 => Opcode::F64const,
             _ => Opcode::Iconst,
@@ -111,6 +113,29 @@ impl Node {
     #[inline]
     fn with_small(self, small: u16) -> Self {
         Self { small, ..self }
+    }
+
+    #[inline]
+    pub fn with_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+
+    #[inline]
+    pub fn with_lane(self, lane: u8) -> Self {
+        self.with_small(lane.into())
+    }
+
+    /// Sets the bits of a `vconst` or `f128const`, or the mask of a `shuffle`.
+    #[inline]
+    pub fn with_constant(mut self, constant: ConstRef) -> Self {
+        self.words[2] = Value(constant.0);
+        self
+    }
+
+    #[inline]
+    pub fn with_atomic_op(mut self, op: AtomicOp) -> Self {
+        self.words[2] = Value(op as u32);
+        self
     }
 
     #[inline]
@@ -171,7 +196,7 @@ impl Node {
         u64::from(self.words[1].0) | u64::from(self.words[2].0) << 32
     }
 
-    /// The bits, if the node is a constant.
+    /// The bits, if the node is a constant that holds them itself.
     #[inline]
     pub fn as_constant(&self) -> Option<u64> {
         self.op.is_constant().then(|| self.bits())
@@ -193,6 +218,23 @@ impl Node {
     }
 
     #[inline]
+    pub fn atomic_op(&self) -> AtomicOp {
+        *AtomicOp::ALL
+            .get(self.words[2].index())
+            .unwrap_or(&AtomicOp::Add)
+    }
+
+    #[inline]
+    pub fn lane(&self) -> u8 {
+        self.small as u8
+    }
+
+    #[inline]
+    pub fn constant_ref(&self) -> ConstRef {
+        ConstRef(self.words[2].0)
+    }
+
+    #[inline]
     pub fn trap_code(&self) -> TrapCode {
         TrapCode(self.small as u8)
     }
@@ -211,6 +253,16 @@ impl Node {
     #[inline]
     pub fn offset(&self) -> i32 {
         self.words[2].0 as i32
+    }
+
+    /// The offset of an access of any kind. That of an atomic one is zero.
+    #[inline]
+    pub fn access_offset(&self) -> i32 {
+        if self.op.effects().is_ordered() {
+            0
+        } else {
+            self.offset()
+        }
     }
 
     #[inline]
@@ -254,7 +306,11 @@ impl Node {
     pub fn list(&self) -> Span {
         self.span_if(matches!(
             self.op,
-            Opcode::Call | Opcode::CallIndirect | Opcode::Return
+            Opcode::Call
+                | Opcode::CallIndirect
+                | Opcode::Return
+                | Opcode::ReturnCall
+                | Opcode::ReturnCallIndirect
         ))
     }
 
@@ -272,7 +328,7 @@ impl Node {
     pub fn result_nodes(&self) -> u32 {
         match self.op.format() {
             Format::Call | Format::CallIndirect => self.small.into(),
-            Format::Overflow => 1,
+            Format::Overflow | Format::Carry => 1,
             _ => 0,
         }
     }

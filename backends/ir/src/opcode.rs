@@ -1,90 +1,7 @@
 //! The one table of operations. The parser, printer, verifier and ISLE declarations all read it.
 
 use crate::immediates::spelled_enum;
-use crate::{Effects, Type};
-
-/// A set of types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TypeClass {
-    Any,
-    Basic,
-    Int,
-    Float,
-    /// Integers of at least this many bits.
-    IntFrom(u8),
-    Only(Type),
-}
-
-impl TypeClass {
-    pub fn contains(self, ty: Type) -> bool {
-        match self {
-            Self::Any => true,
-            Self::Basic => ty.is_basic(),
-            Self::Int => ty.is_int() && ty.is_basic(),
-            Self::Float => ty.is_float() && ty.is_basic(),
-            Self::IntFrom(bits) => Self::Int.contains(ty) && ty.bits() >= bits.into(),
-            Self::Only(only) => ty == only,
-        }
-    }
-}
-
-/// How a conversion's result compares with its operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Width {
-    Wider,
-    Narrower,
-    Same,
-    Free,
-}
-
-/// The operands and immediates of an operation. `T` is its controlling type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// A block parameter.
-    Param,
-    /// A result of the call before it, or the flag of the overflow operation before it.
-    Result,
-    Const,
-    /// `-> T`
-    Nullary,
-    /// `T -> T`
-    Unary,
-    /// `T, T -> T`
-    Binary,
-    /// `T, T, T -> T`
-    Ternary,
-    /// `T, int -> T`
-    Shift,
-    /// `int, T -> T`: data of any width, and a running sum.
-    Checksum,
-    /// `int, T, T -> T`
-    Select,
-    /// `T, T -> T, i8`
-    Overflow,
-    /// `T, T, trap code -> T`
-    BinaryTrap,
-    /// `condition, T, T -> i8`
-    IntCompare,
-    FloatCompare,
-    /// `operand -> T`
-    Convert(TypeClass, Width),
-    /// `flags, address, offset -> T`; holds the type in memory if that is not `T`.
-    Load(Option<Type>),
-    /// `flags, T, address, offset`; holds the type in memory if that is not `T`.
-    Store(Option<Type>),
-    StackAddr,
-    FuncAddr,
-    /// The address of data.
-    Symbol,
-    Call,
-    CallIndirect,
-    Trap,
-    CondTrap,
-    Jump,
-    /// A value chooses among edges.
-    Branch,
-    Return,
-}
+use crate::{Effects, Format, Shape, Type, TypeClass, Width};
 
 struct Row {
     format: Format,
@@ -93,26 +10,6 @@ struct Row {
     commutative: bool,
     arity: u8,
     has_value: bool,
-}
-
-const fn arity(format: Format) -> u8 {
-    use Format::*;
-    match format {
-        Param | Const | Nullary | StackAddr | FuncAddr | Symbol | Call | CallIndirect | Trap
-        | Jump | Return => 0,
-        Result | Unary | Convert(..) | Load(_) | CondTrap | Branch => 1,
-        Binary | Shift | Checksum | Overflow | BinaryTrap | IntCompare | FloatCompare
-        | Store(_) => 2,
-        Ternary | Select => 3,
-    }
-}
-
-const fn has_value(format: Format) -> bool {
-    use Format::*;
-    !matches!(
-        format,
-        Store(_) | Call | CallIndirect | Trap | CondTrap | Jump | Branch | Return
-    )
 }
 
 macro_rules! opcodes {
@@ -125,138 +22,200 @@ macro_rules! opcodes {
         }
 
         static TABLE: [Row; Opcode::ALL.len()] = {
-            use {Format::*, Type::*, TypeClass::*, Width::*};
+            use {Format::*, Shape::*, Type::*, Width::*, crate::format::classes::*};
             [$(Row {
                 format: $format,
                 class: $class,
                 effects: Effects::$effect,
                 commutative: opcodes!(@flag $($flag)?),
-                arity: arity($format),
-                has_value: has_value($format),
+                arity: $format.arity(),
+                has_value: $format.has_value(),
             }),*]
         };
     };
 }
 
 opcodes! {
-    Param "param": Param, Any, PURE;
-    Result "result": Result, Any, PURE;
-    Iconst "iconst": Const, Int, PURE;
-    F32const "f32const": Const, Only(F32), PURE;
-    F64const "f64const": Const, Only(F64), PURE;
+    Param "param": Param, ANY, PURE;
+    Result "result": Result, ANY, PURE;
+    Iconst "iconst": Const, WORD, PURE;
+    F32const "f32const": Const, only(F32), PURE;
+    F64const "f64const": Const, only(F64), PURE;
 
-    Iadd "iadd": Binary, Int, PURE, commutative;
-    Isub "isub": Binary, Int, PURE;
-    Ineg "ineg": Unary, Int, PURE;
-    Iabs "iabs": Unary, Int, PURE;
-    Imul "imul": Binary, Int, PURE, commutative;
-    Umulhi "umulhi": Binary, Int, PURE, commutative;
-    Smulhi "smulhi": Binary, Int, PURE, commutative;
-    Udiv "udiv": Binary, Int, TRAPS;
-    Sdiv "sdiv": Binary, Int, TRAPS;
-    Urem "urem": Binary, Int, TRAPS;
-    Srem "srem": Binary, Int, TRAPS;
-    Umin "umin": Binary, Int, PURE, commutative;
-    Umax "umax": Binary, Int, PURE, commutative;
-    Smin "smin": Binary, Int, PURE, commutative;
-    Smax "smax": Binary, Int, PURE, commutative;
-    UaddOverflow "uadd_overflow": Overflow, Int, PURE, commutative;
-    SaddOverflow "sadd_overflow": Overflow, Int, PURE, commutative;
-    UsubOverflow "usub_overflow": Overflow, Int, PURE;
-    SsubOverflow "ssub_overflow": Overflow, Int, PURE;
-    UmulOverflow "umul_overflow": Overflow, Int, PURE, commutative;
-    SmulOverflow "smul_overflow": Overflow, Int, PURE, commutative;
-    UaddOverflowTrap "uadd_overflow_trap": BinaryTrap, Int, TRAPS, commutative;
+    Iadd "iadd": Binary, INT_LANES, PURE, commutative;
+    Isub "isub": Binary, INT_LANES, PURE;
+    Ineg "ineg": Unary, INT_LANES, PURE;
+    Iabs "iabs": Unary, INT_LANES, PURE;
+    Imul "imul": Binary, INT_LANES, PURE, commutative;
+    Umulhi "umulhi": Binary, WORD_LANES, PURE, commutative;
+    Smulhi "smulhi": Binary, WORD_LANES, PURE, commutative;
+    Udiv "udiv": Binary, WORD, TRAPS;
+    Sdiv "sdiv": Binary, WORD, TRAPS;
+    Urem "urem": Binary, WORD, TRAPS;
+    Srem "srem": Binary, WORD, TRAPS;
+    Umin "umin": Binary, INT_LANES, PURE, commutative;
+    Umax "umax": Binary, INT_LANES, PURE, commutative;
+    Smin "smin": Binary, INT_LANES, PURE, commutative;
+    Smax "smax": Binary, INT_LANES, PURE, commutative;
+    UaddOverflow "uadd_overflow": Overflow, INT, PURE, commutative;
+    SaddOverflow "sadd_overflow": Overflow, INT, PURE, commutative;
+    UsubOverflow "usub_overflow": Overflow, INT, PURE;
+    SsubOverflow "ssub_overflow": Overflow, INT, PURE;
+    UmulOverflow "umul_overflow": Overflow, WORD, PURE, commutative;
+    SmulOverflow "smul_overflow": Overflow, WORD, PURE, commutative;
+    UaddOverflowTrap "uadd_overflow_trap": BinaryTrap, WORD, TRAPS, commutative;
 
-    Band "band": Binary, Basic, PURE, commutative;
-    Bor "bor": Binary, Basic, PURE, commutative;
-    Bxor "bxor": Binary, Basic, PURE, commutative;
-    Bnot "bnot": Unary, Basic, PURE;
-    Bitselect "bitselect": Ternary, Basic, PURE;
-    Bmask "bmask": Convert(Int, Free), Int, PURE;
-    Ishl "ishl": Shift, Int, PURE;
-    Ushr "ushr": Shift, Int, PURE;
-    Sshr "sshr": Shift, Int, PURE;
-    Rotl "rotl": Shift, Int, PURE;
-    Rotr "rotr": Shift, Int, PURE;
-    Clz "clz": Unary, Int, PURE;
-    Cls "cls": Unary, Int, PURE;
-    Ctz "ctz": Unary, Int, PURE;
-    Popcnt "popcnt": Unary, Int, PURE;
-    Bswap "bswap": Unary, IntFrom(16), PURE;
-    Bitrev "bitrev": Unary, Int, PURE;
+    Band "band": Binary, ANY, PURE, commutative;
+    Bor "bor": Binary, ANY, PURE, commutative;
+    Bxor "bxor": Binary, ANY, PURE, commutative;
+    Bnot "bnot": Unary, ANY, PURE;
+    Bitselect "bitselect": Ternary, ANY, PURE;
+    Bmask "bmask": Convert(INT, Free), INT, PURE;
+    Ishl "ishl": Shift, INT_LANES, PURE;
+    Ushr "ushr": Shift, INT_LANES, PURE;
+    Sshr "sshr": Shift, INT_LANES, PURE;
+    Rotl "rotl": Shift, INT_LANES, PURE;
+    Rotr "rotr": Shift, INT_LANES, PURE;
+    Clz "clz": Unary, INT, PURE;
+    Cls "cls": Unary, INT, PURE;
+    Ctz "ctz": Unary, INT, PURE;
+    Popcnt "popcnt": Unary, INT_LANES, PURE;
+    Bswap "bswap": Unary, SWAPPABLE, PURE;
+    Bitrev "bitrev": Unary, INT, PURE;
     // The low and high halves of a carry-less product. CLIF has neither.
-    Clmul "clmul": Binary, Int, PURE, commutative;
-    Clmulhi "clmulhi": Binary, Int, PURE, commutative;
+    Clmul "clmul": Binary, WORD, PURE, commutative;
+    Clmulhi "clmulhi": Binary, WORD, PURE, commutative;
     // Nor has it these, which `eval` defines.
-    Pdep "pdep": Binary, IntFrom(32), PURE;
-    Pext "pext": Binary, IntFrom(32), PURE;
-    Bytemap "bytemap": Binary, Only(I64), PURE;
-    Crc32 "crc32": Checksum, Only(I32), PURE;
-    Crc32c "crc32c": Checksum, Only(I32), PURE;
+    Pdep "pdep": Binary, word_from(32), PURE;
+    Pext "pext": Binary, word_from(32), PURE;
+    Bytemap "bytemap": Binary, only(I64), PURE;
+    Crc32 "crc32": Checksum, only(I32), PURE;
+    Crc32c "crc32c": Checksum, only(I32), PURE;
 
-    Icmp "icmp": IntCompare, Int, PURE;
-    Select "select": Select, Basic, PURE;
-    Uextend "uextend": Convert(Int, Wider), Int, PURE;
-    Sextend "sextend": Convert(Int, Wider), Int, PURE;
-    Ireduce "ireduce": Convert(Int, Narrower), Int, PURE;
-    Bitcast "bitcast": Convert(Basic, Same), Basic, PURE;
+    Icmp "icmp": IntCompare, INT_LANES, PURE;
+    Select "select": Select, ANY, PURE;
+    Uextend "uextend": Convert(INT, Wider), INT, PURE;
+    Sextend "sextend": Convert(INT, Wider), INT, PURE;
+    Ireduce "ireduce": Convert(INT, Narrower), INT, PURE;
+    Bitcast "bitcast": Convert(ANY, Same), ANY, PURE;
 
-    Fadd "fadd": Binary, Float, PURE;
-    Fsub "fsub": Binary, Float, PURE;
-    Fmul "fmul": Binary, Float, PURE;
-    Fdiv "fdiv": Binary, Float, PURE;
-    Fma "fma": Ternary, Float, PURE;
-    Sqrt "sqrt": Unary, Float, PURE;
-    Fneg "fneg": Unary, Float, PURE;
-    Fabs "fabs": Unary, Float, PURE;
-    Fcopysign "fcopysign": Binary, Float, PURE;
-    Fmin "fmin": Binary, Float, PURE;
-    Fmax "fmax": Binary, Float, PURE;
-    Ceil "ceil": Unary, Float, PURE;
-    Floor "floor": Unary, Float, PURE;
-    Trunc "trunc": Unary, Float, PURE;
-    Nearest "nearest": Unary, Float, PURE;
-    Fcmp "fcmp": FloatCompare, Float, PURE;
-    Fpromote "fpromote": Convert(Float, Wider), Float, PURE;
-    Fdemote "fdemote": Convert(Float, Narrower), Float, PURE;
-    FcvtToUint "fcvt_to_uint": Convert(Float, Free), Int, TRAPS;
-    FcvtToSint "fcvt_to_sint": Convert(Float, Free), Int, TRAPS;
-    FcvtToUintSat "fcvt_to_uint_sat": Convert(Float, Free), Int, PURE;
-    FcvtToSintSat "fcvt_to_sint_sat": Convert(Float, Free), Int, PURE;
-    FcvtFromUint "fcvt_from_uint": Convert(Int, Free), Float, PURE;
-    FcvtFromSint "fcvt_from_sint": Convert(Int, Free), Float, PURE;
+    Fadd "fadd": Binary, FLOAT_LANES, PURE;
+    Fsub "fsub": Binary, FLOAT_LANES, PURE;
+    Fmul "fmul": Binary, FLOAT_LANES, PURE;
+    Fdiv "fdiv": Binary, FLOAT_LANES, PURE;
+    Fma "fma": Ternary, FLOAT_LANES, PURE;
+    Sqrt "sqrt": Unary, FLOAT_LANES, PURE;
+    Fneg "fneg": Unary, ANY_FLOAT_LANES, PURE;
+    Fabs "fabs": Unary, ANY_FLOAT_LANES, PURE;
+    Fcopysign "fcopysign": Binary, ANY_FLOAT_LANES, PURE;
+    Fmin "fmin": Binary, FLOAT_LANES, PURE;
+    Fmax "fmax": Binary, FLOAT_LANES, PURE;
+    Ceil "ceil": Unary, FLOAT_LANES, PURE;
+    Floor "floor": Unary, FLOAT_LANES, PURE;
+    Trunc "trunc": Unary, FLOAT_LANES, PURE;
+    Nearest "nearest": Unary, FLOAT_LANES, PURE;
+    Fcmp "fcmp": FloatCompare, FLOAT_LANES, PURE;
+    Fpromote "fpromote": Convert(FLOAT, Wider), FLOAT, PURE;
+    Fdemote "fdemote": Convert(FLOAT, Narrower), FLOAT, PURE;
+    FcvtToUint "fcvt_to_uint": Convert(FLOAT, Free), WORD, TRAPS;
+    FcvtToSint "fcvt_to_sint": Convert(FLOAT, Free), WORD, TRAPS;
+    FcvtToUintSat "fcvt_to_uint_sat": Convert(FLOAT_LANES, Lanewise), WORD_LANES, PURE;
+    FcvtToSintSat "fcvt_to_sint_sat": Convert(FLOAT_LANES, Lanewise), WORD_LANES, PURE;
+    FcvtFromUint "fcvt_from_uint": Convert(WORD_LANES, Lanewise), FLOAT_LANES, PURE;
+    FcvtFromSint "fcvt_from_sint": Convert(WORD_LANES, Lanewise), FLOAT_LANES, PURE;
 
-    Load "load": Load(None), Any, READS;
-    Uload8 "uload8": Load(Some(I8)), IntFrom(16), READS;
-    Sload8 "sload8": Load(Some(I8)), IntFrom(16), READS;
-    Uload16 "uload16": Load(Some(I16)), IntFrom(32), READS;
-    Sload16 "sload16": Load(Some(I16)), IntFrom(32), READS;
-    Uload32 "uload32": Load(Some(I32)), Only(I64), READS;
-    Sload32 "sload32": Load(Some(I32)), Only(I64), READS;
-    Store "store": Store(None), Any, WRITES;
-    Istore8 "istore8": Store(Some(I8)), IntFrom(16), WRITES;
-    Istore16 "istore16": Store(Some(I16)), IntFrom(32), WRITES;
-    Istore32 "istore32": Store(Some(I32)), Only(I64), WRITES;
-    StackAddr "stack_addr": StackAddr, Only(I64), PURE;
-    FuncAddr "func_addr": FuncAddr, Only(I64), PURE;
+    Load "load": Load(None), ANY, READS;
+    Uload8 "uload8": Load(Some(I8)), word_from(16), READS;
+    Sload8 "sload8": Load(Some(I8)), word_from(16), READS;
+    Uload16 "uload16": Load(Some(I16)), word_from(32), READS;
+    Sload16 "sload16": Load(Some(I16)), word_from(32), READS;
+    Uload32 "uload32": Load(Some(I32)), only(I64), READS;
+    Sload32 "sload32": Load(Some(I32)), only(I64), READS;
+    Store "store": Store(None), ANY, WRITES;
+    Istore8 "istore8": Store(Some(I8)), word_from(16), WRITES;
+    Istore16 "istore16": Store(Some(I16)), word_from(32), WRITES;
+    Istore32 "istore32": Store(Some(I32)), only(I64), WRITES;
+    StackAddr "stack_addr": StackAddr, only(I64), PURE;
+    FuncAddr "func_addr": FuncAddr, only(I64), PURE;
 
-    Call "call": Call, Any, CALLS;
-    CallIndirect "call_indirect": CallIndirect, Any, CALLS;
-    Trapz "trapz": CondTrap, Int, TRAPS;
-    Trapnz "trapnz": CondTrap, Int, TRAPS;
-    Trap "trap": Trap, Any, ENDS;
-    Jump "jump": Jump, Any, ENDS;
-    Brif "brif": Branch, Int, ENDS;
-    BrTable "br_table": Branch, Only(I32), ENDS;
-    Return "return": Return, Any, ENDS;
+    Call "call": Call, ANY, CALLS;
+    CallIndirect "call_indirect": CallIndirect, ANY, CALLS;
+    Trapz "trapz": CondTrap, INT, TRAPS;
+    Trapnz "trapnz": CondTrap, INT, TRAPS;
+    Trap "trap": Trap, ANY, ENDS;
+    Jump "jump": Jump, ANY, ENDS;
+    Brif "brif": Branch, INT, ENDS;
+    BrTable "br_table": Branch, only(I32), ENDS;
+    Return "return": Return, ANY, ENDS;
 
     // A `select` that no pass may fold or turn into a branch, so that it holds under speculation.
-    SelectSpectreGuard "select_spectre_guard": Select, Basic, PURE;
-    SymbolValue "symbol_value": Symbol, Only(I64), PURE;
-    GetFramePointer "get_frame_pointer": Nullary, Only(I64), PURE;
-    GetStackPointer "get_stack_pointer": Nullary, Only(I64), PURE;
-    GetReturnAddress "get_return_address": Nullary, Only(I64), PURE;
+    SelectSpectreGuard "select_spectre_guard": Select, ANY, PURE;
+    SymbolValue "symbol_value": Symbol, only(I64), PURE;
+    GetFramePointer "get_frame_pointer": Nullary, only(I64), PURE;
+    GetStackPointer "get_stack_pointer": Nullary, only(I64), PURE;
+    GetReturnAddress "get_return_address": Nullary, only(I64), PURE;
+    TlsValue "tls_value": Symbol, only(I64), PURE;
+    GetPinnedReg "get_pinned_reg": Nullary, only(I64), ORDERED;
+    SetPinnedReg "set_pinned_reg": Consume, only(I64), ORDERED;
+    Debugtrap "debugtrap": Marker, ANY, BARRIER;
+    ReturnCall "return_call": TailCall, ANY, TAIL_CALLS;
+    ReturnCallIndirect "return_call_indirect": TailCallIndirect, ANY, TAIL_CALLS;
+
+    F16const "f16const": Const, only(F16), PURE;
+    F128const "f128const": WideConst, only(F128), PURE;
+    Iconcat "iconcat": Combine(Doubled), WORD, PURE;
+    // The third operand is a carry or a borrow if it is not zero.
+    UaddOverflowCin "uadd_overflow_cin": Carry, INT, PURE;
+    SaddOverflowCin "sadd_overflow_cin": Carry, INT, PURE;
+    UsubOverflowBin "usub_overflow_bin": Carry, INT, PURE;
+    SsubOverflowBin "ssub_overflow_bin": Carry, INT, PURE;
+
+    // All of these are sequentially consistent.
+    AtomicLoad "atomic_load": AtomicLoad, INT, BARRIER;
+    AtomicStore "atomic_store": AtomicStore, INT, BARRIER;
+    AtomicRmw "atomic_rmw": AtomicRmw, INT, BARRIER;
+    AtomicCas "atomic_cas": AtomicCas, INT, BARRIER;
+    Fence "fence": Marker, ANY, BARRIER;
+
+    Vconst "vconst": WideConst, VECTOR, PURE;
+    Splat "splat": Splat, VECTOR, PURE;
+    ScalarToVector "scalar_to_vector": Splat, VECTOR, PURE;
+    Extractlane "extractlane": ExtractLane, VECTOR, PURE;
+    Insertlane "insertlane": InsertLane, VECTOR, PURE;
+    Shuffle "shuffle": Shuffle, only(I8X16), PURE;
+    Swizzle "swizzle": Binary, only(I8X16), PURE;
+    VanyTrue "vany_true": Derive(Flag), VECTOR, PURE;
+    VallTrue "vall_true": Derive(Flag), VECTOR, PURE;
+    VhighBits "vhigh_bits": Convert(VECTOR, Free), WORD, PURE;
+    AvgRound "avg_round": Binary, INT_VECTOR, PURE, commutative;
+    UaddSat "uadd_sat": Binary, INT_VECTOR, PURE, commutative;
+    SaddSat "sadd_sat": Binary, INT_VECTOR, PURE, commutative;
+    UsubSat "usub_sat": Binary, INT_VECTOR, PURE;
+    SsubSat "ssub_sat": Binary, INT_VECTOR, PURE;
+    SqmulRoundSat "sqmul_round_sat": Binary, FIXED_POINT, PURE, commutative;
+    IaddPairwise "iadd_pairwise": Binary, INT_VECTOR, PURE;
+    Snarrow "snarrow": Combine(Narrowed), NARROWABLE, PURE;
+    Unarrow "unarrow": Combine(Narrowed), NARROWABLE, PURE;
+    Uunarrow "uunarrow": Combine(Narrowed), NARROWABLE, PURE;
+    SwidenLow "swiden_low": Derive(Widened), WIDENABLE, PURE;
+    SwidenHigh "swiden_high": Derive(Widened), WIDENABLE, PURE;
+    UwidenLow "uwiden_low": Derive(Widened), WIDENABLE, PURE;
+    UwidenHigh "uwiden_high": Derive(Widened), WIDENABLE, PURE;
+    Fvdemote "fvdemote": Convert(only(F64X2), Free), only(F32X4), PURE;
+    FvpromoteLow "fvpromote_low": Convert(only(F32X4), Free), only(F64X2), PURE;
+    Uload8x8 "uload8x8": Load(Some(I8X8)), only(I16X8), READS;
+    Sload8x8 "sload8x8": Load(Some(I8X8)), only(I16X8), READS;
+    Uload16x4 "uload16x4": Load(Some(I16X4)), only(I32X4), READS;
+    Sload16x4 "sload16x4": Load(Some(I16X4)), only(I32X4), READS;
+    Uload32x2 "uload32x2": Load(Some(I32X2)), only(I64X2), READS;
+    Sload32x2 "sload32x2": Load(Some(I32X2)), only(I64X2), READS;
+
+    // What x86's instructions of these names do. WebAssembly's relaxed SIMD is made of them.
+    Blendv "blendv": Ternary, VECTOR, PURE;
+    X86Pshufb "x86_pshufb": Binary, only(I8X16), PURE;
+    X86Pmulhrsw "x86_pmulhrsw": Binary, only(I16X8), PURE, commutative;
+    X86Pmaddubsw "x86_pmaddubsw": Combine(Widened), only(I8X16), PURE;
+    X86Cvtt2dq "x86_cvtt2dq": Convert(FLOAT_VECTOR, Lanewise), INT_VECTOR, PURE;
 }
 
 impl Opcode {
@@ -293,9 +252,13 @@ impl Opcode {
         TABLE[self as usize].arity.into()
     }
 
+    /// Whether it is a constant whose node holds its bits.
     #[inline]
     pub fn is_constant(self) -> bool {
-        matches!(self, Self::Iconst | Self::F32const | Self::F64const)
+        matches!(
+            self,
+            Self::Iconst | Self::F32const | Self::F64const | Self::F16const
+        )
     }
 
     /// Whether the node can be an operand.
@@ -307,12 +270,6 @@ impl Opcode {
     /// The operand whose type is the controlling type, if there is one.
     #[inline]
     pub fn controlling_operand(self) -> Option<usize> {
-        use Format::*;
-        match self.format() {
-            Select => Some(1),
-            Unary | Binary | Ternary | Shift | Overflow | BinaryTrap | IntCompare
-            | FloatCompare | Store(_) | CondTrap | Branch => Some(0),
-            _ => None,
-        }
+        self.format().controlling_operand()
     }
 }

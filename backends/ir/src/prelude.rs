@@ -3,7 +3,8 @@
 //! Each rule set has a `Context` trait of its own, so the shared methods come as macros.
 
 pub use crate::{
-    FloatCC, FuncRef, IntCC, MemFlags, Opcode, StackSlot, SymbolRef, TrapCode, Type, Value,
+    AtomicOp, FloatCC, FuncRef, IntCC, MemFlags, Opcode, StackSlot, SymbolRef, TrapCode, Type,
+    Value,
 };
 
 pub type Unit = ();
@@ -27,7 +28,7 @@ macro_rules! externs {
 }
 
 /// The externs of `ir.isle` and `prelude.isle`. The generated module must be named `rules`, and
-/// `Self` must have a method `node` and a field `tracer`.
+/// `Self` must have methods `node` and `constants`, and a field `tracer`.
 #[macro_export]
 macro_rules! prelude_externs {
     () => {
@@ -66,6 +67,15 @@ macro_rules! prelude_externs {
             node_slot(v: Value) -> StackSlot = self.node(v).slot();
             node_func_ref(v: Value) -> FuncRef = self.node(v).func_ref();
             node_symbol(v: Value) -> SymbolRef = self.node(v).symbol();
+            node_lane(v: Value) -> u8 = self.node(v).lane();
+            node_atomic_op(v: Value) -> AtomicOp = self.node(v).atomic_op();
+            node_wide_bits(v: Value) -> u128 =
+                self.constants().get(self.node(v).constant_ref()).unwrap_or(0);
+            lane_type(ty: Type) -> Type = ty.lane();
+            ty_lane(ty: Type) -> Type = ty.lane();
+            ty_lanes(ty: Type) -> u32 = ty.lanes();
+            ty_as_int(ty: Type) -> Type = ty.as_int();
+            splat_bits(ty: Type, lane: u64) -> u128 = $crate::eval::from_lanes(ty, |_| lane);
             unit() -> Unit = ();
             type_of(v: Value) -> Type = self.node(v).ty;
             ty_bits(ty: Type) -> u32 = ty.bits();
@@ -73,7 +83,7 @@ macro_rules! prelude_externs {
             ty_sign_bit(ty: Type) -> u64 = ty.sign_bit();
             sign_extend(ty: Type, bits: u64) -> i64 = ty.sign_extend(bits);
             truncate(ty: Type, bits: u64) -> u64 = bits & ty.mask();
-            shift_count(ty: Type, count: u64) -> u32 = count as u32 & (ty.bits() - 1);
+            shift_count(ty: Type, count: u64) -> u32 = count as u32 & (ty.lane().bits() - 1);
             intcc_swap(cc: &IntCC) -> IntCC = cc.swapped();
             intcc_invert(cc: &IntCC) -> IntCC = cc.inverted();
             intcc_is_signed(cc: &IntCC) -> bool = cc.is_signed();

@@ -1,7 +1,8 @@
 //! Prints verified functions as CLIF.
 
 use crate::{AbiParam, Block, Edge, Extension, Format, Function, Literal, Module, Opcode};
-use crate::{Convention, MemFlags, Purpose, Signature, SourceLoc, TrapCode, TypeClass, Value};
+use crate::{Convention, MemFlags, Purpose, Signature, SourceLoc, TrapCode, Value};
+use crate::{Data, DataAddress, DataKind, Settings};
 use std::fmt::{self, Display, Formatter};
 
 /// Items separated by commas.
@@ -26,6 +27,7 @@ impl Display for AbiParam {
         match self.purpose {
             Purpose::Normal => Ok(()),
             Purpose::VmContext => f.write_str(" vmctx"),
+            Purpose::LowHalf => f.write_str(" low_half"),
             Purpose::StructReturn => f.write_str(" sret"),
             Purpose::StructArgument(size) => write!(f, " sarg({size})"),
         }
@@ -47,11 +49,52 @@ impl Display for Signature {
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.data
+            .iter()
+            .try_for_each(|data| writeln!(f, "{data}"))?;
+        let mut settings = Settings::default();
         for (index, function) in self.functions.iter().enumerate() {
-            write!(f, "{}{function}", if index == 0 { "" } else { "\n" })?;
+            f.write_str(if index == 0 { "" } else { "\n" })?;
+            function.write(f, std::mem::replace(&mut settings, function.settings))?;
         }
         Ok(())
     }
+}
+
+impl Display for Data {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let kind = match self.kind {
+            DataKind::ReadOnly => "readonly",
+            DataKind::Writable => "writable",
+            DataKind::ThreadLocal => "tls",
+        };
+        let Self { name, align, .. } = self;
+        writeln!(f, "data {}{name} {kind}, align = {align} {{", sigil(name))?;
+        let mut start = 0;
+        for DataAddress {
+            offset,
+            symbol,
+            addend,
+        } in &self.addresses
+        {
+            write_bytes(f, &self.bytes[start..*offset as usize])?;
+            writeln!(f, "    address {}{symbol}{addend:+}", sigil(symbol))?;
+            start = *offset as usize + 8;
+        }
+        write_bytes(f, &self.bytes[start..])?;
+        writeln!(f, "}}")
+    }
+}
+
+fn write_bytes(f: &mut Formatter<'_>, bytes: &[u8]) -> fmt::Result {
+    let zeros = bytes.iter().rev().take_while(|&&byte| byte == 0).count();
+    for line in bytes[..bytes.len() - zeros].chunks(16) {
+        writeln!(f, "    i8 {}", Commas(line.iter()))?;
+    }
+    if zeros > 0 {
+        writeln!(f, "    zeros {zeros}")?;
+    }
+    Ok(())
 }
 
 /// Names such as `u0:1` have no `%`.
@@ -65,6 +108,23 @@ fn sigil(name: &str) -> &'static str {
 
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write(f, Settings::default())
+    }
+}
+
+impl Function {
+    /// `before` are the settings that the text above has made.
+    fn write(&self, f: &mut Formatter<'_>, before: Settings) -> fmt::Result {
+        if self.settings.pinned_register != before.pinned_register {
+            writeln!(f, "set enable_pinned_reg={}", self.settings.pinned_register)?;
+        }
+        if self.settings.frame_pointers != before.frame_pointers {
+            writeln!(
+                f,
+                "set preserve_frame_pointers={}",
+                self.settings.frame_pointers
+            )?;
+        }
         writeln!(
             f,
             "function {}{}{} {{",
@@ -102,9 +162,7 @@ impl Display for Function {
             .try_for_each(|block| self.write_block(f, block))?;
         writeln!(f, "}}")
     }
-}
 
-impl Function {
     /// The symbols, and then the global values that lead to the stack limit.
     fn write_globals(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for (index, symbol) in self.symbols.iter().enumerate() {
@@ -172,11 +230,12 @@ impl Function {
             (_, Format::StackAddr | Format::FuncAddr | Format::Symbol | Format::Nullary) => {
                 Some(node.ty)
             }
-            (_, Format::CallIndirect) => {
+            (_, Format::CallIndirect | Format::TailCallIndirect) => {
                 let callee = self.list(node.list())[0];
                 (callee > inst).then_some(self[callee].ty)
             }
-            _ if matches!(node.op.type_class(), TypeClass::Only(_)) => None,
+            _ if node.op.type_class().single().is_some() => None,
+            (_, Format::AtomicRmw) => Some(node.ty),
             (Some(index), _) => (node.operand(index) > inst).then(|| self[node.operand(index)].ty),
             (None, _) => node.op.has_value().then_some(node.ty),
         };
@@ -193,12 +252,23 @@ impl Function {
         let edges = self.edges[node.edges().range()]
             .iter()
             .map(|edge| self.destination(edge));
+        let constant = || Literal(node.ty, self.constants[node.constant_ref()]);
         let offset = || match node.offset() {
             0 => String::new(),
             offset => format!("{offset:+}"),
         };
         match node.op.format() {
-            Format::Const => write!(f, " {}", Literal(node.ty, node.bits())),
+            Format::Const => write!(f, " {}", Literal(node.ty, node.bits().into())),
+            Format::WideConst => write!(f, " {}", constant()),
+            Format::Shuffle => write!(f, " {operands}, {}", constant()),
+            Format::ExtractLane | Format::InsertLane => write!(f, " {operands}, {}", node.lane()),
+            // CLIF wants the order of the bytes wherever lanes are regrouped.
+            Format::Convert(..)
+                if node.op == Opcode::Bitcast
+                    && node.ty.lanes() != self[node.operand(0)].ty.lanes() =>
+            {
+                write!(f, " little {operands}")
+            }
             Format::IntCompare => write!(f, " {} {operands}", node.int_cc()),
             Format::FloatCompare => write!(f, " {} {operands}", node.float_cc()),
             Format::BinaryTrap | Format::CondTrap => write!(f, " {operands}, {}", node.trap_code()),
@@ -207,12 +277,22 @@ impl Function {
                 self.write_flags(f, node.flags())?;
                 write!(f, " {operands}{}", offset())
             }
+            Format::AtomicRmw => {
+                self.write_flags(f, node.flags())?;
+                write!(f, " {} {operands}", node.atomic_op())
+            }
+            Format::AtomicLoad | Format::AtomicStore | Format::AtomicCas => {
+                self.write_flags(f, node.flags())?;
+                write!(f, " {operands}")
+            }
             Format::StackAddr => write!(f, " {}{}", node.slot(), offset()),
             Format::FuncAddr => write!(f, " {}", node.func_ref()),
             Format::Symbol => write!(f, " {}", node.symbol()),
-            Format::Nullary => Ok(()),
-            Format::Call => write!(f, " {}({})", node.func_ref(), Commas(list.iter())),
-            Format::CallIndirect => {
+            Format::Nullary | Format::Marker => Ok(()),
+            Format::Call | Format::TailCall => {
+                write!(f, " {}({})", node.func_ref(), Commas(list.iter()))
+            }
+            Format::CallIndirect | Format::TailCallIndirect => {
                 write!(
                     f,
                     " {}, {}({})",

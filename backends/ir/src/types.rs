@@ -147,6 +147,14 @@ impl Type {
         u128::MAX >> (128 - self.bits())
     }
 
+    /// The positive quiet NaN with no payload, of `f32` or else of `f64`.
+    pub const fn canonical_nan(self) -> u64 {
+        match self {
+            Self::F32 => 0x7fc0_0000,
+            _ => 0x7ff8 << 48,
+        }
+    }
+
     /// How many bits of a `u64` the type leaves unused. The three methods below see only the low
     /// 64 bits of a wider type.
     #[inline]

@@ -1,7 +1,7 @@
 //! Checks shape, types and dominance. Later stages assume all three.
 
 use crate::{AbiParam, Block, Cfg, Format, Function, Node, Opcode, StackSlot, Type};
-use crate::{Purpose, TypeClass, Value, Width};
+use crate::{Convention, Purpose, Value, Width};
 use std::fmt;
 
 /// The part of a function that is at fault.
@@ -175,7 +175,9 @@ impl Verifier {
                 && function[result].operand(0) == inst;
             ensure!(present, "a result node is missing");
         }
-        check_operand_types(function, inst, node)
+        check_types_of_node(function, node)?;
+        check_immediates(function, node)?;
+        check_lists(function, inst, node)
     }
 }
 
@@ -190,6 +192,23 @@ fn check_declarations(function: &Function) -> Check {
         [0, function.nodes.len()].contains(&function.locations.len()),
         "there must be one source location for each node, or none"
     );
+    let signatures = function.signatures.iter().chain([&function.signature]);
+    for list in signatures.flat_map(|signature| [&signature.params, &signature.results]) {
+        let is_i64 = |index: usize| list.get(index).is_some_and(|param| param.ty == Type::I64);
+        for (index, param) in list.iter().enumerate() {
+            match param.purpose {
+                Purpose::Normal | Purpose::VmContext => {}
+                Purpose::LowHalf => ensure!(
+                    is_i64(index) && is_i64(index + 1),
+                    "`low_half` marks the first of two i64s"
+                ),
+                _ => ensure!(
+                    is_i64(index),
+                    "`{param}` is an address, so its type must be i64"
+                ),
+            }
+        }
+    }
     if let Some(limit) = &function.stack_limit {
         let param = function.signature.params.get(limit.param as usize);
         ensure!(
@@ -248,107 +267,159 @@ fn check_types(
     Ok(())
 }
 
-fn check_operand_types(function: &Function, inst: Value, node: &Node) -> Check {
-    let op = node.op;
-    let type_of = |value: &Value| function[*value].ty;
-    let operand = |index: usize| function[node.operand(index)].ty;
-    let expect = |index: usize, class: TypeClass| {
-        let found = operand(index);
-        match class {
-            _ if class.contains(found) => Ok(()),
-            TypeClass::Only(ty) => Err(format!(
-                "operand {} of `{op}` has type {found}, but {ty} is expected",
-                index + 1
-            )),
-            _ => Err(format!(
-                "operand {} of `{op}` cannot have type {found}",
-                index + 1
-            )),
-        }
-    };
-    let is_compare = matches!(op.format(), Format::IntCompare | Format::FloatCompare);
-    let ty = if is_compare { operand(0) } else { node.ty };
+fn check_types_of_node(function: &Function, node: &Node) -> Check {
+    let (op, format) = (node.op, node.op.format());
+    let ty = function.controlling_type(node);
     ensure!(
         op.type_class().contains(ty),
         "`{op}` is not defined for type {ty}"
     );
     ensure!(
-        !is_compare || node.ty == Type::I8,
-        "a comparison has type i8"
+        node.ty == format.node_type(ty),
+        "the result of `{op}.{ty}` cannot have type {}",
+        node.ty
     );
-    let same = TypeClass::Only(ty);
-    let address = TypeClass::Only(Type::I64);
-    match op.format() {
-        Format::Param | Format::Result => {
-            return Err("a parameter is among the instructions".into());
-        }
-        Format::Const => ensure!(node.bits() <= ty.mask(), "the constant does not fit {ty}"),
-        Format::Shift => expect(0, same).and(expect(1, TypeClass::Int))?,
-        Format::Checksum => expect(0, TypeClass::Int).and(expect(1, same))?,
-        Format::Select => expect(0, TypeClass::Int)
-            .and(expect(1, same))
-            .and(expect(2, same))?,
-        Format::Convert(class, width) => {
-            expect(0, class)?;
-            let from = operand(0);
-            let (allowed, relation) = match width {
-                Width::Wider => (ty.bits() > from.bits(), "wider than"),
-                Width::Narrower => (ty.bits() < from.bits(), "narrower than"),
-                Width::Same => (ty.bits() == from.bits(), "as wide as"),
-                Width::Free => (true, ""),
+    for (index, &operand) in node.operands().iter().enumerate() {
+        let (class, found) = (format.operand_class(index, ty), function[operand].ty);
+        if !class.contains(found) {
+            let fault = match class.single() {
+                Some(expected) => format!("has type {found}, but {expected} is expected"),
+                None => format!("cannot have type {found}"),
             };
+            return Err(format!("operand {} of `{op}` {fault}", index + 1));
+        }
+    }
+    if let Format::Convert(_, width) = format {
+        let from = function[node.operand(0)].ty;
+        let relation = match width {
+            Width::Wider => "be wider than",
+            Width::Narrower => "be narrower than",
+            Width::Same => "be as wide as",
+            Width::Free | Width::Lanewise => "have lanes as many and as wide as those of",
+        };
+        ensure!(
+            width.allows(from, ty),
+            "the result of `{op}`, {ty}, must {relation} its operand, {from}"
+        );
+    }
+    Ok(())
+}
+
+fn check_immediates(function: &Function, node: &Node) -> Check {
+    let (op, ty) = (node.op, function.controlling_type(node));
+    let constant = || {
+        function
+            .constants
+            .get(node.constant_ref())
+            .ok_or("the constant is not declared")
+    };
+    match op.format() {
+        Format::Param => return Err("a parameter is among the instructions".into()),
+        Format::Const => ensure!(node.bits() <= ty.mask(), "the constant does not fit {ty}"),
+        Format::WideConst => ensure!(
+            constant()? <= ty.wide_mask(),
+            "the constant does not fit {ty}"
+        ),
+        Format::Shuffle => {
+            let is_valid = constant()?.to_le_bytes().iter().all(|&index| index < 32);
+            ensure!(is_valid, "each byte of a shuffle's mask must be below 32");
+        }
+        Format::ExtractLane | Format::InsertLane => {
             ensure!(
-                allowed,
-                "the result of `{op}`, {ty}, must be {relation} its operand, {from}"
+                u32::from(node.lane()) < ty.lanes(),
+                "{ty} has no lane {}",
+                node.lane()
             );
         }
-        Format::Load(_) | Format::Store(_) if !function.accesses.knows(node.flags()) => {
-            return Err("the memory flags are not from this function".into());
+        Format::AtomicLoad | Format::AtomicStore if node.offset() != 0 => {
+            return Err("an atomic access has no offset".into());
         }
-        Format::Symbol => {
-            let symbol = function.symbols.get(node.symbol().index());
-            ensure!(symbol.is_some(), "the symbol is not declared");
-        }
-        Format::Load(_) => expect(0, address)?,
-        Format::Store(_) => expect(0, same).and(expect(1, address))?,
         Format::StackAddr => {
             ensure!(
                 node.slot().index() < function.slots.len(),
                 "the stack slot is not declared"
             );
         }
-        Format::FuncAddr | Format::Call if node.func_ref().index() >= function.externals.len() => {
-            return Err("the function is not declared".into());
+        Format::FuncAddr | Format::Call | Format::TailCall => {
+            ensure!(
+                node.func_ref().index() < function.externals.len(),
+                "the function is not declared"
+            );
         }
-        Format::CallIndirect if node.sig_ref().index() >= function.signatures.len() => {
-            return Err("the signature is not declared".into());
+        Format::CallIndirect | Format::TailCallIndirect => {
+            ensure!(
+                node.sig_ref().index() < function.signatures.len(),
+                "the signature is not declared"
+            );
         }
-        Format::Call | Format::CallIndirect => {
-            let signature = function.call_signature(node);
-            let callee = (op == Opcode::CallIndirect).then_some(Type::I64);
-            let args = function.list(node.list()).iter().map(type_of);
-            check_types(
-                "the arguments",
-                args,
-                callee.into_iter().chain(types(&signature.params)),
-            )?;
-            let results = function
-                .results(inst)
-                .values()
-                .map(|result| type_of(&result));
-            check_types("the results", results, types(&signature.results))?;
+        Format::Symbol => {
+            let symbol = function.symbols.get(node.symbol().index());
+            let is_tls = symbol.ok_or("the symbol is not declared")?.tls;
+            ensure!(
+                is_tls == (op == Opcode::TlsValue),
+                "`tls_value` is for the symbols that are declared `tls`, and `symbol_value` for the others"
+            );
         }
-        Format::Return => {
-            let results = function.list(node.list()).iter().map(type_of);
-            check_types(
-                "the returned values",
-                results,
-                types(&function.signature.results),
-            )?;
+        _ if matches!(op, Opcode::GetPinnedReg | Opcode::SetPinnedReg) => {
+            ensure!(
+                function.settings.pinned_register,
+                "`{op}` needs `set enable_pinned_reg`"
+            );
         }
-        _ => (0..op.arity()).try_for_each(|index| expect(index, same))?,
+        format => ensure!(
+            format.address_operand().is_none() || function.accesses.knows(node.flags()),
+            "the memory flags are not from this function"
+        ),
     }
-    if op.format() == Format::Overflow {
+    Ok(())
+}
+
+fn check_call(function: &Function, inst: Value, node: &Node) -> Check {
+    let (op, signature) = (node.op, function.call_signature(node));
+    let is_indirect = matches!(op, Opcode::CallIndirect | Opcode::ReturnCallIndirect);
+    let expected = is_indirect
+        .then_some(Type::I64)
+        .into_iter()
+        .chain(types(&signature.params));
+    let args = function
+        .list(node.list())
+        .iter()
+        .map(|&arg| function[arg].ty);
+    check_types("the arguments", args, expected)?;
+    if !op.effects().ends() {
+        let results = function
+            .results(inst)
+            .values()
+            .map(|result| function[result].ty);
+        return check_types("the results", results, types(&signature.results));
+    }
+    ensure!(
+        [signature.convention, function.signature.convention] == [Convention::Tail; 2],
+        "`{op}` needs the `tail` convention, in the caller and in the callee"
+    );
+    check_types(
+        "the callee's results",
+        types(&signature.results),
+        types(&function.signature.results),
+    )
+}
+
+/// Checks the values that a node passes on, and its further results.
+fn check_lists(function: &Function, inst: Value, node: &Node) -> Check {
+    let type_of = |value: &Value| function[*value].ty;
+    let op = node.op;
+    if op.format().is_call() {
+        return check_call(function, inst, node);
+    }
+    if op == Opcode::Return {
+        let results = function.list(node.list()).iter().map(type_of);
+        return check_types(
+            "the returned values",
+            results,
+            types(&function.signature.results),
+        );
+    }
+    if node.result_nodes() > 0 {
         ensure!(
             function[inst.offset(1)].ty == Type::I8,
             "an overflow flag has type i8"

@@ -5,7 +5,7 @@ use std::{env, fs, path::Path};
 
 /// The name and text of each file, or nothing if the suite is absent.
 fn suite() -> Vec<(String, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/clif");
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
     if !root.exists() {
         assert!(
             env::var_os("ISLEC_REQUIRE_SHARED").is_none(),
@@ -15,8 +15,8 @@ fn suite() -> Vec<(String, String)> {
         eprintln!("skipped: {} is missing", root.display());
         return Vec::new();
     }
-    let entries =
-        ["cranelift", "regressions"].map(|folder| fs::read_dir(root.join(folder)).unwrap());
+    let entries = ["clif/cranelift", "clif/regressions", "runtests"]
+        .map(|folder| fs::read_dir(root.join(folder)).unwrap());
     let paths = entries
         .into_iter()
         .flatten()
@@ -73,7 +73,11 @@ fn every_line_passes_before_and_after_printing() {
 
 #[test]
 fn damaged_files_give_located_errors_or_valid_functions() {
-    for (_, text) in suite() {
+    // The wider tests are many and much alike, so one in eight will do.
+    let chosen = |(index, (name, _)): &(usize, (String, String))| {
+        !name.contains("runtests") || index % 8 == 0
+    };
+    for (_, (_, text)) in suite().into_iter().enumerate().filter(chosen) {
         let first = &text[..text.find("\n}").map_or(0, |end| end + 2)];
         let start = first.find("\nfunction").unwrap_or(0);
         for cut in

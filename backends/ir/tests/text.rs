@@ -18,8 +18,8 @@ fn errors_say_where_and_why() {
             "3:6: `iadd` is not defined for type f64",
         ),
         (
-            "v2 = splat.i32x4 v0",
-            "3:6: unknown or unsupported instruction `splat`",
+            "v2 = splot.i32x4 v0",
+            "3:6: unknown or unsupported instruction `splot`",
         ),
         (
             "v2 = uextend.i256 v0",
@@ -44,7 +44,7 @@ fn errors_say_where_and_why() {
         ),
         (
             "v2 = load.i32 big v0",
-            "3:15: unknown or unsupported memory flag or value `big`",
+            "3:15: `big`: big-endian accesses are not supported",
         ),
         (
             "; a\rreturn v0",
@@ -109,7 +109,7 @@ fn literals_read_back() {
         let bits = random(&mut state) >> (round % 64);
         for &ty in Type::BASIC {
             for bits in [bits, !bits] {
-                let literal = Literal(ty, bits & ty.mask());
+                let literal = Literal(ty, (bits & ty.mask()).into());
                 assert_eq!(Literal::parse(ty, &literal.to_string()), Ok(literal));
             }
         }

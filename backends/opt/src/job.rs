@@ -180,6 +180,8 @@ fn copy_declarations(from: &Function, to: &mut Function) {
         symbols,
         accesses,
         stack_limit,
+        constants,
+        settings,
         nodes: _,
         blocks: _,
         edges: _,
@@ -196,6 +198,8 @@ fn copy_declarations(from: &Function, to: &mut Function) {
     }
     to.externals.clone_from(externals);
     to.symbols.clone_from(symbols);
+    to.constants.clone_from(constants);
+    to.settings = *settings;
     to.accesses.clone_from(accesses);
     to.stack_limit.clone_from(stack_limit);
 }

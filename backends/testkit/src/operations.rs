@@ -135,10 +135,10 @@ impl Operation {
                 Operand::Parameter => format!("    v1{index} -> v{index}\n"),
                 Operand::Loaded => format!("    v1{index} = load.{ty} v{index}\n"),
                 Operand::Constant(bits) if ty.is_float() => {
-                    format!("    v1{index} = {ty}const {}\n", Literal(ty, bits))
+                    format!("    v1{index} = {ty}const {}\n", Literal(ty, bits.into()))
                 }
                 Operand::Constant(bits) => {
-                    format!("    v1{index} = iconst.{ty} {}\n", Literal(ty, bits))
+                    format!("    v1{index} = iconst.{ty} {}\n", Literal(ty, bits.into()))
                 }
             };
         }

@@ -25,9 +25,7 @@ fn check(compiler: &mut Compiler<X64>, ty: Type, divisor: u64, dividends: &[u64]
         can_trap
     );
 
-    let module = Module {
-        functions: vec![plain, simplified],
-    };
+    let module = Module::from(vec![plain, simplified]);
     let mut interpreter = Interpreter::new(&module);
     for &x in dividends {
         assert_eq!(

@@ -137,6 +137,11 @@ impl<'a, T: Target> Lower<'a, T> {
 
     /// A register for a value of at most 8 bytes.
     #[inline]
+    pub fn constants(&self) -> &'a isle_ir::Constants {
+        &self.body.constants
+    }
+
+    #[inline]
     pub fn new_reg(&mut self, class: RegClass) -> Reg {
         self.new_wide_reg(class, Width::Bytes8)
     }

@@ -3,7 +3,7 @@
 use super::Parser;
 use super::scanner::{Parsed, Scanner};
 use crate::{
-    AbiParam, Convention, Extension, ExternalFunction, Purpose, SigRef, Signature, SlotData,
+    AbiParam, Convention, Extension, ExternalFunction, Purpose, SigRef, Signature, SlotData, Type,
 };
 
 fn abi_param(scanner: &mut Scanner<'_>) -> Parsed<AbiParam> {
@@ -17,6 +17,8 @@ fn abi_param(scanner: &mut Scanner<'_>) -> Parsed<AbiParam> {
         Purpose::VmContext
     } else if scanner.eat_keyword("sret") {
         Purpose::StructReturn
+    } else if scanner.eat_keyword("low_half") {
+        Purpose::LowHalf
     } else if scanner.eat_keyword("sarg") {
         scanner.expect("(")?;
         let size = scanner.integer("a size of at most 32 bits")?;
@@ -121,8 +123,13 @@ impl Parser<'_> {
         } else if let Some(number) = scanner.eat_numbered("region") {
             scanner.expect("=")?;
             scanner.integer::<u32>("the number of an alias region")?;
-            scanner.skip_string()?;
+            scanner.string()?;
             names.regions.insert(number, names.regions.len())
+        } else if let Some(number) = scanner.eat_numbered("const") {
+            scanner.expect("=")?;
+            let ty = scanner.eat_word(Type::from_name).unwrap_or(Type::I8X16);
+            let constant = function.constants.intern(scanner.literal(ty)?);
+            names.constants.insert(number, constant.0)
         } else if let Some(number) = scanner.eat_numbered("gv") {
             scanner.expect("=")?;
             let global = self.global_definition()?;

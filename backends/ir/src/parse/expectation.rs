@@ -2,10 +2,10 @@
 
 use super::Error;
 use super::scanner::{Parsed, Scanner};
-use crate::{AbiParam, Module, TrapCode};
+use crate::{AbiParam, Module, TrapCode, words};
 use rustc_hash::FxHashMap;
 
-/// What a call should do. Floats compare by their bits.
+/// What a call should do. Results are [words](crate::words), so floats compare by their bits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Equal(Vec<u64>),
@@ -192,11 +192,13 @@ fn literals(scanner: &mut Scanner<'_>, params: &[AbiParam]) -> Parsed<Vec<u64>> 
         }
         scanner.literal(param.ty)
     };
-    params.iter().enumerate().map(literal).collect()
+    let values: Parsed<Vec<u128>> = params.iter().enumerate().map(literal).collect();
+    Ok(words::pack(params, &values?))
 }
 
 fn results(scanner: &mut Scanner<'_>, params: &[AbiParam]) -> Parsed<Vec<u64>> {
-    let bracketed = scanner.eat("[");
+    // The brackets of a lone vector are its own.
+    let bracketed = !matches!(params, [only] if only.ty.is_vector()) && scanner.eat("[");
     let results = literals(scanner, params)?;
     if bracketed {
         scanner.expect("]")?;

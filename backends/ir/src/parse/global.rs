@@ -63,7 +63,7 @@ impl Parser<'_> {
             Step::Load(ty, flags, self.offset()?)
         } else {
             self.scanner.expect(",")?;
-            Step::Add(ty, self.scanner.literal(Type::I64)?)
+            Step::Add(ty, self.scanner.literal(Type::I64)? as u64)
         });
         Ok(global)
     }
@@ -80,7 +80,10 @@ impl Parser<'_> {
         });
         let mut steps = Vec::new();
         if matches!(self.scanner.peek(), b'+' | b'-') {
-            steps.push(Step::Add(Type::I64, self.scanner.literal(Type::I64)?));
+            steps.push(Step::Add(
+                Type::I64,
+                self.scanner.literal(Type::I64)? as u64,
+            ));
         }
         Ok(Global { root, steps })
     }
@@ -108,10 +111,19 @@ impl Parser<'_> {
     }
 
     /// Reads a global value's name, appends all but the last of its nodes, and gives that one.
-    pub(super) fn global_use(&mut self, op: Opcode) -> Parsed<Node> {
+    /// `op` is the operation for a symbol, unless the symbol is to decide.
+    pub(super) fn global_use(&mut self, op: Option<Opcode>) -> Parsed<Node> {
         let Global { root, mut steps } = self.global()?;
         let mut last = match root {
-            Root::Symbol(symbol) => Node::new(op, Type::I64, &[]).with_id(symbol),
+            Root::Symbol(symbol) => {
+                let is_tls = self.function.symbols[symbol as usize].tls;
+                let implied = if is_tls {
+                    Opcode::TlsValue
+                } else {
+                    Opcode::SymbolValue
+                };
+                Node::new(op.unwrap_or(implied), Type::I64, &[]).with_id(symbol)
+            }
             Root::Context(param) => {
                 // The result must be a node of its own, so the bare context has zero added.
                 if steps.is_empty() {

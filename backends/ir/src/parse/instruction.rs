@@ -1,52 +1,18 @@
-//! Instructions, and the shorthands that stand for two of them.
+//! Instructions: their results, their types and their operands.
 
 use super::Parser;
 use super::scanner::Parsed;
-use crate::{Edge, FloatCC, Format, IntCC, MemFlags, Node, Opcode, Span, TrapCode, Type};
-use crate::{Region, SourceLoc, TypeClass, Value};
-
-/// How a mnemonic departs from its opcode's own format.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Shorthand {
-    None,
-    /// `iadd_imm v0, 1`
-    Immediate,
-    /// `irsub_imm v0, 1`
-    ReversedImmediate,
-    /// `band_not v0, v1`
-    Inverted,
-    /// `stack_load.i32 ss0+4`
-    Stack,
-}
-
-fn mnemonic(word: &str) -> Option<(Opcode, Shorthand)> {
-    use Opcode::*;
-    if let Some(op) = Opcode::from_name(word) {
-        return (!matches!(op, Param | Result)).then_some((op, Shorthand::None));
-    }
-    Some(match word {
-        "global_value" => (SymbolValue, Shorthand::None),
-        "stack_load" => (Load, Shorthand::Stack),
-        "stack_store" => (Store, Shorthand::Stack),
-        "irsub_imm" => (Isub, Shorthand::ReversedImmediate),
-        "band_not" => (Band, Shorthand::Inverted),
-        "bor_not" => (Bor, Shorthand::Inverted),
-        "bxor_not" => (Bxor, Shorthand::Inverted),
-        _ => match Opcode::from_name(word.strip_suffix("_imm")?)? {
-            op @ (Iadd | Imul | Udiv | Sdiv | Urem | Srem | Band | Bor | Bxor | Ishl | Ushr
-            | Sshr | Rotl | Rotr | Icmp) => (op, Shorthand::Immediate),
-            _ => return None,
-        },
-    })
-}
+use super::shorthand::{Shorthand, mnemonic};
+use crate::{AtomicOp, ConstRef, FloatCC, Format, IntCC, MemFlags, Node, Opcode, Region};
+use crate::{SourceLoc, Span, TrapCode, Type, Value};
 
 /// What stands before an instruction's operands.
 #[derive(Clone, Copy)]
-struct Head {
-    op: Opcode,
-    shorthand: Shorthand,
+pub(super) struct Head {
+    pub op: Opcode,
+    pub shorthand: Shorthand,
     suffix: Option<Type>,
-    position: usize,
+    pub position: usize,
 }
 
 impl Parser<'_> {
@@ -84,13 +50,12 @@ impl Parser<'_> {
         } else {
             None
         };
-        let node = self.operands(Head {
+        let results = self.instruction(Head {
             op,
             shorthand,
             suffix,
             position,
         })?;
-        let inst = self.function.push_instruction(node);
         self.positions
             .nodes
             .resize(self.function.nodes.len(), position as u32);
@@ -99,10 +64,10 @@ impl Parser<'_> {
             self.locate_new_nodes(location);
         }
 
-        let results = self.function.results(inst);
         if results.len() != self.result_names.len() {
             let (expected, found) = (results.len(), self.result_names.len());
-            let message = format!("`{op}` has {expected} result(s) here, but {found} are named");
+            let name = self.scanner.word_at(position);
+            let message = format!("`{name}` has {expected} result(s) here, but {found} are named");
             return Err(self.scanner.error_at(position, message));
         }
         for (result, &(number, position)) in results.values().zip(&self.result_names) {
@@ -112,21 +77,36 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// Appends the nodes of an instruction, and gives its results.
     #[inline]
-    fn value(&mut self) -> Parsed<Value> {
+    fn instruction(&mut self, head: Head) -> Parsed<Span> {
+        let node = match head.shorthand {
+            Shorthand::Nothing => return Ok(Span::default()),
+            Shorthand::Split => return self.split(head),
+            _ => self.operands(head)?,
+        };
+        let mut inst = self.function.push_instruction(node);
+        if self.has_canonical_nans
+            && node.op.has_arbitrary_nan()
+            && node.op.type_class().contains(node.ty)
+        {
+            inst = self.function.push_canonical_nan(inst);
+        }
+        Ok(self.function.results(inst))
+    }
+
+    #[inline]
+    pub(super) fn value(&mut self) -> Parsed<Value> {
         self.names.value(&mut self.scanner)
     }
 
     /// The controlling type: written after the opcode, or else that of `operand`.
     #[inline]
-    fn control_type(&self, head: Head, operand: Option<Value>) -> Parsed<Type> {
-        let only = match head.op.type_class() {
-            TypeClass::Only(ty) => Some(ty),
-            _ => None,
-        };
+    pub(super) fn control_type(&self, head: Head, operand: Option<Value>) -> Parsed<Type> {
+        let only = head.op.type_class().single();
         let inferred = || Some(self.function[self.names.known(operand?)?].ty);
         head.suffix.or_else(inferred).or(only).ok_or_else(|| {
-            let op = head.op;
+            let op = self.scanner.word_at(head.position);
             let reason = if operand.is_some() {
                 "its operand is not defined above, so "
             } else {
@@ -145,20 +125,46 @@ impl Parser<'_> {
         Ok(match op.format() {
             Format::Const => {
                 let ty = self.control_type(head, None)?;
-                let mut node = Node::constant(ty, self.scanner.literal(ty)?);
+                let mut node = Node::constant(ty, self.scanner.literal(ty)? as u64);
                 node.op = op;
                 node
             }
+            Format::WideConst => {
+                let ty = self.control_type(head, None)?;
+                Node::new(op, ty, &[]).with_constant(self.wide_constant(ty)?)
+            }
             Format::IntCompare => {
                 let cc = self.scanner.word("integer condition", IntCC::from_name)?;
-                let compared = self.comparison(head)?;
-                Node::icmp(cc, compared.operand(0), compared.operand(1))
+                let compared = self.values(head)?;
+                Node::icmp(cc, compared.operand(0), compared.operand(1)).with_type(compared.ty)
             }
             Format::FloatCompare => {
                 let cc = self.scanner.word("float condition", FloatCC::from_name)?;
-                let compared = self.comparison(head)?;
-                Node::fcmp(cc, compared.operand(0), compared.operand(1))
+                let compared = self.values(head)?;
+                Node::fcmp(cc, compared.operand(0), compared.operand(1)).with_type(compared.ty)
             }
+            Format::ExtractLane | Format::InsertLane => {
+                let node = self.values(head)?;
+                self.scanner.expect(",")?;
+                node.with_lane(self.scanner.integer("the number of a lane")?)
+            }
+            Format::Shuffle => {
+                let node = self.values(head)?;
+                self.scanner.expect(",")?;
+                node.with_constant(self.wide_constant(Type::I8X16)?)
+            }
+            Format::AtomicLoad | Format::AtomicStore | Format::AtomicCas => {
+                let flags = self.memory_flags("v")?;
+                self.values(head)?.with_flags(flags)
+            }
+            Format::AtomicRmw => {
+                let flags = self.memory_flags("v")?;
+                let operation = self.scanner.word("atomic operation", AtomicOp::from_name)?;
+                self.values(head)?
+                    .with_flags(flags)
+                    .with_atomic_op(operation)
+            }
+            Format::Marker => plain,
             Format::BinaryTrap | Format::CondTrap => {
                 let node = self.values(head)?;
                 self.scanner.expect(",")?;
@@ -175,18 +181,20 @@ impl Parser<'_> {
                     .with_offset(self.offset()?)
             }
             Format::Convert(..) => {
-                // Only `bitcast` has flags, and they matter only between vector types.
+                // Only `bitcast` has flags, and both targets are little-endian.
                 while op == Opcode::Bitcast && self.scanner.eat_keyword("little") {}
                 self.values(head)?
             }
             Format::Nullary => Node::new(op, self.control_type(head, None)?, &[]),
-            Format::Symbol => self.global_use(op)?,
+            Format::Symbol => {
+                self.global_use((head.shorthand != Shorthand::Global).then_some(op))?
+            }
             Format::StackAddr => self.stack_address(self.control_type(head, None)?)?,
             Format::FuncAddr => {
                 let node = Node::new(op, self.control_type(head, None)?, &[]);
                 node.with_id(self.names.externals.read("fn", &mut self.scanner)?)
             }
-            Format::Call | Format::CallIndirect => self.call(plain)?,
+            format if format.is_call() => self.call(plain)?,
             Format::Jump | Format::Branch => self.branch(head)?,
             Format::Return => {
                 let start = self.function.lists.len();
@@ -204,7 +212,7 @@ impl Parser<'_> {
 
     /// Reads the node's own operands.
     #[inline]
-    fn values(&mut self, head: Head) -> Parsed<Node> {
+    pub(super) fn values(&mut self, head: Head) -> Parsed<Node> {
         let mut values = [self.value()?, Value(0), Value(0)];
         for index in 1..head.op.arity() {
             self.scanner.expect(",")?;
@@ -221,44 +229,28 @@ impl Parser<'_> {
         if head.shorthand == Shorthand::ReversedImmediate {
             values.swap(0, 1);
         }
-        Ok(Node::new(head.op, ty, &values))
-    }
-
-    /// Makes the instruction that a shorthand leaves out.
-    fn implied_operand(&mut self, head: Head, first: Value) -> Parsed<Value> {
-        let ty = self.control_type(head, Some(first))?;
-        let node = match head.shorthand {
-            Shorthand::Inverted => Node::new(Opcode::Bnot, ty, &[self.value()?]),
-            // A count is taken modulo the width, so its high bits do not matter.
-            _ if head.op.format() == Format::Shift => {
-                Node::constant(ty.as_int(), self.scanner.literal(Type::I64)?)
+        let format = head.op.format();
+        // Such a node does not keep its suffix, so the verifier cannot check it.
+        if format.derives_type() && head.suffix.is_some() {
+            let known = self
+                .names
+                .known(values[0])
+                .map(|first| self.function[first].ty);
+            if let Some(found) = known.filter(|&found| found != ty) {
+                let message = format!("the operands have type {found}, not {ty}");
+                return Err(self.scanner.error_at(head.position, message));
             }
-            _ => Node::constant(ty.as_int(), self.scanner.literal(ty.as_int())?),
-        };
-        Ok(self.function.push(node))
-    }
-
-    /// A comparison node does not keep its suffix, so the verifier cannot check it.
-    fn comparison(&mut self, head: Head) -> Parsed<Node> {
-        let node = self.values(head)?;
-        match self
-            .names
-            .known(node.operand(0))
-            .map(|first| self.function[first].ty)
-        {
-            Some(ty) if ty != node.ty => {
-                let message = format!("the operands have type {ty}, not {}", node.ty);
-                Err(self.scanner.error_at(head.position, message))
-            }
-            _ => Ok(node),
         }
+        Ok(Node::new(head.op, format.node_type(ty), &values))
     }
 
-    /// Reads flags up to a name with this prefix.
+    /// Reads flags, up to a name with this prefix or the operation of an `atomic_rmw`.
     pub(super) fn memory_flags(&mut self, prefix: &str) -> Parsed<MemFlags> {
         let Self { scanner, names, .. } = self;
         let (mut flags, mut code, mut region) = (MemFlags::NONE, TrapCode::HEAP_OOB, None);
-        while scanner.clone().eat_numbered(prefix).is_none() {
+        while scanner.clone().eat_numbered(prefix).is_none()
+            && scanner.clone().eat_word(AtomicOp::from_name).is_none()
+        {
             if let Some(flag) = scanner.eat_word(MemFlags::from_name) {
                 flags = flags | flag;
             } else if scanner.clone().eat_numbered("region").is_some() {
@@ -275,107 +267,26 @@ impl Parser<'_> {
     }
 
     pub(super) fn offset(&mut self) -> Parsed<i32> {
-        match self.scanner.peek() {
-            b'+' | b'-' => self.scanner.integer("an offset that fits 32 signed bits"),
-            _ => Ok(0),
-        }
+        self.scanner
+            .displacement("an offset that fits 32 signed bits")
     }
 
-    fn stack_address(&mut self, ty: Type) -> Parsed<Node> {
+    /// Reads a literal, or the name of one that the function declares.
+    fn wide_constant(&mut self, ty: Type) -> Parsed<ConstRef> {
+        if self.scanner.peek() == b'c' {
+            return self
+                .names
+                .constants
+                .read("const", &mut self.scanner)
+                .map(ConstRef);
+        }
+        Ok(self.function.constants.intern(self.scanner.literal(ty)?))
+    }
+
+    pub(super) fn stack_address(&mut self, ty: Type) -> Parsed<Node> {
         let slot = self.names.slots.read("ss", &mut self.scanner)?;
         Ok(Node::new(Opcode::StackAddr, ty, &[])
             .with_id(slot)
             .with_offset(self.offset()?))
-    }
-
-    fn stack_access(&mut self, head: Head) -> Parsed<Node> {
-        let stored = if head.op == Opcode::Store {
-            Some(self.value()?)
-        } else {
-            None
-        };
-        if stored.is_some() {
-            self.scanner.expect(",")?;
-        }
-        let position = self.scanner.position;
-        let address = self.stack_address(Type::I64)?;
-        let ty = self.control_type(head, stored)?;
-        let size = self.function.slots[address.slot().index()].size;
-        if !u32::try_from(address.offset()).is_ok_and(|offset| offset + ty.bytes() <= size) {
-            let message = format!("this {ty} lies outside the slot's {size} bytes");
-            return Err(self.scanner.error_at(position, message));
-        }
-        let address = self.function.push(address);
-        let node = match stored {
-            Some(stored) => Node::new(head.op, ty, &[stored, address]),
-            None => Node::new(head.op, ty, &[address]),
-        };
-        Ok(node.with_flags(MemFlags::NOTRAP))
-    }
-
-    /// Reads values up to a closing parenthesis, into the function's lists.
-    fn arguments(&mut self) -> Parsed<()> {
-        let Self {
-            scanner,
-            names,
-            function,
-            ..
-        } = self;
-        scanner.list(")", |scanner| {
-            names.value(scanner).map(|value| function.lists.push(value))
-        })
-    }
-
-    fn call(&mut self, node: Node) -> Parsed<Node> {
-        let start = self.function.lists.len();
-        let id = if node.op == Opcode::Call {
-            self.names.externals.read("fn", &mut self.scanner)?
-        } else {
-            let signature = self.names.signatures.read("sig", &mut self.scanner)?;
-            self.scanner.expect(",")?;
-            let callee = self.value()?;
-            self.function.lists.push(callee);
-            signature
-        };
-        self.scanner.expect("(")?;
-        self.arguments()?;
-        let node = node
-            .with_id(id)
-            .with_span(Span::new(start, self.function.lists.len()));
-        Ok(node.with_result_count(self.function.call_signature(&node).results.len() as u16))
-    }
-
-    fn edge(&mut self) -> Parsed<()> {
-        let block = self.names.block(&mut self.scanner)?;
-        let start = self.function.lists.len();
-        if self.scanner.eat("(") {
-            self.arguments()?;
-        }
-        let args = Span::new(start, self.function.lists.len());
-        self.function.edges.push(Edge { block, args });
-        Ok(())
-    }
-
-    fn branch(&mut self, head: Head) -> Parsed<Node> {
-        let mut node = Node::new(head.op, Type::I8, &[]);
-        let start = self.function.edges.len();
-        if head.op != Opcode::Jump {
-            node = self.values(head)?;
-            self.scanner.expect(",")?;
-            self.edge()?;
-            self.scanner.expect(",")?;
-        }
-        if head.op == Opcode::BrTable {
-            self.scanner.expect("[")?;
-            while !self.scanner.eat("]") {
-                self.edge()?;
-                if self.scanner.peek() != b']' {
-                    self.scanner.expect(",")?;
-                }
-            }
-        } else {
-            self.edge()?;
-        }
-        Ok(node.with_span(Span::new(start, self.function.edges.len())))
     }
 }

@@ -1,16 +1,20 @@
 //! Reads CLIF text into verified functions.
 
+mod control;
+mod data;
 mod declaration;
 mod expectation;
 mod global;
 mod instruction;
 mod names;
 mod scanner;
+mod shorthand;
+mod unsupported;
 
 pub use expectation::{Expectation, Outcome, count_expectations, parse_expectations};
 
 use crate::verify::Verifier;
-use crate::{BlockData, Function, Module, Node, Opcode, Place, SourceLoc, Span};
+use crate::{BlockData, Function, Module, Node, Opcode, Place, Settings, SourceLoc, Span};
 use names::Names;
 use rustc_hash::FxHashSet;
 use scanner::{Parsed, Scanner, is_word_byte};
@@ -54,7 +58,8 @@ impl std::error::Error for Error {}
 /// Keeps every id and position within 31 bits.
 const MAX_TEXT_SIZE: usize = 1 << 30;
 
-/// Parses and verifies every function of a file. `test`, `set` and `target` lines are skipped.
+/// Parses and verifies every function of a file. `test` and `target` lines are skipped, and so are
+/// the `set` lines that leave a program's meaning as it is.
 pub fn parse(text: &str) -> Result<Module, Error> {
     if text.len() > MAX_TEXT_SIZE {
         return Err(Error::new(text, 0, "the input is larger than 1 GiB".into()));
@@ -72,6 +77,8 @@ pub fn parse(text: &str) -> Result<Module, Error> {
         positions: Positions::default(),
         result_names: Vec::new(),
         globals: Vec::new(),
+        settings: Settings::default(),
+        has_canonical_nans: false,
         verifier: Verifier::default(),
     };
     parser.module().map_err(|error| *error)
@@ -93,6 +100,9 @@ struct Parser<'a> {
     positions: Positions,
     result_names: Vec<(u32, usize)>,
     globals: Vec<global::Global>,
+    /// What the `set` lines so far have said.
+    settings: Settings,
+    has_canonical_nans: bool,
     verifier: Verifier,
 }
 
@@ -101,24 +111,35 @@ impl Parser<'_> {
         let mut module = Module::default();
         let mut defined = FxHashSet::default();
         let mut declarations = Vec::new();
+        let mut data_room = data::MAX_SIZE;
         while !self.scanner.at_end() {
             let start = self.scanner.position;
-            if !self.scanner.eat_keyword("function") {
-                let is_header =
-                    |word| matches!(word, "test" | "set" | "target" | "feature").then_some(());
-                self.scanner
-                    .eat_word(is_header)
-                    .ok_or_else(|| self.scanner.expected("`function`"))?;
-                self.scanner.position = start;
-                self.scanner.skip_line();
-                continue;
-            }
+            let is_data = match self.scanner.eat_word(Some) {
+                Some("function") => false,
+                Some("data") => true,
+                Some("set") => {
+                    self.set_line()?;
+                    continue;
+                }
+                Some("test" | "target" | "feature") => {
+                    self.scanner.position = start;
+                    self.scanner.skip_line();
+                    continue;
+                }
+                _ => return Err(self.scanner.error_at(start, "expected `function`")),
+            };
             let start = self.scanner.position;
-            let name = self.scanner.function_name()?;
+            let name = self.scanner.symbol_name()?;
             if !defined.insert(name) {
                 return Err(self
                     .scanner
                     .error_at(start, format!("`%{name}` is defined twice")));
+            }
+            if is_data {
+                module
+                    .data
+                    .push(data::definition(&mut self.scanner, name, &mut data_room)?);
+                continue;
             }
             self.function(name, start)?;
             module.functions.push(self.function.clone());
@@ -136,8 +157,39 @@ impl Parser<'_> {
         Ok(module)
     }
 
+    /// Reads the rest of a line such as `set a=true b`.
+    fn set_line(&mut self) -> Parsed<()> {
+        let Self {
+            scanner, settings, ..
+        } = self;
+        while !scanner.at_end() && scanner.on_same_line() {
+            let name = scanner.eat_word(|word| (!word.is_empty()).then_some(word));
+            let flag = match name {
+                Some("enable_pinned_reg") => &mut settings.pinned_register,
+                Some("preserve_frame_pointers") => &mut settings.frame_pointers,
+                Some("enable_nan_canonicalization") => &mut self.has_canonical_nans,
+                Some(_) => {
+                    scanner.eat("=");
+                    continue;
+                }
+                None => {
+                    scanner.skip_line();
+                    continue;
+                }
+            };
+            *flag = !scanner.eat("=")
+                || scanner.word("truth value", |word| match word {
+                    "true" | "on" | "yes" | "1" => Some(true),
+                    "false" | "off" | "no" | "0" => Some(false),
+                    _ => None,
+                })?;
+        }
+        Ok(())
+    }
+
     fn function(&mut self, name: &str, start: usize) -> Parsed<()> {
         self.function.clear();
+        self.function.settings = self.settings;
         self.names.clear();
         self.globals.clear();
         self.positions.nodes.clear();

@@ -81,6 +81,7 @@ pub(super) struct Names {
     pub externals: NumberMap,
     pub regions: NumberMap,
     pub globals: NumberMap,
+    pub constants: NumberMap,
     values: NumberMap,
     blocks: NumberMap,
     /// For each block, its definition, or else its first use.
@@ -97,12 +98,13 @@ impl Names {
             externals,
             regions,
             globals,
+            constants,
             values,
             blocks,
             ..
         } = self;
         [
-            slots, signatures, externals, regions, globals, values, blocks,
+            slots, signatures, externals, regions, globals, constants, values, blocks,
         ]
         .into_iter()
         .for_each(NumberMap::clear);

@@ -100,6 +100,11 @@ impl<'a> Scanner<'a> {
         &self.text[self.position..self.position + length]
     }
 
+    /// The word that was read at `position`, for a message.
+    pub fn word_at(&self, position: usize) -> &'a str {
+        Self::new(self.text, position).peek_while(is_word_byte)
+    }
+
     /// An error at the next token.
     #[cold]
     pub fn error(&self, message: impl Into<String>) -> Box<Error> {
@@ -113,7 +118,18 @@ impl<'a> Scanner<'a> {
 
     #[cold]
     pub fn expected(&self, what: &str) -> Box<Error> {
-        self.error(format!("expected {what}"))
+        self.refuse(format!("expected {what}"))
+    }
+
+    /// An error at the next token, which names it if it is CLIF that we do not support.
+    #[cold]
+    fn refuse(&self, message: String) -> Box<Error> {
+        let mut ahead = self.clone();
+        ahead.eat(",");
+        match super::unsupported::explain(ahead.peek_while(is_word_byte)) {
+            Some(explanation) => ahead.error(explanation),
+            None => self.error(message),
+        }
     }
 
     #[inline]
@@ -151,8 +167,8 @@ impl<'a> Scanner<'a> {
     pub fn word<T>(&mut self, kind: &str, read: impl FnOnce(&'a str) -> Option<T>) -> Parsed<T> {
         self.eat_word(read)
             .ok_or_else(|| match self.peek_while(is_word_byte) {
-                "" => self.error(format!("missing {kind}")),
-                word => self.error(format!("unknown or unsupported {kind} `{word}`")),
+                "" => self.refuse(format!("missing {kind}")),
+                word => self.refuse(format!("unknown or unsupported {kind} `{word}`")),
             })
     }
 
@@ -202,31 +218,46 @@ impl<'a> Scanner<'a> {
         printed.map_or_else(|| self.function_name(), Ok)
     }
 
-    /// Skips a string in double quotes. CLIF has no escapes.
-    pub fn skip_string(&mut self) -> Parsed<()> {
+    /// A string in double quotes. CLIF has no escapes.
+    pub fn string(&mut self) -> Parsed<&'a str> {
         let rest = self.text[self.position..].strip_prefix('"');
-        let length = rest
+        let string = rest
             .and_then(|rest| {
-                rest.find(['"', '\n'])
-                    .filter(|&end| rest[end..].starts_with('"'))
+                let end = rest.find(['"', '\n'])?;
+                rest[end..].starts_with('"').then(|| &rest[..end])
             })
             .ok_or_else(|| self.expected("a string in double quotes, on one line"))?;
-        self.advance(length + 2);
-        Ok(())
+        self.advance(string.len() + 2);
+        Ok(string)
     }
 
     fn peek_number(&self) -> &'a str {
         self.peek_while(|byte| is_word_byte(byte) || matches!(byte, b'+' | b'-' | b'.' | b':'))
     }
 
-    pub fn literal(&mut self, ty: Type) -> Parsed<u64> {
-        if !ty.is_basic() {
-            return Err(self.error(format!("a constant of type {ty} cannot be read")));
+    pub fn literal(&mut self, ty: Type) -> Parsed<u128> {
+        if ty.is_vector() && self.eat("[") {
+            let mut bits = 0;
+            for index in 0..ty.lanes() {
+                if self.peek() == b']' {
+                    return Err(self.expected(&format!("{} lanes, for {ty}", ty.lanes())));
+                }
+                bits |= self.literal(ty.lane())? << (index * ty.lane().bits());
+            }
+            return self.expect("]").map(|()| bits);
         }
         let text = self.peek_number();
         let literal = Literal::parse(ty, text).map_err(|message| self.error(message))?;
         self.advance(text.len());
         Ok(literal.1)
+    }
+
+    /// An integer with its sign, such as `+8`, or else zero.
+    pub fn displacement<T: TryFrom<i128> + Default>(&mut self, what: &str) -> Parsed<T> {
+        match self.peek() {
+            b'+' | b'-' => self.integer(what),
+            _ => Ok(T::default()),
+        }
     }
 
     pub fn integer<T: TryFrom<i128>>(&mut self, what: &str) -> Parsed<T> {

@@ -78,7 +78,7 @@ impl Checker {
 fn mismatch(module: &Module, expectation: &Expectation, ending: &Ending) -> String {
     let function = &module.functions[expectation.function];
     let results = |bits: &[u64]| match literals(&function.signature.results, bits) {
-        text if bits.len() == 1 => text,
+        text if function.signature.results.len() == 1 => text,
         text => format!("[{text}]"),
     };
     let expected = match &expectation.outcome {
@@ -101,7 +101,7 @@ fn mismatch(module: &Module, expectation: &Expectation, ending: &Ending) -> Stri
 fn literals(params: &[AbiParam], bits: &[u64]) -> String {
     let literals = params
         .iter()
-        .zip(bits)
-        .map(|(param, &bits)| Literal(param.ty, bits).to_string());
+        .zip(ir::words::unpack(params, bits))
+        .map(|(param, bits)| Literal(param.ty, bits).to_string());
     literals.collect::<Vec<_>>().join(", ")
 }

@@ -37,6 +37,10 @@ impl Rewriter<'_> {
         &self.draft.function[value]
     }
 
+    pub(super) fn constants(&self) -> &isle_ir::Constants {
+        &self.source.constants
+    }
+
     #[inline]
     pub(super) fn constant_bits(&self, value: Value) -> Option<u64> {
         self.node(value).as_constant()

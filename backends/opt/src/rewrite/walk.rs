@@ -126,7 +126,12 @@ impl Rewriter<'_> {
             Format::Result => return,
             Format::Overflow => return self.rewrite_overflow(inst, node),
             Format::Call | Format::CallIndirect => return self.rewrite_call(inst, node),
-            Format::Jump | Format::Branch | Format::Return | Format::Trap => {
+            Format::Jump
+            | Format::Branch
+            | Format::Return
+            | Format::Trap
+            | Format::TailCall
+            | Format::TailCallIndirect => {
                 return self.rewrite_terminator(node);
             }
             Format::Store(_) => {
@@ -142,6 +147,16 @@ impl Rewriter<'_> {
                     return;
                 }
                 self.make(node)
+            }
+            _ if node.op.effects().is_ordered() => {
+                self.tables.memory.write(self.source, &node);
+                self.push_effect(node)
+            }
+            Format::Carry => {
+                let made = self.draft.push(node, self.block);
+                let flag = Node::new(Opcode::Result, Type::I8, &[made]);
+                self.tables.renamed[inst.index() + 1] = self.draft.push(flag, self.block);
+                made
             }
             _ => self.make(node),
         };

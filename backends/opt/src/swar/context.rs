@@ -31,6 +31,10 @@ impl Search<'_> {
         self.graph.node(value)
     }
 
+    fn constants(&self) -> &isle_ir::Constants {
+        &self.graph.body.constants
+    }
+
     fn view(&self, Linear(id, shape): Linear) -> kinds::Linear<'_> {
         shape.view(&self.forms[id])
     }

@@ -14,6 +14,7 @@ use isle_testkit::tricks;
 pub fn module() -> Module {
     let spellings = |trick: tricks::Trick| [None, Some(0), Some(1)].map(|seed| trick.spelled(seed));
     Module {
+        data: Vec::new(),
         functions: tricks::all().into_iter().flat_map(spellings).collect(),
     }
 }

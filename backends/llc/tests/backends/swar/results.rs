@@ -51,6 +51,7 @@ fn check(functions: Vec<Function>, runner: &mut Runner) {
     batch.check(optimizing(), runner);
     for set in 0..forced[0].len() {
         batch.module = Module {
+            data: Vec::new(),
             functions: forced
                 .iter()
                 .map(|versions| versions[set].clone())
@@ -90,7 +91,7 @@ fn near_misses_keep_their_own_results() {
                 function: 0,
                 args: vec![0, 0],
             };
-            super::ends_soon(&Module { functions }, &call)
+            super::ends_soon(&Module::from(functions), &call)
         };
         check(misses.filter(ends).collect(), &mut runner);
     }

@@ -1,9 +1,18 @@
 //! What each arithmetic operation means. The interpreter and the constant folder share it.
+//!
+//! This file has the basic types, on `u64`. [`evaluate_wide`] takes every type.
+
+mod vector;
+mod wide;
+
+pub use vector::{from_lanes, lane};
+pub use wide::{atomic_update, evaluate_wide, overflow_flag, signed};
 
 use crate::{FloatCC, IntCC, Node, Opcode, TrapCode, Type};
 use std::cmp::Ordering;
 
 /// The value of `node`, whose first operand has type `from`, on zero-extended `operands`.
+/// The operation and both types must be basic.
 ///
 /// # Panics
 /// If the node uses memory or control flow, or is a parameter or a result node.
@@ -67,8 +76,8 @@ pub fn evaluate(node: &Node, from: Type, operands: [u64; 3]) -> Result<u64, Trap
         Crc32 => crc_steps(x ^ y, 0xedb8_8320, from.bits()),
         Crc32c => crc_steps(x ^ y, 0x82f6_3b78, from.bits()),
         Icmp => compare_ints(node.int_cc(), from, x, y).into(),
-        Select | SelectSpectreGuard if x != 0 => y,
-        Select | SelectSpectreGuard => z,
+        Select if x != 0 => y,
+        Select => z,
         Uextend | Ireduce | Bitcast => x,
         Sextend => sx as u64,
         Fneg => x ^ ty.sign_bit(),
@@ -141,6 +150,10 @@ pub fn compare_ints(cc: IntCC, ty: Type, x: u64, y: u64) -> bool {
     } else {
         x.cmp(&y)
     };
+    holds(cc, order)
+}
+
+fn holds(cc: IntCC, order: Ordering) -> bool {
     match cc {
         IntCC::Eq => order.is_eq(),
         IntCC::Ne => order.is_ne(),

@@ -1,0 +1,79 @@
+//! Signatures: what a function takes and gives, and how each value is passed.
+
+use crate::Type;
+
+/// How a narrow integer fills its register when it crosses a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extension {
+    #[default]
+    None,
+    Zero,
+    Sign,
+}
+
+/// What a parameter means to the calling convention.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Normal,
+    /// `vmctx`: an ordinary argument, from which global values and the stack limit start.
+    VmContext,
+    /// `sret`: the address of the memory for a structure that is returned.
+    StructReturn,
+    /// `sarg(N)`: the address of a structure of so many bytes, which is passed as a copy.
+    StructArgument(u32),
+    /// `low_half`: this `i64` and the next were one `i128`, and are passed as that would be.
+    LowHalf,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Convention {
+    /// The target's C convention. CLIF's `system_v`, `fast` and `cold` all mean it.
+    #[default]
+    C,
+    /// Cranelift's `tail`, in which the callee pops its stack arguments.
+    Tail,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct AbiParam {
+    pub ty: Type,
+    pub extension: Extension,
+    pub purpose: Purpose,
+}
+
+impl From<Type> for AbiParam {
+    fn from(ty: Type) -> Self {
+        Self {
+            ty,
+            extension: Extension::None,
+            purpose: Purpose::Normal,
+        }
+    }
+}
+
+/// Parameters, results, and how they are passed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    pub params: Vec<AbiParam>,
+    pub results: Vec<AbiParam>,
+    pub convention: Convention,
+}
+
+impl Signature {
+    pub fn new(params: &[Type], results: &[Type]) -> Self {
+        let plain = |types: &[Type]| types.iter().map(|&ty| ty.into()).collect();
+        Self {
+            params: plain(params),
+            results: plain(results),
+            convention: Convention::C,
+        }
+    }
+
+    /// Whether the two agree, extensions aside.
+    pub fn has_types_of(&self, other: &Self) -> bool {
+        let same =
+            |a: &[AbiParam], b: &[AbiParam]| a.iter().map(|p| p.ty).eq(b.iter().map(|p| p.ty));
+        same(&self.params, &other.params) && same(&self.results, &other.results)
+    }
+}
