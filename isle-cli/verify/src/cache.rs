@@ -1,7 +1,8 @@
 //! Remembers the solver's answers, within a run and between runs.
 //!
-//! The key is a hash of the whole query and of the solver's version, so no edit can make an entry
-//! stale. The file is a log: several runs may add to it, and a damaged line is ignored.
+//! The key is a hash of the whole query and of the versions of the solver and of islec, so no edit
+//! can make an entry stale. The file is a log: several runs may add to it, and a damaged line is
+//! ignored.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
@@ -52,7 +53,11 @@ fn read_entry(line: &str) -> Option<(u128, Answer)> {
 impl Cache {
     pub fn new(solver_version: &str) -> Cache {
         Cache {
-            seed: xxh3_64(solver_version.as_bytes()),
+            seed: xxh3_64(
+                [solver_version, env!("CARGO_PKG_VERSION")]
+                    .concat()
+                    .as_bytes(),
+            ),
             answers: Mutex::default(),
             log: None,
         }

@@ -163,13 +163,13 @@ impl<'p, 'a> Oracle<'p, 'a> {
         let left = || deadline.saturating_duration_since(Instant::now());
         let whole = self.terms.all(formulas);
         let script = &smt::script(&self.terms, formulas);
-        let vague = self.terms.with_xors_cancelled(whole);
+        let vague = self.terms.with_xors_cancelled(whole, deadline);
         let vague = self.terms.without_products(vague);
         if vague == FALSE
             || vague != whole
                 && self
                     .solver
-                    .check(&smt::script(&self.terms, &[vague]), limit / 3)
+                    .check(&smt::script(&self.terms, &[vague]), left().min(limit / 3))
                     == Answer::Impossible
         {
             return Answer::Impossible;
@@ -177,7 +177,7 @@ impl<'p, 'a> Oracle<'p, 'a> {
         if self.terms.count_variables(whole).is_empty() {
             return self.solver.check(script, left());
         }
-        match self.solver.check(script, BRIEF.min(limit / 4)) {
+        match self.solver.check(script, BRIEF.min(limit / 4).min(left())) {
             Answer::TimedOut(_) => self
                 .solve_by_cases(whole, deadline)
                 .unwrap_or_else(|| self.solver.check(script, left())),
@@ -187,7 +187,8 @@ impl<'p, 'a> Oracle<'p, 'a> {
 
     fn solve_by_cases(&mut self, formula: Term, deadline: Instant) -> Option<Answer> {
         let mut terms = self.terms.clone();
-        let cases = terms.cases_by_shift_count(formula, terms.len() + MAX_TERMS_IN_CASES)?;
+        let cases =
+            terms.cases_by_shift_count(formula, terms.len() + MAX_TERMS_IN_CASES, deadline)?;
         for cases in cases.chunks(CASES_AT_ONCE) {
             let (any, left) = (
                 terms.any(cases),

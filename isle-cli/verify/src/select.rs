@@ -15,7 +15,7 @@ pub struct Selection {
     pub terms: Vec<String>,
 }
 
-fn terms_used(program: &Program, rule: &Rule) -> Vec<TermId> {
+pub(crate) fn terms_used(program: &Program, rule: &Rule) -> Vec<TermId> {
     let mut terms = Vec::new();
     rule.walk_patterns(&mut |pattern| {
         if let PatternKind::Extract(term, _) | PatternKind::Variant(term, _) = pattern.kind {

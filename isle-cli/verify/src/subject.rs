@@ -3,12 +3,15 @@
 use std::sync::OnceLock;
 
 use isle_sema::clauses::{Clauses, lower_term};
-use isle_sema::{Checked, ExprKind, PatternKind, Program, RuleId, Table, TermId, TypeId, TypeKind};
+use isle_sema::{
+    Checked, ExprKind, PatternKind, Program, Rule, RuleId, Table, TermId, TypeId, TypeKind,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::costs::costing_clauses;
 use crate::logic::{FALSE, Terms};
 use crate::macros;
+use crate::select::terms_used;
 use crate::spec::{Attributes, Evaluator, Model, Spec, Specs, Value};
 
 pub struct Subject {
@@ -24,12 +27,27 @@ pub struct Subject {
     pub(crate) costings: FxHashMap<TermId, Clauses>,
     /// Types whose constants are not all known to have different models.
     with_doubtful_constants: FxHashSet<TypeId>,
+    /// Types that have an enum for a model, and a constant of their own for each variant.
+    enumerated: FxHashSet<TypeId>,
+    /// Types whose `==` may come to the host's `==` on a float.
+    with_host_floats: FxHashSet<TypeId>,
     /// For each term, those whose rules call it.
     callers: FxHashMap<TermId, FxHashSet<TermId>>,
     /// The terms whose rules may come to a call that `updates` a state.
     updaters: FxHashSet<TermId>,
-    /// For each state, the terms whose rules may come to a spec that names it and does not modify it.
-    readers: Vec<FxHashSet<TermId>>,
+    states: Vec<StateUses>,
+}
+
+/// The terms whose rules may come to a spec that speaks of one state.
+struct StateUses {
+    /// That spec names the state, and does not always modify it.
+    readers: FxHashSet<TermId>,
+    /// That spec names the state other than to say how it modifies it.
+    observers: FxHashSet<TermId>,
+    /// That spec is a constructor's, and modifies the state.
+    writers: FxHashSet<TermId>,
+    /// Some spec modifies the state, whether or not a rule comes to it.
+    is_modified: bool,
 }
 
 impl Subject {
@@ -59,18 +77,23 @@ impl Subject {
             });
         }
         let updaters = terms_reaching(&specs, &callers, |spec| !spec.updates.is_empty());
-        let readers_of = |state| {
-            terms_reaching(&specs, &users, |spec| {
+        let uses_of = |state| StateUses {
+            readers: terms_reaching(&specs, &users, |spec| {
                 spec.states.contains(&state) && !spec.modifies.contains(&(state, None))
-            })
+            }),
+            observers: terms_reaching(&specs, &users, |spec| spec.observed.contains(&state)),
+            writers: terms_reaching(&specs, &callers, |spec| spec.is_modifier_of(state)),
+            is_modified: specs.terms.values().any(|spec| spec.is_modifier_of(state)),
         };
-        let readers = (0..specs.states.len()).map(readers_of).collect();
+        let states = (0..specs.states.len()).map(uses_of).collect();
         Subject {
             clauses: program.terms.map(|_| OnceLock::new()),
             with_doubtful_constants: doubtful_constants(&program, &specs),
+            enumerated: enumerated_types(&program, &specs),
+            with_host_floats: types_with_host_floats(&program),
             callers,
             updaters,
-            readers,
+            states,
             costings: costing_clauses(&program),
             program,
             specs,
@@ -93,16 +116,38 @@ impl Subject {
         self.callers.contains_key(&term)
     }
 
-    pub(crate) fn may_update_a_state(&self, term: TermId) -> bool {
-        self.updaters.contains(&term)
+    /// Whether the rule may depend on a state that some rule of its term changes.
+    pub(crate) fn may_be_disturbed(&self, rule: &Rule) -> bool {
+        let is_disturbed = |(state, uses): (usize, &StateUses)| {
+            let observes = |term: &TermId| {
+                let spec = self.specs.terms.get(term);
+                uses.observers.contains(term)
+                    || spec.is_some_and(|spec| spec.observed.contains(&state))
+            };
+            uses.writers.contains(&rule.term)
+                && terms_used(&self.program, rule).iter().any(observes)
+        };
+        self.updaters.contains(&rule.term) || self.states.iter().enumerate().any(is_disturbed)
     }
 
     pub(crate) fn is_modified(&self, state: usize) -> bool {
-        (self.specs.terms.values()).any(|spec| spec.is_modifier_of(state))
+        self.states[state].is_modified
     }
 
     pub(crate) fn may_read(&self, term: TermId, state: usize) -> bool {
-        self.readers[state].contains(&term)
+        self.states[state].readers.contains(&term)
+    }
+
+    /// Whether `==` on the type may compare a float as a number, and not by its bits as ISLE does.
+    /// `is_in_extern` is for a field of an extern type.
+    pub(crate) fn compares_floats_by_value(&self, id: TypeId, is_in_extern: bool) -> bool {
+        self.with_host_floats.contains(&id) || is_in_extern && holds_only_floats(&self.program, id)
+    }
+
+    /// Whether values that differ have different models. IR nodes that are modelled by their values do not.
+    pub(crate) fn is_identified(&self, id: TypeId) -> bool {
+        let is_borrowed = matches!(self.specs.models[id], Model::Enum(own, _) if own != id);
+        self.is_exact(id) && (!is_borrowed || self.enumerated.contains(&id))
     }
 
     /// Whether the model of a `bool`, an integer or a float is the one that it has by default.
@@ -139,7 +184,7 @@ impl Subject {
     }
 
     /// Whether the model is the value itself, as it is for a `bool`, an integer or a plain enum.
-    pub(crate) fn is_exact(&self, id: TypeId) -> bool {
+    fn is_exact(&self, id: TypeId) -> bool {
         let ty = &self.program.types[id];
         match (&self.specs.models[id], ty.int_type()) {
             _ if self.specs.remodelled.contains(&id) => false,
@@ -210,6 +255,50 @@ fn terms_reaching(
         pending.extend(direct.filter(|&&user| found.insert(user)));
     }
     found
+}
+
+/// Whether it is a float, or a list of floats at any depth.
+fn holds_only_floats(program: &Program, id: TypeId) -> bool {
+    matches!(
+        program.types[program.innermost(id)].kind,
+        TypeKind::Float(_)
+    )
+}
+
+fn types_with_host_floats(program: &Program) -> FxHashSet<TypeId> {
+    let (mut pending, mut holders) = (Vec::new(), FxHashMap::<TypeId, Vec<TypeId>>::default());
+    for (id, ty) in program.types.iter() {
+        if let TypeKind::Primitive(rust) = &ty.kind {
+            let mut words = rust.split(|c: char| !c.is_alphanumeric() && c != '_');
+            pending.extend(
+                words
+                    .any(|word| word == "f32" || word == "f64")
+                    .then_some(id),
+            );
+        }
+        let variants = ty.variants().iter();
+        for field in variants.flat_map(|&variant| &program.terms[variant].params) {
+            holders.entry(field.ty).or_default().push(id);
+            let is_hosts = ty.is_data() && ty.external && holds_only_floats(program, field.ty);
+            pending.extend(is_hosts.then_some(id));
+        }
+    }
+    let mut found = FxHashSet::default();
+    while let Some(id) = pending.pop() {
+        if found.insert(id) {
+            pending.extend(holders.get(&id).into_iter().flatten());
+        }
+    }
+    found
+}
+
+fn enumerated_types(program: &Program, specs: &Specs) -> FxHashSet<TypeId> {
+    let mut counts = FxHashMap::<TypeId, usize>::default();
+    for &constant in specs.constants.keys() {
+        *counts.entry(program.constants[constant].ty).or_default() += 1;
+    }
+    counts.retain(|&ty, count| matches!(&specs.models[ty], Model::Enum(_, variants) if variants.len() == *count));
+    counts.into_keys().collect()
 }
 
 fn doubtful_constants(program: &Program, specs: &Specs) -> FxHashSet<TypeId> {

@@ -44,6 +44,15 @@ impl<'s> Call<'_, 's> {
     pub fn is_about_outputs(&self, clause: &Expr) -> bool {
         self.role == Role::Extractor && self.spec.params.iter().any(|param| clause.names(param))
     }
+
+    /// The parts of a `require` that must hold before the call, whether or not it succeeds.
+    fn about_inputs(&self, clause: &'s Expr) -> Vec<&'s Expr> {
+        if !self.is_about_outputs(clause) {
+            return vec![clause];
+        }
+        let parts = clause.conjuncts().iter();
+        parts.flat_map(|part| self.about_inputs(part)).collect()
+    }
 }
 
 impl<'s> Explorer<'s> {
@@ -66,7 +75,7 @@ impl<'s> Explorer<'s> {
         if let Some(outcomes) = self.list_call(id, role, site.span, inputs, &path) {
             return outcomes;
         }
-        if let Some(gap) = self.remodelled_in_std(id, site) {
+        if let Some(gap) = self.misuse_of_std(id, site) {
             self.stop(&path, gap);
             return Vec::new();
         }
@@ -102,28 +111,27 @@ impl<'s> Explorer<'s> {
         }
     }
 
-    /// The library's specs are right only at the real widths of its types.
-    fn remodelled_in_std(&self, id: TermId, site: Site) -> Option<Gap> {
+    /// The library's specs are right only at the real widths of its types, and no other can be checked.
+    fn misuse_of_std(&self, id: TermId, site: Site) -> Option<Gap> {
         let term = &self.program.terms[id];
         if !matches!(term.origin, Origin::Std) {
             return None;
         }
         // A spec that the user wrote has a place of its own.
-        let is_users = self.specs.terms.get(&id)?.span != term.span;
-        let params = term.params.iter().map(|param| param.ty);
-        let remodelled = params
-            .chain([term.result])
-            .find(|&ty| !self.subject.has_own_model(ty));
-        let message = match (is_users, remodelled) {
-            (false, Some(ty)) => format!(
-                "the spec of `{}` does not hold for the `model` that `{}` is given",
-                term.name, self.program.types[ty].name
-            ),
-            (true, None) => format!(
+        let message = if self.specs.terms.get(&id)?.span != term.span {
+            format!(
                 "the library gives `{}` its spec, and another cannot be checked; remove it",
                 term.name
-            ),
-            _ => return None,
+            )
+        } else {
+            let params = term.params.iter().map(|param| param.ty);
+            let remodelled = params
+                .chain([term.result])
+                .find(|&ty| !self.subject.has_own_model(ty))?;
+            format!(
+                "the spec of `{}` does not hold for the `model` that `{}` is given",
+                term.name, self.program.types[remodelled].name
+            )
         };
         Some(Gap::new(GapKind::Unsupported, site.span, message))
     }
@@ -201,12 +209,7 @@ impl<'s> Explorer<'s> {
         let has_rules = is_constructor && !self.program.terms[call.id].rules.is_empty();
         if call.signatures.is_empty() && !is_chained {
             if !is_constructor {
-                // Its signatures say at which widths a pattern can match.
-                if self.program.terms[call.id].extractor_is_total() {
-                    self.misfit(call, &path, self.no_signature(call), &[]);
-                } else if self.counts_failures() {
-                    self.may_fail(&path, TRUE);
-                }
+                self.unlisted_pattern(call, &path);
                 return Vec::new();
             }
             if !has_rules || self.is_within_listed_widths(call, &[]) {
@@ -222,7 +225,7 @@ impl<'s> Explorer<'s> {
                 .spec
                 .requires
                 .iter()
-                .filter(|clause| !call.is_about_outputs(clause));
+                .flat_map(|clause| call.about_inputs(clause));
             if !self.require(call, before, &path, &scope, follows_rules) {
                 continue;
             }
@@ -235,6 +238,26 @@ impl<'s> Explorer<'s> {
             }
         }
         outcomes
+    }
+
+    /// Ends a path on which the input of a pattern fits none of its signatures. Those say at which
+    /// widths it can match, so that is a failure to match only if it can fail, and the width is the cause.
+    fn unlisted_pattern(&mut self, call: &Call<'_, 's>, path: &Path<'s>) {
+        let term = &self.program.terms[call.id];
+        if !call.inputs[0].fits(&self.specs.models[term.result], &self.terms) {
+            let message = format!(
+                "the spec of `{}` cannot be used on this value, which has no model, as a tree's children have none",
+                term.name
+            );
+            self.stop(
+                path,
+                Gap::new(GapKind::Unsupported, call.site.span, message),
+            );
+        } else if !self.is_fallible(call) {
+            self.misfit(call, path, self.no_signature(call), &[]);
+        } else if self.counts_failures() {
+            self.may_fail(path, TRUE);
+        }
     }
 
     /// Claims these of the callee's `require`s. False if the path has ended at one with no meaning.

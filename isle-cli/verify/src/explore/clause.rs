@@ -242,9 +242,11 @@ impl<'s> Explorer<'s> {
                     !subject.is_lossy(ty),
                 ),
                 Condition::Is(Case::Const(constant)) => {
-                    (this.constant(constant, span), !subject.is_lossy(ty))
+                    (this.constant(constant, span), subject.is_identified(ty))
                 }
-                Condition::Equals(other) => (Ok(run.value(other).clone()), subject.is_exact(ty)),
+                Condition::Equals(other) => {
+                    (Ok(run.value(other).clone()), subject.is_identified(ty))
+                }
             };
             let value = run.value(step.place).clone();
             let passed = match expected {

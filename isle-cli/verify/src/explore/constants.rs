@@ -1,10 +1,10 @@
-//! The values of literals and constants, and tests of equality.
+//! The values of literals and constants.
 
 use isle_sema::{ConstId, IntType, Literal, TypeId};
 use isle_syntax::Span;
 
-use super::{Explorer, Path};
-use crate::logic::{FALSE, Sort};
+use super::Explorer;
+use crate::logic::Sort;
 use crate::spec::{Evaluator, Gap, GapKind, Model, Outcome, Value};
 
 impl<'s> Explorer<'s> {
@@ -73,27 +73,5 @@ impl<'s> Explorer<'s> {
             return Err(Gap::new(GapKind::Faulty, model.span, message));
         }
         Ok(value)
-    }
-
-    /// Goes on if the values are equal. If the test is not exact, it may fail even so.
-    pub(super) fn test_equal(
-        &mut self,
-        path: Path<'s>,
-        [a, b]: [&Value<'s>; 2],
-        ty: TypeId,
-        is_exact: bool,
-        span: Span,
-    ) -> Option<Path<'s>> {
-        // A value has one width, unless that was ours to choose.
-        let holds = match a.differs_in_shape(b, &self.terms) {
-            true => (self.specs.models[ty].is_open() && path.choices.is_empty()).then_some(FALSE),
-            false => a.equal(b, &mut self.terms),
-        };
-        let Some(holds) = holds else {
-            let message = "this compares values whose models differ in type";
-            self.stop(&path, Gap::new(GapKind::Mismatch, span, message));
-            return None;
-        };
-        self.test(path, holds, is_exact, span)
     }
 }

@@ -15,6 +15,7 @@
 mod call;
 mod clause;
 mod constants;
+mod equality;
 mod lists;
 mod path;
 mod priority;
@@ -262,6 +263,16 @@ impl<'s> Explorer<'s> {
         });
     }
 
+    fn evaluator<'e>(&'e mut self, path: &'e Path<'s>, scope: &'e Scope<'s>) -> Evaluator<'e, 's> {
+        Evaluator::new(
+            self.program,
+            self.specs,
+            &mut self.terms,
+            scope,
+            &path.known,
+        )
+    }
+
     /// Evaluates a clause once. Its gap may be a need for a constant.
     fn evaluate_here(
         &mut self,
@@ -269,13 +280,7 @@ impl<'s> Explorer<'s> {
         clause: &'s Expr,
         scope: &Scope<'s>,
     ) -> Outcome<Condition<'s>> {
-        let mut evaluator = Evaluator::new(
-            self.program,
-            self.specs,
-            &mut self.terms,
-            scope,
-            &path.known,
-        );
+        let mut evaluator = self.evaluator(path, scope);
         let holds = evaluator.condition(clause)?;
         let Evaluator {
             unknowns,

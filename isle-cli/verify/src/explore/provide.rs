@@ -12,9 +12,7 @@ use super::path::Freedom;
 use super::widths::Split;
 use super::{Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{Bindings, FALSE, TRUE, Term};
-use crate::spec::{
-    Evaluator, Expr, Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Size, Value,
-};
+use crate::spec::{Expr, Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Size, Value};
 
 /// The `provide` clauses, assumed for one choice of the outputs' widths.
 struct Attempt<'s> {
@@ -81,14 +79,8 @@ impl<'s> Explorer<'s> {
         for equation in equations
             .filter(|equation| call.role == Role::Constructor && !equation.value.names("result"))
         {
-            let mut evaluator = Evaluator::new(
-                self.program,
-                self.specs,
-                &mut self.terms,
-                scope,
-                &path.known,
-            );
-            let size = evaluator.size(equation.value)?.clamp(1, MAX_WIDTH.into()) as u32;
+            let size = self.evaluator(path, scope).size(equation.value)?;
+            let size = size.clamp(1, MAX_WIDTH.into()) as u32;
             match equation.size {
                 Size::Width => widths.push(size),
                 Size::Lanes => lanes.push(size),
@@ -269,7 +261,9 @@ impl<'s> Explorer<'s> {
         // An extractor on a modelled type may describe its input, since not every model is a value.
         let must_be_met = !matches!(self.program.terms[call.id].origin, Origin::Std)
             && (!self.is_fallible(call) || call.spec.matches.is_some())
-            && (is_constructor || self.subject.is_transparent(input_types[0]));
+            && (is_constructor
+                || call.given.is_some()
+                || self.subject.is_transparent(input_types[0]));
         let has_open_outputs = output_types
             .iter()
             .any(|&ty| self.specs.models[ty].is_open());
@@ -283,7 +277,9 @@ impl<'s> Explorer<'s> {
         {
             attempts.retain(|attempt| !attempt.paths.is_empty() || !attempt.gaps.is_empty());
         }
-        let choice = (is_constructor && attempts.len() > 1).then(|| {
+        // A term's rules decide the width of its result, so each that its spec allows is a real case.
+        let is_extern = is_constructor && self.program.terms[call.id].rules.is_empty();
+        let choice = (is_extern && attempts.len() > 1).then(|| {
             self.choices += 1;
             self.choices
         });
@@ -292,7 +288,7 @@ impl<'s> Explorer<'s> {
         }
         let leaves_blanks = freedom.blanks
             && call.given.is_none()
-            && self.program.terms[call.id].rules.is_empty()
+            && is_extern
             && !self.subject.is_transparent(output_types[0]);
         let mut outcomes = Vec::new();
         for (index, attempt) in attempts.into_iter().enumerate() {

@@ -289,6 +289,9 @@ impl<'s> Explorer<'s> {
             &self.program.terms[rule.term],
             self.subject.is_called(rule.term),
         );
+        // A caller tests `match` before the call has changed any state.
+        let mut at_start = scope.clone();
+        at_start.locals.push(("result", result.clone()));
         let mut scope = scope.clone();
         for ([_, after], now) in scope.states.iter_mut().zip(&path.states) {
             *after = now.clone();
@@ -310,16 +313,22 @@ impl<'s> Explorer<'s> {
             .filter(|other| other.differs_in_shape(&result, &self.terms));
         let others: Vec<Scope<'s>> = others.map(with_result).collect();
         let scope = with_result(&result);
+        // If only its pattern can fail, the `match` of a term is about that.
         let matches = spec
             .matches
             .iter()
             .flatten()
-            .filter(|_| term.flags.partial || term.flags.multi);
+            .filter(|_| term.flags.partial || term.flags.multi || term.extractor.is_none());
         for path in self.with_defaults(path, spec, is_called, &scope) {
             let mut has_meaning = true;
-            for clause in matches.clone().chain(&spec.provides) {
+            let provides = spec.provides.iter().map(|clause| (clause, &scope));
+            for (clause, scope) in matches
+                .clone()
+                .map(|clause| (clause, &at_start))
+                .chain(provides)
+            {
                 let (gaps, is_meant) =
-                    self.demand(&path, clause, &scope, &Duty::Promise(clause.span));
+                    self.demand(&path, clause, scope, &Duty::Promise(clause.span));
                 has_meaning &= is_meant;
                 for (mut path, mut gap) in gaps {
                     if gap.kind != GapKind::Mismatch {
@@ -341,15 +350,19 @@ impl<'s> Explorer<'s> {
                 }
             }
             self.keeps_other_states(&path, spec, is_called, &scope);
-            if is_called && has_meaning {
-                others
-                    .iter()
-                    .for_each(|other| self.rules_out_width(rule, spec, &path, other));
+            // Callers try the widths of these results, and no others.
+            let is_expected = |example| result.has_shapes_of(example, &self.terms);
+            if is_called && has_meaning && !instance.results.iter().any(is_expected) {
+                let message = format!(
+                    "the callers of `{}` do not expect a result of this width; list it with `instantiate`",
+                    term.name
+                );
+                self.stop(
+                    &path,
+                    Gap::new(GapKind::Unsupported, rule.body.span, message),
+                );
             }
-            let disturbs_others = term.rules.len() > 1
-                && (spec.modifies.iter())
-                    .any(|&(state, _)| self.subject.may_read(rule.term, state));
-            if term.flags.multi && (disturbs_others || self.subject.may_update_a_state(rule.term)) {
+            if term.flags.multi && self.subject.may_be_disturbed(rule) {
                 let message = "each result of a `multi` term starts from the state that the last one left, so its rules cannot change a state";
                 self.stop(
                     &path,
@@ -357,27 +370,6 @@ impl<'s> Explorer<'s> {
                 );
             }
             self.found.ends.extend(has_meaning.then(|| path.summary()));
-        }
-    }
-
-    /// A caller takes the result to have any width that the spec allows, so it must allow only one.
-    fn rules_out_width(&mut self, rule: &Rule, spec: &'s Spec, path: &Path<'s>, scope: &Scope<'s>) {
-        let mut paths = vec![path.clone()];
-        for clause in &spec.provides {
-            for path in std::mem::take(&mut paths) {
-                for (path, outcome) in self.evaluate(path, clause, scope) {
-                    paths.extend(
-                        outcome
-                            .ok()
-                            .and_then(|condition| self.assume(path, condition.holds, clause.span)),
-                    );
-                }
-            }
-        }
-        let name = &self.program.terms[rule.term].name;
-        for path in paths {
-            let message = format!("the spec of `{name}` does not fix the width of its result");
-            self.stop(&path, Gap::new(GapKind::Unsupported, spec.span, message));
         }
     }
 }

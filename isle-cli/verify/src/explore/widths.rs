@@ -1,7 +1,7 @@
 //! Which widths a call may have, and what to make of one that has none.
 //!
 //! Every width is a constant on every path. Where one depends on an unknown, the path is split by its
-//! value. Where a spec lets a constructor give a result of several widths, as a register can hold a
+//! value. Where a spec lets an extern give a result of several widths, as a register can hold a
 //! value of any, each is tried, and those that fit what follows are proved.
 
 use isle_sema::TermId;

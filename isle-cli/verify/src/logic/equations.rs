@@ -156,12 +156,24 @@ impl Terms {
     }
 
     /// The formula with a new variable for each use of an unknown function on a `free` variable.
-    pub fn without_calls_on(&mut self, formula: Term, free: &dyn Fn(Term) -> bool) -> Term {
+    /// Equal arguments must still give equal results.
+    pub fn without_calls_on(&mut self, mut formula: Term, free: &dyn Fn(Term) -> bool) -> Term {
+        let mut calls = self.parts(&[formula]);
+        calls.retain(|&part| matches!(self.node(part).op, Op::Apply(_)));
         let mut replaced = Bindings::default();
-        for part in self.parts(&[formula]) {
-            let node = self.node(part);
-            if matches!(node.op, Op::Apply(_)) && self.variables_of(part).into_iter().any(free) {
-                replaced.insert(part, self.fresh(node.sort));
+        for &call in &calls {
+            if !self.variables_of(call).into_iter().any(free) {
+                continue;
+            }
+            let node = self.node(call);
+            replaced.insert(call, self.fresh(node.sort));
+            for &other in calls.iter().filter(|other| !replaced.contains_key(other)) {
+                if self.node(other).op == node.op {
+                    let same_argument = self.equal(node.args[0], self.node(other).args[0]);
+                    let same_result = self.equal(call, other);
+                    let agree = self.implies(same_argument, same_result);
+                    formula = self.and(formula, agree);
+                }
             }
         }
         self.substitute(formula, &Bindings::default(), &mut replaced)

@@ -201,9 +201,9 @@ impl Terms {
         self.constant(Sort::Bits(width), value)
     }
 
-    /// A number that stands for this string literal, and for no other.
+    /// A number that stands for this string literal, and for no other. 0 is left for the empty list.
     pub fn string(&mut self, literal: isle_sema::Literal) -> Term {
-        let next = self.strings.len() as u32;
+        let next = self.strings.len() as u32 + 1;
         let number = *self.strings.entry(literal).or_insert(next);
         self.bits(32, number.into())
     }

@@ -2,6 +2,7 @@
 //! their gates, as CRCs and carry-less products do, have one polynomial and defeat a SAT solver.
 
 use std::rc::Rc;
+use std::time::Instant;
 
 use rustc_hash::FxHashMap;
 
@@ -168,7 +169,8 @@ impl Algebra {
 
 impl Terms {
     /// An equivalent formula, whose equations have lost what their sides share as polynomials.
-    pub fn with_xors_cancelled(&mut self, formula: Term) -> Term {
+    /// Those that are left at the deadline stay as they are.
+    pub fn with_xors_cancelled(&mut self, formula: Term, deadline: Instant) -> Term {
         let (parts, mut algebra, mut simpler) = (
             self.parts(&[formula]),
             Algebra::default(),
@@ -177,7 +179,7 @@ impl Terms {
         if !parts.iter().any(|&part| self.node(part).op == Op::BitXor) {
             return formula;
         }
-        for part in parts {
+        for part in parts.into_iter().take_while(|_| Instant::now() < deadline) {
             algebra.learn(self, part);
             let node = self.node(part);
             let (Op::Eq, Sort::Bits(2..)) = (node.op, self.sort(node.args[0])) else {

@@ -2,6 +2,7 @@
 //! where a solver would otherwise have to search through barrel shifters.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use super::{Bindings, FALSE, Op, Sort, Term, Terms};
 
@@ -40,8 +41,14 @@ impl Terms {
         used
     }
 
-    /// Formulas of which one can hold just if this one can. None if there are no counts, or too many.
-    pub fn cases_by_shift_count(&mut self, formula: Term, max_terms: usize) -> Option<Vec<Term>> {
+    /// Formulas of which one can hold just if this one can. None if there are no counts, or too many to
+    /// make by the deadline.
+    pub fn cases_by_shift_count(
+        &mut self,
+        formula: Term,
+        max_terms: usize,
+        deadline: Instant,
+    ) -> Option<Vec<Term>> {
         let used = self.count_variables(formula);
         if !(1..=MAX_CASE_BITS).contains(&used.values().map(|&bits| bits.min(COUNT_BITS)).sum()) {
             return None;
@@ -58,7 +65,7 @@ impl Terms {
             let above = (width > bits).then(|| self.fresh(Sort::Bits(width - bits)));
             for case in std::mem::take(&mut cases) {
                 for value in 0..1 << tried {
-                    if self.len() > max_terms {
+                    if self.len() > max_terms || Instant::now() > deadline {
                         return None;
                     }
                     let low = self.bits(bits, value);

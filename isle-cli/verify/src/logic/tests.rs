@@ -1,6 +1,6 @@
 //! Checks the simplifier against constant folding, and folding against the solver.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -159,6 +159,10 @@ impl Builder<'_> {
     }
 }
 
+fn distant_deadline() -> Instant {
+    Instant::now() + Duration::from_secs(3600)
+}
+
 #[test]
 fn simplifying_never_changes_a_value() {
     let mut dice = Dice::new(0);
@@ -252,7 +256,7 @@ fn easier_forms_of_a_query_keep_its_answer() {
             solver.check(&smt::script(terms, &[formula]), solver.limit) == Answer::Possible
         };
 
-        let cancelled = terms.with_xors_cancelled(formula);
+        let cancelled = terms.with_xors_cancelled(formula, distant_deadline());
         let agree = terms.equal(formula, cancelled);
         let disagree = terms.not(agree);
         assert!(
@@ -275,7 +279,7 @@ fn easier_forms_of_a_query_keep_its_answer() {
             .collect();
         let pinned = terms.all(&facts);
         let by_cases = terms
-            .cases_by_shift_count(pinned, usize::MAX)
+            .cases_by_shift_count(pinned, usize::MAX, distant_deadline())
             .map_or(pinned, |cases| terms.any(&cases));
         for (index, easier) in [(1, terms.without_products(pinned)), (2, by_cases)] {
             assert!(easier == pinned || can_hold(&terms, easier), "seed {seed}");

@@ -68,7 +68,8 @@ pub fn check(specs: &mut Specs, program: &Program) {
                 *warning
             });
         }
-        findings.push((id, gaps, specs.states_named(spec)));
+        let states = specs.states_named(spec.clauses().collect());
+        findings.push((id, gaps, specs.observed(spec, &states), states));
     }
     for (&constant, model) in &specs.constants {
         let (mut terms, constant) = (Terms::default(), &program.constants[constant]);
@@ -82,10 +83,10 @@ pub fn check(specs: &mut Specs, program: &Program) {
             faults.push(*fault(model.span, message));
         }
     }
-    for (id, gaps, states) in findings {
+    for (id, gaps, observed, states) in findings {
         let spec = specs.terms.get_mut(&id).expect("it was just read");
         spec.ill_typed = gaps[0].clone().filter(|_| gaps.iter().all(Option::is_some));
-        spec.states = states;
+        (spec.states, spec.observed) = (states, observed);
         for (signature, gap) in specs.signatures.entry(id).or_default().iter_mut().zip(gaps) {
             signature.ill_typed = gap;
         }
@@ -168,9 +169,23 @@ impl Specs {
         Ok(())
     }
 
-    fn states_named(&self, spec: &Spec) -> Vec<usize> {
+    /// A spec says how it modifies a state in any clause, or if that has a condition, in `(=> condition ...)`.
+    fn observed(&self, spec: &Spec, named: &[usize]) -> Vec<usize> {
+        let is_observed = |state: &usize| match spec.modifies.iter().find(|(own, _)| own == state) {
+            None => true,
+            Some((_, None)) => false,
+            Some((_, Some(condition))) => {
+                let others = spec
+                    .clauses()
+                    .filter(|clause| !clause.has_premise(condition));
+                self.states_named(others.collect()).contains(state)
+            }
+        };
+        named.iter().copied().filter(is_observed).collect()
+    }
+
+    fn states_named<'a>(&'a self, mut pending: Vec<&'a Expr>) -> Vec<usize> {
         let (mut found, mut expanded) = (Vec::new(), FxHashSet::default());
-        let mut pending: Vec<&Expr> = spec.clauses().collect();
         while let Some(expr) = pending.pop().filter(|_| !self.states.is_empty()) {
             match &expr.kind {
                 Kind::Var(name) | Kind::Next(name) => {

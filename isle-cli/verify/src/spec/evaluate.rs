@@ -391,23 +391,37 @@ impl<'e, 's> Evaluator<'e, 's> {
                 }
                 return self.choose(branches, false, subject.span, hint);
             }
-            Kind::Uninterpreted(name, args) => {
-                let width = self.width(&args[0], env)?;
-                let pieces = args[1..]
-                    .iter()
-                    .map(|arg| match self.value(arg, env, None)? {
-                        Value::Opaque(term) => Ok(term),
-                        _ => self.bits(arg, env, None),
-                    })
-                    .collect::<Outcome<Vec<_>>>()?;
-                let argument = self.join(&pieces, expr.span)?;
-                self.terms.apply(name, argument, width)
-            }
+            Kind::Uninterpreted(name, args) => self.uninterpreted(name, args, expr.span, env)?,
             Kind::Unsupported(name) => {
                 return Err(unsupported(format!("there is no operator `{name}`")));
             }
         };
         Ok(Value::Scalar(term))
+    }
+
+    /// One name stands for a different function at each list of argument types.
+    fn uninterpreted(
+        &mut self,
+        name: &str,
+        args: &'s [Expr],
+        span: Span,
+        env: &Env<'s>,
+    ) -> Outcome<Term> {
+        let width = self.width(&args[0], env)?;
+        let (mut function, mut pieces) = (name.to_owned(), Vec::new());
+        for arg in &args[1..] {
+            let (piece, ty) = match self.value(arg, env, None)? {
+                Value::Opaque(term) => (term, "!".to_owned()),
+                value => {
+                    let bits = self.as_bits(&value, arg.span)?;
+                    (bits, self.terms.width(bits).to_string())
+                }
+            };
+            function.extend([" ", &ty]);
+            pieces.push(piece);
+        }
+        let argument = self.join(&pieces, span)?;
+        Ok(self.terms.apply(&function, argument, width))
     }
 
     fn state(&mut self, name: &str, when: usize, span: Span) -> Outcome<Value<'s>> {
@@ -417,6 +431,9 @@ impl<'e, 's> Evaluator<'e, 's> {
             Some((state, _)) if state.sequential && self.scope.is_timeless => format!(
                 "a pure call may run at any time, so it cannot depend on `{name}`, which is updated"
             ),
+            Some((state, _)) if state.model.is_open() => {
+                format!("`{name}` is a state, so its type must give every width")
+            }
             Some((_, values)) => return Ok(self.current(&values[when])),
         };
         Err(Gap::new(GapKind::Unsupported, span, message))

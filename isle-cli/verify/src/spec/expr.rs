@@ -4,7 +4,8 @@ use isle_syntax::{Integer, Items, Sexp, Span};
 
 use super::model::{Model, Size};
 use super::operators::Operator;
-use super::{Read, exactly, malformed, name, pairs};
+use super::{Read, distinct, exactly, keys, malformed, name, pairs};
+use crate::logic::Op;
 
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -160,9 +161,38 @@ impl Expr {
         matches!(&self.kind, Kind::Var(own) if own == name)
     }
 
-    /// Whether a variable of this name is written in it.
+    /// Whether it uses a variable of this name, other than one that it binds itself.
     pub fn names(&self, name: &str) -> bool {
-        self.is_variable(name) || self.children().iter().any(|child| child.names(name))
+        let hides = |names: &[String]| names.iter().any(|own| own == name);
+        match &self.kind {
+            Kind::With(names, _) if hides(names) => false,
+            Kind::Let(bindings, body) => bindings
+                .iter()
+                .rfold(body.names(name), |is_used_later, (own, value)| {
+                    value.names(name) || is_used_later && own != name
+                }),
+            Kind::Lanes(_, vectors, _) if vectors.iter().any(|(own, _)| own == name) => {
+                vectors.iter().any(|(_, vector)| vector.names(name))
+            }
+            Kind::Match(subject, arms) => {
+                let names = |arm: &Arm| !hides(&arm.fields) && arm.body.names(name);
+                subject.names(name) || arms.iter().any(names)
+            }
+            _ => self.is_variable(name) || self.children().iter().any(|child| child.names(name)),
+        }
+    }
+
+    /// Whether it is `(=> name ...)`.
+    pub fn has_premise(&self, name: &str) -> bool {
+        matches!(&self.kind, Kind::Call(Operator::Implies, operands) if operands[0].is_variable(name))
+    }
+
+    /// The operands of an `and`, and nothing for any other expression.
+    pub fn conjuncts(&self) -> &[Expr] {
+        match &self.kind {
+            Kind::Call(Operator::Connective(Op::And, _), operands) => operands,
+            _ => &[],
+        }
     }
 
     /// Such a clause is part of a term's type: it says which of its signatures a call has.
@@ -260,7 +290,10 @@ fn application(form: Sexp<'_>, word: Sexp<'_>, mut items: Items<'_>) -> Read<Kin
     }
     let mut first = |what| items.next().ok_or_else(|| malformed(form, what));
     Ok(match head {
-        "struct" => Kind::Struct(named(items)?),
+        "struct" => {
+            distinct(keys(items.clone()))?;
+            Kind::Struct(named(items)?)
+        }
         "let" => {
             let [bindings, body] = exactly(form, items, "`(let ((name value)...) body)`")?;
             Kind::Let(named(bindings.items())?, boxed(body)?)
@@ -268,6 +301,7 @@ fn application(form: Sexp<'_>, word: Sexp<'_>, mut items: Items<'_>) -> Read<Kin
         "lanemap" | "all_lanes" | "any_lanes" => {
             let expected = format!("`({head} ((name vector)...) body)`");
             let [vectors, body] = exactly(form, items, &expected)?;
+            distinct(keys(vectors.items()))?;
             let combine = match head {
                 "lanemap" => Lanes::Map,
                 "all_lanes" => Lanes::All,
@@ -326,10 +360,13 @@ fn application(form: Sexp<'_>, word: Sexp<'_>, mut items: Items<'_>) -> Read<Kin
 
 fn arm(pattern: Sexp<'_>, body: Sexp<'_>) -> Read<Arm> {
     let (variant, fields) = match pattern.call() {
-        Some((head, fields)) => (
-            Some(VariantName::read(head)),
-            fields.map(name).collect::<Read<_>>()?,
-        ),
+        Some((head, fields)) => {
+            distinct(fields.clone())?;
+            (
+                Some(VariantName::read(head)),
+                fields.map(name).collect::<Read<_>>()?,
+            )
+        }
         None if pattern.text() == "_" => (None, Vec::new()),
         None => return Err(malformed(pattern, "`(Variant field...)` or `_`")),
     };

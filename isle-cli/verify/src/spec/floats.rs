@@ -155,7 +155,7 @@ impl<'s> Evaluator<'_, 's> {
         env: &Env<'s>,
         hint: Hint<'_, 's>,
     ) -> Outcome<Vec<Term>> {
-        let operands = self.same_width(args, env, hint)?;
+        let (operands, _) = self.same_width(args, env, hint)?;
         format(self.terms.width(operands[0]), args[0].span)?;
         Ok(operands)
     }

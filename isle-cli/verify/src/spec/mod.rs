@@ -43,6 +43,8 @@ pub struct Spec {
     pub updates: Vec<usize>,
     /// The states that its clauses name, through macros and defaults too.
     pub states: Vec<usize>,
+    /// Those of them that it names other than to say how it modifies them.
+    pub observed: Vec<usize>,
     /// Why it has a meaning at no width at all, if so.
     pub ill_typed: Option<Gap>,
 }
@@ -181,6 +183,21 @@ fn name(form: Sexp<'_>) -> Read<String> {
     form.atom()
         .map(str::to_owned)
         .ok_or_else(|| malformed(form, "a name"))
+}
+
+/// Refuses a name that is given twice, since one would hide the other. `_` names nothing.
+fn distinct<'a>(names: impl IntoIterator<Item = Sexp<'a>>) -> Read<()> {
+    let mut seen = FxHashSet::default();
+    let mut names = names.into_iter().filter(|name| name.text() != "_");
+    match names.find(|name| !seen.insert(name.text())) {
+        Some(name) => Err(fault(name.span(), format!("`{name}` is named twice"))),
+        None => Ok(()),
+    }
+}
+
+/// The first item of each list.
+fn keys<'a>(lists: impl Iterator<Item = Sexp<'a>>) -> impl Iterator<Item = Sexp<'a>> {
+    lists.filter_map(|list| list.items().next())
 }
 
 fn exactly<'a, const N: usize>(

@@ -7,7 +7,7 @@ use isle_sema::{Program, TypeId, TypeKind};
 use isle_syntax::{Sexp, Span};
 use rustc_hash::FxHashMap;
 
-use super::{MAX_WIDTH, Read, malformed, name, pairs};
+use super::{MAX_WIDTH, Read, distinct, keys, malformed, name, pairs};
 
 /// A model with more parts than this is left opaque.
 const MAX_PARTS: usize = 4096;
@@ -119,6 +119,7 @@ impl Model {
             }
             (_, Some(("named", [ty]))) => Model::Named(name(*ty)?, ty.span()),
             (_, Some(("struct", fields))) => {
+                distinct(keys(fields.iter().copied()))?;
                 let field = |key, model| Ok((name(key)?, Model::read(model)?));
                 Model::Struct(pairs(fields.iter().copied(), "`(field type)`", field)?.into())
             }

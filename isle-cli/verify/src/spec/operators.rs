@@ -134,17 +134,31 @@ impl<'s> Evaluator<'_, 's> {
             Operator::List(operator) => return self.list_operator(operator, args, span, env),
             Operator::Equal => {
                 let values = self.alike(&[(&args[0], env), (&args[1], env)], None)?;
-                // Other operators see only bits, so just a scalar variable is known not to have lanes.
+                // Operators see only bits, so just a scalar variable is known not to have lanes.
                 let lacks_lanes = |side: usize| {
                     matches!(args[side].kind, Kind::Var(_)) && values[side].lanes() == 1
                 };
-                let lanes = [0, 1].map(|side| values[side].lanes());
+                let lanes = [0, 1].map(|side| match args[side].kind {
+                    Kind::Call(Operator::Unary(_) | Operator::Binary(_), _) => 1,
+                    _ => values[side].lanes(),
+                });
                 let clash = lanes[0] != lanes[1]
                     && (lanes[0].min(lanes[1]) > 1 || lacks_lanes(0) || lacks_lanes(1));
-                let holds = values[0]
+                let mut holds = values[0]
                     .equal(&values[1], self.terms)
                     .filter(|_| !clash)
                     .ok_or_else(|| self.differ(span, &values[0], &values[1]))?;
+                // With an unknown for the NaN, the opposite of this would always hold for some value of it.
+                let is_any_nan = |arg: &Expr| {
+                    matches!(
+                        arg.kind,
+                        Kind::Call(Operator::Float(FloatOperator::AnyNan), _)
+                    )
+                };
+                if let Some(side) = args.iter().position(is_any_nan) {
+                    let other = self.as_bits(&values[1 - side], span)?;
+                    holds = self.terms.is_nan(other);
+                }
                 let sides = [0, 1].map(|side| (args[side].span, values[side].clone()));
                 self.comparisons.push(Comparison { holds, sides });
                 holds
@@ -191,18 +205,18 @@ impl<'s> Evaluator<'_, 's> {
                 apply(self.terms, a, b)
             }
             Operator::Unary(apply) => {
-                let operand = self.bits(&args[0], env, hint)?;
-                apply(self.terms, operand)
+                let (operands, lanes) = self.same_width(args, env, hint)?;
+                return Ok(Value::vector(apply(self.terms, operands[0]), lanes));
             }
-            Operator::Binary(apply) | Operator::Compare(apply) => {
-                let operands = self.same_width(
-                    args,
-                    env,
-                    hint.filter(|_| matches!(operator, Operator::Binary(_))),
-                )?;
-                operands[1..]
-                    .iter()
-                    .fold(operands[0], |all, &operand| apply(self.terms, all, operand))
+            Operator::Binary(apply) => {
+                let (operands, lanes) = self.same_width(args, env, hint)?;
+                let rest = operands[1..].iter();
+                let all = rest.fold(operands[0], |all, &operand| apply(self.terms, all, operand));
+                return Ok(Value::vector(all, lanes));
+            }
+            Operator::Compare(apply) => {
+                let (operands, _) = self.same_width(args, env, None)?;
+                apply(self.terms, operands[0], operands[1])
             }
             Operator::Extract => {
                 let (high, low, of) = (
@@ -279,19 +293,22 @@ impl<'s> Evaluator<'_, 's> {
         self.as_bits(&value, expr.span)
     }
 
+    /// The bits of operands that have one width, and the lanes of the first that has several.
     pub(super) fn same_width(
         &mut self,
         args: &'s [Expr],
         env: &Env<'s>,
         hint: Hint<'_, 's>,
-    ) -> Outcome<Vec<Term>> {
+    ) -> Outcome<(Vec<Term>, u32)> {
         let values = self.alike(&args.iter().map(|arg| (arg, env)).collect::<Vec<_>>(), hint)?;
         let first = self.as_bits(&values[0], args[0].span)?;
         let check = |(value, arg): (&Value<'s>, &Expr)| match self.as_bits(value, arg.span)? {
             term if self.terms.sort(term) == self.terms.sort(first) => Ok(term),
             _ => Err(self.differ(arg.span, &values[0], value)),
         };
-        values.iter().zip(args).map(check).collect()
+        let operands = values.iter().zip(args).map(check).collect::<Outcome<_>>()?;
+        let lanes = values.iter().map(Value::lanes).find(|&lanes| lanes > 1);
+        Ok((operands, lanes.unwrap_or(1)))
     }
 
     fn any_integer(&mut self, expr: &'s Expr, env: &Env<'s>) -> Outcome<Term> {

@@ -8,8 +8,8 @@ use super::expr::{self, Kind};
 use super::model::Resolver;
 use super::operators::Operator;
 use super::{
-    Attributes, Expr, Gap, GapKind, Model, Read, Signature, Size, Spec, Specs, State, exactly,
-    fault, library, malformed, name,
+    Attributes, Expr, Gap, GapKind, Model, Read, Signature, Size, Spec, Specs, State, distinct,
+    exactly, fault, library, malformed, name,
 };
 
 /// Each kind comes after those that it names.
@@ -164,6 +164,7 @@ impl<'a> Reader<'a> {
             }
             "macro" => {
                 let [body] = exactly(form, items, "`(macro (name parameter...) body)`")?;
+                distinct(first.items().skip(1))?;
                 let params = first.items().skip(1).map(name).collect::<Read<_>>()?;
                 self.specs
                     .macros
@@ -326,10 +327,19 @@ impl<'a> Reader<'a> {
         let (_, params) = head
             .call()
             .ok_or_else(|| malformed(head, "`(term parameter...)`"))?;
-        if let Some(param) = params.clone().find(|param| param.text() == "result") {
+        let modifies = clauses.clone().filter_map(|form| form.after("modifies"));
+        let conditions: Vec<_> = modifies.filter_map(|mut items| items.nth(1)).collect();
+        let locals = || params.clone().chain(conditions.iter().copied());
+        distinct(locals())?;
+        if let Some(param) = locals().find(|param| param.text() == "result") {
             let message =
                 "a parameter cannot be named `result`, which is the value made or matched";
             return Err(fault(param.span(), message.to_owned()));
+        }
+        if let Some(other) = conditions.iter().find(|&&name| self.state(name).is_ok()) {
+            let message =
+                format!("this names a condition, so `{other}` needs a `modifies` of its own");
+            return Err(fault(other.span(), message));
         }
         let mut spec = Spec {
             span: head.span(),
@@ -340,6 +350,7 @@ impl<'a> Reader<'a> {
             modifies: Vec::new(),
             updates: Vec::new(),
             states: Vec::new(),
+            observed: Vec::new(),
             ill_typed: None,
         };
         for form in clauses {

@@ -137,6 +137,21 @@ impl<'s> Value<'s> {
         }
     }
 
+    /// Whether each bit vector in it has the shape of that in the example, in any variant that it may be.
+    pub fn has_shapes_of(&self, example: &Value<'s>, terms: &Terms) -> bool {
+        match self {
+            Value::Struct(fields) => fields.iter().all(|(name, field)| {
+                let theirs = example.field(name);
+                theirs.is_none_or(|theirs| field.has_shapes_of(theirs, terms))
+            }),
+            Value::Enum(_, _, variants) => variants.iter().all(|(index, fields)| {
+                let mut pairs = fields.iter().zip(example.variant_fields(*index));
+                pairs.all(|(field, theirs)| field.has_shapes_of(theirs, terms))
+            }),
+            _ => !self.differs_in_shape(example, terms),
+        }
+    }
+
     pub fn leaves(&self) -> Vec<Term> {
         let mut leaves = Vec::new();
         self.map(&mut |term| {
@@ -286,6 +301,7 @@ impl<'s> Value<'s> {
         terms: &mut Terms,
     ) -> Option<Value<'s>> {
         Some(match (self, other) {
+            (Value::Vector(_, own), Value::Vector(_, theirs)) if own != theirs => return None,
             (
                 &(Value::Scalar(a) | Value::Vector(a, _)),
                 &(Value::Scalar(b) | Value::Vector(b, _)),
