@@ -1,32 +1,25 @@
 //! The immediates that A64 instructions can hold. Each type is the proof that a value fits.
 
-/// The operand of `add`, `sub` and `cmp`: 12 bits, optionally shifted left by 12.
+/// The operand of `add`, `sub` and `cmp`: 12 bits, optionally shifted left by 12. It may be negative,
+/// as the opposite instruction then gives the same result and the same flags.
 #[derive(Clone, Copy, Debug)]
-pub struct Imm12 {
-    pub bits: u16,
-    pub shifted: bool,
-}
+pub struct Imm12(pub i32);
 
 impl Imm12 {
     pub fn new(value: u64) -> Option<Self> {
-        if value & !0xfff == 0 {
-            Some(Self {
-                bits: value as u16,
-                shifted: false,
-            })
-        } else if value & !0xff_f000 == 0 {
-            Some(Self {
-                bits: (value >> 12) as u16,
-                shifted: true,
-            })
-        } else {
-            None
-        }
+        let magnitude = (value as i64).unsigned_abs();
+        (magnitude & !0xfff == 0 || magnitude & !0xff_f000 == 0).then_some(Self(value as i32))
     }
 
-    /// For a constant that is known to fit.
-    pub fn small(value: u32) -> Self {
-        Self::new(value.into()).expect("a small constant")
+    /// Includes the bit that turns `add` into `sub`, for a negative number.
+    pub fn fields(self) -> u32 {
+        let magnitude = self.0.unsigned_abs();
+        let shifted = if magnitude > 0xfff {
+            1 << 12 | magnitude >> 12
+        } else {
+            magnitude
+        };
+        u32::from(self.0 < 0) << 30 | shifted << 10
     }
 }
 
@@ -65,6 +58,10 @@ impl Bitmask {
             width,
         })
     }
+
+    pub fn fields(self) -> u32 {
+        u32::from(self.n) << 22 | u32::from(self.immr) << 16 | u32::from(self.imms) << 10
+    }
 }
 
 /// The operand of `fmov`: ±(16 to 31)/16 × 2^(−3 to 4).
@@ -98,7 +95,7 @@ pub enum Step {
 
 /// Gives `step` the instructions that put `value` in a register, each with the register width it
 /// must use. There are at most four.
-pub fn build_constant(value: u64, mut step: impl FnMut(u32, Step)) {
+pub fn steps_to_build(value: u64, mut step: impl FnMut(u32, Step)) {
     // Writing a 32-bit register clears the upper half.
     let bits = if value >> 32 == 0 { 32 } else { 64 };
     let half = |of: u64, index: u32| (of >> (16 * index)) as u16;
@@ -224,7 +221,7 @@ mod tests {
                 .map(|index| halves[digits / 5usize.pow(index) % 5] << (16 * index))
                 .sum();
             let mut register = 0xdead_beef_dead_beef_u64;
-            build_constant(value, |bits, step| {
+            steps_to_build(value, |bits, step| {
                 register = match step {
                     Step::Zeros { half, index } => u64::from(half) << (16 * index),
                     Step::Ones { half, index } => !(u64::from(!half) << (16 * index)),

@@ -1,31 +1,29 @@
 //! An aarch64 backend for `isle-backend`, with the AAPCS64 calling convention as on Linux.
 //!
-//! The rules in `isle/` choose every instruction. This crate supplies their externs, the frame and
-//! the encoding.
+//! `rows/` describes the instructions, and the rules in `isle/` choose among them.
 
 mod abi;
-mod assemble;
 mod branch;
-mod emit;
+mod context;
 mod encode;
 mod features;
 mod frame;
 mod imm;
+mod instructions;
 mod listing;
-mod lower;
 mod moves;
-mod width;
+mod operands;
 
 pub use features::{Feature, Features};
 
-use assemble::Assemble;
 use branch::Branch;
+use context::rules;
+use encode::{Assembler, LDR, LDR_LITERAL, STR, UDF, with_registers};
 use isle_backend::{
     Abi, Callee, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, PReg, Reg, SymbolId,
     Target, Width,
 };
 use isle_ir::{Opcode, Type, Value};
-use lower::rules;
 use rules::MInst;
 
 /// The target, for a CPU with certain features.
@@ -38,10 +36,11 @@ impl Aarch64 {
     pub fn new(features: Features) -> Self {
         Self { features }
     }
-}
 
-fn number(reg: PReg) -> u32 {
-    reg.hw_enc() as u32
+    #[inline]
+    fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
 }
 
 impl Target for Aarch64 {
@@ -53,10 +52,11 @@ impl Target for Aarch64 {
 
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         match op {
+            Opcode::SelectSpectreGuard => ty.is_basic(),
             _ if !op.is_basic() || !ty.is_basic() => false,
-            Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.features.has(Feature::Aes),
+            Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.has(Feature::Aes),
             Opcode::Pdep | Opcode::Pext | Opcode::Bytemap => false,
-            Opcode::Crc32 | Opcode::Crc32c => self.features.has(Feature::Crc),
+            Opcode::Crc32 | Opcode::Crc32c => self.has(Feature::Crc),
             _ => true,
         }
     }
@@ -95,54 +95,52 @@ impl Target for Aarch64 {
     }
 
     fn zero_extension(inst: &MInst) -> Option<(Reg, Reg, u32)> {
-        match *inst {
-            MInst::ZeroExtend { bits, d, n } => Some((d, n, bits)),
-            _ => None,
-        }
+        inst.zero_extension()
     }
 
     fn frame_step(&mut self, step: FrameStep, out: &mut Emitter<Branch>) {
-        frame::step(step, out);
+        Assembler { out }.frame_step(step);
     }
 
     fn encode(&mut self, inst: &MInst, out: &mut Emitter<Branch>) {
-        inst.emit(out);
+        Assembler { out }.instruction(inst);
     }
 
     fn copy(&mut self, to: PReg, from: PReg, width: Width, out: &mut Emitter<Branch>) {
-        moves::copy(to, from, width, &mut out.bytes);
+        Assembler { out }.copy(Reg::physical(to), Reg::physical(from), width);
     }
 
     fn load(&mut self, to: PReg, address: (PReg, i32), width: Width, out: &mut Emitter<Branch>) {
-        moves::load(to, address, width, &mut out.bytes);
+        Assembler { out }.transfer(LDR, Reg::physical(to), address, width);
     }
 
     fn store(&mut self, address: (PReg, i32), from: PReg, width: Width, out: &mut Emitter<Branch>) {
-        moves::store(address, from, width, &mut out.bytes);
+        Assembler { out }.transfer(STR, Reg::physical(from), address, width);
     }
 
     fn offset_address(&mut self, to: PReg, (base, offset): (PReg, i32), out: &mut Emitter<Branch>) {
-        out.bytes.add(number(to), number(base), offset.into());
+        Assembler { out }.add(Reg::physical(to), Reg::physical(base), offset.into());
     }
 
     fn symbol_address(&mut self, to: PReg, symbol: SymbolId, out: &mut Emitter<Branch>) {
-        frame::symbol_address(to, symbol, out);
+        Assembler { out }.symbol_address(Reg::physical(to), symbol);
     }
 
     fn load_pooled(&mut self, to: PReg, word: Label, out: &mut Emitter<Branch>) {
-        out.branch(Branch::Literal(rules::Access::Ldrx, number(to)), word);
+        let ldr = with_registers(LDR_LITERAL, [Reg::physical(to)]);
+        out.branch(Branch::Literal(ldr), word);
     }
 
     fn load_constant(&mut self, to: PReg, bits: u64, _: bool, out: &mut Emitter<Branch>) {
-        moves::load_constant(to, bits, out);
+        Assembler { out }.remake_constant(Reg::physical(to), bits);
     }
 
     fn call(&mut self, callee: Callee, _: u8, out: &mut Emitter<Branch>) {
-        frame::call(callee, out);
+        Assembler { out }.call(callee);
     }
 
     fn trap(&mut self, out: &mut Emitter<Branch>) {
-        out.bytes.word(encode::udf());
+        Assembler { out }.word(UDF);
     }
 
     fn disassemble(code: &[u8], offset: u32) -> (usize, String) {

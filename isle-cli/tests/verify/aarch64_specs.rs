@@ -1,443 +1,334 @@
-//! The spec of each A64 instruction against running it.
+//! The spec of each A64 instruction against running it. A new row of a table is tried by itself; a
+//! new form needs a line here.
+
+use isle_rows::Rows;
 
 use crate::machine::{Sample, Target};
 use crate::samples::Dice;
 
 /// The operands are in registers 1 to 3 of both files, and the third is also in register 0, which
-/// takes the result. x4 points at the word of memory, and x5 at the byte that is 128.
+/// takes the result. The upper half of each vector register has the operand before. x4 points at the
+/// word of memory, and x5 at the byte that is 128.
 const AARCH64: Target = Target {
     set: "aarch64",
     architecture: "aarch64",
-    preamble: ".arch armv8-a+crc+crypto",
-    prologue: "mov x9, x0; ldp x1, x2, [x9]; ldp x3, x4, [x9, 16]; msr nzcv, x4; mov x0, x3; fmov d0, x3; fmov d1, x1; fmov d2, x2; fmov d3, x3; add x4, x9, 32; add x5, x9, 208",
-    epilogue: "mrs x4, nzcv; str x4, [x9, 64]; str x0, [x9, 40]; str d0, [x9, 48]; ret",
+    preamble: ".arch armv8.2-a+crypto+dotprod",
+    prologue: "mov x9, x0; ldp x1, x2, [x9]; ldp x3, x4, [x9, 16]; msr nzcv, x4; mov x0, x3
+        fmov d1, x1; fmov d2, x2; fmov d3, x3; ins v1.d[1], x3; ins v2.d[1], x1; ins v3.d[1], x2
+        mov v0.16b, v3.16b; add x4, x9, 32; add x5, x9, 208",
+    epilogue: "mrs x4, nzcv; str x4, [x9, 64]; str x0, [x9, 40]; str q0, [x9, 48]; ret",
     harness: "
-        (decl given_flags (u64) Unit) (extern constructor given_flags given_flags)
+        (decl given_flags (u64) Unit) (extern constructor given_flags)
         (spec (given_flags word) (updates flags) (provide (= (next flags) (flags_from! (extract 31 28 word)))))
-        (decl partial saw_flags (u64) Unit) (extern constructor saw_flags saw_flags)
+        (decl partial saw_flags (u64) Unit) (extern constructor saw_flags)
         (spec (saw_flags word) (match (= flags (flags_from! (extract 31 28 word)))))
-        (decl immediate (u64) FloatImm) (extern constructor immediate immediate) (spec (immediate bits) (provide (= result bits)))
-        (decl any_flags () Flags) (extern constructor any_flags any_flags) (spec (any_flags))
-        (decl partial reads (Access Amode u64) Amode) (extern constructor reads reads)
-        (spec (reads access mode loaded)
-          (match (= (address! access mode) (zero_ext 64 (conv_to 8 loaded)))
-                 (holding! (address! access mode) (bvadd (replicate (conv_to 8 loaded) 8) #x0706050403020100)))
+        (decl pair (Reg Reg) Reg) (extern constructor pair)
+        (spec (pair high low) (provide (sets! result (concat (:bits high) (:bits low)))))
+        (decl partial saw_vector (Reg u64 u64) Unit) (extern constructor saw_vector)
+        (spec (saw_vector reg low high) (match (= (vector! reg) (concat high low))))
+        (decl immediate (u64) FloatImm) (extern constructor immediate) (spec (immediate bits) (provide (= result bits)))
+        (decl signed (u64) Imm12) (extern constructor signed) (spec (signed bits) (provide (= result bits)))
+        (decl now (Cond) Condition) (extern constructor now) (spec (now cond) (provide (= result cond)))
+        (decl partial reads (Element Amode u64) Amode) (extern constructor reads)
+        (spec (reads element mode loaded)
+          (match (= (address! element mode) (zero_ext 64 (conv_to 8 loaded)))
+                 (holding! (address! element mode) (bvadd (replicate (conv_to 8 loaded) 8) #x0706050403020100)))
           (provide (= result mode)))",
 };
 
 const CONDITIONS: [&str; 14] = [
     "Eq", "Ne", "Hs", "Lo", "Mi", "Pl", "Vs", "Vc", "Hi", "Ls", "Ge", "Lt", "Gt", "Le",
 ];
+const SIGNS: [(&str, &str); 2] = [("u", "(Sign.Unsigned)"), ("s", "(Sign.Signed)")];
 
-/// Pairs of assembly and the bindings that do and check the same.
-fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
-    let (r, f, size) = if bits == 32 {
-        ("w", "s", "(Size.S32)")
-    } else {
-        ("x", "d", "(Size.S64)")
-    };
-    let mut forms = Vec::new();
-    macro_rules! form {
-        ($shape:ident, $assembly:literal, $isle:literal) => {
-            forms.push((format!($assembly), $shape(format!($isle))))
-        };
-    }
-    let gives = |call: String| format!("(_ Unit (saw {call} {{0}}))");
-    let gives_float = |call: String| format!("(_ Unit (saw {call} {{1}}))");
-    let int = |op: String| gives(format!("(int_op (Op.{op}) {{a}} {{b}} {{c}})"));
-    let float = |op: String| gives_float(format!("(float_op (Op.{op}) {{a}} {{b}} {{c}})"));
-    let flags = |op: String| format!("(_ Flags (flags_op (Op.{op}) $ZR {{a}} {{b}}))");
-    let both = |op: String| {
-        format!(
-            "(d Reg (new_int_reg)) (_ Flags (flags_op (Op.{op}) d {{a}} {{b}})) (_ Unit (saw d {{0}}))"
-        )
-    };
-    let goes = |test: String| {
-        format!("(_ Unit (branch {test} (successor 0) (successor 1))) (_ Unit (saw_branch {{0}}))")
-    };
-    let effect = |call: String| format!("(_ Unit {call})");
-
-    let (amount, other, small) = (
-        dice.pick(&[0, 1, bits - 1, bits / 2, 5]),
-        dice.below(bits),
-        dice.below(5),
-    );
-    let (imm, nzcv, cond) = (
-        dice.below(4096) << dice.pick(&[0, 12]),
-        dice.below(16),
-        dice.pick(&CONDITIONS),
-    );
-    let (shift, turn) = (
-        dice.pick(&["Lsl", "Lsr", "Asr"]),
-        dice.pick(&["Lsl", "Lsr", "Asr", "Ror"]),
-    );
-    let extend = dice.pick(&["Uxtb", "Uxth", "Uxtw", "Uxtx", "Sxtb", "Sxth", "Sxtw"]);
-    let index = if extend == "Uxtx" { r } else { "w" };
-    for (op, shape, register_shape) in [
-        ("Add", &int as &dyn Fn(_) -> _, &int as &dyn Fn(_) -> _),
-        ("Sub", &int, &int),
-        ("Adds", &flags, &both),
-        ("Subs", &flags, &both),
-    ] {
-        form!(
-            shape,
-            "{op} {r}0, {r}1, {imm}",
-            "ArithImm (ArithOp.{op}) {size} (small {imm})"
-        );
-        form!(
-            register_shape,
-            "{op} {r}0, {r}1, {r}2, {shift} {amount}",
-            "ArithShifted (ArithOp.{op}) {size} (Shift.{shift}) {amount}"
-        );
-        form!(
-            shape,
-            "{op} {r}0, {r}1, {index}2, {extend} {small}",
-            "ArithExtended (ArithOp.{op}) {size} (Extend.{extend}) {small}"
-        );
-    }
-    let ones = 1 + dice.below((bits - other).min(bits - 1));
-    let mask = ((1u64 << ones) - 1) << other;
-    for (op, inverse, shape) in [
-        ("And", "bic", &int as &dyn Fn(_) -> _),
-        ("Orr", "orn", &int),
-        ("Eor", "eon", &int),
-        ("Ands", "bics", &flags),
-    ] {
-        form!(
-            shape,
-            "{op} {r}0, {r}1, {mask}",
-            "LogicImm (LogicOp.{op}) {size} (run_of_ones {size} {other} {ones})"
-        );
-        form!(
-            shape,
-            "{op} {r}0, {r}1, {r}2, {turn} {amount}",
-            "LogicShifted (LogicOp.{op}) false {size} (Shift.{turn}) {amount}"
-        );
-        form!(
-            shape,
-            "{inverse} {r}0, {r}1, {r}2, {turn} {amount}",
-            "LogicShifted (LogicOp.{op}) true {size} (Shift.{turn}) {amount}"
-        );
-    }
-    for (immr, imms) in [(amount, other), (other, amount)] {
-        form!(
-            int,
-            "ubfm {r}0, {r}1, {immr}, {imms}",
-            "Field (FieldOp.Ubfm) {size} {immr} {imms}"
-        );
-        form!(
-            int,
-            "sbfm {r}0, {r}1, {immr}, {imms}",
-            "Field (FieldOp.Sbfm) {size} {immr} {imms}"
-        );
-        form!(
-            gives,
-            "bfm {r}0, {r}1, {immr}, {imms}",
-            "(update_op (Op.Field (FieldOp.Bfm) {size} {immr} {imms}) {{c}} {{a}} $UNUSED)"
-        );
-    }
-    form!(
-        int,
-        "extr {r}0, {r}1, {r}2, {amount}",
-        "Extr {size} {amount}"
-    );
-    for op in ["Lsl", "Lsr", "Asr", "Ror"] {
-        form!(int, "{op} {r}0, {r}1, {r}2", "ShiftBy (Shift.{op}) {size}");
-    }
-    for op in ["Rbit", "Rev16", "Rev", "Clz", "Cls"] {
-        form!(int, "{op} {r}0, {r}1", "Unary (UnaryOp.{op}) {size}");
-    }
-    for (letter, sign) in [("u", "(Sign.Unsigned)"), ("s", "(Sign.Signed)")] {
-        form!(int, "{letter}div {r}0, {r}1, {r}2", "Div {sign} {size}");
-        form!(int, "{letter}mulh x0, x1, x2", "MulHigh {sign}");
-        let op = dice.pick(&["Madd", "Msub"]);
-        form!(
-            int,
-            "{op} {r}0, {r}1, {r}2, {r}3",
-            "Mul (MulOp.{op}) {size}"
-        );
-        form!(
-            int,
-            "{letter}{op}l x0, w1, w2, x3",
-            "MulLong (MulOp.{op}) {sign}"
-        );
-    }
-    let (suffix, data_bits, data) = dice.pick(&[
-        ("b", 8, "w"),
-        ("h", 16, "w"),
-        ("w", 32, "w"),
-        ("x", 64, "x"),
-    ]);
-    form!(
-        int,
-        "crc32{suffix} w0, w1, {data}2",
-        "Crc32 false {data_bits}"
-    );
-    form!(
-        int,
-        "crc32c{suffix} w0, w1, {data}2",
-        "Crc32 true {data_bits}"
-    );
-    for (op, cond) in ["Csel", "Csinc", "Csinv", "Csneg"]
-        .into_iter()
-        .cycle()
-        .zip(CONDITIONS)
-    {
-        form!(
-            int,
-            "{op} {r}0, {r}1, {r}2, {cond}",
-            "Select (SelectOp.{op}) {size} (Cond.{cond})"
-        );
-    }
-    form!(
-        flags,
-        "ccmp {r}1, {r}2, {nzcv}, {cond}",
-        "Ccmp {size} {nzcv} (Cond.{cond})"
-    );
-    form!(
-        flags,
-        "ccmp {r}1, {small}, {nzcv}, {cond}",
-        "CcmpImm (ArithOp.Subs) {size} {small} {nzcv} (Cond.{cond})"
-    );
-    form!(
-        flags,
-        "ccmn {r}1, {small}, {nzcv}, {cond}",
-        "CcmpImm (ArithOp.Adds) {size} {small} {nzcv} (Cond.{cond})"
-    );
-    let (name, kept) = dice.pick(&[("uxtb", 8), ("uxth", 16), ("mov", 32)]);
-    form!(gives, "{name} w0, w1", "(zero_extend {kept} {{a}})");
-
-    form!(flags, "fcmp {f}1, {f}2", "Fcmp {size}");
-    form!(flags, "fcmp {f}1, 0.0", "FcmpZero {size}");
-    form!(
-        flags,
-        "fccmp {f}1, {f}2, {nzcv}, {cond}",
-        "Fccmp {size} {nzcv} (Cond.{cond})"
-    );
-    form!(
-        float,
-        "fcsel {f}0, {f}1, {f}2, {cond}",
-        "Fcsel {size} (Cond.{cond})"
-    );
-    form!(float, "fmov {f}0, {r}1", "MoveToFloat {size}");
-    form!(int, "fmov {r}0, {f}1", "MoveToInt {size}");
-    form!(float, "movi d0, 0", "FloatZero");
-    let number = if bits == 32 {
-        (-1.5f32).to_bits().into()
-    } else {
-        (-1.5f64).to_bits()
-    };
-    form!(
-        float,
-        "fmov {f}0, -1.5",
-        "FloatImm {size} (immediate {number})"
-    );
-    for op in ["Fmov", "Fabs", "Fneg"] {
-        form!(
-            float,
-            "{op} {f}0, {f}1",
-            "FloatUnary (FloatUnaryOp.{op}) {size}"
-        );
-    }
-    for op in ["And", "Bic", "Orr", "Eor"] {
-        form!(float, "{op} v0.8b, v1.8b, v2.8b", "Vector (VectorOp.{op})");
-    }
-    form!(float, "not v0.8b, v1.8b", "Vector (VectorOp.Not)");
-    form!(float, "cnt v0.8b, v1.8b", "Vector (VectorOp.Cnt)");
-    form!(float, "addv b0, v1.8b", "Vector (VectorOp.Addv)");
-    form!(
-        float,
-        "pmull v0.8h, v1.8b, v2.8b",
-        "Vector (VectorOp.Pmull8)"
-    );
-    form!(
-        float,
-        "pmull v0.1q, v1.1d, v2.1d",
-        "Vector (VectorOp.Pmull64)"
-    );
-    form!(
-        gives,
-        "pmull v0.1q, v1.1d, v2.1d; mov x0, v0.d[1]",
-        "(pmull_high {{a}} {{b}})"
-    );
-    form!(
-        gives_float,
-        "bsl v0.8b, v1.8b, v2.8b",
-        "(bsl {{c}} {{a}} {{b}})"
-    );
-
-    form!(
-        goes,
-        "mov x0, 1; b.{cond} 1f; mov x0, 2; 1:",
-        "(if_flags (holds (Cond.{cond}) (any_flags)))"
-    );
-    form!(
-        goes,
-        "mov x0, 2; b.{cond} 1f; mov x0, 1; 1:",
-        "(if_flags (opposite (holds (Cond.{cond}) (any_flags))))"
-    );
-    form!(
-        goes,
-        "mov x0, 1; cbnz {r}1, 1f; mov x0, 2; 1:",
-        "(if_nonzero {size} (Exact {{a}}))"
-    );
-    form!(
-        goes,
-        "mov x0, 1; tbz x1, {other}, 1f; mov x0, 2; 1:",
-        "(negated (if_bit {{a}} {other}))"
-    );
-
-    let offset = i64::from(dice.below(25)) - 12;
-    let (unsigned, signed) = (offset.unsigned_abs() | 7 << 32, offset as u32);
-    for (access, load, log2) in [
-        ("Ldrb", "ldrb w0", 0),
-        ("Ldrh", "ldrh w0", 1),
-        ("Ldrw", "ldr w0", 2),
-        ("Ldrx", "ldr x0", 3),
-        ("Ldrsb", "ldrsb x0", 0),
-        ("Ldrsh", "ldrsh x0", 1),
-        ("Ldrsw", "ldrsw x0", 2),
-        ("Ldrs", "ldr s0", 2),
-        ("Ldrd", "ldr d0", 3),
-    ] {
-        let result = if matches!(access, "Ldrs" | "Ldrd") {
-            "{1}"
-        } else {
-            "{0}"
-        };
-        let loads = |mode: String| {
-            format!(
-                "(_ Unit (saw (ldr (Access.{access}) (reads (Access.{access}) (Amode.{mode}) {result})) {result}))"
-            )
-        };
-        match dice.below(4) {
-            0 => form!(loads, "{load}, [x5, {offset}]", "Offset (reg 128) {offset}"),
-            1 => form!(
-                loads,
-                "mov x6, {offset}; {load}, [x5, x6, lsl {log2}]",
-                "Indexed (reg 128) (reg {offset}) (Extend.Uxtx) true"
-            ),
-            2 => form!(
-                loads,
-                "ldr x6, ={unsigned}; {load}, [x5, w6, uxtw]",
-                "Indexed (reg 128) (reg {unsigned}) (Extend.Uxtw) false"
-            ),
-            _ => form!(
-                loads,
-                "mov w6, {signed}; {load}, [x5, w6, sxtw {log2}]",
-                "Indexed (reg 128) (reg {signed}) (Extend.Sxtw) true"
-            ),
-        }
-    }
-    for (access, store) in [
-        ("Strb", "strb w1"),
-        ("Strh", "strh w1"),
-        ("Strw", "str w1"),
-        ("Strx", "str x1"),
-        ("Strs", "str s1"),
-        ("Strd", "str d1"),
-    ] {
-        form!(
-            effect,
-            "{store}, [x4]",
-            "(str (Access.{access}) {{a}} (Amode.Offset (reg 0) 0))"
-        );
-    }
-    forms
+/// Pairs of assembly and the bindings that do and check the same. In these, `A`, `B` and `C` are the
+/// operands, `XA` and `XB` are the same as `Exact`, and `VA` to `VC` are the vector registers.
+struct Forms<'a> {
+    rows: &'a Rows,
+    made: Vec<(String, String)>,
 }
 
-/// As `forms`, for the instructions that compute with floats.
-fn float_forms(bits: u32) -> Vec<(String, String)> {
-    let (f, other, other_size) = if bits == 32 {
-        ("s", "d", 64)
-    } else {
-        ("d", "s", 32)
-    };
-    let (size, top) = (format!("(Size.S{bits})"), bits - 1);
-    let mut forms = Vec::new();
-    macro_rules! form {
-        ($shape:ident, $assembly:literal, $isle:literal) => {
-            forms.push((format!($assembly), $shape(format!($isle))))
-        };
+impl<'a> Forms<'a> {
+    /// The mnemonic and the ISLE term of each row.
+    fn table(&self, name: &'a str) -> impl Iterator<Item = (&'a str, String)> + use<'a> {
+        let table = self.rows.tables.iter().find(|table| table.name == name);
+        let rows = table.unwrap().rows.iter();
+        rows.map(move |row| (&*row.mnemonic, format!("({name}.{})", row.name)))
     }
-    let gives_float = |call: String| format!("(_ Unit (saw {call} {{1}}))");
-    let float = |op: String| gives_float(format!("(float_op (Op.{op}) {{a}} {{b}} {{c}})"));
-    let int = |op: String| format!("(_ Unit (saw (int_op (Op.{op}) {{a}} {{b}} {{c}}) {{0}}))");
+}
 
-    for op in ["Fsqrt", "Frintn", "Frintp", "Frintm", "Frintz"] {
-        form!(
-            float,
-            "{op} {f}0, {f}1",
-            "FloatUnary (FloatUnaryOp.{op}) {size}"
-        );
-    }
-    form!(
-        float,
-        "fcvt {other}0, {f}1",
-        "FloatUnary (FloatUnaryOp.Fcvt) (Size.S{other_size})"
-    );
-    for op in ["Fadd", "Fsub", "Fmul", "Fnmul", "Fdiv", "Fmin", "Fmax"] {
-        form!(
-            float,
-            "{op} {f}0, {f}1, {f}2",
-            "FloatBinary (FloatBinaryOp.{op}) {size}"
-        );
-    }
-    for op in ["Fmadd", "Fmsub", "Fnmadd", "Fnmsub"] {
-        form!(
-            float,
-            "{op} {f}0, {f}1, {f}2, {f}3",
-            "FloatMul (FloatMulOp.{op}) {size}"
-        );
-    }
-    for (letter, sign) in [("u", "(Sign.Unsigned)"), ("s", "(Sign.Signed)")] {
-        for (r, int_size) in [("w", "(Size.S32)"), ("x", "(Size.S64)")] {
-            form!(
-                int,
-                "fcvtz{letter} {r}0, {f}1",
-                "FloatToInt {sign} {int_size} {size}"
-            );
-            form!(
-                float,
-                "{letter}cvtf {f}0, {r}1",
-                "IntToFloat {sign} {int_size} {size}"
-            );
+macro_rules! form {
+    ($forms:ident, $shape:ident, $assembly:literal, $isle:literal) => {
+        $forms
+            .made
+            .push((format!($assembly), $shape(format!($isle))))
+    };
+}
+
+fn int(call: String) -> String {
+    format!("(_ Unit (saw ({call}) {{0}}))")
+}
+
+fn vector(call: String) -> String {
+    format!("(_ Unit (saw_vector ({call}) {{1}} {{2}}))")
+}
+
+fn flags(call: String) -> String {
+    format!("(_ Flags ({call}))")
+}
+
+fn int_and_flags(call: String) -> String {
+    int(format!("match ({call}) ((WithFlags d _) d)"))
+}
+
+fn effect(call: String) -> String {
+    format!("(_ Unit ({call}))")
+}
+
+fn goes(test: String) -> String {
+    format!("(_ Unit (branch ({test}) (successor 0) (successor 1))) (_ Unit (saw_branch {{0}}))")
+}
+
+/// The letters of an integer register and a float register, and the `Size`.
+fn names(bits: u32) -> (char, char, String) {
+    let (r, f) = if bits == 32 { ('w', 's') } else { ('x', 'd') };
+    (r, f, format!("(Size.S{bits})"))
+}
+
+#[rustfmt::skip]
+fn arithmetic(all: &mut Forms, bits: u32, dice: &mut Dice) {
+    let (r, _, size) = names(bits);
+    let (amount, small) = (dice.pick(&[0, 1, bits - 1, bits / 2, 5]), dice.below(5));
+    let imm = (i64::from(dice.below(4096)) << dice.pick(&[0, 12])) * dice.pick(&[1, -1]);
+    let shift = dice.pick(&["Lsl", "Lsr", "Asr"]);
+    let extend = dice.pick(&["Uxtb", "Uxth", "Uxtw", "Uxtx", "Sxtb", "Sxth", "Sxtw"]);
+    let index = if extend == "Uxtx" { r } else { 'w' };
+    for (name, op) in all.table("ArithOp") {
+        for (text, source) in [
+            (format!("{imm}"), format!("(signed {imm})")),
+            (format!("{r}2, {shift} {amount}"), format!("(ArithSource.Shifted B (Shift.{shift}) {amount})")),
+            (format!("{index}2, {extend} {small}"), format!("(ArithSource.Extended B (Extend.{extend}) {small})")),
+        ] {
+            form!(all, int, "{name} {r}0, {r}1, {text}", "arith {op} {size} A {source}");
+            form!(all, int_and_flags, "{name}s {r}0, {r}1, {text}", "arith_flags {op} {size} XA {source}");
+            form!(all, flags, "{name}s {r}zr, {r}1, {text}", "compare {op} {size} XA {source}");
         }
     }
-    let lanes = if bits == 32 { "v0.2s, v1.2s" } else { "d0, d1" };
-    form!(float, "ushr {lanes}, {top}", "SignToBottom {size}");
-    form!(
-        gives_float,
-        "sli {lanes}, {top}",
-        "(bottom_to_sign {size} {{c}} {{a}})"
-    );
-    forms
+    form!(all, int, "neg {r}0, {r}1, {shift} {amount}", "negate {size} A (Shift.{shift}) {amount}");
+    for (name, op) in all.table("MulOp") {
+        let (s, sign) = dice.pick(&SIGNS);
+        form!(all, int, "{name} {r}0, {r}1, {r}2, {r}3", "multiply {op} {size} A B C");
+        form!(all, int, "{s}{name}l x0, w1, w2, x3", "multiply_long {op} {sign} A B C");
+    }
+    for (s, sign) in SIGNS {
+        form!(all, int, "{s}div {r}0, {r}1, {r}2", "divide {sign} {size} XA XB");
+        form!(all, int, "{s}mulh x0, x1, x2", "multiply_high {sign} XA XB");
+    }
+}
+
+#[rustfmt::skip]
+fn bits_and_shifts(all: &mut Forms, bits: u32, dice: &mut Dice) {
+    let (r, _, size) = names(bits);
+    let (amount, other) = (dice.pick(&[0, 1, bits - 1, bits / 2, 5]), dice.below(bits));
+    let turn = dice.pick(&["Lsl", "Lsr", "Asr", "Ror"]);
+    let ones = 1 + dice.below((bits - other).min(bits - 1));
+    let mask = ((1u64 << ones) - 1) << other;
+    for (text, source, rows) in [
+        (format!("{mask}"), format!("(run_of_ones {size} {other} {ones})"), 3),
+        (format!("{r}2, {turn} {amount}"), format!("(LogicSource.Shifted B (Shift.{turn}) {amount})"), 6),
+    ] {
+        for (name, op) in all.table("LogicOp").take(rows) {
+            form!(all, int, "{name} {r}0, {r}1, {text}", "logic {op} {size} A {source}");
+        }
+        form!(all, int_and_flags, "ands {r}0, {r}1, {text}", "ands {size} A {source}");
+        form!(all, flags, "tst {r}1, {text}", "tst {size} A {source}");
+    }
+    for (immr, imms) in [(amount, other), (other, amount)] {
+        for (s, sign) in SIGNS {
+            form!(all, int, "{s}bfm {r}0, {r}1, {immr}, {imms}", "field_move {sign} {size} A {immr} {imms}");
+        }
+        form!(all, int, "bfm {r}0, {r}1, {immr}, {imms}", "bfm {size} C A {immr} {imms}");
+    }
+    form!(all, int, "extr {r}0, {r}1, {r}2, {amount}", "extr {size} XA XB {amount}");
+    form!(all, int, "lsl {r}0, {r}1, {r}2", "shift_left_by {size} A B");
+    for (name, op) in all.table("RightShift") {
+        form!(all, int, "{name} {r}0, {r}1, {r}2", "shift_right_by {op} {size} XA B");
+    }
+    for (name, op) in all.table("ReverseOp") {
+        form!(all, int, "{name} {r}0, {r}1", "reverse {op} {size} A");
+    }
+    for (name, op) in all.table("CountOp") {
+        form!(all, int, "{name} {r}0, {r}1", "count_leading {op} {size} XA");
+    }
+    let (suffix, element, data) = dice.pick(&[('b', 'B', 'w'), ('h', 'H', 'w'), ('w', 'S', 'w'), ('x', 'D', 'x')]);
+    for (name, op) in all.table("CrcOp") {
+        form!(all, int, "{name}{suffix} w0, w1, {data}2", "crc_step {op} (Element.{element}) A B");
+    }
+    let (name, kept) = dice.pick(&[("uxtb", 8), ("uxth", 16), ("mov", 32)]);
+    form!(all, int, "{name} w0, w1", "zero_extend {kept} A");
+}
+
+#[rustfmt::skip]
+fn conditions(all: &mut Forms, bits: u32, dice: &mut Dice) {
+    let (r, f, size) = names(bits);
+    let (nzcv, cond, small, bit) = (dice.below(16), dice.pick(&CONDITIONS), 1 + dice.below(31), dice.below(64));
+    let now = format!("(now (Cond.{cond}))");
+    for (name, op) in all.table("SelectOp") {
+        form!(all, int, "{name} {r}0, {r}1, {r}2, {cond}", "cond_select {op} {size} {now} A B");
+    }
+    for cond in CONDITIONS {
+        form!(all, int, "cset w0, {cond}", "cset (now (Cond.{cond}))");
+    }
+    form!(all, flags, "ccmp {r}1, {r}2, {nzcv}, {cond}", "ccmp {size} XA XB {nzcv} {now}");
+    form!(all, flags, "ccmp {r}1, {small}, {nzcv}, {cond}", "ccmp_imm {size} XA {small} {nzcv} {now}");
+    form!(all, flags, "ccmn {r}1, {small}, {nzcv}, {cond}", "ccmp_imm {size} XA -{small} {nzcv} {now}");
+    form!(all, flags, "fcmp {f}1, {f}2", "float_compare {size} A B");
+    form!(all, flags, "fcmp {f}1, 0.0", "float_compare_zero {size} A");
+    form!(all, flags, "fccmp {f}1, {f}2, {nzcv}, {cond}", "fccmp {size} A B {nzcv} {now}");
+    form!(all, vector, "fcsel {f}0, {f}1, {f}2, {cond}", "fcsel {size} {now} A B");
+    form!(all, goes, "mov x0, 1; b.{cond} 1f; mov x0, 2; 1:", "if_flags {now}");
+    form!(all, goes, "mov x0, 2; b.{cond} 1f; mov x0, 1; 1:", "if_flags (opposite {now})");
+    form!(all, goes, "mov x0, 1; cbnz {r}1, 1f; mov x0, 2; 1:", "if_nonzero {size} XA");
+    form!(all, goes, "mov x0, 1; tbz x1, {bit}, 1f; mov x0, 2; 1:", "negated (if_bit A {bit})");
+}
+
+#[rustfmt::skip]
+fn memory(all: &mut Forms, _: u32, dice: &mut Dice) {
+    let offset = i64::from(dice.below(25)) - 12;
+    let (unsigned, signed) = (offset.unsigned_abs() | 7 << 32, offset as u32);
+    for (log2, (f, suffix, r)) in [('B', "b", 'w'), ('H', "h", 'w'), ('S', "", 'w'), ('D', "", 'x')].into_iter().enumerate() {
+        let element = format!("(Element.{f})");
+        let (setup, text, mode) = match dice.below(4) {
+            0 => (String::new(), format!("{offset}"), format!("Offset (reg 128) {offset}")),
+            1 => (format!("mov x6, {offset}"), format!("x6, lsl {log2}"), format!("Indexed (reg 128) (reg {offset}) (Extend.Uxtx) true")),
+            2 => (format!("ldr x6, ={unsigned}"), "w6, uxtw".into(), format!("Indexed (reg 128) (reg {unsigned}) (Extend.Uxtw) false")),
+            _ => (format!("mov w6, {signed}"), format!("w6, sxtw {log2}"), format!("Indexed (reg 128) (reg {signed}) (Extend.Sxtw) true")),
+        };
+        let from = format!("{element} (reads {element} (Amode.{mode})");
+        form!(all, int, "{setup}; ldr{suffix} {r}0, [x5, {text}]", "ldr {from} {{0}})");
+        form!(all, vector, "{setup}; ldr {f}0, [x5, {text}]", "ldr_float {from} {{1}})");
+        if let Some(suffix) = ['b', 'h', 'w'].get(log2) {
+            form!(all, int, "{setup}; ldrs{suffix} x0, [x5, {text}]", "ldr_signed {from} {{0}})");
+        }
+        form!(all, effect, "str{suffix} {r}1, [x4]", "str {element} A (Amode.Offset (reg 0) 0)");
+        form!(all, effect, "str {f}1, [x4]", "str_float {element} A (Amode.Offset (reg 0) 0)");
+    }
+}
+
+#[rustfmt::skip]
+fn floats(all: &mut Forms, bits: u32, _: &mut Dice) {
+    let ((r, f, size), (_, other, _)) = (names(bits), names(96 - bits));
+    for (name, op) in all.table("FloatUnaryOp") {
+        form!(all, vector, "{name} {f}0, {f}1", "float_unary {op} {size} A");
+    }
+    for (name, op) in all.table("FloatBinaryOp") {
+        form!(all, vector, "{name} {f}0, {f}1, {f}2", "float_binary {op} {size} A B");
+    }
+    for (name, op) in all.table("FloatMulOp") {
+        form!(all, vector, "{name} {f}0, {f}1, {f}2, {f}3", "float_multiply {op} {size} A B C");
+    }
+    let other_bits = 96 - bits;
+    form!(all, vector, "fcvt {other}0, {f}1", "fcvt (Size.S{other_bits}) A");
+    for (s, sign) in SIGNS {
+        for (r, _, int_size) in [32, 64].map(names) {
+            form!(all, int, "fcvtz{s} {r}0, {f}1", "float_to_int {sign} {int_size} {size} A");
+            form!(all, vector, "{s}cvtf {f}0, {r}1", "int_to_float {sign} {int_size} {size} XA");
+        }
+    }
+    let number = if bits == 32 { (-1.5f32).to_bits().into() } else { (-1.5f64).to_bits() };
+    form!(all, vector, "fmov {f}0, -1.5", "fmov_imm {size} (immediate {number})");
+    form!(all, vector, "movi d0, 0", "movi_zero");
+    form!(all, vector, "fmov {f}0, {r}1", "move_to_float {size} A");
+    form!(all, int, "fmov {r}0, {f}1", "move_to_int {size} A");
+}
+
+#[rustfmt::skip]
+fn vectors(all: &mut Forms, bits: u32, dice: &mut Dice) {
+    let letter = ['B', 'H', 'S', 'D'][bits.ilog2() as usize - 3];
+    let (lane, t, r) = (format!("(Element.{letter})"), format!("{}{letter}", 128 / bits), names(bits.max(32)).0);
+    let (amount, index) = (1 + dice.below(bits - 1), dice.below(128 / bits));
+    for (name, op) in all.table("VectorLogicOp") {
+        form!(all, vector, "{name} v0.16b, v1.16b, v2.16b", "vector_logic {op} VA VB");
+    }
+    for (name, op) in all.table("BlendOp") {
+        form!(all, vector, "{name} v0.16b, v1.16b, v2.16b", "blend {op} VC VA VB");
+    }
+    for (name, op) in all.table("VectorUnaryOp") {
+        form!(all, vector, "{name} v0.16b, v1.16b", "vector_unary {op} (Element.B) VA");
+    }
+    for (name, op) in all.table("VectorShiftOp") {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, {amount}", "vector_shift {op} {lane} VA {amount}");
+    }
+    form!(all, vector, "sli v0.{t}, v1.{t}, {amount}", "sli {lane} VC VA {amount}");
+    form!(all, vector, "pmull v0.8h, v1.8b, v2.8b", "pmull (PolynomialOp.Pmull8) VA VB");
+    form!(all, vector, "pmull v0.1q, v1.1d, v2.1d", "pmull (PolynomialOp.Pmull64) VA VB");
+    form!(all, vector, "addv b0, v1.8b", "across (AcrossOp.Addv) (Element.B) false VA");
+    form!(all, int, "umov {r}0, v1.{letter}[{index}]", "umov {lane} VA {index}");
+}
+
+/// Spells out the operands, whose short names stand alone.
+fn with_operands(bindings: &str) -> String {
+    let words = bindings.split_inclusive([' ', ')']).map(|word| {
+        let (name, end) = word.split_at(word.len() - 1);
+        let operand = match name {
+            "A" => "{a}",
+            "B" => "{b}",
+            "C" => "{c}",
+            "XA" => "(Exact {a})",
+            "XB" => "(Exact {b})",
+            "VA" => "(pair {c} {a})",
+            "VB" => "(pair {a} {b})",
+            "VC" => "(pair {b} {c})",
+            other => other,
+        };
+        format!("{operand}{end}")
+    });
+    words.collect()
+}
+
+/// Three words whose lanes are all drawn as single operands are.
+fn lanes_of(draw: fn(&mut Dice, u32) -> [u64; 3], dice: &mut Dice, bits: u32) -> [u64; 3] {
+    (0..64).step_by(bits as usize).fold([0; 3], |words, lsb| {
+        let lanes = draw(dice, bits);
+        [0, 1, 2].map(|n| words[n] | (lanes[n] & u64::MAX >> (64 - bits)) << lsb)
+    })
 }
 
 #[test]
 fn each_instruction_agrees_with_the_machine() {
+    type Group = fn(&mut Forms, u32, &mut Dice);
+    type Draw = fn(&mut Dice, u32) -> [u64; 3];
+    let int_lanes: Draw = |dice, bits| lanes_of(Dice::operands, dice, bits);
+    let groups: [(Group, Draw, &[u32], usize); 6] = [
+        (arithmetic, Dice::operands, &[32, 64], 10),
+        (bits_and_shifts, Dice::operands, &[32, 64], 10),
+        (conditions, Dice::operands, &[32, 64], 10),
+        (memory, Dice::operands, &[64], 12),
+        (floats, Dice::floats, &[32, 64], 16),
+        (vectors, int_lanes, &[8, 16, 32, 64], 2),
+    ];
+    let rows = Rows::load(&isle_corpus::repository().join("backends/aarch64/rows")).unwrap();
     let mut dice = Dice::default();
-    let wrong = "(_ Unit (saw (int_op (Op.Unary (UnaryOp.Clz) (Size.S32)) {a} {b} {c}) {0}))";
     let mut samples = vec![Sample {
         inputs: [0; 5],
         assembly: "clz x0, x1".into(),
-        isle: wrong.into(),
+        isle: with_operands(&int("count_leading (CountOp.Clz) (Size.S32) XA".into())),
     }];
-    let mut add = |(assembly, isle): (String, String), [a, b, c]: [u64; 3], flags: u32| {
-        samples.push(Sample {
-            inputs: [a, b, c, u64::from(flags) << 28, c],
-            assembly: assembly.to_lowercase(),
-            isle,
-        })
-    };
-    for bits in [32, 64].repeat(12) {
-        for form in forms(bits, &mut dice) {
-            add(form, dice.operands(bits), dice.below(16));
-        }
-    }
-    for bits in [32, 64].repeat(20) {
-        for form in float_forms(bits) {
-            add(form, dice.floats(bits), dice.below(16));
+    for (group, draw, widths, rounds) in groups {
+        for bits in widths.repeat(rounds) {
+            let mut forms = Forms {
+                rows: &rows,
+                made: Vec::new(),
+            };
+            group(&mut forms, bits, &mut dice);
+            for (assembly, bindings) in forms.made {
+                let [a, b, c] = draw(&mut dice, bits);
+                samples.push(Sample {
+                    inputs: [a, b, c, u64::from(dice.below(16)) << 28, c],
+                    assembly: assembly.to_lowercase(),
+                    isle: with_operands(&bindings),
+                });
+            }
         }
     }
     AARCH64.check(&samples);

@@ -98,8 +98,8 @@ fn a_32_bit_shift_folded_into_an_address_is_refuted() {
         "aarch64",
         "amode_indexed",
         "(rule index_extended",
-        "(rule folded 9 (index access (uextend _ (ishl $I32 x (iconst _ k))))
-           (when (u32_eq (shift_count $I32 k) (access_log2 access)))
+        "(rule folded 9 (index element (uextend _ (ishl $I32 x (iconst _ k))))
+           (when (u32_eq (shift_count $I32 k) (log2_bytes element)))
            (Index x (Extend.Uxtw) true))
          (rule index_extended",
     );

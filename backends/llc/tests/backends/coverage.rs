@@ -1,10 +1,10 @@
 //! Every rule of the backends fires on some input of the other tests.
 
-use crate::differential::{Config, parse};
+use crate::differential::{Config, parse, unless_unsupported};
 use crate::tools::test_path;
 use crate::{generated, guard_pages, large, operations, swar};
 use isle_llc::ir::Module;
-use isle_llc::{Arch, Options};
+use isle_llc::{Arch, Compiler, Cpu, Options};
 use isle_syntax::ast::DefinitionKind;
 use isle_syntax::{Sources, read_definitions};
 use isle_testkit::generate::program;
@@ -15,13 +15,18 @@ use std::path::{Path, PathBuf};
 /// The file name and name of each rule that fires for `arch`.
 fn fired(arch: Arch, modules: &[Module]) -> BTreeSet<(&'static Path, &'static str)> {
     let mut fired = BTreeSet::new();
-    for config in Config::all().filter(|config| config.arch == arch) {
-        let mut compiler = config.translator(Options {
-            trace: true,
-            ..config.options()
-        });
-        for module in modules {
-            compiler.compile_module(module).unwrap();
+    let traced = |options| Options {
+        trace: true,
+        ..options
+    };
+    let configs = Config::all().filter(|config| config.arch == arch);
+    // Only aarch64 knows this tuning.
+    let with_barriers = Cpu::with_features(arch, &["csdb"]).ok();
+    let compilers = (configs.map(|config| config.translator(traced(config.options()))))
+        .chain(with_barriers.map(|cpu| Compiler::new(cpu, traced(Options::default()))));
+    for mut compiler in compilers {
+        for function in modules.iter().flat_map(|module| &module.functions) {
+            unless_unsupported(compiler.compile(function));
         }
         fired.extend(
             compiler

@@ -2,7 +2,7 @@
 
 use isle_llc::ir::{self, Module};
 use isle_llc::run::{Call, Ending, Runner, interpret};
-use isle_llc::{Allocator, Arch, Compiler, Cpu, Options};
+use isle_llc::{Allocator, Arch, CompileError, Compiler, Cpu, Error, Options};
 use isle_testkit::generate::Program;
 
 #[derive(Clone, Copy, Debug)]
@@ -63,6 +63,17 @@ impl Config {
                 ..self.options()
             },
         )
+    }
+}
+
+/// For the idioms of one target, which the other need not support.
+pub fn unless_unsupported<T>(result: Result<T, Error>) -> Option<T> {
+    match result {
+        Err(Error::Compile {
+            reason: CompileError::Unsupported(_),
+            ..
+        }) => None,
+        other => Some(other.unwrap()),
     }
 }
 

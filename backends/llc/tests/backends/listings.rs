@@ -1,47 +1,19 @@
-//! Listings of idioms, and GNU binutils' reading of what we encode.
+//! GNU binutils' reading of what we encode.
 
-use crate::differential::{Config, parse};
+use crate::differential::{Config, parse, unless_unsupported};
 use crate::tools::{gnu, succeed, test_path};
+use isle_llc::Arch;
 use isle_llc::ir::Module;
-use isle_llc::{Arch, Compiler, Cpu, Options};
 use isle_testkit::clif_files;
 use isle_testkit::generate::program;
 use std::collections::BTreeMap;
 use std::fs;
 
-fn idiom_modules() -> impl Iterator<Item = (String, Module)> {
-    clif_files(&test_path("listings")).into_iter().map(|path| {
-        (
-            path.file_stem().unwrap().to_str().unwrap().into(),
-            parse(&fs::read_to_string(&path).unwrap()),
-        )
-    })
-}
-
-/// Each function on the baseline CPU, and again with every feature where that changes it. The
-/// snapshots of x86-64 are in its own crate.
-#[test]
-fn aarch64_idioms_get_their_instructions() {
-    let cpus = [Cpu::baseline, Cpu::full].map(|cpu| cpu(Arch::Aarch64));
-    let mut compilers = cpus.map(|cpu| Compiler::new(cpu, Options::default()));
-    for (topic, module) in idiom_modules() {
-        let mut text = String::new();
-        for function in &module.functions {
-            let [baseline, full] = compilers
-                .each_mut()
-                .map(|compiler| compiler.listing(function).unwrap());
-            text += &baseline;
-            if full != baseline {
-                text += &full.replacen(':', ", with all features:", 1);
-            }
-            text += "\n";
-        }
-        let mut settings = insta::Settings::clone_current();
-        settings.set_snapshot_path("../listings");
-        settings.set_prepend_module_to_snapshot(false);
-        settings.set_omit_expression(true);
-        settings.bind(|| insta::assert_snapshot!(format!("{topic}.aarch64"), text));
-    }
+fn idiom_modules() -> impl Iterator<Item = Module> {
+    let files = clif_files(&test_path("../../aarch64/tests/idioms"));
+    files
+        .into_iter()
+        .map(|path| parse(&fs::read_to_string(path).unwrap()))
 }
 
 /// The instructions in lines of the form `offset: text`, up to any comment.
@@ -56,9 +28,7 @@ fn instructions(listing: &str, start: u64) -> impl Iterator<Item = (u64, &str)> 
 
 /// Code of every kind in one stream, without its constants; and its listing, by offset.
 fn sample(config: Config) -> (Vec<u8>, BTreeMap<u64, (u64, String)>) {
-    let modules = idiom_modules()
-        .map(|(_, module)| module)
-        .chain((0..6).map(|seed| parse(&program(seed).text)));
+    let modules = idiom_modules().chain((0..6).map(|seed| parse(&program(seed).text)));
     let functions = modules
         .chain([crate::operations::on_registers().module])
         .flat_map(|module| module.functions);
@@ -66,7 +36,9 @@ fn sample(config: Config) -> (Vec<u8>, BTreeMap<u64, (u64, String)>) {
     let (mut bytes, mut listed) = (Vec::new(), BTreeMap::new());
     for function in functions {
         let start = bytes.len() as u64;
-        let listing = compiler.listing(&function).unwrap();
+        let Some(listing) = unless_unsupported(compiler.listing(&function)) else {
+            continue;
+        };
         listed.extend(
             instructions(&listing, start).map(|(offset, text)| (offset, (start, text.to_owned()))),
         );
@@ -108,7 +80,7 @@ fn aarch64_listings_assemble_to_the_code() {
         )
         .unwrap();
         for (tool, args) in [
-            ("as", "-march=armv8-a+aes+crc code.s -o code.o"),
+            ("as", "-march=armv8.2-a+aes+dotprod code.s -o code.o"),
             ("objcopy", "-O binary code.o code"),
         ] {
             succeed(
