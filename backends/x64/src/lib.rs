@@ -60,6 +60,7 @@ impl Target for X64 {
         use Opcode::*;
         match op {
             SelectSpectreGuard => ty.is_int() && ty.is_basic(),
+            Param | Result | Load | Store if ty.bits() == 128 => !ty.is_int(),
             _ if !op.is_basic() || !ty.is_basic() => false,
             Bitrev | Cls | Bitselect | Fneg | Fabs | Fcopysign => false,
             Umulhi | Smulhi => ty != Type::I8,
