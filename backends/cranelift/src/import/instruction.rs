@@ -1,0 +1,253 @@
+//! One instruction. Operands are copied alike for all; each format adds its own immediates.
+
+use super::{Importer, vocabulary};
+use crate::Declined;
+use cranelift_codegen::ir::{self as clif, GlobalValueData, InstructionData};
+use isle_llc::ir::{Edge, MemFlags, Node, Opcode, Region, Span, Symbol, TrapCode, Type, Value};
+
+impl Importer {
+    #[inline]
+    pub(super) fn import_instruction(
+        &mut self,
+        source: &clif::Function,
+        inst: clif::Inst,
+    ) -> Result<(), Declined> {
+        let data = &source.dfg.insts[inst];
+        let Some(op) = vocabulary::opcode(data.opcode()) else {
+            return match data.opcode() {
+                clif::Opcode::Nop => Ok(()),
+                clif::Opcode::Isplit => self.split(source, inst),
+                other => Err(Declined::Operation(other)),
+            };
+        };
+        let mut results = source.dfg.inst_results(inst);
+        let arguments = data.arguments(&source.dfg.value_lists);
+        let mut operands = [Value(0); 3];
+        for (operand, &argument) in operands.iter_mut().zip(&arguments[..op.arity()]) {
+            *operand = self.value(source, argument);
+        }
+        let own_result = op
+            .has_value()
+            .then(|| *results.split_off_first().expect("it has one"));
+        let typed = own_result.or_else(|| Some(arguments[op.controlling_operand()?]));
+        let ty = typed.map_or(Ok(Type::I8), |value| vocabulary::type_of(source, value))?;
+        let node = self.with_immediates(source, inst, Node::new(op, ty, &operands))?;
+        let mut value = self.function.push(node);
+        if self.wants_canonical_nans && op.has_arbitrary_nan() {
+            value = self.function.push_canonical_nan(value);
+        }
+        if let Some(result) = own_result {
+            self.values[result.as_u32() as usize] = value;
+        }
+        for &result in results {
+            let node = Node::new(
+                Opcode::Result,
+                vocabulary::type_of(source, result)?,
+                &[value],
+            );
+            self.values[result.as_u32() as usize] = self.function.push(node);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn with_immediates(
+        &mut self,
+        source: &clif::Function,
+        inst: clif::Inst,
+        node: Node,
+    ) -> Result<Node, Declined> {
+        use InstructionData::*;
+        let data = &source.dfg.insts[inst];
+        let (x, y) = (node.operand(0), node.operand(1));
+        Ok(match *data {
+            NullAry { .. } | Unary { .. } | Binary { .. } | Ternary { .. } => node,
+            UnaryImm { imm, .. } => Node::constant(node.ty, imm.bits() as u64),
+            UnaryIeee16 { imm, .. } => Node::constant(node.ty, imm.bits().into()),
+            UnaryIeee32 { imm, .. } => Node::constant(node.ty, imm.bits().into()),
+            UnaryIeee64 { imm, .. } => Node::constant(node.ty, imm.bits()),
+            UnaryConst {
+                constant_handle, ..
+            } => self.with_bytes(node, source.dfg.constants.get(constant_handle)),
+            Shuffle { imm, .. } => self.with_bytes(node, &source.dfg.immediates[imm]),
+            BinaryImm8 { imm, .. } | TernaryImm8 { imm, .. } => node.with_lane(imm),
+            IntCompare { cond, .. } => {
+                Node::icmp(vocabulary::int_condition(cond), x, y).with_type(node.ty)
+            }
+            FloatCompare { cond, .. } => {
+                Node::fcmp(vocabulary::float_condition(cond), x, y).with_type(node.ty)
+            }
+            Trap { code, .. } | CondTrap { code, .. } | IntAddTrap { code, .. } => {
+                node.with_trap_code(vocabulary::trap_code(code))
+            }
+            Load { flags, offset, .. } | Store { flags, offset, .. } => {
+                (node.with_flags(self.flags(source, flags)?)).with_offset(offset.into())
+            }
+            // Its flags give only the order of lanes.
+            LoadNoOffset { flags, .. } if node.op == Opcode::Bitcast => {
+                self.flags(source, flags).map(|_| node)?
+            }
+            LoadNoOffset { flags, .. } | StoreNoOffset { flags, .. } | AtomicCas { flags, .. } => {
+                node.with_flags(self.flags(source, flags)?)
+            }
+            AtomicRmw { flags, op, .. } => {
+                (node.with_flags(self.flags(source, flags)?)).with_atomic_op(vocabulary::atomic(op))
+            }
+            StackAddr {
+                stack_slot, offset, ..
+            } => node.with_id(stack_slot.as_u32()).with_offset(offset.into()),
+            FuncAddr { func_ref, .. } => node.with_id(func_ref.as_u32()),
+            UnaryGlobalValue { global_value, .. } => self.symbol(source, global_value, node)?,
+            Call { func_ref, .. } => self.call(source, inst, node.with_id(func_ref.as_u32()))?,
+            CallIndirect { sig_ref, .. } => {
+                self.call(source, inst, node.with_id(sig_ref.as_u32()))?
+            }
+            MultiAry { .. } => node.with_span(self.list(source, inst)),
+            Jump { destination, .. } => node.with_span(self.edges(source, &[destination])),
+            Brif { blocks, .. } => node.with_span(self.edges(source, &blocks)),
+            BranchTable { table, .. } => {
+                node.with_span(self.edges(source, source.dfg.jump_tables[table].all_branches()))
+            }
+            _ => return Err(Declined::Operation(data.opcode())),
+        })
+    }
+
+    fn with_bytes(&mut self, node: Node, bytes: &clif::ConstantData) -> Node {
+        let bits = (bytes.iter().rev()).fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        node.with_constant(self.function.constants.intern(bits))
+    }
+
+    /// We have no `isplit`: its halves are reductions, one of them after a shift.
+    fn split(&mut self, source: &clif::Function, inst: clif::Inst) -> Result<(), Declined> {
+        let (whole, halves) = (source.dfg.inst_args(inst)[0], source.dfg.inst_results(inst));
+        let (ty, half) = (
+            vocabulary::type_of(source, whole)?,
+            vocabulary::type_of(source, halves[0])?,
+        );
+        let low = self.value(source, whole);
+        let count = self
+            .function
+            .push(Node::constant(Type::I8, half.bits().into()));
+        let high = self
+            .function
+            .push(Node::new(Opcode::Ushr, ty, &[low, count]));
+        for (result, part) in halves.iter().zip([low, high]) {
+            let node = Node::new(Opcode::Ireduce, half, &[part]);
+            self.values[result.as_u32() as usize] = self.function.push(node);
+        }
+        Ok(())
+    }
+
+    fn list(&mut self, source: &clif::Function, inst: clif::Inst) -> Span {
+        self.append(source, source.dfg.inst_args(inst).iter().copied())
+    }
+
+    #[inline]
+    fn append(&mut self, source: &clif::Function, list: impl Iterator<Item = clif::Value>) -> Span {
+        let start = self.function.lists.len();
+        for value in list {
+            let value = self.value(source, value);
+            self.function.lists.push(value);
+        }
+        Span::new(start, self.function.lists.len())
+    }
+
+    fn edges(&mut self, source: &clif::Function, destinations: &[clif::BlockCall]) -> Span {
+        let start = self.function.edges.len();
+        let pool = &source.dfg.value_lists;
+        for destination in destinations {
+            // Only `try_call` passes anything but values.
+            let args = self.append(
+                source,
+                destination.args(pool).filter_map(|it| it.as_value()),
+            );
+            let block = self.blocks[destination.block(pool).as_u32() as usize];
+            self.function.edges.push(Edge { block, args });
+        }
+        Span::new(start, self.function.edges.len())
+    }
+
+    fn call(
+        &mut self,
+        source: &clif::Function,
+        inst: clif::Inst,
+        node: Node,
+    ) -> Result<Node, Declined> {
+        if source.dfg.user_stack_map_entries(inst).is_some() {
+            return Err(Declined::Feature("stack maps"));
+        }
+        let count = u16::try_from(source.dfg.inst_results(inst).len())
+            .map_err(|_| Declined::Feature("a call with over 65,535 results"))?;
+        Ok(node
+            .with_span(self.list(source, inst))
+            .with_result_count(count))
+    }
+
+    fn symbol(
+        &mut self,
+        source: &clif::Function,
+        global: clif::GlobalValue,
+        node: Node,
+    ) -> Result<Node, Declined> {
+        let GlobalValueData::Symbol {
+            ref name,
+            offset,
+            colocated,
+            tls,
+        } = source.global_values[global]
+        else {
+            return Err(Declined::Feature("a global value that is not a symbol"));
+        };
+        self.data.push(name.clone());
+        let name = self.no_name.clone();
+        let address = node.with_id(self.function.symbols.len() as u32);
+        self.function.symbols.push(Symbol {
+            name,
+            colocated,
+            tls,
+        });
+        if offset.bits() == 0 {
+            return Ok(address);
+        }
+        let terms = [address, Node::constant(Type::I64, offset.bits() as u64)];
+        let terms = terms.map(|term| self.function.push(term));
+        Ok(Node::new(Opcode::Iadd, Type::I64, &terms))
+    }
+
+    #[inline]
+    fn flags(&mut self, source: &clif::Function, id: clif::MemFlags) -> Result<MemFlags, Declined> {
+        match self.flags.get(id.as_u32() as usize) {
+            Some(&Some(known)) => Ok(known),
+            _ => self.import_flags(source, id),
+        }
+    }
+
+    fn import_flags(
+        &mut self,
+        source: &clif::Function,
+        id: clif::MemFlags,
+    ) -> Result<MemFlags, Declined> {
+        let theirs = source.dfg.mem_flags[id];
+        if theirs.explicit_endianness() == Some(clif::Endianness::Big) {
+            return Err(Declined::Feature("a big-endian access"));
+        }
+        let promises = [
+            (theirs.notrap(), MemFlags::NOTRAP),
+            (theirs.aligned(), MemFlags::ALIGNED),
+            (theirs.readonly(), MemFlags::READONLY),
+            (theirs.can_move(), MemFlags::CAN_MOVE),
+        ];
+        let made = promises.into_iter().filter(|promise| promise.0);
+        let ours = self.function.accesses.describe(
+            made.fold(MemFlags::NONE, |all, promise| all | promise.1),
+            theirs
+                .trap_code()
+                .map_or(TrapCode::HEAP_OOB, vocabulary::trap_code),
+            theirs.alias_region().map(|region| Region(region.as_u32())),
+        );
+        let index = id.as_u32() as usize;
+        self.flags.resize(self.flags.len().max(index + 1), None);
+        self.flags[index] = Some(ours);
+        Ok(ours)
+    }
+}

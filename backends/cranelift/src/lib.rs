@@ -1,0 +1,40 @@
+//! Compiles Cranelift 0.135's functions with the ISLE backends.
+//!
+//! What they cannot do exactly, they decline with a reason, and that function goes to Cranelift.
+//! Functions from either call each other freely. Wrap a `JITModule` or an `ObjectModule` in an
+//! [`IsleModule`], or use a [`Compiler`] directly.
+
+mod compiled;
+mod compiler;
+mod import;
+mod module;
+mod settings;
+mod tally;
+
+pub use compiler::Compiler;
+pub use module::IsleModule;
+pub use settings::Settings;
+pub use tally::Tally;
+
+use cranelift_codegen::{ir, isa::CallConv};
+
+/// Why a function is left to Cranelift.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Declined {
+    #[error("the target is {0}")]
+    Target(String),
+    #[error("`{0}` is set")]
+    Setting(&'static str),
+    #[error("it uses `{0}`")]
+    Operation(ir::Opcode),
+    #[error("it uses the type {0}")]
+    Type(ir::Type),
+    #[error("it uses the `{0}` calling convention")]
+    Convention(CallConv),
+    #[error("it has {0}")]
+    Feature(&'static str),
+    /// The backend's own message.
+    #[error("{0}")]
+    Backend(String),
+}

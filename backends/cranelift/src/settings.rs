@@ -1,0 +1,84 @@
+//! Cranelift's target and flags, in our terms.
+
+use crate::Declined;
+use cranelift_codegen::isa::TargetIsa;
+use cranelift_codegen::settings::{LibcallCallConv, OptLevel};
+use isle_llc::{Arch, Cpu, Options};
+use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat};
+
+/// Cranelift's flags for CPU features, with our names for them. Others start with `has_` and then
+/// have our name.
+const RENAMED_FEATURES: [(&str, &str); 3] = [
+    ("has_sse41", "sse4.1"),
+    ("has_sse42", "sse4.2"),
+    ("use_csdb", "csdb"),
+];
+
+/// Flags that ask for code or data that we do not make.
+const UNSUPPORTED_FLAGS: [&str; 5] = [
+    "enable_pinned_reg",
+    "machine_code_cfg_info",
+    "sign_return_address",
+    "sign_return_address_all",
+    "use_bti",
+];
+
+/// What a [`crate::Compiler`] needs to know of a `TargetIsa`.
+#[derive(Clone)]
+pub struct Settings {
+    pub(crate) cpu: Cpu,
+    pub(crate) options: Options,
+    pub(crate) flags: cranelift_codegen::settings::Flags,
+}
+
+fn arch_of(isa: &dyn TargetIsa) -> Option<Arch> {
+    let triple = isa.triple();
+    let arch = match triple.architecture {
+        Architecture::X86_64 => Arch::X64,
+        Architecture::Aarch64(Aarch64Architecture::Aarch64) => Arch::Aarch64,
+        _ => return None,
+    };
+    // Windows and Apple have other conventions and unwind tables.
+    let is_elf = triple.binary_format == BinaryFormat::Elf;
+    (is_elf && isa.pointer_bits() == 64).then_some(arch)
+}
+
+impl Settings {
+    /// Fails if no function for `isa` can be ours.
+    pub fn of(isa: &dyn TargetIsa) -> Result<Self, Declined> {
+        let arch = arch_of(isa).ok_or_else(|| Declined::Target(isa.triple().to_string()))?;
+        let flags = isa.flags();
+        let enabled: Vec<&str> = (flags.iter().chain(isa.isa_flags()))
+            .filter(|flag| flag.as_bool() == Some(true))
+            .map(|flag| flag.name)
+            .collect();
+        if let Some(flag) = UNSUPPORTED_FLAGS.iter().find(|flag| enabled.contains(flag)) {
+            return Err(Declined::Setting(flag));
+        }
+        // We probe every 4 KiB, which serves any larger guard too.
+        if flags.enable_probestack() && flags.probestack_size_log2() < 12 {
+            return Err(Declined::Setting("probestack_size_log2"));
+        }
+        if flags.libcall_call_conv() != LibcallCallConv::IsaDefault {
+            return Err(Declined::Setting("libcall_call_conv"));
+        }
+        let ours = |flag: &&'static str| {
+            let renamed = RENAMED_FEATURES.iter().find(|pair| pair.0 == *flag);
+            renamed.map(|pair| pair.1).or(flag.strip_prefix("has_"))
+        };
+        let features: Vec<&str> = (enabled.iter().filter_map(ours))
+            .filter(|name| Cpu::with_features(arch, &[name]).is_ok())
+            .collect();
+        Ok(Self {
+            cpu: Cpu::with_features(arch, &features).map_err(Declined::Backend)?,
+            options: Options {
+                optimize: flags.opt_level() != OptLevel::None,
+                check_allocation: flags.regalloc_checker(),
+                frame_pointers: true,
+                absolute_addresses: !flags.is_pic(),
+                ..Options::default()
+            },
+            flags: flags.clone(),
+        })
+    }
+}
