@@ -277,9 +277,13 @@ impl<'s> Explorer<'s> {
         {
             attempts.retain(|attempt| !attempt.paths.is_empty() || !attempt.gaps.is_empty());
         }
-        // A term's rules decide the width of its result, so each that its spec allows is a real case.
         let is_extern = is_constructor && self.program.terms[call.id].rules.is_empty();
-        let choice = (is_extern && attempts.len() > 1).then(|| {
+        let has_several_widths = is_constructor && attempts.len() > 1;
+        if has_several_widths && !is_extern {
+            // The term's rules decide the width, so the caller cannot choose one.
+            return self.expand(call.id, call.inputs, call.site.span, before.clone());
+        }
+        let choice = has_several_widths.then(|| {
             self.choices += 1;
             self.choices
         });
