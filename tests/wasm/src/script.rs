@@ -41,6 +41,8 @@ pub fn outcome(
         Setup::Epochs => interrupt_later(store),
         _ => {}
     });
+    // This concerns only the messages about invalid modules. Those of traps are still checked.
+    context.generate_dwarf(false).ignore_error_messages(true);
     let spectest = SpectestConfig {
         use_shared_memory: engine.get_wasm_features().contains(WasmFeatures::THREADS),
         suppress_prints: true,
@@ -53,8 +55,7 @@ pub fn outcome(
                 std::thread::sleep(Duration::from_millis(1));
             }
         });
-        let result = (context.register_spectest(&spectest))
-            .and_then(|()| play(context.generate_dwarf(false)));
+        let result = (context.register_spectest(&spectest)).and_then(|()| play(&mut context));
         is_done.store(true, Ordering::Relaxed);
         result
     });

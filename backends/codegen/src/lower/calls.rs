@@ -133,7 +133,10 @@ impl<T: Target> Lower<'_, T> {
     }
 
     pub(super) fn lower_call(&mut self, node: &Node) {
+        // The constants' runs must not take the call's source location.
+        let origin = take(&mut self.origin);
         self.place_local_constants();
+        self.origin = origin;
         let signature = self.body.call_signature(node);
         let mut layout = take(&mut self.scratch.call_layout);
         layout.compute(&T::ABI, signature);

@@ -3,7 +3,7 @@
 use super::{Importer, vocabulary};
 use crate::Declined;
 use cranelift_codegen::ir::{self as clif, GlobalValueData, InstructionData};
-use isle_llc::ir::{Edge, MemFlags, Node, Opcode, Region, Span, Symbol, TrapCode, Type, Value};
+use isle_llc::ir::{MemFlags, Node, Opcode, Region, Span, Symbol, TrapCode, Type, Value};
 
 impl Importer {
     #[inline]
@@ -104,7 +104,7 @@ impl Importer {
             }
             MultiAry { .. } => node.with_span(self.list(source, inst)),
             Jump { destination, .. } => node.with_span(self.edges(source, &[destination])),
-            Brif { blocks, .. } => node.with_span(self.edges(source, &blocks)),
+            Brif { blocks, .. } => self.branch(source, node, blocks),
             BranchTable { table, .. } => {
                 node.with_span(self.edges(source, source.dfg.jump_tables[table].all_branches()))
             }
@@ -143,28 +143,17 @@ impl Importer {
     }
 
     #[inline]
-    fn append(&mut self, source: &clif::Function, list: impl Iterator<Item = clif::Value>) -> Span {
+    pub(super) fn append(
+        &mut self,
+        source: &clif::Function,
+        list: impl Iterator<Item = clif::Value>,
+    ) -> Span {
         let start = self.function.lists.len();
         for value in list {
             let value = self.value(source, value);
             self.function.lists.push(value);
         }
         Span::new(start, self.function.lists.len())
-    }
-
-    fn edges(&mut self, source: &clif::Function, destinations: &[clif::BlockCall]) -> Span {
-        let start = self.function.edges.len();
-        let pool = &source.dfg.value_lists;
-        for destination in destinations {
-            // Only `try_call` passes anything but values.
-            let args = self.append(
-                source,
-                destination.args(pool).filter_map(|it| it.as_value()),
-            );
-            let block = self.blocks[destination.block(pool).as_u32() as usize];
-            self.function.edges.push(Edge { block, args });
-        }
-        Span::new(start, self.function.edges.len())
     }
 
     fn call(

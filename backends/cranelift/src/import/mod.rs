@@ -3,13 +3,16 @@
 //! Both IRs give an operation the same mnemonic and meaning, so the opcode table decides what can
 //! be imported. The function must be valid CLIF.
 
+mod branches;
 mod declarations;
 mod instruction;
 mod vocabulary;
 
 use crate::{Declined, Settings};
 use cranelift_codegen::ir as clif;
-use isle_llc::ir::{Block, BlockData, Function, MemFlags, Node, Opcode, SourceLoc, Span, Value};
+use isle_llc::ir::{
+    Block, BlockData, Function, MemFlags, Node, Opcode, SourceLoc, Span, TrapCode, Value,
+};
 use std::sync::Arc;
 
 /// Marks an operand whose definition comes later in the layout. The other bits are Cranelift's
@@ -24,6 +27,8 @@ pub(crate) struct Importer {
     values: Vec<Value>,
     blocks: Vec<Block>,
     flags: Vec<Option<MemFlags>>,
+    /// For each of our blocks, the trap that is all that it does. Empty when not optimising.
+    only_traps: Vec<Option<TrapCode>>,
     has_pending: bool,
     wants_canonical_nans: bool,
     /// What the function's externals and symbols stand for.
@@ -46,7 +51,11 @@ impl Importer {
         self.flags.clear();
         self.has_pending = false;
         self.wants_canonical_nans = settings.flags.enable_nan_canonicalization();
+        self.only_traps.clear();
         for (position, block) in source.layout.blocks().enumerate() {
+            if settings.options.optimize {
+                self.only_traps.push(branches::only_trap(source, block));
+            }
             self.blocks[block.as_u32() as usize] = Block(position as u32);
         }
         for block in source.layout.blocks() {
