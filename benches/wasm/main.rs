@@ -21,14 +21,10 @@ const FIGURES: [&str; 4] = [
     "run (ms)",
 ];
 
-fn cpu_milliseconds() -> f64 {
-    let time = rustix::time::clock_gettime(rustix::time::ClockId::ProcessCPUTime);
-    time.tv_sec as f64 * 1e3 + time.tv_nsec as f64 / 1e6
-}
-
+/// Gives the CPU time of the work too, in milliseconds.
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
-    let start = cpu_milliseconds();
-    Ok((work()?, cpu_milliseconds() - start))
+    let start = cpu_time::ProcessTime::now();
+    Ok((work()?, start.elapsed().as_secs_f64() * 1e3))
 }
 
 fn peak_mebibytes() -> Result<f64> {
