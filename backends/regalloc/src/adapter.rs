@@ -1,8 +1,10 @@
 //! All our dealings with regalloc2: its backtracking allocator, and its checker.
 
+use crate::shape::is_call;
 use crate::{Allocatable, Allocation, Exit, Move, Operand, OperandConstraint, OperandKind};
 use crate::{OperandPos, PReg, PRegSet, Place, RegClass, Shape, VReg, Width};
 use regalloc2 as ra;
+use std::ops::Range;
 
 /// regalloc2 packs a virtual register's number into 21 bits.
 const MAX_REGS: usize = (1 << 21) - 1;
@@ -53,9 +55,22 @@ fn machine_env(caller_saved: PRegSet, callee_saved: PRegSet) -> ra::MachineEnv {
     }
 }
 
-/// A shape in regalloc2's types.
+/// An instruction as regalloc2 sees it: a step, or a definition that has been put before one.
+struct Inst {
+    step: u32,
+    operands: Range<usize>,
+    clobbers: PRegSet,
+    exit: Exit,
+    /// The constant that an added definition makes.
+    constant: Option<u32>,
+}
+
+/// A shape in regalloc2's types, in which every constant has a definition.
 struct Mirror<'a> {
     shape: &'a Shape,
+    insts: Vec<Inst>,
+    /// Where each block starts in `insts`, and where the last one ends.
+    starts: Vec<u32>,
     operands: Vec<ra::Operand>,
     neighbours: Vec<ra::Block>,
     block_values: Vec<ra::VReg>,
@@ -63,29 +78,73 @@ struct Mirror<'a> {
     widths: [Width; 2],
 }
 
+/// For each virtual register, its position in `Shape::constants`.
+fn constant_positions(shape: &Shape) -> Vec<Option<u32>> {
+    let mut positions = vec![None; shape.reg_count];
+    for (index, constant) in (0..).zip(&shape.constants) {
+        positions[constant.reg.index()] = Some(index);
+    }
+    positions
+}
+
 impl<'a> Mirror<'a> {
     fn new(shape: &'a Shape) -> Result<Self, String> {
-        if shape.reg_count > MAX_REGS {
-            return Err(format!("regalloc2 takes at most {MAX_REGS} values"));
-        }
-        let mut widths = [Width::Bytes8; 2];
-        for Operand { reg, .. } in &shape.operands {
-            widths[reg.class() as usize] = widths[reg.class() as usize].max(reg.width());
+        if shape.reg_count >= MAX_REGS {
+            return Err(format!("regalloc2 takes fewer than {MAX_REGS} values"));
         }
         let neighbours = shape.neighbours.iter();
-        Ok(Self {
+        let mut mirror = Self {
             shape,
+            insts: Vec::new(),
+            starts: vec![0],
             operands: shape.operands.iter().map(operand).collect(),
             neighbours: neighbours.map(|block| ra::Block(block.0)).collect(),
             block_values: shape.block_values.iter().copied().map(numbered).collect(),
-            widths,
-        })
+            widths: [Width::Bytes8; 2],
+        };
+        let mut undefined = constant_positions(shape);
+        for reg in shape.operands.iter().map(|operand| operand.reg) {
+            let width = &mut mirror.widths[reg.class() as usize];
+            *width = reg.width().max(*width);
+            undefined[reg.index()] = None;
+        }
+        for block in &shape.blocks {
+            for (step, data) in (block.steps.start..).zip(&shape.steps[block.steps.range()]) {
+                if data.exit == Exit::Branch {
+                    for &arg in &shape.block_values[block.args.range()] {
+                        if let Some(constant) = undefined[arg.index()].take() {
+                            mirror.define_constant(step, arg, constant);
+                        }
+                    }
+                }
+                mirror.insts.push(Inst {
+                    step,
+                    operands: data.operands.range(),
+                    clobbers: shape.clobbers[data.clobbers as usize],
+                    exit: data.exit,
+                    constant: None,
+                });
+            }
+            mirror.starts.push(mirror.insts.len() as u32);
+        }
+        Ok(mirror)
+    }
+
+    fn define_constant(&mut self, step: u32, reg: VReg, constant: u32) {
+        self.operands.push(ra::Operand::reg_def(numbered(reg)));
+        self.insts.push(Inst {
+            step,
+            operands: self.operands.len() - 1..self.operands.len(),
+            clobbers: PRegSet::empty(),
+            exit: Exit::None,
+            constant: Some(constant),
+        });
     }
 }
 
 impl ra::Function for Mirror<'_> {
     fn num_insts(&self) -> usize {
-        self.shape.steps.len()
+        self.insts.len()
     }
 
     fn num_blocks(&self) -> usize {
@@ -97,8 +156,8 @@ impl ra::Function for Mirror<'_> {
     }
 
     fn block_insns(&self, block: ra::Block) -> ra::InstRange {
-        let steps = self.shape.blocks[block.index()].steps;
-        ra::InstRange::new(ra::Inst(steps.start), ra::Inst(steps.end))
+        let [start, end] = [0, 1].map(|next| ra::Inst(self.starts[block.index() + next]));
+        ra::InstRange::new(start, end)
     }
 
     fn block_succs(&self, block: ra::Block) -> &[ra::Block] {
@@ -114,11 +173,11 @@ impl ra::Function for Mirror<'_> {
     }
 
     fn is_ret(&self, inst: ra::Inst) -> bool {
-        self.shape.steps[inst.index()].exit == Exit::Leave
+        self.insts[inst.index()].exit == Exit::Leave
     }
 
     fn is_branch(&self, inst: ra::Inst) -> bool {
-        self.shape.steps[inst.index()].exit == Exit::Branch
+        self.insts[inst.index()].exit == Exit::Branch
     }
 
     fn branch_blockparams(&self, block: ra::Block, _: ra::Inst, _: usize) -> &[ra::VReg] {
@@ -126,11 +185,11 @@ impl ra::Function for Mirror<'_> {
     }
 
     fn inst_operands(&self, inst: ra::Inst) -> &[ra::Operand] {
-        &self.operands[self.shape.steps[inst.index()].operands.range()]
+        &self.operands[self.insts[inst.index()].operands.clone()]
     }
 
     fn inst_clobbers(&self, inst: ra::Inst) -> ra::PRegSet {
-        physical_set(self.shape.clobbers[self.shape.steps[inst.index()].clobbers as usize])
+        physical_set(self.insts[inst.index()].clobbers)
     }
 
     fn num_vregs(&self) -> usize {
@@ -173,60 +232,173 @@ pub(crate) fn backtrack(
     let place = |place: ra::Allocation| {
         register(place).map_or(Place::Slot(8 * place.index() as u32), Place::Register)
     };
-    let moves = output.edits.iter().map(|(point, edit)| {
-        let &ra::Edit::Move { from, to } = edit;
-        let reg = register(from).or(register(to));
-        Move {
-            step: point.inst().0 + u32::from(point.pos() == ra::InstPosition::After),
-            from: place(from),
-            to: place(to),
-            width: mirror.widths[reg.expect("one end is a register").class() as usize],
-        }
-    });
-    let operands = output.allocs.iter().copied();
-    let registers: Vec<PReg> = operands.filter_map(register).collect();
-    let edits = output.edits.iter();
-    let moved = edits.filter_map(|&(_, ra::Edit::Move { to, .. })| register(to));
-    let used = registers.iter().copied().chain(moved).collect();
-    Ok(Allocation {
-        written: shape.clobbers.iter().fold(used, |all, &set| all | set),
-        registers,
-        moves: moves.collect(),
+    let mut allocation = Allocation {
         spill_size: 8 * output.num_spillslots as u32,
-    })
+        ..Allocation::default()
+    };
+    let mut edits = output.edits.iter().peekable();
+    for (index, inst) in (0..).zip(&mirror.insts) {
+        let mut add_move = |from: Place, to: Place| {
+            let reg = (from.registers() | to.registers()).first();
+            let width = mirror.widths[reg.expect("one end is a register").class() as usize];
+            allocation.written |= to.registers();
+            allocation.moves.push(Move {
+                step: inst.step,
+                from,
+                to,
+                width,
+            });
+        };
+        let here = ra::ProgPoint::before(ra::Inst(index));
+        while let Some((_, ra::Edit::Move { from, to })) = edits.next_if(|edit| edit.0 <= here) {
+            add_move(place(*from), place(*to));
+        }
+        let places = output.inst_allocs(ra::Inst(index));
+        match inst.constant {
+            Some(constant) => add_move(Place::Constant(constant), place(places[0])),
+            None => allocation
+                .registers
+                .extend(places.iter().copied().filter_map(register)),
+        }
+        allocation.written |= inst.clobbers;
+    }
+    allocation.written |= allocation.registers.iter().copied().collect();
+    Ok(allocation)
 }
 
-/// Runs regalloc2's checker.
+/// Runs regalloc2's checker, which knows nothing of widths. So if any value is wide, it runs again
+/// for the upper bytes alone.
 pub(crate) fn check(
     shape: &Shape,
     registers: &Allocatable,
     allocation: &Allocation,
 ) -> Result<(), String> {
-    let mirror = Mirror::new(shape)?;
+    check_spill_area(allocation)?;
+    let mut mirror = Mirror::new(shape)?;
+    let mut places: Vec<_> = allocation
+        .registers
+        .iter()
+        .map(|&reg| ra::Allocation::reg(physical(reg)))
+        .collect();
+    // The checker is told that each constant has a slot of its own, filled where it is defined.
+    for inst in &mirror.insts {
+        if let Some(constant) = inst.constant {
+            let operand = &mut mirror.operands[inst.operands.start];
+            *operand = ra::Operand::any_def(operand.vreg());
+            places.push(checked_place(allocation, Place::Constant(constant)));
+        }
+    }
+    run_checker(&mirror, registers, allocation, &places, Width::Bytes8)?;
+    if mirror.widths == [Width::Bytes8; 2] {
+        return Ok(());
+    }
+    for (at, operand) in shape.operands.iter().enumerate() {
+        if operand.kind == OperandKind::Use && operand.reg.width() == Width::Bytes8 {
+            mirror.operands[at] =
+                ra::Operand::fixed_nonallocatable(physical(allocation.registers[at]));
+        }
+    }
+    for inst in mirror
+        .insts
+        .iter_mut()
+        .filter(|inst| is_call(inst.clobbers))
+    {
+        inst.clobbers |= registers.half_saved;
+    }
+    // The first step writes one more register, which stands for what a narrow move leaves.
+    let first = mirror.insts[0].operands.clone();
+    let junk = ra::Operand::reg_def(ra::VReg::new(shape.reg_count, JUNK.class()));
+    mirror.insts[0].operands = places.len()..places.len() + first.len() + 1;
+    mirror.operands.extend_from_within(first.clone());
+    mirror.operands.push(junk);
+    places.extend_from_within(first);
+    places.push(ra::Allocation::reg(JUNK));
+    run_checker(&mirror, registers, allocation, &places, Width::Bytes16)
+}
+
+const JUNK: ra::PReg = ra::PReg::new(0, ra::RegClass::Vector);
+
+fn checked_place(allocation: &Allocation, place: Place) -> ra::Allocation {
     let slot = |index: u32| ra::Allocation::stack(ra::SpillSlot::new(index as usize));
-    let place = |place: Place| match place {
+    match place {
         Place::Register(reg) => ra::Allocation::reg(physical(reg)),
         Place::Slot(offset) => slot(offset / 8),
         Place::Constant(index) => slot(allocation.spill_size / 8 + index),
-    };
-    let edit = |&Move { step, from, to, .. }: &Move| {
-        let (from, to) = (place(from), place(to));
-        (
-            ra::ProgPoint::before(ra::Inst(step)),
-            ra::Edit::Move { from, to },
-        )
-    };
-    let places = allocation.registers.iter();
-    let output = ra::Output {
-        edits: allocation.moves.iter().map(edit).collect(),
-        allocs: places.map(|&reg| place(Place::Register(reg))).collect(),
-        inst_alloc_offsets: shape.steps.iter().map(|step| step.operands.start).collect(),
-        ..ra::Output::default()
-    };
+    }
+}
+
+/// `places` is parallel to the mirror's operands. A move narrower than `width` counts as junk.
+fn run_checker(
+    mirror: &Mirror,
+    registers: &Allocatable,
+    allocation: &Allocation,
+    places: &[ra::Allocation],
+    width: Width,
+) -> Result<(), String> {
+    let constants = constant_positions(mirror.shape);
+    let place = |place: Place| checked_place(allocation, place);
+    let mut output = ra::Output::default();
+    let mut moves = allocation.moves.iter().peekable();
+    for (index, inst) in (0..).map(ra::Inst).zip(&mirror.insts) {
+        output.inst_alloc_offsets.push(output.allocs.len() as u32);
+        output.allocs.extend(&places[inst.operands.clone()]);
+        if inst.constant.is_some() {
+            continue;
+        }
+        while let Some(each) = moves.next_if(|each| each.step == inst.step) {
+            let from = if each.width < width {
+                ra::Allocation::reg(JUNK)
+            } else {
+                place(each.from)
+            };
+            let edit = ra::Edit::Move {
+                from,
+                to: place(each.to),
+            };
+            output.edits.push((ra::ProgPoint::before(index), edit));
+        }
+        for at in mirror.shape.steps[inst.step as usize].results() {
+            if let Some(constant) = constants[mirror.shape.operands[at].reg.index()] {
+                let edit = ra::Edit::Move {
+                    from: places[at],
+                    to: place(Place::Constant(constant)),
+                };
+                output.edits.push((ra::ProgPoint::after(index), edit));
+            }
+        }
+    }
     let env = machine_env(registers.caller_saved, registers.callee_saved);
-    let mut checker = ra::checker::Checker::new(&mirror, &env);
+    let mut checker = ra::checker::Checker::new(mirror, &env);
     checker.prepare(&output);
     checker
         .run()
         .map_err(|errors| format!("the register allocation is wrong: {errors:?}"))
+}
+
+/// The checker takes slots with different offsets to be apart, and sees no frame.
+fn check_spill_area(allocation: &Allocation) -> Result<(), String> {
+    let mut extents = Vec::new();
+    for each in &allocation.moves {
+        match (each.from, each.to) {
+            (_, Place::Constant(_)) => return Err(format!("{each:?} overwrites a constant")),
+            (Place::Slot(offset), _) | (_, Place::Slot(offset)) => {
+                extents.push((offset, offset + each.width.bytes()))
+            }
+            _ => {}
+        }
+    }
+    extents.push((allocation.spill_size, allocation.spill_size));
+    extents.sort_unstable();
+    let overlap = extents
+        .windows(2)
+        .find(|pair| pair[0].0 != pair[1].0 && pair[0].1 > pair[1].0);
+    match (
+        overlap,
+        extents[extents.len() - 1].1 > allocation.spill_size,
+    ) {
+        (None, false) => Ok(()),
+        _ => Err(format!(
+            "spill slots overlap, or pass the end of their area: {overlap:?}"
+        )),
+    }
 }

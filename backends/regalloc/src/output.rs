@@ -12,6 +12,22 @@ pub enum Place {
     Constant(u32),
 }
 
+impl Place {
+    /// The register that it is, if it is one.
+    #[inline]
+    pub(crate) fn registers(self) -> PRegSet {
+        match self {
+            Self::Register(register) => PRegSet(1 << register.index()),
+            _ => PRegSet::empty(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn is_register(self) -> bool {
+        matches!(self, Self::Register(_))
+    }
+}
+
 /// A copy, spill, reload or remade constant. At least one of its ends is a register.
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
@@ -30,6 +46,6 @@ pub struct Allocation {
     pub moves: Vec<Move>,
     /// The bytes of the spill area.
     pub spill_size: u32,
-    /// Every register that an instruction or a move may change.
+    /// Holds every callee-saved register that an instruction or a move may change.
     pub written: PRegSet,
 }

@@ -2,6 +2,7 @@
 //!
 //! No edge leads from a block with several successors to a join: one with parameters or several
 //! predecessors. Each block comes after its dominators, and the blocks of a loop are consecutive.
+//! Virtual registers are numbered in order of appearance, and nothing uses a terminator's results.
 
 use crate::{PReg, PRegSet, VReg};
 use isle_ir::{Block, Span};
@@ -36,7 +37,8 @@ pub struct Operand {
     pub pos: OperandPos,
 }
 
-/// A register whose value is known, so that it can be made again instead of being spilled.
+/// A register whose value is known, so that it can be made again instead of being spilled. One that
+/// is only the argument of a jump needs no step to define it.
 #[derive(Clone, Copy, Debug)]
 pub struct Constant {
     pub reg: VReg,
@@ -49,12 +51,14 @@ pub struct MachineBlock {
     pub steps: Span,
     /// Positions in `Shape::neighbours`.
     pub successors: Span,
+    /// Also positions there. They are in the order of the blocks.
     pub predecessors: Span,
     /// Positions in `Shape::block_values`. `args` are those of the jump that ends the block.
     pub params: Span,
     pub args: Span,
     pub depth: u32,
     pub cold: bool,
+    pub has_call: bool,
     /// It stands on an edge of the IR.
     pub is_edge: bool,
 }
@@ -125,4 +129,24 @@ impl Shape {
     pub fn predecessors(&self, block: &MachineBlock) -> &[Block] {
         &self.neighbours[block.predecessors.range()]
     }
+
+    #[inline]
+    pub(crate) fn operands_of(&self, block: &MachineBlock) -> &[Operand] {
+        let (first, last) = (block.steps.start as usize, block.steps.end as usize - 1);
+        &self.operands
+            [self.steps[first].operands.start as usize..self.steps[last].operands.end as usize]
+    }
+
+    /// Whether the block is one jump, which needs no register.
+    #[inline]
+    pub(crate) fn only_jumps(&self, block: &MachineBlock) -> bool {
+        let step = &self.steps[block.steps.start as usize];
+        step.exit == Exit::Branch && step.operands.is_empty() && step.clobbers == 0
+    }
+}
+
+/// An instruction that destroys six registers or more counts as a call.
+#[inline]
+pub(crate) fn is_call(clobbers: PRegSet) -> bool {
+    clobbers.len() >= 6
 }

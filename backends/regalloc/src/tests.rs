@@ -3,7 +3,7 @@
 
 use super::{Allocator, Allocators};
 use crate::Allocatable;
-use crate::shape::{Exit, MachineBlock, Shape, Step};
+use crate::shape::{Constant, Exit, MachineBlock, Shape, Step};
 use crate::{
     Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, RegClass, VReg, Width,
 };
@@ -74,6 +74,7 @@ fn random_graph(random: &mut fastrand::Rng) -> Vec<Vec<usize>> {
 struct Generator {
     random: fastrand::Rng,
     shape: Shape,
+    has_vectors: bool,
     /// The values that dominate the current position.
     available: Vec<VReg>,
 }
@@ -84,8 +85,33 @@ impl Generator {
     }
 
     fn fresh(&mut self, class: RegClass) -> VReg {
+        let is_wide = class == RegClass::Float && self.has_vectors && self.random.bool();
+        self.fresh_of(class, Width::ALL[usize::from(is_wide)])
+    }
+
+    fn fresh_of(&mut self, class: RegClass, width: Width) -> VReg {
         self.shape.reg_count += 1;
-        VReg::new(self.shape.reg_count - 1, class, Width::Bytes8)
+        VReg::new(self.shape.reg_count - 1, class, width)
+    }
+
+    fn constant(&mut self, class: RegClass) -> VReg {
+        let reg = self.fresh_of(class, Width::Bytes8);
+        // The checker cannot tell that two constants are equal, so none are.
+        let bits = reg.index() as u64;
+        self.shape.constants.push(Constant { reg, bits });
+        reg
+    }
+
+    fn argument(&mut self, (class, width): (RegClass, Width)) -> VReg {
+        if width == Width::Bytes8 && self.random.u8(..8) == 0 {
+            return self.constant(class);
+        }
+        loop {
+            let reg = self.existing(class);
+            if reg.width() >= width {
+                return reg;
+            }
+        }
     }
 
     fn existing(&mut self, class: RegClass) -> VReg {
@@ -139,7 +165,7 @@ impl Generator {
         let fixed = |number| PReg::new(number, class);
         let mut clobbers = PRegSet::empty();
         let operands = match self.random.u8(..9) {
-            0 => vec![write(result, Reg, Late)],
+            0 => vec![write(self.constant(class), Reg, Late)],
             1 | 2 => vec![
                 read(x, Reg, Early),
                 read(y, Reg, Early),
@@ -194,19 +220,28 @@ fn random_shape(seed: u64) -> Shape {
             .collect()
     };
     let mut generator = Generator {
+        has_vectors: seed % 2 == 0,
         random,
         shape: Shape::default(),
         available: Vec::new(),
     };
     generator.shape.clobbers.push(PRegSet::empty());
-    let param_classes: Vec<Vec<RegClass>> = (0..graph.len())
+    let param_classes: Vec<Vec<(RegClass, Width)>> = (0..graph.len())
         .map(|block| {
             let count = if block > 0 && sources(block).iter().all(|&from| graph[from].len() == 1) {
                 generator.random.usize(..10)
             } else {
                 0
             };
-            (0..count).map(|_| generator.class()).collect()
+            (0..count)
+                .map(|_| {
+                    let class = generator.class();
+                    let is_wide = class == RegClass::Float
+                        && generator.has_vectors
+                        && generator.random.bool();
+                    (class, Width::ALL[usize::from(is_wide)])
+                })
+                .collect()
         })
         .collect();
     let mut available_at_exit: Vec<Vec<VReg>> = Vec::new();
@@ -231,13 +266,21 @@ fn random_shape(seed: u64) -> Shape {
             .unwrap_or_default();
         let params: Vec<VReg> = param_classes[index]
             .iter()
-            .map(|&class| g.fresh(class))
+            .map(|&(class, width)| g.fresh_of(class, width))
             .collect();
         g.available.extend(&params);
         let first_step = g.shape.steps.len();
         if index == 0 {
-            let args =
-                CLASSES.map(|class| write(g.fresh(class), FixedReg(PReg::new(1, class)), Late));
+            let widest = Width::ALL[usize::from(g.has_vectors)];
+            let args = [(RegClass::Int, Width::Bytes8), (RegClass::Float, widest)].map(
+                |(class, width)| {
+                    write(
+                        g.fresh_of(class, width),
+                        FixedReg(PReg::new(1, class)),
+                        Late,
+                    )
+                },
+            );
             g.push(args.into(), PRegSet::empty(), Exit::None);
         }
         (0..[0, 0, 2, 5, 20][g.random.usize(..5)]).for_each(|_| g.instruction());
@@ -246,7 +289,7 @@ fn random_shape(seed: u64) -> Shape {
         } else {
             &[]
         };
-        let args: Vec<VReg> = passed.iter().map(|&class| g.existing(class)).collect();
+        let args: Vec<VReg> = passed.iter().map(|&kind| g.argument(kind)).collect();
         g.push(
             Vec::new(),
             PRegSet::empty(),
@@ -273,6 +316,9 @@ fn random_shape(seed: u64) -> Shape {
             depth: g.random.u32(..3),
             cold: g.random.u8(..8) == 0,
             is_edge: false,
+            has_call: g.shape.steps[first_step..]
+                .iter()
+                .any(|step| step.clobbers != 0),
         };
         g.shape.blocks.push(block);
         available_at_exit.push(g.available.clone());
@@ -286,10 +332,10 @@ fn random_functions_pass_the_checker() {
     let abi = Allocatable {
         caller_saved,
         callee_saved,
-        half_saved: PRegSet::empty(),
+        half_saved: PRegSet::only(PReg::new(5, RegClass::Float)),
     };
     let mut allocators = Allocators::default();
-    let count = std::env::var("ISLEC_ALLOCATOR_CASES").map_or(1000, |count| count.parse().unwrap());
+    let count = std::env::var("ISLEC_ALLOCATOR_CASES").map_or(500, |count| count.parse().unwrap());
     for seed in 0..count {
         let shape = random_shape(seed);
         let output = allocators

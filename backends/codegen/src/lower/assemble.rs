@@ -6,7 +6,7 @@ use super::{AbiOperand, Scratch};
 use crate::machine::{Area, Call, Inst, MachineFunction};
 use crate::{OperandVisitor, Reg, Target};
 use isle_ir::Span;
-use isle_regalloc::{Exit, Shape, Step};
+use isle_regalloc::{Constant, Exit, Shape, Step};
 use isle_regalloc::{Operand, OperandConstraint, OperandKind, OperandPos, PRegSet, VReg};
 
 const UNNUMBERED: u32 = u32::MAX;
@@ -24,6 +24,8 @@ struct Collector<'a> {
     shape: &'a mut Shape,
     clobbers: u32,
     has_fixed: bool,
+    /// The block in hand has a call.
+    has_call: bool,
     /// How many results the instruction in hand has shown.
     results: usize,
 }
@@ -124,6 +126,7 @@ impl Collector<'_> {
                     .filter_map(|result| result.fixed)
                     .for_each(|reg| clobbers.remove(reg));
                 self.clobber(clobbers);
+                self.has_call = true;
             }
             Inst::Load(reg, area, _) | Inst::Address(reg, area, _) => {
                 self.read_area(area);
@@ -200,11 +203,13 @@ pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineF
         shape,
         clobbers: 0,
         has_fixed: false,
+        has_call: false,
         results: 0,
     };
     for (index, lowered) in scratch.blocks.iter().enumerate() {
         let params = collector.block_values(&scratch.block_regs[lowered.params.range()]);
         let first_step = collector.shape.steps.len();
+        collector.has_call = false;
         for run in scratch.runs[lowered.runs.range()].iter().rev() {
             for position in run.range() {
                 collector.add::<T>(
@@ -219,6 +224,7 @@ pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineF
         let block = &mut blocks[index];
         (block.params, block.args, block.steps) =
             (params, args, Span::new(first_step, steps.len()));
+        block.has_call = collector.has_call;
         let last = steps[first_step..]
             .last_mut()
             .expect("a terminator lowers to an instruction");
@@ -227,5 +233,10 @@ pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineF
         } else {
             Exit::Branch
         };
+    }
+    collector.shape.constants.clear();
+    for &(reg, bits) in &scratch.constants.known {
+        let reg = collector.number(reg);
+        collector.shape.constants.push(Constant { reg, bits });
     }
 }

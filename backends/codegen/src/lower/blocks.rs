@@ -167,7 +167,7 @@ impl<T: Target> Lower<'_, T> {
         if self.is_join(edge.block) {
             let start = self.scratch.block_regs.len();
             for &arg in self.body.list(edge.args) {
-                let reg = self.private_reg_of(arg);
+                let reg = self.argument_reg_of(arg);
                 self.scratch.block_regs.push(reg);
             }
             self.scratch.blocks[from.index()].args =

@@ -42,11 +42,14 @@ pub(super) struct Constants {
     /// For each block, the last promise made for it from inside a loop.
     hoisted: Vec<Option<u32>>,
     loop_calls: Vec<bool>,
+    /// The registers that hold numbers, which the allocator may make again.
+    pub known: Vec<(Reg, u64)>,
 }
 
 impl Constants {
     pub fn reset(&mut self, body: &Function, flow: &Flow) {
         self.promises.clear();
+        self.known.clear();
         self.hoisted.clear();
         if flow.has_cycles {
             self.hoisted.resize(body.blocks.len(), None);
@@ -135,10 +138,30 @@ impl<T: Target> Lower<'_, T> {
     /// moved to a set place: making it there costs no more than the move.
     pub(super) fn private_reg_of(&mut self, value: Value) -> Reg {
         if is_constant(self.node(value)) {
-            self.lower_value(value)
+            self.make_constant(value)
         } else {
             self.reg_of(value)
         }
+    }
+
+    /// Like `private_reg_of`, for the argument of a jump. The allocator makes a number itself, in
+    /// the place where the parameter is.
+    pub(super) fn argument_reg_of(&mut self, value: Value) -> Reg {
+        let node = self.node(value);
+        let Some(bits) = node.as_constant() else {
+            return self.private_reg_of(value);
+        };
+        let reg = self.new_reg_for(node.ty);
+        self.scratch.constants.known.push((reg, bits));
+        reg
+    }
+
+    fn make_constant(&mut self, value: Value) -> Reg {
+        let reg = self.lower_value(value);
+        if let Some(bits) = self.node(value).as_constant() {
+            self.scratch.constants.known.push((reg, bits));
+        }
+        reg
     }
 
     /// Leaves room before the root that has just been lowered.
@@ -170,7 +193,7 @@ impl<T: Target> Lower<'_, T> {
             let Promise {
                 value, reg, run, ..
             } = *promise;
-            let made = self.lower_value(value);
+            let made = self.make_constant(value);
             self.alias(reg, made);
             self.scratch.runs[run as usize] = self.take_run();
         }

@@ -1,6 +1,7 @@
 //! Whole-compiler tests of both targets. They execute aarch64 code under qemu, and need
 //! `qemu-user` and `gcc-aarch64-linux-gnu`.
 
+mod allocation;
 mod command;
 mod conventions;
 mod coverage;

@@ -1,248 +1,314 @@
-//! A register allocator that scans the function once. It reads and writes regalloc2's forms, and
-//! regalloc2's checker checks it.
+//! A register allocator that hands out registers in one scan of the function.
 //!
-//! 1. `liveness` finds what is live into each block.
-//! 2. `survey` walks backwards and notes, for each value, its next use and the register that would
-//!    save a move later.
-//! 3. `step` and `entry` walk forwards and hand out registers. When none is free, the value whose
-//!    next use is furthest away leaves.
-//! 4. `edges` adds the moves that reconcile the two ends of each jump.
-//! 5. `spills` decides where each evicted value is stored, and packs the slots.
+//! 1. `frequency` finds the cycles, and estimates how often each block runs.
+//! 2. `liveness` finds what is live into each block.
+//! 3. `survey` walks backwards and notes, for each value, its next use, the calls that it lives
+//!    across and the register that would save a move later.
+//! 4. `coalesce` gathers block parameters and their arguments into variables.
+//! 5. `step` walks forwards and hands out registers. When none is free, the value whose next use
+//!    is furthest away leaves. `joins` and `loops` decide what the registers hold where paths meet.
+//! 6. `edges` adds the moves that reconcile the two ends of each jump.
+//! 7. `stores` decides where evicted values are stored, and `slots` lays out the spill area.
 //!
-//! A live value is in one register, in its slot, or in both. It never changes, so a slot that has
-//! been written stays valid.
+//! A live value is in one register, in its variable's slot, or in both. It never changes, so once
+//! the slot has been written, it stays valid for the rest of the value's life.
 
+mod coalesce;
 mod edges;
-mod entry;
+mod fixed;
+mod frequency;
+mod joins;
 mod liveness;
+mod loops;
 mod moves;
 mod registers;
-mod spills;
+mod slots;
 mod step;
+mod stores;
 mod survey;
 
-use crate::Allocatable;
-use crate::shape::Shape;
-use crate::{Allocation, PReg, PRegSet, RegClass, Width};
+use crate::{Allocatable, Allocation, PReg, PRegSet, RegClass, Shape, Width};
 use isle_ir::Span;
 use registers::{Registers, Resident};
 
 const NONE: u32 = u32::MAX;
 
-/// A register's number among both classes, and a set of such numbers.
-type Number = u8;
-type Mask = u64;
-
-const NO_REGISTER: Number = Number::MAX;
-const CLASS_SIZE: u8 = 32;
-
-#[inline]
-fn number(reg: PReg) -> Number {
-    reg.class() as u8 * CLASS_SIZE + reg.hw_enc() as u8
-}
-
-#[inline]
-fn physical(number: Number) -> PReg {
-    PReg::new(
-        (number % CLASS_SIZE).into(),
-        if number < CLASS_SIZE {
-            RegClass::Int
-        } else {
-            RegClass::Float
-        },
-    )
-}
-
-/// The set that holds just this register, or nothing for `NO_REGISTER`.
-#[inline]
-fn bit(number: Number) -> Mask {
-    1u64.checked_shl(number.into()).unwrap_or(0)
-}
-
-#[inline]
-fn class_mask(class: u8) -> Mask {
-    Mask::from(u32::MAX) << (class * CLASS_SIZE)
-}
-
-fn mask_of(regs: PRegSet) -> Mask {
-    regs.into_iter()
-        .fold(0, |mask, reg| mask | bit(number(reg)))
-}
-
-/// The positions of the set bits, lowest first.
-#[inline]
-fn members(mut mask: u64) -> impl Iterator<Item = u8> {
-    std::iter::from_fn(move || {
-        let lowest = (mask != 0).then(|| mask.trailing_zeros() as u8);
-        mask &= mask.wrapping_sub(1);
-        lowest
-    })
-}
+/// An estimate of how often something runs for each call of the function, and so of what an
+/// instruction costs there.
+type Weight = f32;
 
 /// What is known of one virtual register. Positions are those of steps.
 #[derive(Clone, Copy)]
-struct ValueInfo {
+struct Value {
     /// Registers that something else will need during this value's life.
-    avoid: Mask,
+    avoid: PRegSet,
     block: u32,
-    /// The value is dead outside `start..=end`, in the order of the steps.
+    /// The value is dead outside `start..end`, in the order of the steps.
     start: u32,
     end: u32,
     next_use: u32,
     previous_use: u32,
-    /// Its place in the sets of live values, if it is used outside its block.
+    /// The weight of the uses still ahead.
+    heat: Weight,
+    /// The weight of the calls that it lives across, in units of `survey::CALL_UNIT`.
+    calls_crossed: u32,
+    /// Its place in the sets of live values.
     live_bit: u32,
-    /// The block parameter that it flows into, or else itself.
-    group: u32,
-    slot: u32,
-    class: u8,
-    crosses_call: bool,
+    /// A value that stays in its block gets a variable only if it is spilled.
+    variable: u32,
+    /// The block parameter that takes over its register, at once or by way of other values.
+    heir: u32,
+    /// Its position in `Shape::constants`.
+    constant: u32,
+    class: RegClass,
+    width: Width,
     is_param: bool,
+    /// It is used outside its block.
+    is_far: bool,
+    /// It is live at the position of the survey.
+    is_live: bool,
+    /// It is a parameter, and some jump must copy its argument from another variable.
+    is_copied: bool,
     /// The register in which a later instruction wants it.
-    hint: Number,
-    current: Number,
-    /// The register that it was defined in, and the one that its group has settled on.
-    first: Number,
-    home: Number,
+    hint: PReg,
+    current: PReg,
+    /// The register that it was defined in.
+    first: PReg,
 }
 
-impl ValueInfo {
+impl Value {
     const UNKNOWN: Self = Self {
-        avoid: 0,
+        avoid: PRegSet::empty(),
         block: 0,
         start: 0,
         end: 0,
         next_use: NONE,
         previous_use: 0,
+        heat: 0.0,
+        calls_crossed: 0,
         live_bit: NONE,
-        group: NONE,
-        slot: NONE,
-        class: 0,
-        crosses_call: false,
+        variable: NONE,
+        heir: NONE,
+        constant: NONE,
+        class: RegClass::Int,
+        width: Width::Bytes8,
         is_param: false,
-        hint: NO_REGISTER,
-        current: NO_REGISTER,
-        first: NO_REGISTER,
-        home: NO_REGISTER,
+        is_far: false,
+        is_live: false,
+        is_copied: false,
+        hint: PReg::NONE,
+        current: PReg::NONE,
+        first: PReg::NONE,
     };
 }
 
-/// The most values of each class that are live at once: anywhere, and across a call.
-#[derive(Clone, Copy, Default)]
-struct Pressure {
-    anywhere: [u32; 2],
-    across_calls: [u32; 2],
-    has_call: bool,
+/// Values of which at most one is live at a time. They share a slot, and try to share a register.
+#[derive(Clone, Copy)]
+struct Variable {
+    /// A position in `Slots`.
+    slot: u32,
+    /// Its position in `Scan::candidates`, while a join is being decided.
+    candidate: u32,
+    /// The register that it had last or, if it is pinned, that the enclosing loop starts with.
+    home: PReg,
+    is_pinned: bool,
 }
+
+impl Variable {
+    const NEW: Self = Self {
+        slot: NONE,
+        candidate: NONE,
+        home: PReg::NONE,
+        is_pinned: false,
+    };
+}
+
+/// A number of live values of each class.
+type Pressure = [u32; 2];
 
 #[derive(Clone, Copy, Default)]
 struct BlockInfo {
+    weight: Weight,
     /// If an edge leads back to this block, the last block of the cycle; otherwise 0.
     cycle_end: u32,
-    /// Of the block, or of its whole cycle if it starts one.
+    /// It starts a cycle that chooses its own registers. Within a tangle, only a natural loop
+    /// without calls does.
+    starts_loop: bool,
+    /// The innermost loop around it is a tangle: it holds a cycle that has several entries.
+    is_tangled: bool,
+    /// It starts a cycle that holds a call.
+    cycle_has_call: bool,
+    /// The values that are live at its start, at its busiest point, and across its busiest call.
+    pressure_at_start: Pressure,
     pressure: Pressure,
+    pressure_at_calls: Pressure,
     /// Positions in `Scan::residents`: what the registers hold at a join's start, and at the end.
     at_entry: Span,
     at_exit: Span,
+    /// Positions in `Scan::copies`, for the jump that ends it.
+    copies: Span,
+}
+
+/// An argument of a jump that is not in its parameter's variable.
+#[derive(Clone, Copy)]
+struct EdgeCopy {
+    arg: u32,
+    param: u32,
 }
 
 /// A cycle around the current block.
 #[derive(Clone, Copy)]
 struct OpenCycle {
     steps: Span,
-    /// The registers of its parameters, which their next values will want.
-    reserved: Mask,
+    /// What the registers hold at its start, and must hold again at its end.
+    at_entry: Span,
+    reserved: PRegSet,
+    /// Those of them that other values must not hold for long, because any block may jump back.
+    off_limits: PRegSet,
 }
 
-/// After an operand, its value's next use in step order, and whether any path leads to a use.
+/// What lies ahead of a value after one of its operands.
 #[derive(Clone, Copy, Default)]
 struct Future {
     next_use: u32,
+    heat: Weight,
+    /// No path leads to another use.
     dies: bool,
 }
 
 #[derive(Default)]
 pub(super) struct Scan {
-    caller_saved: Mask,
-    callee_saved: Mask,
-    values: Vec<ValueInfo>,
+    caller_saved: PRegSet,
+    callee_saved: PRegSet,
+    half_saved: PRegSet,
+    /// The greatest width of any value.
+    widest: Width,
+    values: Vec<Value>,
+    variables: Vec<Variable>,
     blocks: Vec<BlockInfo>,
+    estimate: frequency::Estimate,
     live: liveness::Liveness,
-    /// Parallel to the operands, the block values and the clobbers of the shape.
+    lifetimes: coalesce::Lifetimes,
+    copies: Vec<EdgeCopy>,
+    /// Parallel to the operands and the block values of the shape.
     futures: Vec<Future>,
     block_value_futures: Vec<Future>,
-    clobbers: Vec<Mask>,
     /// The calls still ahead, outside cold blocks; the nearest is last.
     calls: Vec<u32>,
     cycles: Vec<OpenCycle>,
     position: u32,
-    /// The estimated frequency of the current block.
-    weight: f32,
+    /// The position after the current block.
+    block_end: u32,
+    /// The weight of the current block.
+    weight: Weight,
     registers: Registers,
     residents: Vec<Resident>,
-    /// Scratch: values that a cycle uses, and that are in memory at its start.
-    absent: Vec<u32>,
-    moves: moves::Moves,
-    spills: spills::Spills,
+    candidates: Vec<joins::Candidate>,
+    parallel: Vec<moves::ParallelMove>,
+    edits: stores::Edits,
+    slots: slots::Slots,
     output: Allocation,
-    widths: [Width; 2],
 }
 
 impl Scan {
     pub fn run(&mut self, shape: &Shape, registers: &Allocatable) -> &Allocation {
-        self.widths = [Width::Bytes8; 2];
-        for operand in &shape.operands {
-            let width = &mut self.widths[operand.reg.class() as usize];
-            *width = operand.reg.width().max(*width);
-        }
-        self.caller_saved = mask_of(registers.caller_saved);
-        self.callee_saved = mask_of(registers.callee_saved);
-        if self.widths[1] > Width::Bytes8 {
-            self.callee_saved &= !mask_of(registers.half_saved);
-        }
-        self.reset(shape);
+        self.reset(shape, registers);
+        self.estimate_frequencies(shape);
         if shape.blocks.len() > 1 {
             self.find_live_sets(shape);
         }
         self.survey(shape);
-        for (index, block) in shape.blocks.iter().enumerate() {
-            self.enter_block(shape, index);
-            for position in block.steps.start..block.steps.end {
-                self.position = position;
-                self.step(shape, &shape.steps[position as usize]);
-            }
-            self.leave_block(shape, index);
+        if shape.blocks.len() > 1 {
+            self.coalesce(shape);
         }
+        self.scan_blocks(shape);
         self.resolve_edges(shape);
-        self.finish_spills(shape);
+        self.finish_moves();
+        let clobbers = shape.clobbers.iter();
+        self.output.written = clobbers.fold(self.registers.ever_used, |all, &set| all | set);
         &self.output
     }
 
-    fn reset(&mut self, shape: &Shape) {
+    fn reset(&mut self, shape: &Shape, registers: &Allocatable) {
+        self.caller_saved = registers.caller_saved;
+        self.callee_saved = registers.callee_saved;
+        self.half_saved = registers.half_saved;
+        self.widest = Width::Bytes8;
         self.values.clear();
-        self.values.resize(shape.reg_count, ValueInfo::UNKNOWN);
+        self.values.resize(shape.reg_count, Value::UNKNOWN);
+        for (index, constant) in (0..).zip(&shape.constants) {
+            self.values[constant.reg.index()].constant = index;
+        }
+        self.variables.clear();
         self.blocks.clear();
         self.blocks.resize(shape.blocks.len(), BlockInfo::default());
         self.live.clear();
+        self.lifetimes.clear();
         self.futures.resize(shape.operands.len(), Future::default());
         self.block_value_futures
             .resize(shape.block_values.len(), Future::default());
-        self.clobbers.clear();
-        for (index, &regs) in shape.clobbers.iter().enumerate() {
-            let repeats = index > 0 && shape.clobbers[index - 1] == regs;
-            self.clobbers.push(if repeats {
-                self.clobbers[index - 1]
-            } else {
-                mask_of(regs)
-            });
-        }
         self.calls.clear();
         self.cycles.clear();
         self.registers = Registers::default();
         self.residents.clear();
-        self.spills.clear();
+        self.edits.clear();
+        self.slots.clear();
         self.output
             .registers
             .resize(shape.operands.len(), PReg::NONE);
+    }
+
+    fn scan_blocks(&mut self, shape: &Shape) {
+        // The snapshot that the registers still agree with.
+        let mut in_force = Span::default();
+        for (index, block) in shape.blocks.iter().enumerate() {
+            (self.position, self.block_end) = (block.steps.start, block.steps.end);
+            self.weight = self.blocks[index].weight;
+            self.close_cycles();
+            let inherited = match shape.predecessors(block) {
+                [only] if !block.is_join() => Some(self.blocks[only.index()].at_exit),
+                _ => None,
+            };
+            if let Some(inherited) = inherited.filter(|_| shape.only_jumps(block)) {
+                self.blocks[index].at_exit = inherited;
+            } else {
+                match inherited {
+                    Some(inherited) if inherited == in_force => self.release_dead(index),
+                    Some(inherited) => self.restore(inherited, index),
+                    None if index > 0 => self.enter_join(shape, index),
+                    None => {}
+                }
+                for (position, step) in (block.steps.start..).zip(&shape.steps[block.steps.range()])
+                {
+                    self.position = position;
+                    self.step(shape, step);
+                }
+                in_force = if block.successors.is_empty() {
+                    Span {
+                        start: NONE,
+                        end: NONE,
+                    }
+                } else {
+                    self.snapshot()
+                };
+                self.blocks[index].at_exit = in_force;
+            }
+            let futures = &self.block_value_futures[block.args.range()];
+            for (arg, future) in shape.block_values[block.args.range()].iter().zip(futures) {
+                let arg = &mut self.values[arg.index()];
+                (arg.next_use, arg.heat) = (future.next_use, future.heat);
+            }
+        }
+    }
+
+    /// The variable of `value`, which gets one to itself if it has none yet.
+    #[inline]
+    fn variable_of(&mut self, value: u32) -> usize {
+        let variable = &mut self.values[value as usize].variable;
+        if *variable == NONE {
+            *variable = self.variables.len() as u32;
+            self.variables.push(Variable::NEW);
+        }
+        *variable as usize
     }
 }

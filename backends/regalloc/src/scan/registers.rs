@@ -1,156 +1,266 @@
 //! What the registers hold, which one a value should get, and which value should leave.
 
-use super::{Mask, NO_REGISTER, NONE, Number, Scan, ValueInfo, bit, class_mask, members};
+use super::{NONE, Scan, Value, Weight};
+use crate::{PReg, PRegSet, Width};
 use isle_ir::Span;
+
+/// A value must live across calls of this weight to be worth saving one more register in the
+/// prologue.
+pub(super) const SAVE_WEIGHT: Weight = 0.7;
 
 /// A value in a register at a block's boundary.
 #[derive(Clone, Copy)]
 pub(super) struct Resident {
     pub value: u32,
-    pub register: Number,
+    pub register: PReg,
     /// Its slot may not hold it.
     pub dirty: bool,
 }
 
 pub(super) struct Registers {
     pub occupants: [u32; 64],
-    pub occupied: Mask,
-    pub dirty: Mask,
+    pub occupied: PRegSet,
+    pub dirty: PRegSet,
     /// A callee-saved register costs a save and a restore the first time only.
-    pub ever_used: Mask,
+    pub ever_used: PRegSet,
 }
 
 impl Default for Registers {
     fn default() -> Self {
         Self {
             occupants: [NONE; 64],
-            occupied: 0,
-            dirty: 0,
-            ever_used: 0,
+            occupied: PRegSet::empty(),
+            dirty: PRegSet::empty(),
+            ever_used: PRegSet::empty(),
         }
     }
 }
 
 /// Narrows `choices` to those in `wish`, if any are.
 #[inline]
-fn prefer(choices: Mask, wish: Mask) -> Mask {
-    if choices & wish != 0 {
-        choices & wish
-    } else {
+pub(super) fn prefer(choices: PRegSet, wish: PRegSet) -> PRegSet {
+    if (choices & wish).is_empty() {
         choices
+    } else {
+        choices & wish
     }
+}
+
+#[inline]
+fn avoid(choices: PRegSet, unwanted: PRegSet) -> PRegSet {
+    prefer(choices, choices - unwanted)
 }
 
 impl Scan {
     #[inline]
-    pub(super) fn occupant(&self, register: Number) -> u32 {
-        self.registers.occupants[usize::from(register) % 64]
+    pub(super) fn occupant(&self, register: PReg) -> u32 {
+        self.registers.occupants[register.index()]
+    }
+
+    /// The registers that can hold `value`.
+    #[inline]
+    pub(super) fn allowed(&self, value: &Value) -> PRegSet {
+        let all = (self.caller_saved | self.callee_saved) & PRegSet::of_class(value.class);
+        if value.width == Width::Bytes8 {
+            all
+        } else {
+            all - self.half_saved
+        }
     }
 
     #[inline]
-    pub(super) fn allocatable(&self, class: u8) -> Mask {
-        (self.caller_saved | self.callee_saved) & class_mask(class)
+    pub(super) fn free_for(&self, value: &Value) -> PRegSet {
+        self.allowed(value) - self.registers.occupied
+    }
+
+    /// The registers whose use adds nothing to the prologue.
+    #[inline]
+    pub(super) fn paid_for(&self) -> PRegSet {
+        self.caller_saved | self.registers.ever_used
     }
 
     #[inline]
-    pub(super) fn free_registers(&self, class: u8) -> Mask {
-        self.allocatable(class) & !self.registers.occupied
-    }
-
-    #[inline]
-    pub(super) fn occupy(&mut self, register: Number, value: u32, dirty: bool) {
-        let mask = 1 << (register % 64);
-        self.registers.occupants[usize::from(register) % 64] = value;
-        self.registers.occupied |= mask;
-        self.registers.ever_used |= mask;
-        self.registers.dirty = self.registers.dirty & !mask | if dirty { mask } else { 0 };
+    pub(super) fn occupy(&mut self, register: PReg, value: u32, dirty: bool) {
+        let registers = &mut self.registers;
+        let mask = PRegSet(1 << register.index());
+        registers.occupants[register.index()] = value;
+        registers.occupied |= mask;
+        registers.ever_used |= mask;
+        registers.dirty = if dirty {
+            registers.dirty | mask
+        } else {
+            registers.dirty - mask
+        };
         self.values[value as usize].current = register;
     }
 
-    /// Forgets that `value` is in a register, and gives whether it was dirty there.
+    /// Like `occupy`, and the value's variable will try for this register from now on.
     #[inline]
-    pub(super) fn release(&mut self, value: u32) -> bool {
-        let mask = bit(std::mem::replace(
-            &mut self.values[value as usize].current,
-            NO_REGISTER,
-        ));
-        self.registers.occupied &= !mask;
-        self.registers.dirty & mask != 0
-    }
-
-    pub(super) fn release_all(&mut self, registers: Mask) {
-        for register in members(registers & self.registers.occupied) {
-            self.release(self.occupant(register));
+    pub(super) fn settle(&mut self, register: PReg, value: u32, dirty: bool) {
+        self.occupy(register, value, dirty);
+        let variable = self.values[value as usize].variable;
+        if let Some(variable) = self
+            .variables
+            .get_mut(variable as usize)
+            .filter(|variable| !variable.is_pinned)
+        {
+            variable.home = register;
         }
     }
 
     /// Puts a new value in `register`.
     #[inline]
-    pub(super) fn define(&mut self, register: Number, value: u32) {
-        self.occupy(register, value, true);
+    pub(super) fn define(&mut self, register: PReg, value: u32) {
         let info = &mut self.values[value as usize];
         info.first = register;
-        if info.live_bit != NONE {
-            self.live.owners[info.live_bit as usize] = value;
+        let dirty = info.constant == NONE;
+        self.settle(register, value, dirty);
+    }
+
+    /// Empties `register`, and gives whether its value was dirty there.
+    #[inline]
+    pub(super) fn release(&mut self, register: PReg) -> bool {
+        let value = self.occupant(register);
+        self.values[value as usize].current = PReg::NONE;
+        self.registers.occupied = self.registers.occupied - PRegSet(1 << register.index());
+        self.registers.dirty.contains(register)
+    }
+
+    #[inline]
+    pub(super) fn release_all(&mut self, registers: PRegSet) {
+        for register in registers & self.registers.occupied {
+            let value = self.occupant(register);
+            self.values[value as usize].current = PReg::NONE;
         }
-        let group = info.group as usize;
-        if let Some(group) = self
-            .values
-            .get_mut(group)
-            .filter(|group| group.home == NO_REGISTER)
-        {
-            group.home = register;
-        }
+        self.registers.occupied = self.registers.occupied - registers;
+    }
+
+    /// Notes that the value in `from` is now in `to`.
+    #[inline]
+    pub(super) fn relocate(&mut self, from: PReg, to: PReg) {
+        let dirty = self.release(from);
+        self.settle(to, self.occupant(from), dirty);
     }
 
     pub(super) fn snapshot(&mut self) -> Span {
+        let start = self.residents.len();
         let registers = &self.registers;
-        let residents = members(registers.occupied).map(|register| Resident {
-            value: registers.occupants[usize::from(register)],
-            register,
-            dirty: registers.dirty & bit(register) != 0,
-        });
-        Span::append(&mut self.residents, residents)
+        self.residents.reserve(64);
+        for register in registers.occupied {
+            self.residents.push(Resident {
+                value: registers.occupants[register.index()],
+                register,
+                dirty: registers.dirty.0 >> register.index() & 1 != 0,
+            });
+        }
+        Span::new(start, self.residents.len())
+    }
+
+    /// Whether `value` is live into `block`, which starts at the current position.
+    #[inline]
+    pub(super) fn is_live_in(&self, value: u32, block: usize) -> bool {
+        self.live
+            .is_live_in(&self.values[value as usize], block, self.position)
+    }
+
+    pub(super) fn release_dead(&mut self, block: usize) {
+        for register in self.registers.occupied {
+            if !self.is_live_in(self.occupant(register), block) {
+                self.release(register);
+            }
+        }
+    }
+
+    /// Starts `block` with what is live of a snapshot.
+    pub(super) fn restore(&mut self, snapshot: Span, block: usize) {
+        self.release_all(self.registers.occupied);
+        for at in snapshot.range() {
+            let Resident {
+                value,
+                register,
+                dirty,
+            } = self.residents[at];
+            if self.is_live_in(value, block) {
+                self.occupy(register, value, dirty);
+            }
+        }
     }
 
     #[inline]
-    pub(super) fn faces_call(&self, value: &ValueInfo) -> bool {
-        value.crosses_call
-            && self
-                .calls
-                .last()
-                .is_some_and(|&call| call < value.end || value.group != NONE)
+    pub(super) fn next_call(&self) -> u32 {
+        self.calls.last().copied().unwrap_or(NONE)
     }
 
-    /// The registers in which `value` would save a move.
+    /// The callee-saved registers that are worth giving to `value`, for the calls ahead of it.
     #[inline]
-    pub(super) fn wishes(&self, value: &ValueInfo) -> (Mask, Mask) {
-        let home = self
-            .values
-            .get(value.group as usize)
-            .map_or(0, |group| bit(group.home));
-        (home, bit(value.hint))
+    pub(super) fn shelters(&self, value: &Value) -> PRegSet {
+        if value.calls_crossed == 0
+            || value.constant != NONE
+            || self.next_call() >= value.end && value.heir == NONE
+        {
+            return PRegSet::empty();
+        }
+        let affordable = if value.call_weight() >= SAVE_WEIGHT {
+            self.callee_saved
+        } else {
+            self.callee_saved & self.registers.ever_used
+        };
+        affordable - self.off_limits(value)
+    }
+
+    #[inline]
+    pub(super) fn off_limits(&self, value: &Value) -> PRegSet {
+        match self.cycles.last() {
+            Some(cycle) if !cycle.off_limits.is_empty() => {
+                cycle.off_limits.without(self.home(value))
+            }
+            _ => PRegSet::empty(),
+        }
+    }
+
+    /// The register in which `value` would save a move at a join.
+    #[inline]
+    pub(super) fn home(&self, value: &Value) -> PReg {
+        let own = self.variables.get(value.variable as usize);
+        match self.values.get(value.heir as usize) {
+            Some(heir) if !own.is_some_and(|own| own.is_pinned) => {
+                self.variables[heir.variable as usize].home
+            }
+            _ => own.map_or(PReg::NONE, |own| own.home),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_pinned(&self, value: &Value) -> bool {
+        self.variables
+            .get(value.variable as usize)
+            .is_some_and(|variable| variable.is_pinned)
     }
 
     /// The best of the non-empty `choices` for `value`. `handy` ones give a shorter encoding.
     #[inline]
-    pub(super) fn choose(&self, value: u32, mut choices: Mask, handy: Mask) -> Number {
-        let value = &self.values[value as usize];
-        let faces_call = self.faces_call(value);
-        if faces_call {
-            choices = prefer(choices, self.callee_saved);
+    pub(super) fn choose(&self, value: &Value, choices: PRegSet, handy: PRegSet) -> PReg {
+        let choices = prefer(choices, self.shelters(value));
+        let home = self.home(value);
+        if choices.contains(home) {
+            return home;
         }
-        let (home, hint) = self.wishes(value);
-        let wished = [home, hint, bit(value.first)]
-            .into_iter()
-            .find(|wish| wish & choices != 0);
-        let best = wished.unwrap_or_else(|| {
-            let reserved = self.cycles.last().map_or(0, |cycle| cycle.reserved);
-            let paid_for = prefer(choices, self.caller_saved | self.registers.ever_used);
-            let quiet = prefer(prefer(paid_for, !value.avoid), !reserved);
+        if choices.contains(value.hint) {
+            return value.hint;
+        }
+        let reserved = self
+            .cycles
+            .last()
+            .map_or(PRegSet::empty(), |cycle| cycle.reserved);
+        let quiet = avoid(
+            avoid(prefer(choices, self.paid_for()), value.avoid),
+            reserved,
+        );
+        PReg(
             prefer(prefer(quiet, handy), self.caller_saved)
-        });
-        best.trailing_zeros() as Number
+                .0
+                .trailing_zeros() as u8,
+        )
     }
 
     /// How far off the next use is. Uses in the current cycle, even by way of its back edge, come
@@ -164,39 +274,45 @@ impl Scan {
                 break;
             }
             if value.start < start && value.previous_use >= start {
-                return penalty + u64::from(end) + u64::from(value.previous_use - start);
+                return penalty
+                    + u64::from(end - self.position)
+                    + u64::from(value.previous_use - start);
             }
             penalty += 1 << 33;
         }
-        penalty + u64::from(value.next_use)
+        penalty + u64::from(value.next_use.saturating_sub(self.position))
     }
 
-    pub(super) fn furthest(&self, registers: Mask) -> Option<Number> {
-        members(registers & self.registers.occupied)
-            .max_by_key(|&register| self.distance(self.occupant(register)))
+    /// The register whose value is best evicted. One that needs no store counts as further off.
+    pub(super) fn furthest(&self, registers: PRegSet) -> Option<PReg> {
+        (registers & self.registers.occupied)
+            .into_iter()
+            .max_by_key(|&register| {
+                self.distance(self.occupant(register))
+                    << u32::from(!self.registers.dirty.contains(register))
+            })
     }
 
     /// Takes the occupant out of `register`, storing it first if need be.
-    pub(super) fn evict(&mut self, register: Number) {
-        let value = self.occupant(register);
-        if self.release(value) {
-            self.store(value, register);
+    pub(super) fn evict(&mut self, register: PReg) {
+        if self.release(register) {
+            self.store(self.occupant(register), register);
         }
     }
 
     /// A free register for `value` outside `forbidden`, made free if there is none.
-    #[inline]
-    pub(super) fn obtain(&mut self, value: u32, forbidden: Mask, handy: Mask) -> Number {
-        let allowed = self.allocatable(self.values[value as usize].class) & !forbidden;
-        match allowed & !self.registers.occupied {
-            0 => {
-                let victim = self
-                    .furthest(allowed)
-                    .expect("an instruction needs fewer registers than there are");
-                self.evict(victim);
-                victim
-            }
-            free => self.choose(value, free, handy),
+    #[inline(always)]
+    pub(super) fn obtain(&mut self, value: u32, forbidden: PRegSet, handy: PRegSet) -> PReg {
+        let value = &self.values[value as usize];
+        let allowed = self.allowed(value) - forbidden;
+        let free = allowed - self.registers.occupied;
+        if !free.is_empty() {
+            return self.choose(value, free, handy);
         }
+        let victim = self
+            .furthest(allowed)
+            .expect("an instruction needs fewer registers than there are");
+        self.evict(victim);
+        victim
     }
 }
