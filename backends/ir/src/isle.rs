@@ -192,13 +192,21 @@ pub fn constructors() -> String {
 /// A spec for each pure operation but the constants, from the tables of `spec/pure.isle`:
 /// `spec/terms.isle`.
 pub fn specs() -> String {
-    let operations =
-        buildable().filter(|(op, ..)| !op.is_constant() && *op <= Opcode::SelectSpectreGuard);
+    let operations = buildable().filter(|(op, ..)| !op.is_constant());
     let specs = operations.map(|(op, family, params, args)| {
+        // A rule set without vectors still has their constructors, which could not be proved there.
+        let operands = [X, Y, Z].into_iter().take(op.arity());
+        let present = operands.map(|operand| format!(" (is_operand! {})", operand.name));
+        let present: String = match op.is_basic() || op == Opcode::SelectSpectreGuard {
+            true => std::iter::once(" (is_present! ty)".into())
+                .chain(present)
+                .collect(),
+            false => String::new(),
+        };
         format!(
             "(spec ({op} {params})
-      (match (?{op:?} (:op result)))
-      (require ({family}_types! {args}))
+      (match (?{op:?} (:op result)) (is_operand! result))
+      (require ({family}_types! {args}){present})
       (provide (gives! result ty ({family}! {args}))))\n"
         )
     });
