@@ -12,6 +12,10 @@ fn main() {
         "divide",
         "expand",
         "linear",
+        "carries",
+        "pairs",
+        "vectors",
+        "lanes",
     ];
     compile("simplify", &simplify);
     compile(

@@ -29,11 +29,7 @@ pub(crate) fn check(function: &Function, support: &Support, abi: &Abi) -> Result
             }
         }
     }
-    match function
-        .nodes
-        .iter()
-        .find(|node| !support.has(node.op, node.ty))
-    {
+    match support.first_lacking(function) {
         Some(node) => refuse(format!("`{}.{}`", node.op, node.ty)),
         None => Ok(()),
     }

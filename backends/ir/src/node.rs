@@ -58,6 +58,8 @@ impl Value {
 
 /// An operation with its operands. Unused fields are zero, so equal nodes compare equal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// With this layout, `key` is two loads.
+#[repr(C, align(8))]
 pub struct Node {
     pub op: Opcode,
     /// The type of the value. Meaningless if the node has none.
@@ -155,8 +157,13 @@ impl Node {
 
     #[inline]
     pub fn with_offset(mut self, offset: i32) -> Self {
-        self.words[2] = Value(offset as u32);
+        self.set_offset(offset);
         self
+    }
+
+    #[inline]
+    pub fn set_offset(&mut self, offset: i32) {
+        self.words[2] = Value(offset as u32);
     }
 
     /// Sets the slot, function, signature, symbol or block that the node names.
@@ -182,6 +189,12 @@ impl Node {
     #[inline]
     pub fn operands_mut(&mut self) -> &mut [Value] {
         &mut self.words[..self.op.arity()]
+    }
+
+    /// Sets operand `index`, without a check that the operation has so many.
+    #[inline]
+    pub fn set_operand(&mut self, index: usize, value: Value) {
+        self.words[index] = value;
     }
 
     /// Operand `index`, without a check that the operation has so many.

@@ -220,7 +220,7 @@ opcodes! {
 
 impl Opcode {
     #[inline]
-    pub fn format(self) -> Format {
+    pub const fn format(self) -> Format {
         TABLE[self as usize].format
     }
 
@@ -231,7 +231,7 @@ impl Opcode {
     }
 
     #[inline]
-    pub fn effects(self) -> Effects {
+    pub const fn effects(self) -> Effects {
         TABLE[self as usize].effects
     }
 

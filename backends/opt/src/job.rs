@@ -124,6 +124,12 @@ impl Body<'_> {
         }
     }
 
+    /// Changes anything but the code, which a pass must just have rewritten.
+    pub fn edit_declarations(&mut self, edit: impl FnOnce(&mut Function)) {
+        debug_assert!(self.source.is_none());
+        edit(&mut self.storage.function);
+    }
+
     pub fn snapshot(&self) -> Snapshot {
         Snapshot(self.function().clone(), self.storage.shrunk.clone())
     }
@@ -180,13 +186,13 @@ fn copy_declarations(from: &Function, to: &mut Function) {
         symbols,
         accesses,
         stack_limit,
-        constants,
         settings,
         nodes: _,
         blocks: _,
         edges: _,
         lists: _,
         locations: _,
+        constants: _,
     } = from;
     to.name.clone_from(name);
     copy_signature(signature, &mut to.signature);
@@ -198,7 +204,6 @@ fn copy_declarations(from: &Function, to: &mut Function) {
     }
     to.externals.clone_from(externals);
     to.symbols.clone_from(symbols);
-    to.constants.clone_from(constants);
     to.settings = *settings;
     to.accesses.clone_from(accesses);
     to.stack_limit.clone_from(stack_limit);

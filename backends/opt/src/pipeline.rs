@@ -20,6 +20,7 @@ pub struct Options {
 /// The options under which a pass runs.
 #[derive(Clone, Copy)]
 pub(crate) enum When {
+    Always,
     Unoptimized,
     Optimized,
     BitTricks,
@@ -28,6 +29,7 @@ pub(crate) enum When {
 impl When {
     fn holds(self, options: &Options) -> bool {
         match self {
+            Self::Always => true,
             Self::Unoptimized => !options.optimize,
             Self::Optimized => options.optimize,
             Self::BitTricks => options.optimize && options.swar,

@@ -62,7 +62,11 @@ fn backends() -> PathBuf {
 
 /// The places and names of the rules of a crate that have not fired, or have no name.
 fn silent_rules(package: &str, fired: &BTreeSet<(&Path, &str)>) -> Vec<String> {
-    let files = files_under(&backends().join(package).join("isle"), "isle");
+    let mut files = files_under(&backends().join(package).join("isle"), "isle");
+    // Real targets need only some of these. The tests of `isle-opt` fire them all on a minimal one.
+    let fallbacks =
+        ["carries", "lanes", "pairs", "vectors"].map(|name| format!("simplify/{name}.isle"));
+    files.retain(|path| !fallbacks.iter().any(|name| path.ends_with(name)));
     let sources = Sources::load(&files).unwrap();
     let (mut count, mut silent) = (0, Vec::new());
     for (file, path) in sources.ids().zip(&files) {

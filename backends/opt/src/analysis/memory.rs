@@ -5,6 +5,7 @@
 //! Regions share a part if there are many, which only forgoes optimisations.
 
 use crate::Flow;
+use isle_ir::eval::set_bits;
 use isle_ir::{Block, Format, Function, MemFlags, Node};
 
 const PARTS: usize = 16;
@@ -63,34 +64,33 @@ impl MemoryVersions {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn enter(&mut self, block: Block, flow: &Flow) {
         self.latest += 1;
-        let (mut versions, mut changed) = (None::<[Version; PARTS]>, 0);
+        let (latest, rank) = (self.latest, flow.cfg.rank(block));
+        let (mut is_first, mut changed) = (true, 0);
         for &(source, _) in flow.cfg.predecessors(block) {
-            if flow.cfg.rank(source) >= flow.cfg.rank(block) {
+            let incoming = &self.at_exit[source.index()];
+            if flow.cfg.rank(source) >= rank {
                 let closes_loop = flow.cfg.dominates(block, source);
                 changed |= if closes_loop {
                     self.loop_writes[block.index()]
                 } else {
                     Parts::MAX
                 };
-                continue;
+            } else if std::mem::take(&mut is_first) {
+                self.current = *incoming;
+            } else {
+                for (known, incoming) in self.current.iter_mut().zip(incoming) {
+                    *known = if known == incoming { *known } else { latest };
+                }
             }
-            let incoming = self.at_exit[source.index()];
-            let meet = |known: [Version; PARTS]| {
-                std::array::from_fn(|part| {
-                    if known[part] == incoming[part] {
-                        known[part]
-                    } else {
-                        self.latest
-                    }
-                })
-            };
-            versions = Some(versions.map_or(incoming, meet));
         }
-        self.current = versions.unwrap_or([self.latest; PARTS]);
-        self.renew(changed);
+        if is_first || changed == Parts::MAX {
+            self.current = [latest; PARTS];
+        } else {
+            set_bits(changed.into()).for_each(|part| self.current[part as usize] = latest);
+        }
     }
 
     #[inline]
@@ -98,30 +98,33 @@ impl MemoryVersions {
         self.at_exit[block.index()] = self.current;
     }
 
-    /// Steps over a node that may write.
+    /// Steps over a call, or an operation that is ordered.
     #[inline]
-    pub fn write(&mut self, function: &Function, node: &Node) {
+    pub fn change_all(&mut self) {
         self.latest += 1;
-        self.renew(written_parts(function, node));
+        self.current = [self.latest; PARTS];
     }
 
+    /// Steps over a store, and gives the version that it begins.
     #[inline]
-    fn renew(&mut self, parts: Parts) {
-        if parts == Parts::MAX {
-            self.current = [self.latest; PARTS];
-        } else {
-            isle_ir::eval::set_bits(parts.into())
-                .for_each(|part| self.current[part as usize] = self.latest);
+    pub fn store(&mut self, function: &Function, store: &Node) -> Version {
+        match part(function, store) {
+            UNNAMED => self.change_all(),
+            part => {
+                self.latest += 1;
+                (self.current[part], self.current[UNNAMED]) = (self.latest, self.latest);
+            }
         }
+        self.latest
     }
 
-    /// The version that a load sees here, or that a store has just begun.
+    /// The version that a load sees here.
     #[inline]
-    pub fn seen_by(&self, function: &Function, access: &Node) -> Version {
-        if access.flags().contains(MemFlags::READONLY) && !access.op.effects().writes() {
+    pub fn seen_by(&self, function: &Function, load: &Node) -> Version {
+        if load.flags().contains(MemFlags::READONLY) {
             READONLY
         } else {
-            self.current[part(function, access)]
+            self.current[part(function, load)]
         }
     }
 

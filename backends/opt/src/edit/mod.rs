@@ -51,6 +51,7 @@ impl Editor {
         self.function.lists.clone_from(&source.lists);
         self.function.locations.clone_from(&source.locations);
         self.location = source.locations.first().copied();
+        self.function.constants.clone_from(&source.constants);
         self.fates.clear();
         self
     }
@@ -132,6 +133,7 @@ impl Editor {
             };
         }
         self.renumber_inputs(output);
+        std::mem::swap(&mut output.constants, &mut self.function.constants);
     }
 
     fn lay_out(&mut self, values: Span, output: &mut Function) -> Span {

@@ -3,8 +3,7 @@
 use crate::job::Job;
 
 pub fn run(job: &mut Job<'_>) {
-    let nodes = &job.body.function().nodes;
-    if nodes.iter().any(|node| !job.support.has(node.op, node.ty)) {
+    if job.support.first_lacking(job.body.function()).is_some() {
         job.simplify();
     }
 }

@@ -17,6 +17,7 @@ macro_rules! passes {
 }
 
 passes! {
+    split_wide: Always,
     expand: Unoptimized,
     simplify: Optimized,
     straighten: BitTricks,

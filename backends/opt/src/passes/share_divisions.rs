@@ -8,7 +8,7 @@ use isle_ir::{IntCC, Node, Opcode, TrapCode, Type, Value};
 use rustc_hash::FxHashMap;
 
 pub fn run(job: &mut Job<'_>) {
-    if !job.simplifier.has_seen(Opcode::Urem) && !job.simplifier.has_seen(Opcode::Srem) {
+    if !job.simplifier.has_remainders() {
         return;
     }
     let (function, flow) = (job.body.function(), job.body.flow());

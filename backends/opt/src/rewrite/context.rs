@@ -17,27 +17,40 @@ impl rules::Context for Rewriter<'_> {
     }
 
     fn make_constant(&mut self, ty: Type, bits: u64) -> Value {
-        self.make_leaf(Node::constant(ty, bits))
+        self.make_leaf(&Node::constant(ty, bits))
     }
 
     fn make_unary(&mut self, op: &Opcode, ty: Type, x: Value) -> Value {
-        self.make(Node::new(*op, ty, &[x]))
+        self.make_node(&Node::new(*op, ty, &[x]))
     }
 
     fn make_binary(&mut self, op: &Opcode, ty: Type, x: Value, y: Value) -> Value {
-        self.make(Node::new(*op, ty, &[x, y]))
+        self.make_node(&Node::new(*op, ty, &[x, y]))
     }
 
     fn make_ternary(&mut self, op: &Opcode, ty: Type, x: Value, y: Value, z: Value) -> Value {
-        self.make(Node::new(*op, ty, &[x, y, z]))
+        self.make_node(&Node::new(*op, ty, &[x, y, z]))
     }
 
-    fn make_icmp(&mut self, _: Type, cc: &IntCC, x: Value, y: Value) -> Value {
-        self.make(Node::icmp(*cc, x, y))
+    fn make_vconst(&mut self, ty: Type, bits: u128) -> Value {
+        let node = self.draft.function.constant(ty, bits);
+        self.make_leaf(&node)
     }
 
-    fn make_fcmp(&mut self, _: Type, cc: &FloatCC, x: Value, y: Value) -> Value {
-        self.make(Node::fcmp(*cc, x, y))
+    fn make_extractlane(&mut self, ty: Type, x: Value, lane: u8) -> Value {
+        self.make_node(&Node::new(Opcode::Extractlane, ty, &[x]).with_lane(lane))
+    }
+
+    fn make_insertlane(&mut self, ty: Type, x: Value, y: Value, lane: u8) -> Value {
+        self.make_node(&Node::new(Opcode::Insertlane, ty, &[x, y]).with_lane(lane))
+    }
+
+    fn make_icmp(&mut self, ty: Type, cc: &IntCC, x: Value, y: Value) -> Value {
+        self.make_node(&Node::icmp(*cc, x, y).with_type(ty))
+    }
+
+    fn make_fcmp(&mut self, ty: Type, cc: &FloatCC, x: Value, y: Value) -> Value {
+        self.make_node(&Node::fcmp(*cc, x, y).with_type(ty))
     }
 
     fn unsigned_reciprocal(&mut self, ty: Type, divisor: u64) -> Reciprocal {

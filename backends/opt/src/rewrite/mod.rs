@@ -5,10 +5,13 @@
 //! the outermost place before its loops where its operands are ready, and otherwise stays in source
 //! order. Constants and addresses go to the entry block; lowering makes them where it needs them.
 
+mod accesses;
 mod compact;
 mod context;
 mod numbering;
+mod placement;
 mod reciprocal;
+mod table;
 mod walk;
 
 pub(crate) use numbering::fold;
@@ -17,8 +20,7 @@ use crate::analysis::memory::MemoryVersions;
 use crate::analysis::params::ConstantParams;
 use crate::job::Body;
 use crate::{Flow, Support};
-use isle_ir::{Block, Function, Node, Opcode, SourceLoc, Tracer, Value};
-use rustc_hash::FxHashMap;
+use isle_ir::{Block, Function, Node, SourceLoc, Tracer, Value};
 
 /// Nodes in the order of their making, each with the block that it belongs to.
 ///
@@ -28,8 +30,9 @@ use rustc_hash::FxHashMap;
 struct Draft {
     function: Function,
     places: Vec<Place>,
-    /// The source location of the instruction that is being rewritten, if there are locations.
-    location: Option<SourceLoc>,
+    has_locations: bool,
+    /// The source location of the instruction that is being rewritten.
+    location: SourceLoc,
     /// Nodes that must run even if nothing uses them, terminators included.
     effects: Vec<Value>,
 }
@@ -41,11 +44,26 @@ struct Place {
 }
 
 impl Draft {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, node: Node, block: Block) -> Value {
-        let location = self.location.unwrap_or(SourceLoc::NONE);
+        let location = self.location;
         self.places.push(Place { block, location });
         self.function.push(node)
+    }
+
+    #[inline(always)]
+    fn push_like<const N: usize>(
+        &mut self,
+        like: &Node,
+        operands: [Value; N],
+        block: Block,
+    ) -> Value {
+        let value = self.push(*like, block);
+        let node = &mut self.function.nodes[value.index()];
+        for (index, operand) in operands.into_iter().enumerate() {
+            node.set_operand(index, operand);
+        }
+        value
     }
 }
 
@@ -54,11 +72,12 @@ impl Draft {
 struct Tables {
     /// The draft value for each source value.
     renamed: Vec<Value>,
-    numbers: FxHashMap<(u64, u64), Value>,
+    numbers: table::Table,
     params: ConstantParams,
     memory: MemoryVersions,
     /// The blocks that folded branches have cut off.
     is_dead: Vec<bool>,
+    has_remainders: bool,
 }
 
 #[derive(Default)]
@@ -73,14 +92,17 @@ struct Rewriter<'a> {
     source: &'a Function,
     flow: &'a Flow,
     support: &'a Support,
-    /// Unless this is set, only the expansions of what the target lacks are applied.
-    optimize: bool,
+    /// With 0, only the expansions of what the target lacks are applied.
+    max_depth: u32,
     tracer: &'a mut Tracer,
     draft: &'a mut Draft,
     tables: &'a mut Tables,
     block: Block,
     /// How many rules are building their right sides.
     depth: u32,
+    is_in_loop: bool,
+    /// Whether any `i128` has been seen.
+    has_pairs: bool,
     folded_a_branch: bool,
 }
 
@@ -96,12 +118,14 @@ impl Simplifier {
             source: body.function(),
             flow: body.flow(),
             support,
-            optimize,
+            max_depth: if optimize { numbering::MAX_DEPTH } else { 0 },
             tracer,
             draft: &mut self.draft,
             tables: &mut self.tables,
             block: Block(0),
             depth: 0,
+            is_in_loop: false,
+            has_pairs: false,
             folded_a_branch: false,
         };
         rewriter.rewrite_function();
@@ -111,11 +135,12 @@ impl Simplifier {
                 flow.compute(&self.draft.function);
             }
             self.compactor.run(&self.draft, flow, output);
+            std::mem::swap(&mut output.constants, &mut self.draft.function.constants);
         });
     }
 
-    /// Whether the last function that was simplified may still have this operation.
-    pub fn has_seen(&self, op: Opcode) -> bool {
-        self.compactor.opcodes[op as usize]
+    /// Whether the last function that was simplified may still have a remainder by a variable.
+    pub fn has_remainders(&self) -> bool {
+        self.tables.has_remainders
     }
 }

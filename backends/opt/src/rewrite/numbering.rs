@@ -2,30 +2,24 @@
 
 use super::Rewriter;
 use super::context::rules;
-use crate::analysis::memory::Version;
+use super::table::key;
 use isle_ir::eval::{evaluate, widen};
-use isle_ir::{Block, Format, Function, MemFlags, Node, Opcode, Type, Value};
+use isle_ir::{Block, Constants, Format, Function, Node, Opcode, Type, Value};
 
 /// How deeply right sides may be simplified in turn. It bounds the work for one instruction.
-const MAX_DEPTH: u32 = 8;
-
-fn load_key(op: Opcode, ty: Type, address: Value, offset: i32, memory: Version) -> (u64, u64) {
-    Node::new(op, ty, &[address, Value(memory)])
-        .with_offset(offset)
-        .key()
-}
+pub(super) const MAX_DEPTH: u32 = 8;
 
 /// The constant that `node` gives, if its operands are constants. A Spectre guard is not basic.
-#[inline]
 pub(crate) fn fold(function: &Function, node: &Node) -> Option<Node> {
     let mut operands = [0; 3];
     for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
         *bits = function[operand].as_constant()?;
     }
-    if node.op.format() == Format::CondTrap || !node.op.is_basic() || !node.ty.is_basic() {
+    let from = function[node.operand(0)].ty;
+    if !node.op.has_value() || !node.op.is_basic() || !node.ty.is_basic() || !from.is_basic() {
         return None;
     }
-    let bits = evaluate(node, function[node.operand(0)].ty, operands).ok()?;
+    let bits = evaluate(node, from, operands).ok()?;
     // Which NaN comes out is the hardware's choice.
     let is_nan = node.ty.is_float() && widen(node.ty, bits).is_nan();
     (!is_nan).then(|| Node::constant(node.ty, bits))
@@ -37,8 +31,8 @@ impl Rewriter<'_> {
         &self.draft.function[value]
     }
 
-    pub(super) fn constants(&self) -> &isle_ir::Constants {
-        &self.source.constants
+    pub(super) fn constants(&self) -> &Constants {
+        &self.draft.function.constants
     }
 
     #[inline]
@@ -47,150 +41,164 @@ impl Rewriter<'_> {
     }
 
     #[inline]
-    fn is_ready_in(&self, value: Value, block: Block) -> bool {
+    pub(super) fn is_ready_in(&self, value: Value, block: Block) -> bool {
         let place = self.draft.places[value.index()].block;
         place == block || self.flow.cfg.dominates(place, block)
     }
 
-    #[inline]
-    fn find(&self, key: (u64, u64)) -> Option<Value> {
-        self.tables
-            .numbers
-            .get(&key)
-            .copied()
-            .filter(|&value| self.is_ready_in(value, self.block))
-    }
-
-    /// A value that equals `node`, which must not touch memory or control flow.
-    pub(super) fn make(&mut self, mut node: Node) -> Value {
-        if node.op.arity() == 0 {
-            return self.make_leaf(node);
+    /// A value that equals `like` with these operands. It has one result, and touches no memory.
+    ///
+    /// Nodes are passed in this way, and not by value, because about half are found in the table and
+    /// never need to be put together.
+    #[inline(always)]
+    pub(super) fn make<const N: usize>(&mut self, like: &Node, mut operands: [Value; N]) -> Value {
+        let mut sorted = operands;
+        if let [x, y] = &mut sorted[..]
+            && like.op.is_commutative()
+        {
+            (*x, *y) = ((*x).min(*y), (*x).max(*y));
         }
-        if node.op.format() == Format::Select {
-            node = self.with_simple_condition(node);
-        }
-        if let Some(constant) = fold(&self.draft.function, &node) {
-            return self.make_leaf(constant);
-        }
-        let key = self.canonicalize(&mut node);
-        if let Some(value) = self.find(key) {
+        let (entry, found) = self.tables.numbers.entry(key(like, sorted));
+        if let Some(value) = found.filter(|&value| self.is_ready_in(value, self.block)) {
             return value;
         }
-        let is_pure = node.op.effects().is_pure();
-        let ready = |_, block| {
-            node.operands()
-                .iter()
-                .all(|&operand| self.is_ready_in(operand, block))
-        };
-        let place = if is_pure {
-            self.flow.hoist(self.block, ready)
-        } else {
-            self.block
-        };
-        let made = self.draft.push(node, place);
-        if node.op.format() == Format::Overflow {
-            self.draft
-                .push(Node::new(Opcode::Result, Type::I8, &[made]), place);
+        let starts_with_constant = self.node(operands[0]).op.is_constant();
+        if N == 2 && starts_with_constant && like.op.is_commutative() {
+            operands.swap(0, 1);
         }
-        let value = self.apply_rules(made, &node).unwrap_or_else(|| {
-            if !is_pure {
-                self.draft.effects.push(made);
-            }
-            made
-        });
-        self.tables.numbers.insert(key, value);
+        let made = self.draft.push_like(like, operands, self.block);
+        let value = self.settle(made, starts_with_constant);
+        self.tables.numbers.set(entry, value);
         value
     }
 
-    #[inline]
-    pub(super) fn make_leaf(&mut self, node: Node) -> Value {
-        *self
-            .tables
-            .numbers
-            .entry(node.key())
-            .or_insert_with(|| self.draft.push(node, Block(0)))
+    /// As [`Self::make`], where speed does not matter.
+    pub(super) fn make_node(&mut self, node: &Node) -> Value {
+        let [x, y, z] = [0, 1, 2].map(|index| node.operand(index));
+        match node.op.arity() {
+            0 => self.make_leaf(node),
+            1 => self.make(node, [x]),
+            2 => self.make(node, [x, y]),
+            _ if node.op.format() == Format::Select => {
+                let condition = self.simple_condition(x);
+                self.make(node, [condition, y, z])
+            }
+            _ => self.make(node, [x, y, z]),
+        }
     }
 
-    /// Puts a commutative operation's constant on the right, and gives the key of either order.
-    #[inline]
-    fn canonicalize(&self, node: &mut Node) -> (u64, u64) {
-        if !node.op.is_commutative() {
-            return node.key();
+    /// Gives what a new node folds or simplifies to. If it is the node itself, that gets its place.
+    fn settle(&mut self, made: Value, may_fold: bool) -> Value {
+        if may_fold && let Some(constant) = fold(&self.draft.function, self.node(made)) {
+            return self.make_leaf(&constant);
         }
-        if self.node(node.operand(0)).op.is_constant() {
+        if let Some(simpler) = self.apply_rules(made) {
+            return simpler;
+        }
+        if !self.node(made).op.effects().is_pure() {
+            self.draft.effects.push(made);
+        } else if self.is_in_loop {
+            self.draft.places[made.index()].block = self.place_for(self.node(made));
+        }
+        made
+    }
+
+    /// The value of an operation that the target has, and its flag, which is the next node.
+    pub(super) fn make_with_flag(&mut self, mut node: Node) -> [Value; 2] {
+        if node.op.is_commutative() && self.node(node.operand(0)).op.is_constant() {
             node.operands_mut().swap(0, 1);
         }
-        let mut sorted = *node;
-        if sorted.operand(0) > sorted.operand(1) {
-            sorted.operands_mut().swap(0, 1);
-        }
-        sorted.key()
+        let (entry, found) = self.tables.numbers.entry(node.key());
+        let found = found.filter(|&value| self.is_ready_in(value, self.block));
+        let value = found.unwrap_or_else(|| {
+            let place = self.place_for(&node);
+            let made = self.draft.push(node, place);
+            (self.draft).push(Node::new(Opcode::Result, Type::I8, &[made]), place);
+            self.tables.numbers.set(entry, made);
+            made
+        });
+        [value, value.offset(1)]
     }
 
-    fn apply_rules(&mut self, value: Value, node: &Node) -> Option<Value> {
-        let mut result = None;
+    /// A pure node without operands. Lowering makes those where it needs them.
+    #[inline(always)]
+    pub(super) fn make_leaf(&mut self, node: &Node) -> Value {
+        let (entry, found) = self.tables.numbers.entry(node.key());
+        if let Some(value) = found {
+            return value;
+        }
+        let value = self.draft.push_like(node, [], Block(0));
+        if !node.ty.is_basic() && !node.ty.is_vector() && !self.support.has(node.op, node.ty) {
+            // Another block could not use what an expansion makes, so it is not remembered.
+            return rules::constructor_expand_vector(self, value).unwrap_or(value);
+        }
+        self.tables.numbers.set(entry, value);
+        value
+    }
+
+    #[inline(always)]
+    fn apply_rules(&mut self, value: Value) -> Option<Value> {
+        let (may_simplify, node) = (self.depth < self.max_depth, self.node(value));
+        let is_basic = node.op.is_basic() && node.ty.is_basic() && !self.has_pairs;
         self.depth += 1;
-        if self.optimize && node.ty.is_basic() && self.depth <= MAX_DEPTH {
-            result = rules::constructor_simplify(self, value);
-        }
-        if result.is_none() && !self.support.has(node.op, node.ty) {
-            result = rules::constructor_expand(self, value);
-        }
+        let result = if is_basic {
+            self.apply_basic_rules(value, may_simplify)
+        } else {
+            self.apply_any_rules(value, may_simplify)
+        };
         self.depth -= 1;
         result
     }
 
-    /// Simplifies the first operand of a node that only asks whether it is zero.
-    pub(super) fn with_simple_condition(&mut self, mut node: Node) -> Node {
-        for _ in 0..if self.optimize { MAX_DEPTH } else { 0 } {
-            let Some(simpler) = rules::constructor_simplify_condition(self, node.operand(0)) else {
-                break;
-            };
-            node.operands_mut()[0] = simpler;
+    #[inline(always)]
+    fn apply_basic_rules(&mut self, value: Value, may_simplify: bool) -> Option<Value> {
+        if may_simplify && let Some(simpler) = rules::constructor_simplify(self, value) {
+            return Some(simpler);
         }
-        if node.op.format() != Format::Select {
-            node.ty = self.node(node.operand(0)).ty;
+        let node = self.node(value);
+        if self.support.has(node.op, node.ty) {
+            return None;
         }
-        node
+        rules::constructor_expand(self, value)
     }
 
-    pub(super) fn make_load(&mut self, load: Node) -> Value {
-        let memory = self.tables.memory.seen_by(self.source, &load);
-        let key = load_key(load.op, load.ty, load.operand(0), load.offset(), memory);
-        self.find(key).unwrap_or_else(|| {
-            let value = self.draft.push(load, self.place_for_load(&load));
-            if load.is_faulting_load() {
-                self.draft.effects.push(value);
+    /// Each set of rules sees only the types that it was written for.
+    #[inline(never)]
+    fn apply_any_rules(&mut self, value: Value, may_simplify: bool) -> Option<Value> {
+        let node = *self.node(value);
+        let is_pair = |&operand: &Value| self.node(operand).ty == Type::I128;
+        if node.ty == Type::I128 || node.operands().iter().any(is_pair) {
+            self.has_pairs = true;
+            return rules::constructor_split(self, value);
+        }
+        if node.op.is_basic() && node.ty.is_basic() {
+            return self.apply_basic_rules(value, may_simplify);
+        }
+        let simpler = may_simplify.then(|| rules::constructor_simplify_vector(self, value));
+        match simpler.flatten() {
+            None if self.support.covers(&self.draft.function, &node) => None,
+            None if node.ty.is_basic() => rules::constructor_expand(self, value),
+            None => rules::constructor_expand_vector(self, value),
+            simpler => simpler,
+        }
+    }
+
+    /// A value that is zero exactly when `condition` is.
+    pub(super) fn simple_condition(&mut self, mut condition: Value) -> Value {
+        for _ in 0..self.max_depth {
+            match rules::constructor_simplify_condition(self, condition) {
+                Some(simpler) => condition = simpler,
+                None => break,
             }
-            self.tables.numbers.insert(key, value);
-            value
-        })
+        }
+        condition
     }
 
-    /// A load stays below the checks that precede it, unless it promises that it needs none. Even
-    /// then it stays below its address, and so below any Spectre guard that computes that.
+    /// Simplifies the operand of a branch or a trap.
     #[inline]
-    fn place_for_load(&self, load: &Node) -> Block {
-        if !load.flags().contains(MemFlags::CAN_MOVE | MemFlags::NOTRAP) {
-            return self.block;
-        }
-        self.flow.hoist(self.block, |_, before| {
-            self.is_ready_in(load.operand(0), before)
-                && self.tables.memory.is_same_after(before, self.source, load)
-        })
-    }
-
-    /// Lets loads from the version of memory that `store` has just begun use the stored value.
-    pub(super) fn remember_store(&mut self, store: &Node) {
-        if store.op == Opcode::Store {
-            let key = load_key(
-                Opcode::Load,
-                store.ty,
-                store.operand(1),
-                store.offset(),
-                self.tables.memory.seen_by(self.source, store),
-            );
-            self.tables.numbers.insert(key, store.operand(0));
-        }
+    pub(super) fn with_simple_condition(&mut self, mut node: Node) -> Node {
+        let condition = self.simple_condition(node.operand(0));
+        node.set_operand(0, condition);
+        node.with_type(self.node(condition).ty)
     }
 }

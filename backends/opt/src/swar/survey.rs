@@ -74,9 +74,20 @@ impl Outline {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Unknown,
+    Outlined,
+    /// Outlined, and computed from a bit operation in a way that an idiom may carry on.
+    Promising,
+}
+
 #[derive(Default)]
 pub struct Survey {
+    /// Only those are made that an idiom could need.
     outlines: Vec<Outline>,
+    states: Vec<State>,
+    pending: Vec<Value>,
     /// In order.
     pub roots: Vec<Value>,
     /// Unions of many fields from more than one source, in order.
@@ -159,34 +170,69 @@ impl Survey {
         use Opcode::*;
         self.roots.clear();
         self.tangles.clear();
-        // Every idiom has one of these.
-        if body.nodes.len() <= MIN_SIZE as usize + 1
-            || !body
-                .nodes
-                .iter()
-                .any(|node| matches!(node.op, Band | Bor | Bxor | Ushr))
-        {
+        // Every idiom has one of these, so only what follows from them can be a root.
+        let is_seed = |node: &Node| matches!(node.op, Band | Bor | Bxor | Ushr);
+        let Some(first) = body.nodes.iter().position(is_seed) else {
+            return;
+        };
+        let count = body.nodes.len();
+        self.states.clear();
+        self.states.resize(count, State::Unknown);
+        if self.outlines.len() < count {
+            self.outlines.resize(count, Outline::leaf(CONSTANT));
+        }
+        for (value, node) in (first as u32..).map(Value).zip(&body.nodes[first..]) {
+            let is_promising =
+                |index| self.states.get(node.operand(index).index()) == Some(&State::Promising);
+            // An unused operand may name any node, which at worst makes a needless outline.
+            if is_seed(node)
+                || is_promising(0)
+                || is_promising(1)
+                || node.op.arity() == 3 && is_promising(2)
+            {
+                self.consider(body, value, node);
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn consider(&mut self, body: &Function, value: Value, node: &Node) {
+        if !may_be_in_idiom(body, node) {
             return;
         }
-        self.outlines
-            .resize(body.nodes.len(), Outline::leaf(CONSTANT));
-        for (index, node) in (0..).zip(&body.nodes) {
-            let value = Value(index);
-            let outline = match node.op {
-                Iconst => Outline::leaf(CONSTANT),
-                _ if may_be_in_idiom(body, node) => {
-                    let outline = self.outline(body, value, node);
-                    if outline.has_one_input() | outline.has_many_terms() {
-                        self.roots.push(value);
-                    }
-                    if outline.fields >= MIN_FIELDS && outline.source == value {
-                        self.tangles.push(value);
-                    }
-                    outline
-                }
-                _ => Outline::leaf(value),
+        self.outline_with_operands(body, value);
+        let outline = self[value];
+        if outline.has_one_input() | outline.has_many_terms() {
+            self.roots.push(value);
+        }
+        if outline.fields >= MIN_FIELDS && outline.source == value {
+            self.tangles.push(value);
+        }
+        if outline.source != value || outline.terms > 0 || outline.fields > 0 {
+            self.states[value.index()] = State::Promising;
+        }
+    }
+
+    fn outline_with_operands(&mut self, body: &Function, root: Value) {
+        let mut value = root;
+        loop {
+            let node = &body[value];
+            let is_unknown = |operand: &&Value| self.states[operand.index()] == State::Unknown;
+            self.outlines[value.index()] = if node.op == Opcode::Iconst {
+                Outline::leaf(CONSTANT)
+            } else if !may_be_in_idiom(body, node) {
+                Outline::leaf(value)
+            } else if let Some(&operand) = node.operands().iter().find(is_unknown) {
+                self.pending.push(std::mem::replace(&mut value, operand));
+                continue;
+            } else {
+                self.outline(body, value, node)
             };
-            self.outlines[value.index()] = outline;
+            self.states[value.index()] = State::Outlined;
+            let Some(user) = self.pending.pop() else {
+                return;
+            };
+            value = user;
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod branches;
 mod divisions;
+mod expansions;
 mod memory;
 mod pipeline;
 
@@ -59,9 +60,7 @@ fn depths(function: &Function, op: Opcode) -> Vec<u32> {
 }
 
 fn assert_same_results(before: &Function, after: &Function, calls: impl Iterator<Item = Vec<u64>>) {
-    let modules = [before, after].map(|function| Module {
-        functions: vec![function.clone()],
-    });
+    let modules = [before, after].map(|function| Module::from(vec![function.clone()]));
     let mut interpreters = modules.each_ref().map(Interpreter::new);
     for args in calls {
         let [expected, actual] = interpreters.each_mut().map(|it| it.call(0, &args));

@@ -1,0 +1,27 @@
+//! Chooses the block for a new node: its own, or one before the loops that do not change it.
+
+use super::Rewriter;
+use isle_ir::{Block, MemFlags, Node};
+
+impl Rewriter<'_> {
+    /// The node is pure.
+    #[inline]
+    pub(super) fn place_for(&self, node: &Node) -> Block {
+        self.flow.hoist(self.block, |_, before| {
+            (node.operands().iter()).all(|&operand| self.is_ready_in(operand, before))
+        })
+    }
+
+    /// A load stays below the checks that precede it, unless it promises that it needs none. Even
+    /// then it stays below its address, and so below any Spectre guard that computes that.
+    #[inline]
+    pub(super) fn place_for_load(&self, load: &Node) -> Block {
+        if !load.flags().contains(MemFlags::CAN_MOVE | MemFlags::NOTRAP) {
+            return self.block;
+        }
+        self.flow.hoist(self.block, |_, before| {
+            self.is_ready_in(load.operand(0), before)
+                && self.tables.memory.is_same_after(before, self.source, load)
+        })
+    }
+}
