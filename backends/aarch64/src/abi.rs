@@ -1,7 +1,7 @@
 //! AAPCS64, and Cranelift's `tail`. `x16` and `x17` are scratch registers, and `x18` belongs to the
 //! platform.
 
-use isle_backend::{Abi, PReg, PRegSet, Passing, RegClass, registers};
+use isle_backend::{Abi, PReg, PRegSet, Pairs, Passing, RegClass, registers};
 
 const fn x(number: usize) -> PReg {
     PReg::new(number, RegClass::Int)
@@ -16,6 +16,8 @@ const AAPCS64: Passing = Passing {
     float_args: V0_TO_V7,
     int_results: X0_TO_X7,
     float_results: V0_TO_V7,
+    arg_pairs: Pairs::EvenOrLast,
+    result_pairs: Pairs::Even,
     result_pointer: Some(x(8)),
     callee_pops: false,
     // On Linux, a variadic function is called like any other.
@@ -28,6 +30,7 @@ pub const ABI: Abi = Abi {
     tail: Passing {
         int_args: X2_TO_X7,
         int_results: X2_TO_X7,
+        arg_pairs: Pairs::Even,
         callee_pops: true,
         ..AAPCS64
     },
@@ -38,6 +41,7 @@ pub const ABI: Abi = Abi {
     half_saved: PRegSet::from_masks(0, 0x0000_ff00),
     stack_pointer: x(31),
     frame_pointer: x(29),
+    pinned: x(21),
     link_register: Some(x(30)),
     scratch: x(16),
     tail_callee: x(1),

@@ -86,4 +86,36 @@ impl Assembler<'_> {
             Callee::Register(reg) => self.blr(Reg::physical(reg)),
         }
     }
+
+    pub fn jump_to(&mut self, callee: Callee) {
+        match callee {
+            Callee::Symbol(symbol) => {
+                self.out.relocate(RelocKind::Aarch64Jump, symbol, 0);
+                self.b_linked();
+            }
+            Callee::Register(reg) => self.br(Reg::physical(reg)),
+        }
+    }
+
+    /// Calls the symbol's TLS descriptor, which gives its offset from the thread pointer. Linkers
+    /// replace this sequence, and expect these registers in it.
+    pub fn thread_local_address(&mut self, symbol: SymbolId) {
+        let [x0, x1] = [0, 1].map(|index| Reg::physical(ABI.c.int_args[index]));
+        self.out.relocate(RelocKind::Aarch64TlsPage, symbol, 0);
+        self.adrp(x0);
+        self.out.relocate(RelocKind::Aarch64TlsLoad, symbol, 0);
+        self.access(LDR, Element::D, x1, Amode::Offset(x0, 0));
+        self.out.relocate(RelocKind::Aarch64TlsAdd, symbol, 0);
+        self.add(x0, x0, 0);
+        self.out.relocate(RelocKind::Aarch64TlsCall, symbol, 0);
+        self.blr(x1);
+        self.thread_pointer(x1);
+        self.arith(
+            x0,
+            ArithOp::Add,
+            Size::S64,
+            x0,
+            ArithSource::Extended(x1, Extend::Uxtx, 0),
+        );
+    }
 }

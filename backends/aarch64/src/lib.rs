@@ -139,6 +139,14 @@ impl Target for Aarch64 {
         Assembler { out }.call(callee);
     }
 
+    fn jump_to(&mut self, callee: Callee, out: &mut Emitter<Branch>) {
+        Assembler { out }.jump_to(callee);
+    }
+
+    fn thread_local_address(&mut self, symbol: SymbolId, out: &mut Emitter<Branch>) {
+        Assembler { out }.thread_local_address(symbol);
+    }
+
     fn trap(&mut self, out: &mut Emitter<Branch>) {
         Assembler { out }.word(UDF);
     }

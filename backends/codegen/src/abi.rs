@@ -6,7 +6,7 @@
 use crate::frame::FrameNeeds;
 use crate::reg::class_of;
 use crate::{PReg, PRegSet, RegClass};
-use isle_ir::{AbiParam, Convention, Purpose, Signature};
+use isle_ir::{AbiParam, Convention, Purpose, Settings, Signature};
 use isle_regalloc::Allocatable;
 
 pub(crate) const WORD: u32 = 8;
@@ -23,6 +23,8 @@ pub struct Abi {
     pub half_saved: PRegSet,
     pub stack_pointer: PReg,
     pub frame_pointer: PReg,
+    /// The register of `get_pinned_reg` and `set_pinned_reg`, in a function that asks for one.
+    pub pinned: PReg,
     /// Where a call leaves its return address, unless it pushes it.
     pub link_register: Option<PReg>,
     /// Carries no argument or result, and does not survive a call, so prologues may use it.
@@ -50,6 +52,8 @@ pub struct Passing {
     pub float_args: &'static [PReg],
     pub int_results: &'static [PReg],
     pub float_results: &'static [PReg],
+    pub arg_pairs: Pairs,
+    pub result_pairs: Pairs,
     /// The register for the address of a result in memory. With none, that is the first argument.
     pub result_pointer: Option<PReg>,
     /// The callee removes its stack arguments, which is what lets it make tail calls.
@@ -58,6 +62,19 @@ pub struct Passing {
     pub has_variadics: bool,
     /// A structure can be passed as a copy on the stack, with `sarg`.
     pub has_struct_args: bool,
+}
+
+/// Where the two halves of an `i128` go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pairs {
+    /// Each goes where an `i64` would.
+    Separate,
+    /// Both go in the next registers, or both on the stack, aligned to 16 bytes.
+    Adjacent,
+    /// The same, but the first register's number is even.
+    Even,
+    /// The same again, and after a pair on the stack no integer goes in a register.
+    EvenOrLast,
 }
 
 /// The registers of a class that have these numbers.
@@ -71,10 +88,13 @@ pub const fn registers<const N: usize>(class: RegClass, numbers: [usize; N]) -> 
 }
 
 impl Abi {
-    pub(crate) fn allocatable(&self, needs: &FrameNeeds) -> Allocatable {
+    pub(crate) fn allocatable(&self, needs: &FrameNeeds, settings: Settings) -> Allocatable {
         let mut callee_saved = self.callee_saved;
         if needs.frame_pointer {
             callee_saved.remove(self.frame_pointer);
+        }
+        if settings.pinned_register {
+            callee_saved.remove(self.pinned);
         }
         Allocatable {
             caller_saved: self.caller_saved,
@@ -117,12 +137,16 @@ pub(crate) struct Layout {
 impl Layout {
     pub fn compute(&mut self, abi: &Abi, signature: &Signature) {
         let passing = abi.passing(signature.convention);
-        let mut free = Free::new(passing.int_results, passing.float_results);
+        let mut free = Free::new(
+            passing.int_results,
+            passing.float_results,
+            passing.result_pairs,
+        );
         self.results.clear();
         (self.results).extend(signature.results.iter().map(|result| free.next(result)));
         self.results_size = free.stack_size;
 
-        let mut free = Free::new(passing.int_args, passing.float_args);
+        let mut free = Free::new(passing.int_args, passing.float_args, passing.arg_pairs);
         self.result_pointer = (self.results_size > 0)
             .then(|| passing.result_pointer.or_else(|| free.take(RegClass::Int)))
             .flatten();
@@ -149,14 +173,19 @@ impl Layout {
 struct Free {
     ints: &'static [PReg],
     floats: &'static [PReg],
+    pairs: Pairs,
+    /// How many halves of a pair must still go on the stack.
+    stack_halves: u8,
     stack_size: u32,
 }
 
 impl Free {
-    fn new(ints: &'static [PReg], floats: &'static [PReg]) -> Self {
+    fn new(ints: &'static [PReg], floats: &'static [PReg], pairs: Pairs) -> Self {
         Self {
             ints,
             floats,
+            pairs,
+            stack_halves: 0,
             stack_size: 0,
         }
     }
@@ -172,11 +201,32 @@ impl Free {
 
     #[inline]
     fn next(&mut self, param: &AbiParam) -> Location {
+        if param.purpose == Purpose::LowHalf && self.pairs != Pairs::Separate {
+            self.prepare_for_pair();
+        }
+        if self.stack_halves > 0 {
+            self.stack_halves -= 1;
+            return self.take_stack(WORD, WORD);
+        }
         match self.take(class_of(param.ty)) {
             Some(register) => Location::Register(register),
             None => {
                 let size = param.ty.bytes().max(WORD);
                 self.take_stack(size, size)
+            }
+        }
+    }
+
+    fn prepare_for_pair(&mut self) {
+        match self.ints {
+            [first, _, ..] if self.pairs == Pairs::Adjacent || first.hw_enc() % 2 == 0 => {}
+            [_, rest @ ..] if rest.len() >= 2 => self.ints = rest,
+            _ => {
+                self.stack_halves = 2;
+                self.stack_size = self.stack_size.next_multiple_of(2 * WORD);
+                if self.pairs == Pairs::EvenOrLast {
+                    self.ints = &[];
+                }
             }
         }
     }

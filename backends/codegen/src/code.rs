@@ -11,12 +11,21 @@ pub enum RelocKind {
     X64Call,
     /// `R_X86_64_GOTPCREL`
     X64GotPcRel,
+    /// `R_X86_64_TLSGD`
+    X64Tls,
     /// `R_AARCH64_CALL26`
     Aarch64Call,
+    /// `R_AARCH64_JUMP26`
+    Aarch64Jump,
     /// `R_AARCH64_ADR_GOT_PAGE`
     Aarch64GotPage,
     /// `R_AARCH64_LD64_GOT_LO12_NC`
     Aarch64GotLow12,
+    /// `R_AARCH64_TLSDESC_ADR_PAGE21`, `_LD64_LO12`, `_ADD_LO12` and `_CALL`
+    Aarch64TlsPage,
+    Aarch64TlsLoad,
+    Aarch64TlsAdd,
+    Aarch64TlsCall,
     /// `R_X86_64_64` or `R_AARCH64_ABS64`, with [`crate::Options::absolute_addresses`].
     Absolute64,
 }
@@ -24,7 +33,15 @@ pub enum RelocKind {
 impl RelocKind {
     /// Whether it is a call's, rather than part of a load of the symbol's address.
     pub fn is_call(self) -> bool {
-        matches!(self, Self::X64Call | Self::Aarch64Call)
+        matches!(self, Self::X64Call | Self::Aarch64Call | Self::Aarch64Jump)
+    }
+
+    pub fn is_thread_local(self) -> bool {
+        use RelocKind::*;
+        matches!(
+            self,
+            X64Tls | Aarch64TlsPage | Aarch64TlsLoad | Aarch64TlsAdd | Aarch64TlsCall
+        )
     }
 }
 

@@ -147,7 +147,7 @@ impl<T: Target> Compiler<T> {
             .allocator
             .run(
                 &self.machine.shape,
-                &T::ABI.allocatable(&self.machine.needs),
+                &T::ABI.allocatable(&self.machine.needs, function.settings),
                 self.options.allocator,
                 self.options.check_allocation,
             )

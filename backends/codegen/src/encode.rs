@@ -108,6 +108,7 @@ impl<T: Target> Encoder<'_, T> {
             Area::Incoming => (T::ABI.stack_pointer, self.out.frame.incoming_offset(offset)),
             Area::Outgoing => (T::ABI.stack_pointer, offset),
             Area::FrameRecord => (T::ABI.frame_pointer, offset),
+            Area::Pinned => (T::ABI.pinned, offset),
             Area::At(_) => (places[0], offset),
         };
         let value = || places[places.len() - 1];
@@ -118,6 +119,20 @@ impl<T: Target> Encoder<'_, T> {
             }
             Inst::Arguments(_) => {}
             Inst::Call(call) => self.call(call, places),
+            Inst::TailCall(call) => {
+                let callee = self.callee(call, places, T::ABI.tail_callee);
+                self.out.frame.plan_exit(&T::ABI, call.popped, self.steps);
+                self.frame_steps();
+                self.target.jump_to(callee, self.out);
+                self.resume_body();
+            }
+            Inst::ThreadLocal(call) => {
+                let symbol = call.symbol.expect("a thread-local variable has a name");
+                self.target.thread_local_address(symbol, self.out);
+            }
+            Inst::Pin(reg) => self
+                .target
+                .copy(T::ABI.pinned, value(), reg.width(), self.out),
             Inst::Return(_) => {
                 self.out.frame.plan_return(&T::ABI, self.steps);
                 self.frame_steps();

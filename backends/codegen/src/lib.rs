@@ -26,7 +26,7 @@ mod target;
 mod unsupported;
 mod unwind;
 
-pub use abi::{Abi, Passing, registers};
+pub use abi::{Abi, Pairs, Passing, registers};
 pub use code::{Code, Linkage, RelocKind, Relocation, Site, SiteKind, TrapSite};
 pub use compiler::{CompileError, Compiler, Options};
 pub use emitter::Emitter;

@@ -34,6 +34,8 @@ pub(crate) enum Area {
     Outgoing,
     /// The caller's frame pointer, and above it the return address.
     FrameRecord,
+    /// Where the pinned register points.
+    Pinned,
     At(Reg),
 }
 
@@ -55,6 +57,10 @@ pub(crate) enum Inst<I> {
     Target(I),
     Arguments(Span),
     Call(Call),
+    /// Its `popped` is the size of the arguments that it leaves for the callee.
+    TailCall(Call),
+    /// Asks the C library for the address of this thread's copy of the symbol.
+    ThreadLocal(Call),
     Return(Span),
     Jump(Label),
     /// These three work at an offset in the area.
@@ -64,6 +70,8 @@ pub(crate) enum Inst<I> {
     /// Sets a register to a symbol's address, or to a number.
     Symbol(Reg, SymbolId),
     Count(Reg, u32),
+    /// Copies a register to the pinned one.
+    Pin(Reg),
 }
 
 /// What an instruction stands for in the IR, for the table of code sites.

@@ -10,6 +10,7 @@ pub enum LibCall {
     FmaF32,
     FmaF64,
     Memcpy,
+    ElfTlsGetAddr,
 }
 
 impl LibCall {
@@ -19,6 +20,7 @@ impl LibCall {
             Self::FmaF32 => "FmaF32",
             Self::FmaF64 => "FmaF64",
             Self::Memcpy => "Memcpy",
+            Self::ElfTlsGetAddr => "ElfTlsGetAddr",
         }
     }
 }

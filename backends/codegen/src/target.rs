@@ -88,6 +88,9 @@ pub trait Target: Sized + 'static {
     /// `variadic_floats` is how many float registers carry arguments, if the callee may be variadic.
     /// A signature does not say whether it is.
     fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<Self::Branch>);
+    fn jump_to(&mut self, callee: Callee, out: &mut Emitter<Self::Branch>);
+    /// Acts as a C call that returns the address of this thread's copy of `symbol`.
+    fn thread_local_address(&mut self, symbol: SymbolId, out: &mut Emitter<Self::Branch>);
     fn trap(&mut self, out: &mut Emitter<Self::Branch>);
 
     /// The length and text of the instruction at `code[offset..]`.

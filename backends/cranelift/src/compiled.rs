@@ -86,6 +86,7 @@ fn library_call(call: LibCall) -> clif::LibCall {
     match call {
         LibCall::FmaF32 => clif::LibCall::FmaF32,
         LibCall::FmaF64 => clif::LibCall::FmaF64,
+        LibCall::ElfTlsGetAddr => clif::LibCall::ElfTlsGetAddr,
         LibCall::Memcpy => clif::LibCall::Memcpy,
     }
 }
@@ -95,7 +96,12 @@ fn kind(relocation: &Relocation) -> Reloc {
         RelocKind::X64Call if relocation.linkage == Linkage::Colocated => Reloc::X86CallPCRel4,
         RelocKind::X64Call => Reloc::X86CallPLTRel4,
         RelocKind::X64GotPcRel => Reloc::X86GOTPCRel4,
-        RelocKind::Aarch64Call => Reloc::Arm64Call,
+        RelocKind::X64Tls => Reloc::ElfX86_64TlsGd,
+        RelocKind::Aarch64TlsPage => Reloc::Aarch64TlsDescAdrPage21,
+        RelocKind::Aarch64TlsLoad => Reloc::Aarch64TlsDescLd64Lo12,
+        RelocKind::Aarch64TlsAdd => Reloc::Aarch64TlsDescAddLo12,
+        RelocKind::Aarch64TlsCall => Reloc::Aarch64TlsDescCall,
+        RelocKind::Aarch64Call | RelocKind::Aarch64Jump => Reloc::Arm64Call,
         RelocKind::Aarch64GotPage => Reloc::Aarch64AdrGotPage21,
         RelocKind::Aarch64GotLow12 => Reloc::Aarch64Ld64GotLo12Nc,
         RelocKind::Absolute64 => Reloc::Abs8,

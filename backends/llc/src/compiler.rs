@@ -61,6 +61,9 @@ impl Compiler {
         for function in &module.functions {
             image.add(&function.name, self.compile(function)?)?;
         }
+        for data in &module.data {
+            image.add_data(data)?;
+        }
         Ok(image)
     }
 

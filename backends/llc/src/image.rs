@@ -2,7 +2,7 @@
 
 use crate::{Code, Cpu, Error};
 use isle_backend::{Linkage, Relocation, Site, SiteKind, TrapSite};
-use isle_ir::TrapCode;
+use isle_ir::{Data, TrapCode};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 /// Half the reach of an aarch64 call, which leaves the other half for stubs.
 pub(crate) const MAX_TEXT_SIZE: usize = 64 << 20;
 
-/// The code of a module, ready for [`crate::Jit::new`] or [`Image::to_elf`].
+/// The code and data of a module, ready for [`crate::Jit::new`] or [`Image::to_elf`].
 #[derive(Clone)]
 pub struct Image {
     pub(crate) cpu: Cpu,
@@ -24,6 +24,8 @@ pub struct Image {
     /// The sites that unwind tables follow, and where each function's end.
     pub(crate) frame_sites: Vec<Site>,
     pub(crate) frame_site_ends: Vec<usize>,
+    pub(crate) data: Vec<Data>,
+    data_positions: FxHashMap<String, usize>,
 }
 
 /// Where an image's functions and traps are.
@@ -63,6 +65,8 @@ impl Symbols {
 pub(crate) enum Address<'a> {
     /// An offset in the text.
     Own(usize),
+    /// A position in `Image::data`.
+    Data(usize),
     Import(&'a str),
 }
 
@@ -78,6 +82,8 @@ impl Image {
             data_starts: Vec::new(),
             frame_sites: Vec::new(),
             frame_site_ends: Vec::new(),
+            data: Vec::new(),
+            data_positions: FxHashMap::default(),
         }
     }
 
@@ -87,7 +93,7 @@ impl Image {
         if start + code.bytes.len() > MAX_TEXT_SIZE {
             return Err(Error::TooLarge);
         }
-        if self.symbols.offsets.contains_key(name) {
+        if self.definition(name).is_some() {
             return Err(Error::Duplicate(name.into()));
         }
         self.alignment = self.alignment.max(code.alignment as usize);
@@ -117,11 +123,27 @@ impl Image {
         Ok(start)
     }
 
-    pub(crate) fn resolve<'a>(&self, place: &'a Relocation) -> Address<'a> {
-        match self.symbols.offset(&place.symbol) {
-            Some(offset) if place.linkage != Linkage::Library => Address::Own(offset),
-            _ => Address::Import(c_name(&place.symbol)),
+    /// Adds data that functions and other data may refer to by its name.
+    pub fn add_data(&mut self, data: &Data) -> Result<(), Error> {
+        if self.definition(&data.name).is_some() {
+            return Err(Error::Duplicate(data.name.clone()));
         }
+        self.data_positions
+            .insert(data.name.clone(), self.data.len());
+        self.data.push(data.clone());
+        Ok(())
+    }
+
+    pub(crate) fn definition(&self, name: &str) -> Option<Address<'static>> {
+        let data = || self.data_positions.get(name).copied().map(Address::Data);
+        self.symbols.offset(name).map(Address::Own).or_else(data)
+    }
+
+    pub(crate) fn resolve<'a>(&self, name: &'a str, linkage: Linkage) -> Address<'a> {
+        let own = self
+            .definition(name)
+            .filter(|_| linkage != Linkage::Library);
+        own.unwrap_or_else(|| Address::Import(c_name(name)))
     }
 }
 
@@ -142,6 +164,7 @@ fn c_name(symbol: &str) -> &str {
         "Memmove" => "memmove",
         "Memset" => "memset",
         "Memcmp" => "memcmp",
+        "ElfTlsGetAddr" => "__tls_get_addr",
         _ => symbol,
     }
 }

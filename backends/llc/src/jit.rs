@@ -1,15 +1,17 @@
-//! Loads an image into this process. Its pages are first writable, then executable, never both.
+//! Loads an image into this process. No page is ever both writable and executable.
 
-use crate::image::{Address, Symbols};
+use crate::image::Symbols;
 use crate::{Arch, Error, Image};
 use isle_ir::TrapCode;
-use memmap2::{Mmap, MmapMut};
+use memmap2::{MmapMut, MmapRaw};
+use rustc_hash::FxHashMap;
 use std::ffi::CString;
 
 /// Executable code. Dropping it unmaps the code, so it must outlive every call.
 pub struct Jit {
-    memory: Mmap,
+    memory: MmapRaw,
     symbols: Symbols,
+    data: FxHashMap<String, usize>,
 }
 
 impl Jit {
@@ -30,24 +32,30 @@ impl Jit {
         if !missing.is_empty() {
             return Err(Error::MissingFeatures(missing));
         }
-        let linked = image.link();
+        let linked = image.link()?;
         let mut memory = MmapMut::map_anon(linked.bytes.len())?;
         memory.copy_from_slice(&linked.bytes);
         for slot in &linked.slots {
-            let address = match slot.address {
-                Address::Own(offset) => memory.as_ptr().wrapping_add(offset),
-                Address::Import(name) => {
-                    import(name).ok_or_else(|| Error::Undefined(name.into()))?
-                }
+            let (name, offset) = linked.content(slot);
+            let base = match name {
+                None => memory.as_ptr(),
+                Some(name) => import(name).ok_or_else(|| Error::Undefined(name.into()))?,
             };
-            memory[slot.offset..][..8].copy_from_slice(&(address as u64).to_le_bytes());
+            memory[slot.offset..][..8]
+                .copy_from_slice(&(base as i64).wrapping_add(offset).to_le_bytes());
         }
-        let memory = memory.make_exec()?;
+        protect(&mut memory[..linked.read_only_end], libc::PROT_READ)?;
+        protect(
+            &mut memory[..linked.code_end],
+            libc::PROT_READ | libc::PROT_EXEC,
+        )?;
         #[cfg(target_arch = "aarch64")]
-        flush_instruction_cache(&memory);
+        flush_instruction_cache(&memory[..linked.code_end]);
+        let names = image.data.iter().map(|data| data.name.clone());
         Ok(Self {
-            memory,
+            memory: memory.into(),
             symbols: image.symbols.clone(),
+            data: names.zip(linked.data_offsets).collect(),
         })
     }
 
@@ -68,9 +76,13 @@ impl Jit {
         )
     }
 
-    /// The entry of the function with this name (without `%`). It has the C calling convention.
+    /// The entry of the function with this name (without `%`), or the start of the data.
     pub fn address(&self, name: &str) -> Option<*const u8> {
-        Some(self.base().wrapping_add(self.symbols.offset(name)?))
+        let offset = self
+            .symbols
+            .offset(name)
+            .or_else(|| self.data.get(name).copied())?;
+        Some(self.base().wrapping_add(offset))
     }
 
     /// For a signal handler: the trap that the instruction at `pc` stands for, if any.
@@ -81,6 +93,14 @@ impl Jit {
 
     pub(crate) fn base(&self) -> *const u8 {
         self.memory.as_ptr()
+    }
+}
+
+fn protect(pages: &mut [u8], access: libc::c_int) -> std::io::Result<()> {
+    // SAFETY: the pages start a mapping of ours, and nothing writes to them afterwards.
+    match unsafe { libc::mprotect(pages.as_mut_ptr().cast(), pages.len(), access) } {
+        0 => Ok(()),
+        _ => Err(std::io::Error::last_os_error()),
     }
 }
 

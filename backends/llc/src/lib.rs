@@ -50,6 +50,8 @@ pub enum Error {
     MismatchedCall { caller: String, callee: String },
     #[error("`%{0}` would hide the C library's `{0}`, which this code calls; rename it")]
     HidesLibrary(String),
+    #[error("`%{0}` is thread-local, which only an object can have; use `--emit obj`")]
+    ThreadLocal(String),
     #[error("the module's code is larger than {} MiB", image::MAX_TEXT_SIZE >> 20)]
     TooLarge,
     #[error("this machine cannot run {0} code")]

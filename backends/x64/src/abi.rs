@@ -1,6 +1,6 @@
 //! The System V calling convention, and Cranelift's `tail`.
 
-use isle_backend::{Abi, PReg, PRegSet, Passing, RegClass, registers};
+use isle_backend::{Abi, PReg, PRegSet, Pairs, Passing, RegClass, registers};
 
 pub const RAX: PReg = PReg::new(0, RegClass::Int);
 pub const RCX: PReg = PReg::new(1, RegClass::Int);
@@ -18,6 +18,8 @@ const SYSTEM_V: Passing = Passing {
     float_args: FIRST_EIGHT_XMMS,
     int_results: &[RAX, RDX],
     float_results: &registers(RegClass::Float, [0, 1]),
+    arg_pairs: Pairs::Adjacent,
+    result_pairs: Pairs::Separate,
     result_pointer: None,
     callee_pops: false,
     has_variadics: true,
@@ -30,6 +32,7 @@ pub const ABI: Abi = Abi {
         // rax, rcx, rdx, rsi, rdi, r8, r9, r10
         int_results: &registers(RegClass::Int, [0, 1, 2, 6, 7, 8, 9, 10]),
         float_results: FIRST_EIGHT_XMMS,
+        arg_pairs: Pairs::Separate,
         callee_pops: true,
         has_variadics: false,
         has_struct_args: false,
@@ -42,6 +45,7 @@ pub const ABI: Abi = Abi {
     half_saved: PRegSet::empty(),
     stack_pointer: RSP,
     frame_pointer: RBP,
+    pinned: PReg::new(15, RegClass::Int),
     link_register: None,
     scratch: R11,
     tail_callee: R10,

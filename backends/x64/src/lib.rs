@@ -174,6 +174,14 @@ impl Target for X64 {
         Assembler { out }.call(callee, variadic_floats);
     }
 
+    fn jump_to(&mut self, callee: Callee, out: &mut Emitter<X64Branch>) {
+        Assembler { out }.jump_to(callee);
+    }
+
+    fn thread_local_address(&mut self, symbol: SymbolId, out: &mut Emitter<X64Branch>) {
+        Assembler { out }.thread_local_address(symbol);
+    }
+
     fn trap(&mut self, out: &mut Emitter<X64Branch>) {
         Assembler { out }.ud2();
     }

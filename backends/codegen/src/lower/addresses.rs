@@ -12,7 +12,16 @@ pub(crate) fn needs_no_rule(op: Opcode) -> bool {
     use Opcode::*;
     matches!(
         op,
-        FuncAddr | SymbolValue | GetFramePointer | GetStackPointer | GetReturnAddress
+        FuncAddr
+            | SymbolValue
+            | TlsValue
+            | GetPinnedReg
+            | SetPinnedReg
+            | ReturnCall
+            | ReturnCallIndirect
+            | GetFramePointer
+            | GetStackPointer
+            | GetReturnAddress
     )
 }
 
@@ -24,6 +33,8 @@ impl<T: Target> Lower<'_, T> {
         match node.op {
             Opcode::FuncAddr => self.symbol_address(SymbolId::Function(node.func_ref())),
             Opcode::SymbolValue => self.symbol_address(SymbolId::Data(node.symbol())),
+            Opcode::TlsValue => self.thread_local_address(SymbolId::Data(node.symbol())),
+            Opcode::GetPinnedReg => self.address_in(Area::Pinned, 0),
             Opcode::GetStackPointer => self.address_in(Area::Outgoing, 0),
             Opcode::GetFramePointer => {
                 let record = self.frame_record();

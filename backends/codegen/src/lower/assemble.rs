@@ -112,10 +112,12 @@ impl Collector<'_> {
         match inst {
             Inst::Target(inst) if self.is_redundant::<T>(inst) => return,
             Inst::Target(inst) => T::visit_operands(inst, self),
-            Inst::Arguments(operands) | Inst::Return(operands) => {
+            Inst::Arguments(operands)
+            | Inst::Return(operands)
+            | Inst::TailCall(Call { operands, .. }) => {
                 self.abi_operands(&abi_operands[operands.range()])
             }
-            Inst::Call(Call { operands, .. }) => {
+            Inst::Call(Call { operands, .. }) | Inst::ThreadLocal(Call { operands, .. }) => {
                 let operands = &abi_operands[operands.range()];
                 self.abi_operands(operands);
                 let mut clobbers = T::ABI.caller_saved;
@@ -137,6 +139,7 @@ impl Collector<'_> {
                 self.read(reg);
             }
             Inst::Symbol(reg, _) | Inst::Count(reg, _) => self.write(reg),
+            Inst::Pin(reg) => self.read(reg),
             Inst::Jump(_) => {}
         }
         self.shape.steps.push(Step {

@@ -186,6 +186,38 @@ impl<T: Target> Lower<'_, T> {
         self.scratch.call_layout = layout;
     }
 
+    /// The callee's stack arguments replace the function's own, which were all loaded on entry.
+    pub(super) fn lower_tail_call(&mut self, node: &Node) {
+        let signature = self.body.call_signature(node);
+        let mut layout = take(&mut self.scratch.call_layout);
+        layout.compute(&T::ABI, signature);
+        let symbol = (node.op == Opcode::ReturnCall).then_some(SymbolId::Function(node.func_ref()));
+        let (callee, args) = self
+            .body
+            .list(node.list())
+            .split_at(symbol.is_none().into());
+        if let [callee] = *callee {
+            let reg = self.private_reg_of(callee);
+            self.fix(reg, T::ABI.tail_callee, OperandKind::Use);
+        }
+        let start = self.out.needs.popped as i32 - layout.args_size as i32;
+        for ((&value, param), &location) in args.iter().zip(&signature.params).zip(&layout.args) {
+            self.give(value, param, location, (Area::Incoming, start));
+        }
+        if let Some((reg, fixed)) = self.scratch.result_area.zip(layout.result_pointer) {
+            self.fix(reg, fixed, OperandKind::Use);
+        }
+        let operands = self.take_operands();
+        self.out.insts.push(Inst::TailCall(Call {
+            symbol,
+            operands,
+            popped: layout.args_size,
+            variadic_floats: 0,
+        }));
+        self.out.needs.tail_args_size = self.out.needs.tail_args_size.max(layout.args_size);
+        self.scratch.call_layout = layout;
+    }
+
     pub(super) fn address_in(&mut self, area: Area, offset: i32) -> Reg {
         let reg = self.new_reg_for(Type::I64);
         self.out.insts.push(Inst::Address(reg, area, offset));
@@ -232,18 +264,33 @@ impl<T: Target> Lower<'_, T> {
     /// The function's few arguments, and its result, all have the type `ty`.
     fn call_library(&mut self, function: LibCall, args: &[Reg], ty: Type) -> Reg {
         let c = T::ABI.c;
-        let (arg_registers, result_registers) = match ty.is_int() {
-            true => (c.int_args, c.int_results),
-            false => (c.float_args, c.float_results),
+        let arg_registers = if ty.is_int() {
+            c.int_args
+        } else {
+            c.float_args
         };
         for (&reg, &fixed) in args.iter().zip(arg_registers) {
             self.fix(reg, fixed, OperandKind::Use);
         }
-        let result = self.new_reg_for(ty);
-        self.fix(result, result_registers[0], OperandKind::Def);
+        self.finish_call(Inst::Call, SymbolId::Library(function), ty)
+    }
+
+    pub(super) fn thread_local_address(&mut self, symbol: SymbolId) -> Reg {
+        self.finish_call(Inst::ThreadLocal, symbol, Type::I64)
+    }
+
+    /// Makes a C call whose arguments are pending and whose one result has the type `ty`.
+    fn finish_call(&mut self, kind: fn(Call) -> Inst<T::Inst>, symbol: SymbolId, ty: Type) -> Reg {
+        let (result, c) = (self.new_reg_for(ty), T::ABI.c);
+        let registers = if ty.is_int() {
+            c.int_results
+        } else {
+            c.float_results
+        };
+        self.fix(result, registers[0], OperandKind::Def);
         let operands = self.take_operands();
-        self.out.insts.push(Inst::Call(Call {
-            symbol: Some(SymbolId::Library(function)),
+        self.out.insts.push(kind(Call {
+            symbol: Some(symbol),
             operands,
             popped: 0,
             variadic_floats: 0,

@@ -315,6 +315,9 @@ impl<'a, T: Target> Lower<'a, T> {
             self.define(root, reg);
         } else if matches!(node.op, Opcode::Call | Opcode::CallIndirect) {
             self.lower_call(node);
+        } else if node.op == Opcode::SetPinnedReg {
+            let reg = self.reg_of(node.operand(0));
+            self.out.insts.push(Inst::Pin(reg));
         } else {
             T::lower_effect(self, root);
         }
@@ -336,6 +339,7 @@ impl<'a, T: Target> Lower<'a, T> {
         self.origin.location = self.body.location(root);
         match node.op {
             Opcode::Return => self.lower_return(node),
+            Opcode::ReturnCall | Opcode::ReturnCallIndirect => self.lower_tail_call(node),
             Opcode::Jump => {
                 self.lower_jump(node.edges().start, self.scratch.labels[self.block.index()])
             }

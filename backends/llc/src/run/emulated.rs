@@ -1,7 +1,6 @@
 //! Runs another architecture's code under qemu, inside the C program `runner.c`.
 
 use super::process::{Call, SECONDS_PER_CALL};
-use crate::image::Address;
 use crate::link::Linked;
 use crate::{Arch, Error};
 use std::path::{Path, PathBuf};
@@ -94,14 +93,14 @@ fn encode(linked: &Linked, calls: &[Call]) -> Vec<u8> {
     string(&mut out, &linked.bytes);
     word(&mut out, linked.slots.len());
     for slot in &linked.slots {
-        let (offset, name) = match slot.address {
-            Address::Own(offset) => (offset, String::new()),
-            Address::Import(name) => (0, format!("{name}\0")),
-        };
+        let (import, offset) = linked.content(slot);
+        let name = import.map(|name| format!("{name}\0")).unwrap_or_default();
         word(&mut out, slot.offset);
-        word(&mut out, offset);
+        word(&mut out, offset as usize);
         string(&mut out, name.as_bytes());
     }
+    word(&mut out, linked.code_end);
+    word(&mut out, linked.read_only_end);
     for call in calls {
         word(&mut out, call.entry);
         word(&mut out, call.words.len());

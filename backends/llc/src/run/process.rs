@@ -2,7 +2,6 @@
 
 use super::emulated::Emulator;
 use super::native;
-use crate::image::Address;
 use crate::{Arch, Error, Image, Jit};
 
 pub(super) const SECONDS_PER_CALL: u32 = 10;
@@ -32,10 +31,10 @@ pub(super) fn call(
         let jit = Jit::new(image)?;
         return until_answered(calls, |calls| native::replies(&jit, calls));
     }
-    let linked = image.link();
+    let linked = image.link()?;
     // The other architecture's C library has the same functions as ours.
     for slot in &linked.slots {
-        if let Address::Import(name) = slot.address {
+        if let (Some(name), _) = linked.content(slot) {
             Jit::process_symbol(name).ok_or_else(|| Error::Undefined(name.into()))?;
         }
     }

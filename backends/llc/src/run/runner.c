@@ -3,7 +3,8 @@
  * Both files are 64-bit words, with byte strings padded to a whole word. The requests:
  *   the size of the code, and the code;
  *   a count of address slots, and for each: its offset, an offset in the code, and the size of a
- *     name (with its NUL) and the name. A name, if there is one, is the symbol to look up instead;
+ *     name (with its NUL) and the name. A name, if there is one, is a symbol to add that offset to;
+ *   where the executable part of the code ends, and where the read-only part does;
  *   then calls: an offset, a count, and that many words, whose address the function receives.
  * A reply is the signal that ended the call, and the offset at which it was raised; or two zeros,
  * and the words as the call left them.
@@ -15,6 +16,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -48,14 +50,17 @@ static void load(void) {
     if (code == MAP_FAILED) fail("cannot map the code");
     read_bytes(code, size);
     for (uint64_t slots = read_word(); slots > 0; slots--) {
-        void **slot = (void **)(code + read_word());
-        *slot = code + read_word();
-        uint64_t length = read_word();
+        char *slot = code + read_word(), *address = code;
+        uint64_t offset = read_word(), length = read_word();
         char *name = read_bytes(malloc(length + 8), length);
-        if (length > 0 && !(*slot = dlsym(RTLD_DEFAULT, name))) fail(dlerror());
+        if (length > 0 && !(address = dlsym(RTLD_DEFAULT, name))) fail(dlerror());
+        address += offset;
+        memcpy(slot, &address, 8);
         free(name);
     }
-    if (mprotect(code, size + 8, PROT_READ | PROT_EXEC)) fail("cannot make the code executable");
+    uint64_t code_end = read_word(), read_only_end = read_word();
+    if (mprotect(code, read_only_end, PROT_READ) || mprotect(code, code_end, PROT_READ | PROT_EXEC))
+        fail("cannot make the code executable");
     __builtin___clear_cache(code, code + size);
 }
 

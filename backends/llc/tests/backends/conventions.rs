@@ -10,8 +10,9 @@ use isle_testkit::list;
 const TYPES: [&str; 6] = ["i8", "i16", "i32", "i64", "f32", "f64"];
 
 /// A caller, whose result depends on every value that comes back, and its callee, which returns
-/// some of its arguments.
-fn pair(number: usize, rng: &mut Rng) -> [String; 2] {
+/// some of its arguments. In the `tail` convention, the call goes by way of two tail calls: to a
+/// function with more arguments, and from that to the callee.
+fn functions(number: usize, rng: &mut Rng) -> [String; 3] {
     let convention = ["system_v", "tail"][number % 2];
     let kinds = [0..6, 0..4, 4..6][number % 3].clone();
     let params: Vec<&str> = (0..rng.usize(1..24))
@@ -30,6 +31,25 @@ fn pair(number: usize, rng: &mut Rng) -> [String; 2] {
         list((params.iter().enumerate()).map(|(index, ty)| format!("v{index}: {ty}"))),
         list(returned.iter().map(|index| format!("v{index}"))),
     );
+
+    let (mut called, mut relays) = ("callee", String::new());
+    if convention == "tail" {
+        let extra = rng.usize(..8).pow(3);
+        let wider = signature.replacen('(', &format!("({}", "i64, ".repeat(extra)), 1);
+        let typed = list((params.iter().enumerate()).map(|(index, ty)| format!("v{index}: {ty}")));
+        let args = list((0..params.len()).map(|index| format!("v{index}")));
+        called = "relay";
+        relays = format!(
+            "function %relay{number}{signature} {{\nfn0 = %wider{number}{wider}\nblock0({typed}):\n\
+             v99 = iconst.i64 -1\nreturn_call fn0({}{args})\n}}\n\
+             function %wider{number}{wider} {{\nsig0 = {signature}\nfn0 = %callee{number} sig0\nblock0({}{typed}):\n\
+             v99 = func_addr.i64 fn0\nreturn_call_indirect sig0, v99({args})\n}}\n",
+            "v99, ".repeat(extra),
+            (0..extra)
+                .map(|index| format!("v{}: i64, ", 100 + index))
+                .collect::<String>(),
+        );
+    }
 
     let mut body = String::new();
     for offset in (0..400).step_by(8) {
@@ -62,19 +82,19 @@ fn pair(number: usize, rng: &mut Rng) -> [String; 2] {
         );
     }
     let caller = format!(
-        "function %caller{number}() -> i64 system_v {{\nss0 = explicit_slot 400\nfn0 = %callee{number}{signature}\n\
+        "function %caller{number}() -> i64 system_v {{\nss0 = explicit_slot 400\nfn0 = %{called}{number}{signature}\n\
          block0:\nv0 = stack_addr.i64 ss0\nv3000 = iconst.i64 0\n{body}return v3400\n}}\n"
     );
-    [caller, callee]
+    [caller, callee, relays]
 }
 
 #[test]
 fn cranelift_and_we_call_each_other() {
     let mut rng = Rng::with_seed(15);
-    let pairs: Vec<[String; 2]> = (0..36).map(|number| pair(number, &mut rng)).collect();
-    let [callers, callees] =
-        [0, 1].map(|side| pairs.iter().map(|pair| &*pair[side]).collect::<String>());
-    let batch = Batch::new(callers.clone() + &callees, |_| {
+    let pairs: Vec<[String; 3]> = (0..36).map(|number| functions(number, &mut rng)).collect();
+    let [callers, callees, relays] =
+        [0, 1, 2].map(|side| pairs.iter().map(|pair| &*pair[side]).collect::<String>());
+    let batch = Batch::new(callers.clone() + &callees + &relays, |_| {
         let call = |function| Call {
             function,
             args: Vec::new(),
@@ -91,7 +111,9 @@ fn cranelift_and_we_call_each_other() {
                 ..config.options()
             };
             let mut compiler = Compiler::new(config.cpu(), options);
-            let mut image = compiler.compile_module(&parse(ours)).unwrap();
+            let mut image = compiler
+                .compile_module(&parse(&(ours.clone() + &relays)))
+                .unwrap();
             Cranelift::new(config.arch, false, false)
                 .add_to(&mut image, theirs)
                 .unwrap();

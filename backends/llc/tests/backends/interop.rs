@@ -98,6 +98,29 @@ fn variadic_functions_get_their_floats() {
     }
 }
 
+#[test]
+fn data_is_shared_with_c_and_each_thread_has_its_own() {
+    for config in baseline_configs().filter(|config| config.optimize) {
+        for linking in [Linking::Pie, Linking::Static, Linking::SharedLibrary] {
+            assert_eq!(
+                fixture("data", config, linking),
+                "1151 1153 1157 9 4 103 1\n",
+                "{config:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn structures_pass_both_ways() {
+    for config in baseline_configs() {
+        assert_eq!(fixture("structs", config, Linking::Pie), "5 10 15\n");
+        if config.arch == Arch::X64 {
+            assert_eq!(fixture("by_value", config, Linking::Pie), "54341\n");
+        }
+    }
+}
+
 /// Erratum 835769 is a 64-bit multiply-add just after a load. The linker moves it to a veneer.
 #[test]
 fn the_linker_fixes_cortex_a53_errata_in_code_and_leaves_data_alone() {

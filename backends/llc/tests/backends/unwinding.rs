@@ -16,7 +16,7 @@ const CHAIN: [(&str, u32, usize, usize, &str); 6] = [
     ("probed", 5000, 1, 10, "system_v"),
     ("probed_in_a_loop", 30_000, 3, 1, "system_v"),
     ("popping", 0, 2, 11, "tail"),
-    ("innermost", 0, 0, 1, "system_v"),
+    ("innermost", 0, 0, 1, "tail"),
 ];
 
 fn chain() -> String {
@@ -44,7 +44,15 @@ fn chain() -> String {
             each(|index| format!("store v1{index:02}, v0+128\nstore v2{index:02}, v0+136\n")),
         );
     }
-    text
+    // These two leave no frame behind. The first makes room for more arguments, and the second frees it.
+    let wide = signature(12, "tail");
+    text.replace("fn0 = %innermost(i64) tail", "fn0 = %growing(i64) tail")
+        + &format!(
+            "function %growing(i64) tail {{\nfn0 = %shrinking{wide}\nblock0(v0: i64):\nreturn_call fn0({})\n}}\n\
+             function %shrinking{wide} {{\nfn0 = %innermost(i64) tail\nblock0({}):\nreturn_call fn0(v11)\n}}\n",
+            list(["v0"; 12]),
+            list((0..12).map(|index| format!("v{index}: i64"))),
+        )
 }
 
 /// A folder with the chain linked into `program`.

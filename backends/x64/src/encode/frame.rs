@@ -4,7 +4,7 @@ use super::{Assembler, MOV_LOAD, Rm, X64Branch};
 use crate::abi::{ABI, R11, RAX, RBP, RSP};
 use crate::context::rules::{AluOp, CC, FrameOp, IndirectOp, RegMemImm, Size, StackOp};
 use crate::operands::FrameAddress;
-use isle_backend::{Callee, FrameStep, Label, PReg, Reg, RelocKind, SymbolId};
+use isle_backend::{Callee, FrameStep, Label, LibCall, PReg, Reg, RelocKind, SymbolId};
 use isle_ir::TrapCode;
 
 fn gpr(register: PReg) -> Reg {
@@ -98,13 +98,30 @@ impl Assembler<'_> {
             }
             self.x64_mov_imm(gpr(RAX), variadic_floats.into());
         }
+        self.transfer(IndirectOp::Call, 0xe8, callee);
+    }
+
+    pub fn jump_to(&mut self, callee: Callee) {
+        self.transfer(IndirectOp::Jmp, 0xe9, callee);
+    }
+
+    fn transfer(&mut self, indirect: IndirectOp, direct: u8, callee: Callee) {
         match callee {
-            Callee::Register(register) => self.indirect(IndirectOp::Call, gpr(register)),
+            Callee::Register(register) => self.indirect(indirect, gpr(register)),
             Callee::Symbol(symbol) => {
-                self.out.bytes.push(0xe8);
+                self.out.bytes.push(direct);
                 self.linked_field(RelocKind::X64Call, symbol);
             }
         }
+    }
+
+    /// The general dynamic model: `lea rdi, [rip + x@tlsgd]` and a call, padded with prefixes to the
+    /// very bytes that linkers look for and replace.
+    pub fn thread_local_address(&mut self, symbol: SymbolId) {
+        self.out.bytes.extend([0x66, 0x48, 0x8d, 0x3d]);
+        self.linked_field(RelocKind::X64Tls, symbol);
+        self.out.bytes.extend([0x66, 0x66, 0x48]);
+        self.call(Callee::Symbol(SymbolId::Library(LibCall::ElfTlsGetAddr)), 0);
     }
 
     /// Ends an instruction with a displacement that the linker fills in.

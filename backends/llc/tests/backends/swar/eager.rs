@@ -59,6 +59,8 @@ impl Target for Eager {
         fn offset_address(&mut self, _: PReg, _: (PReg, i32), _: &mut Emitter<Self::Branch>);
         fn symbol_address(&mut self, _: PReg, _: SymbolId, _: &mut Emitter<Self::Branch>);
         fn load_pooled(&mut self, _: PReg, _: Label, _: &mut Emitter<Self::Branch>);
+        fn jump_to(&mut self, _: Callee, _: &mut Emitter<Self::Branch>);
+        fn thread_local_address(&mut self, _: SymbolId, _: &mut Emitter<Self::Branch>);
         fn disassemble(_: &[u8], _: u32) -> (usize, String);
     }
 }
