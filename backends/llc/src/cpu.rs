@@ -70,7 +70,7 @@ impl Cpu {
         }
     }
 
-    /// The CPU on which [`crate::run`] executes this architecture's code: ours, or qemu's.
+    /// The CPU on which the test runner executes this architecture's code: ours, or qemu's.
     pub fn of_runner(arch: Arch) -> Self {
         if arch == Arch::HOST {
             Self::native()

@@ -24,6 +24,7 @@ mod elf;
 mod image;
 mod jit;
 mod link;
+#[cfg(feature = "run")]
 pub mod run;
 mod unwind;
 

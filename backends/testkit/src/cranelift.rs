@@ -9,8 +9,9 @@ use isle_backend::{Code, Linkage, RelocKind, Relocation, SymbolId, TrapSite};
 use isle_ir::TrapCode;
 use isle_llc::{Arch, Cpu, Image};
 
-/// Cranelift's names for the x86-64 features that it uses in scalar code, and Linux's.
-const X64_FEATURES: [(&str, &str); 9] = [
+/// Cranelift's names for the x86-64 features that it uses most, and Linux's.
+const X64_FEATURES: [(&str, &str); 10] = [
+    ("has_sse3", "pni"),
     ("has_ssse3", "ssse3"),
     ("has_sse41", "sse4_1"),
     ("has_sse42", "sse4_2"),
@@ -44,10 +45,13 @@ impl Cranelift {
                 },
             ),
             ("enable_verifier", "false"),
+            // Its tail calls need them, and it keeps them in any case.
+            ("preserve_frame_pointers", "true"),
             ("unwind_info", "false"),
             ("is_pic", "true"),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
+            ("enable_llvm_abi_extensions", "true"),
             ("enable_multi_ret_implicit_sret", "true"),
         ] {
             flags.set(name, value).unwrap();

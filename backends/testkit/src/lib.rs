@@ -34,7 +34,18 @@ pub fn clif_files(directory: &Path) -> Vec<PathBuf> {
 
 /// The Cranelift authors' execution tests, which are kept beside the repository.
 pub fn cranelift_suite() -> Option<Vec<PathBuf>> {
-    let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/clif/cranelift");
+    shared_files("clif/cranelift")
+}
+
+/// Their tests of `i128`, vectors, atomic operations and tail calls.
+pub fn wide_suite() -> Option<Vec<PathBuf>> {
+    shared_files("runtests")
+}
+
+fn shared_files(folder: &str) -> Option<Vec<PathBuf>> {
+    let directory = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("../../../shared")
+        .join(folder);
     if !directory.is_dir() && env::var_os("ISLEC_REQUIRE_SHARED").is_none() {
         eprintln!("skipped: {} is absent", directory.display());
         return None;

@@ -11,7 +11,7 @@ use emulated::Emulator;
 use isle_ir::{Expectation, Interpreter, Module, Outcome, Stop, TrapCode};
 use process::{Reply, SECONDS_PER_CALL};
 
-/// A function, by its position in the module, and the bits of its arguments.
+/// A function, by its position in the module, and its arguments as [words](isle_ir::words).
 #[derive(Clone, Debug)]
 pub struct Call {
     pub function: usize,
@@ -20,7 +20,7 @@ pub struct Call {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
-    /// The bits of each result, zero-extended.
+    /// The results, as [words](isle_ir::words).
     Returned(Vec<u64>),
     Trapped(TrapCode),
     /// Anything else, in words.
@@ -100,7 +100,8 @@ impl Runner {
 
 /// Makes the calls in the IR's interpreter.
 pub fn interpret(module: &Module, calls: &[Call]) -> Vec<Ending> {
-    let ending = |call: &Call| match Interpreter::new(module).call(call.function, &call.args) {
+    let mut interpreter = Interpreter::new(module);
+    let ending = |call: &Call| match interpreter.call(call.function, &call.args) {
         Ok(results) => Ending::Returned(results),
         Err(Stop::Trap(code)) => Ending::Trapped(code),
         Err(stop) => Ending::Failed(stop.to_string()),
@@ -114,6 +115,7 @@ fn signal_ending(image: &Image, signal: i32, offset: usize) -> Ending {
         (libc::SIGALRM, _) => format!("no result after {SECONDS_PER_CALL} seconds"),
         (libc::SIGSEGV | libc::SIGBUS, _) => "a memory fault".into(),
         (libc::SIGILL, _) => "an illegal instruction".into(),
+        (libc::SIGTRAP, _) => "a breakpoint".into(),
         (libc::SIGABRT, _) => "an abort".into(),
         _ => format!("signal {signal}"),
     };

@@ -4,6 +4,7 @@ use isle_llc::ir::{self, Module};
 use isle_llc::run::{Call, Ending, Runner, interpret};
 use isle_llc::{Allocator, Arch, CompileError, Compiler, Cpu, Error, Options};
 use isle_testkit::generate::Program;
+use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
@@ -142,6 +143,52 @@ impl Batch {
         }
     }
 
+    /// As [`Batch::check`], for the functions that each configuration compiles. None may call another.
+    pub fn check_supported(&self, configs: impl IntoIterator<Item = Config>, runner: &mut Runner) {
+        for config in configs {
+            let (mut compiler, mut refused) = (config.compiler(), BTreeSet::new());
+            let (mut endings, mut done) = (self.expected.clone(), 0);
+            let mut module = Module::default();
+            let mut chosen = Vec::new();
+            for (index, function) in self.module.functions.iter().enumerate() {
+                let calls = self.calls[done..]
+                    .iter()
+                    .take_while(|call| call.function == index)
+                    .count();
+                match compiler.compile(function) {
+                    Err(Error::Compile {
+                        reason: CompileError::Unsupported(what),
+                        ..
+                    }) => drop(refused.insert(what)),
+                    _ => {
+                        chosen.extend(
+                            (done..done + calls).map(|call| (call, module.functions.len())),
+                        );
+                        module.functions.push(function.clone());
+                    }
+                }
+                done += calls;
+            }
+            println!(
+                "{config:?}: {} of {} functions compile; refused: {refused:?}",
+                module.functions.len(),
+                self.module.functions.len()
+            );
+            let calls: Vec<Call> = chosen
+                .iter()
+                .map(|&(call, function)| Call {
+                    function,
+                    ..self.calls[call].clone()
+                })
+                .collect();
+            let actual = unless_unsupported(runner.run(&mut compiler, &module, &calls));
+            for (&(call, _), ending) in chosen.iter().zip(actual.into_iter().flatten()) {
+                endings[call] = ending;
+            }
+            self.compare(&format!("{config:?}"), &endings);
+        }
+    }
+
     pub fn compare(&self, who: &str, endings: &[Ending]) {
         assert_eq!(endings.len(), self.expected.len());
         let outcomes = self.calls.iter().zip(&self.expected).zip(endings);
@@ -171,17 +218,17 @@ impl Batch {
     }
 
     fn agree(&self, call: &Call, expected: &Ending, actual: &Ending) -> bool {
-        let is_nan = |bits: u64| match self.module.functions[call.function].signature.results[0].ty
-        {
-            ir::Type::F32 => f32::from_bits(bits as u32).is_nan(),
-            _ => f64::from_bits(bits).is_nan(),
-        };
         match (expected, actual) {
             (Ending::Failed(_), _) => false,
-            (Ending::Returned(a), Ending::Returned(b))
-                if self.loose_nan[call.function] && is_nan(a[0]) =>
-            {
-                is_nan(b[0])
+            (Ending::Returned(a), Ending::Returned(b)) if self.loose_nan[call.function] => {
+                let results = &self.module.functions[call.function].signature.results;
+                let ty = results[0].ty;
+                let [a, b] = [a, b].map(|words| ir::words::unpack(results, words)[0]);
+                let is_nan = |bits: u64| ir::eval::widen(ty.lane(), bits).is_nan();
+                (0..ty.lanes()).all(|index| {
+                    let [a, b] = [a, b].map(|bits| ir::eval::lane(ty, bits, index));
+                    a == b || is_nan(a) && is_nan(b)
+                })
             }
             _ => expected == actual,
         }

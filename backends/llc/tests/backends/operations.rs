@@ -1,21 +1,33 @@
 //! Each operation alone, at each type, on edge values.
 
 use crate::differential::{Batch, Config};
+use isle_llc::ir::{Type, words};
 use isle_llc::run::{Call, Runner};
+use isle_llc::{Arch, Compiler, Cpu, Options};
+use isle_testkit::cranelift::Cranelift;
 use isle_testkit::operations::{self, Operand, Operation, edge_values};
 
 /// One function for each operation and each list of operands that `forms` gives for it.
-fn batch(forms: impl Fn(&Operation) -> Vec<Vec<Operand>>) -> Batch {
+fn batch(operations: Vec<Operation>, forms: impl Fn(&Operation) -> Vec<Vec<Operand>>) -> Batch {
     let (mut text, mut calls, mut loose_nan) = (String::new(), Vec::new(), Vec::new());
-    for operation in operations::all() {
+    for operation in operations {
+        let params: Vec<_> = operation.operands.iter().map(|&ty| ty.into()).collect();
+        let inputs = operation.inputs();
         for sources in forms(&operation) {
             let function = loose_nan.len();
             text += &operation.function(&format!("f{function}"), &sources);
-            let mut inputs = operation.inputs();
-            let is_needed = |(arg, source): (&u64, &Operand)| {
-                !matches!(source, Operand::Constant(_)) || *arg == 0
+            // The parameter of a constant is ignored, so many inputs come to the same.
+            let used = |(value, source): (u128, &Operand)| match source {
+                Operand::Constant(_) => 0,
+                _ => value,
             };
-            inputs.retain(|args| args.iter().zip(&sources).all(is_needed));
+            let without_constants = |args: &Vec<u64>| {
+                let values = words::unpack(&params, args).into_iter().zip(&sources);
+                words::pack(&params, &values.map(used).collect::<Vec<_>>())
+            };
+            let mut inputs: Vec<_> = inputs.iter().map(without_constants).collect();
+            inputs.sort();
+            inputs.dedup();
             calls.extend(inputs.into_iter().map(|args| Call { function, args }));
             loose_nan.push(operation.loose_nan);
         }
@@ -26,19 +38,58 @@ fn batch(forms: impl Fn(&Operation) -> Vec<Vec<Operand>>) -> Batch {
     }
 }
 
-pub fn on_registers() -> Batch {
-    batch(|operation| vec![vec![Operand::Parameter; operation.operands.len()]])
+fn registers(operation: &Operation) -> Vec<Vec<Operand>> {
+    vec![vec![Operand::Parameter; operation.operands.len()]]
 }
 
-/// Integer operations with a constant second operand.
-pub fn on_constants() -> Batch {
-    batch(|operation| match operation.operands[..] {
-        [_, ty] if !ty.is_float() => edge_values(ty)[..7]
+/// An integer second operand that is one of the first `count` edge values.
+fn constants(operation: &Operation, count: usize) -> Vec<Vec<Operand>> {
+    match operation.operands[..] {
+        [_, ty] if ty.lane().is_int() => edge_values(ty)[..count]
             .iter()
             .map(|&bits| vec![Operand::Parameter, Operand::Constant(bits)])
             .collect(),
         _ => Vec::new(),
+    }
+}
+
+pub fn on_registers() -> Batch {
+    batch(operations::all(), registers)
+}
+
+pub fn on_constants() -> Batch {
+    batch(operations::all(), |operation| constants(operation, 7))
+}
+
+pub fn wide_on_registers() -> Batch {
+    batch(operations::wide(), registers)
+}
+
+/// Vectors of under 128 bits, lanes and masks are left to [`wide_on_registers`].
+pub fn wide_on_constants() -> Batch {
+    let mut operations = operations::wide();
+    operations.retain(|each| each.immediate.is_empty() && each.operands[0].bits() == 128);
+    batch(operations, |operation| constants(operation, 8))
+}
+
+pub fn wide_accesses() -> Batch {
+    Batch::new(operations::accesses().concat(), |module| {
+        let mut calls = Vec::new();
+        for (function, each) in module.functions.iter().enumerate() {
+            let types: Vec<Type> = each.signature.params.iter().map(|param| param.ty).collect();
+            calls.extend(
+                operations::inputs(&types)
+                    .into_iter()
+                    .map(|args| Call { function, args }),
+            );
+        }
+        calls
     })
+}
+
+/// Both targets, optimised with all features and unoptimised with none.
+fn extremes() -> impl Iterator<Item = Config> {
+    Config::all().filter(|config| config.features == config.optimize)
 }
 
 #[test]
@@ -48,8 +99,36 @@ fn operations_on_registers() {
 
 #[test]
 fn operations_on_constants() {
-    on_constants().check(
-        Config::all().filter(|config| config.features == config.optimize),
-        &mut Runner::default(),
-    );
+    on_constants().check(extremes(), &mut Runner::default());
+}
+
+#[test]
+fn wide_operations_on_registers() {
+    wide_on_registers().check_supported(Config::all(), &mut Runner::default());
+}
+
+#[test]
+fn wide_operations_on_constants() {
+    wide_on_constants().check_supported(extremes(), &mut Runner::default());
+}
+
+#[test]
+fn wide_and_atomic_accesses() {
+    wide_accesses().check_supported(Config::all(), &mut Runner::default());
+}
+
+/// The interpreter is the reference for our code, so it needs a check of its own.
+#[test]
+fn the_interpreter_agrees_with_cranelift_on_wide_operations() {
+    let mut cranelift = Cranelift::new(Arch::HOST, false, true);
+    let mut operations = operations::wide();
+    // In the C convention, Cranelift has its own way to return three words.
+    operations.retain(|each| each.suits_cranelift() && each.results != [Type::I128, Type::I8]);
+    let batch = batch(operations, registers);
+    let image = cranelift.image(&batch.text).unwrap();
+    let mut trampolines = Compiler::new(Cpu::native(), Options::default());
+    let endings = Runner::default().run_image(image, &mut trampolines, &batch.module, &batch.calls);
+    if let Some(endings) = crate::differential::unless_unsupported(endings) {
+        batch.compare("Cranelift", &endings);
+    }
 }

@@ -1,6 +1,6 @@
 //! Statements: branches, loops, jump tables, calls and traps.
 
-use super::{ALL, Body, I8, I32, I64, INTS, Ty, Val, list};
+use super::{Body, I8, I32, I64, INTS, Type, Val, list};
 use std::fmt::Write;
 
 impl Body<'_> {
@@ -9,7 +9,7 @@ impl Body<'_> {
         self.blocks - 1
     }
 
-    pub(super) fn start_block(&mut self, block: u32, types: &[Ty]) -> Vec<Val> {
+    pub(super) fn start_block(&mut self, block: u32, types: &[Type]) -> Vec<Val> {
         let params: Vec<Val> = types.iter().map(|&ty| self.fresh(ty)).collect();
         let declared = list(params.iter().map(|param| format!("{param}: {}", param.ty)));
         let declared = if params.is_empty() {
@@ -22,7 +22,7 @@ impl Body<'_> {
     }
 
     /// Starts a block that takes the hash and then values of `types`.
-    fn start_join(&mut self, block: u32, types: &[Ty]) -> Vec<Val> {
+    fn start_join(&mut self, block: u32, types: &[Type]) -> Vec<Val> {
         let mut params = self.start_block(block, &[&[I64], types].concat());
         self.hash = params.remove(0);
         self.scope.extend(&params);
@@ -30,14 +30,14 @@ impl Body<'_> {
     }
 
     /// A branch target for a block that `start_join` starts.
-    fn join_target(&mut self, block: u32, types: &[Ty]) -> String {
+    fn join_target(&mut self, block: u32, types: &[Type]) -> String {
         let values: Vec<Val> = types.iter().map(|&ty| self.exact(ty, 0)).collect();
         format!("block{block}({})", list([self.hash].iter().chain(&values)))
     }
 
-    fn some_types(&mut self) -> Vec<Ty> {
+    fn some_types(&mut self) -> Vec<Type> {
         let count = self.pick(&[0, 1, 2, 3, 9]);
-        (0..count).map(|_| self.pick(&ALL)).collect()
+        (0..count).map(|_| self.pick(self.types)).collect()
     }
 
     pub(super) fn statement(&mut self, nesting: u32) {
@@ -53,12 +53,13 @@ impl Body<'_> {
             6 | 7 if !self.callees.is_empty() => self.call(),
             8 | 9 => self.store(depth),
             10 => self.update(),
+            12 if self.is_wide() => self.atomic(),
             11 if self.may_trap => {
                 let (opcode, condition) = (self.pick(&["trapz", "trapnz"]), self.condition(1));
                 self.line(format_args!("{opcode} {condition}, user1"));
             }
             _ => {
-                let ty = self.pick(&[ALL, INTS].concat());
+                let ty = self.pick(&[self.types, &INTS].concat());
                 let value = self.expression(ty, depth);
                 self.observe(value);
                 self.scope.push(value);
@@ -73,7 +74,7 @@ impl Body<'_> {
     }
 
     /// Writes the blocks `arms`, each of which ends in a jump to `join`, then starts `join`.
-    fn arms(&mut self, arms: &[u32], join: u32, types: &[Ty], nesting: u32) {
+    fn arms(&mut self, arms: &[u32], join: u32, types: &[Type], nesting: u32) {
         let (outer, hash) = (self.scope.len(), self.hash);
         for (index, &arm) in arms.iter().enumerate() {
             self.start_block(arm, &[]);
@@ -102,7 +103,7 @@ impl Body<'_> {
     }
 
     /// A new arm, an earlier one again, or a critical edge straight to the join.
-    fn arm_target(&mut self, arms: &mut Vec<u32>, join: u32, types: &[Ty]) -> String {
+    fn arm_target(&mut self, arms: &mut Vec<u32>, join: u32, types: &[Type]) -> String {
         match self.rng.u8(..8) {
             0 | 1 => return self.join_target(join, types),
             2 if !arms.is_empty() => {}
@@ -132,9 +133,9 @@ impl Body<'_> {
     /// Runs `body` with each index below `trips`, carrying the hash and values of `carried`.
     pub(super) fn counted_loop(
         &mut self,
-        ty: Ty,
+        ty: Type,
         trips: u64,
-        carried: &[Ty],
+        carried: &[Type],
         body: impl FnOnce(&mut Self, Val),
     ) {
         let (head, exit) = (self.new_block(), self.new_block());
@@ -158,29 +159,36 @@ impl Body<'_> {
         self.start_block(exit, &[]);
     }
 
+    /// A call of callee `index`, from its mnemonic on.
+    fn call_of(&mut self, index: usize) -> String {
+        let params = self.callees[index].params.iter();
+        let arguments = list(params.map(|&ty| self.exact(ty, 0)));
+        if self.one_in(3) {
+            let address = self.define(I64, format_args!("func_addr.i64 fn{index}"));
+            format!("call_indirect sig{index}, {address}({arguments})")
+        } else {
+            format!("call fn{index}({arguments})")
+        }
+    }
+
+    /// Ends the function with a tail call of the last callee.
+    pub(super) fn finish_with_tail_call(mut self) -> String {
+        // Only the arguments can carry the hash onward.
+        self.scope.push(self.hash);
+        let call = self.call_of(self.callees.len() - 1);
+        self.line(format_args!("return_{call}"));
+        self.text + "}\n\n"
+    }
+
     fn call(&mut self) {
         let (callees, index) = (self.callees, self.rng.usize(..self.callees.len()));
-        let arguments: Vec<Val> = callees[index]
-            .params
-            .iter()
-            .map(|&ty| self.exact(ty, 0))
-            .collect();
-        let callee = if self.one_in(3) {
-            let address = self.define(I64, format_args!("func_addr.i64 fn{index}"));
-            format!("call_indirect sig{index}, {address}")
-        } else {
-            format!("call fn{index}")
-        };
+        let call = self.call_of(index);
         let results: Vec<Val> = callees[index]
             .results
             .iter()
             .map(|&ty| self.fresh(ty))
             .collect();
-        self.line(format_args!(
-            "{} = {callee}({})",
-            list(&results),
-            list(arguments)
-        ));
+        self.line(format_args!("{} = {call}", list(&results)));
         for result in results {
             if !self.one_in(6) {
                 self.observe(result);

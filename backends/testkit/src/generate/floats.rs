@@ -1,6 +1,6 @@
 //! Floating-point expressions.
 
-use super::{Body, F32, F64, FLOATS, I8, Ty, Val};
+use super::{Body, F32, F64, FLOATS, I8, I32, I64, Type, Val};
 
 const CONDITIONS: [&str; 14] = [
     "eq", "ne", "lt", "le", "gt", "ge", "ord", "uno", "one", "ueq", "ult", "ule", "ugt", "uge",
@@ -15,7 +15,7 @@ const MAGNITUDES: [&str; 20] = [
 ];
 
 impl Body<'_> {
-    pub(super) fn float_constant(&mut self, ty: Ty) -> Val {
+    pub(super) fn float_constant(&mut self, ty: Type) -> Val {
         let (sign, magnitude) = (self.pick(&["", "", "-"]), self.pick(&MAGNITUDES));
         self.define(ty, format_args!("{ty}const {sign}{magnitude}"))
     }
@@ -25,12 +25,15 @@ impl Body<'_> {
         if !x.loose_nan {
             return x;
         }
+        if x.ty.is_vector() {
+            return self.canonical_lanes(x);
+        }
         let is_nan = self.define(I8, format_args!("fcmp uno {x}, {x}"));
         let nan = self.define(x.ty, format_args!("{}const NaN", x.ty));
         self.define(x.ty, format_args!("select {is_nan}, {nan}, {x}"))
     }
 
-    pub(super) fn float(&mut self, ty: Ty, depth: u32) -> Val {
+    pub(super) fn float(&mut self, ty: Type, depth: u32) -> Val {
         let value = match self.rng.u8(..16) {
             0..4 => {
                 let opcode = self.pick(&["fadd", "fsub", "fmul", "fdiv", "fmin", "fmax"]);
@@ -101,7 +104,7 @@ impl Body<'_> {
         }
     }
 
-    pub(super) fn float_compare(&mut self, ty: Ty, depth: u32) -> Val {
+    pub(super) fn float_compare(&mut self, ty: Type, depth: u32) -> Val {
         let (condition, x) = (self.pick(&CONDITIONS), self.expression(ty, depth));
         let y = if self.one_in(3) {
             self.float_constant(ty)
@@ -111,9 +114,9 @@ impl Body<'_> {
         self.define(I8, format_args!("fcmp {condition} {x}, {y}"))
     }
 
-    pub(super) fn integer_from_float(&mut self, ty: Ty, depth: u32) -> Val {
-        if ty.bits >= 32 && self.one_in(4) {
-            let x = self.exact(Ty { float: true, ..ty }, depth);
+    pub(super) fn integer_from_float(&mut self, ty: Type, depth: u32) -> Val {
+        if ty.bits() >= 32 && self.one_in(4) {
+            let x = self.exact(if ty == I32 { F32 } else { F64 }, depth);
             return self.convert("bitcast", ty, x);
         }
         let from = self.pick(&FLOATS);
@@ -126,14 +129,7 @@ impl Body<'_> {
         ];
         let opcode = self.pick(&opcodes[..if self.may_trap { 4 } else { 2 }]);
         // Cranelift's x86-64 backend converts to 32 and 64 bits only.
-        let converted = self.convert(
-            opcode,
-            Ty {
-                bits: ty.bits.max(32),
-                ..ty
-            },
-            x,
-        );
+        let converted = self.convert(opcode, if ty == I64 { I64 } else { I32 }, x);
         self.resize(converted, ty, false)
     }
 }

@@ -1,7 +1,7 @@
 //! Shapes that backends select one instruction for, and their near misses. Random trees alone
 //! would almost never spell them.
 
-use super::{ALL, Body, Callee, I8, I64, INTS, Program, Ty, Val, inputs};
+use super::{ALL, Body, Callee, I8, I64, INTS, Program, Type, Val, inputs};
 use fastrand::Rng;
 
 /// Prefix notation. `x`, `y` and `z` are operands, the same at each mention. Constants: a number;
@@ -61,7 +61,7 @@ const IDIOMS: &[&str] = &[
 struct Bindings {
     operands: [Val; 3],
     counts: [u64; 2],
-    narrow: Ty,
+    narrow: Type,
 }
 
 /// A function for each idiom at each integer type, which returns the idiom's value. Their constants
@@ -71,7 +71,7 @@ pub fn idiom_programs(seed: u64) -> Vec<Program> {
     let cases = IDIOMS
         .iter()
         .flat_map(|idiom| ALL[..4].iter().map(move |&ty| (idiom, ty)));
-    let program = |(index, (idiom, ty)): (usize, (&&str, Ty))| {
+    let program = |(index, (idiom, ty)): (usize, (&&str, Type))| {
         let entry = Callee::entry(format!("idiom{seed}_{index}"));
         let mut body = Body::new(rng.fork(), &entry, "", &[]);
         let operands = [0, 1, 2].map(|param| body.resize(body.scope[param], ty, false));
@@ -88,7 +88,7 @@ pub fn idiom_programs(seed: u64) -> Vec<Program> {
 }
 
 impl Body<'_> {
-    pub(super) fn idiom(&mut self, ty: Ty, depth: u32) -> Val {
+    pub(super) fn idiom(&mut self, ty: Type, depth: u32) -> Val {
         let (idiom, operands) = (
             self.pick(IDIOMS),
             [depth, 0, 0].map(|depth| self.expression(ty, depth)),
@@ -96,8 +96,8 @@ impl Body<'_> {
         self.apply(idiom, ty, operands)
     }
 
-    fn apply(&mut self, idiom: &str, ty: Ty, operands: [Val; 3]) -> Val {
-        let counts = [(); 2].map(|()| self.rng.u64(..u64::from(ty.bits)));
+    fn apply(&mut self, idiom: &str, ty: Type, operands: [Val; 3]) -> Val {
+        let counts = [(); 2].map(|()| self.rng.u64(..u64::from(ty.bits())));
         let bindings = Bindings {
             operands,
             counts,
@@ -109,12 +109,12 @@ impl Body<'_> {
     fn spell<'w>(
         &mut self,
         words: &mut impl Iterator<Item = &'w str>,
-        ty: Ty,
+        ty: Type,
         bound: &Bindings,
     ) -> Val {
         let word = words.next().expect("an idiom is a whole expression");
         let mut next = |body: &mut Self| body.spell(words, ty, bound);
-        let width = u64::from(ty.bits);
+        let width = u64::from(ty.bits());
         let constant = match word {
             "x" => return bound.operands[0],
             "y" => return bound.operands[1],

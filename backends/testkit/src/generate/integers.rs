@@ -1,6 +1,6 @@
 //! Integer expressions and conditions.
 
-use super::{Body, FLOATS, I8, I32, I64, INTS, Ty, Val};
+use super::{Body, FLOATS, I8, I32, I64, INTS, Type, Val};
 use fastrand::Rng;
 
 const CONDITIONS: [&str; 10] = [
@@ -32,22 +32,25 @@ pub(super) fn edge_value(rng: &mut Rng) -> u64 {
 }
 
 impl Body<'_> {
-    pub(super) fn constant(&mut self, ty: Ty, bits: u64) -> Val {
-        let unused = 64 - ty.bits;
+    pub(super) fn constant(&mut self, ty: Type, bits: u64) -> Val {
+        let unused = 64 - ty.bits();
         let signed = (bits << unused) as i64 >> unused;
         self.define(ty, format_args!("iconst.{ty} {signed}"))
     }
 
-    pub(super) fn edge_constant(&mut self, ty: Ty) -> Val {
-        if ty.float {
+    pub(super) fn edge_constant(&mut self, ty: Type) -> Val {
+        if !ty.is_basic() {
+            return self.wide_constant(ty);
+        }
+        if ty.is_float() {
             return self.float_constant(ty);
         }
         let bits = edge_value(&mut self.rng);
         self.constant(ty, bits)
     }
 
-    pub(super) fn resize(&mut self, x: Val, ty: Ty, signed: bool) -> Val {
-        match x.ty.bits.cmp(&ty.bits) {
+    pub(super) fn resize(&mut self, x: Val, ty: Type, signed: bool) -> Val {
+        match x.ty.bits().cmp(&ty.bits()) {
             std::cmp::Ordering::Equal => x,
             std::cmp::Ordering::Greater => self.convert("ireduce", ty, x),
             std::cmp::Ordering::Less => {
@@ -62,7 +65,7 @@ impl Body<'_> {
     }
 
     /// An operand of a kind that instructions often take directly.
-    fn operand(&mut self, ty: Ty, depth: u32) -> Val {
+    fn operand(&mut self, ty: Type, depth: u32) -> Val {
         match self.rng.u8(..10) {
             0..3 => self.edge_constant(ty),
             3 => self.shift(ty, depth.saturating_sub(1)),
@@ -71,12 +74,12 @@ impl Body<'_> {
         }
     }
 
-    fn operands(&mut self, ty: Ty, depth: u32) -> [Val; 2] {
+    fn operands(&mut self, ty: Type, depth: u32) -> [Val; 2] {
         let (x, y) = (self.expression(ty, depth), self.operand(ty, depth));
         if self.one_in(4) { [y, x] } else { [x, y] }
     }
 
-    pub(super) fn integer(&mut self, ty: Ty, depth: u32) -> Val {
+    pub(super) fn integer(&mut self, ty: Type, depth: u32) -> Val {
         let binary = |body: &mut Self, opcodes: &[&str]| {
             let (opcode, operands) = (body.pick(opcodes), body.operands(ty, depth));
             body.op(opcode, &operands)
@@ -120,7 +123,7 @@ impl Body<'_> {
                 result
             }
             24 => self.integer_from_float(ty, depth),
-            25 if self.may_trap && ty.bits >= 32 => {
+            25 if self.may_trap && ty.bits() >= 32 => {
                 let [x, y] = self.operands(ty, depth);
                 self.define(ty, format_args!("uadd_overflow_trap {x}, {y}, user3"))
             }
@@ -129,12 +132,12 @@ impl Body<'_> {
         }
     }
 
-    fn resized(&mut self, ty: Ty, depth: u32) -> Val {
+    fn resized(&mut self, ty: Type, depth: u32) -> Val {
         let (x, signed) = (self.any_integer(depth), self.rng.bool());
         self.resize(x, ty, signed)
     }
 
-    fn shift(&mut self, ty: Ty, depth: u32) -> Val {
+    fn shift(&mut self, ty: Type, depth: u32) -> Val {
         let opcode = self.pick(&["ishl", "ishl", "ushr", "ushr", "sshr", "rotl", "rotr"]);
         let x = self.operand(ty, depth);
         let count_ty = self.pick(&INTS);
@@ -143,13 +146,13 @@ impl Body<'_> {
             1 => {
                 let (count, mask) = (
                     self.variable(count_ty),
-                    self.pick(&[7, 15, 31, 63, ty.bits - 1]),
+                    self.pick(&[7, 15, 31, 63, ty.bits() - 1]),
                 );
                 self.op_constant("band", count, mask.into())
             }
             2 => self.edge_constant(count_ty),
             _ => {
-                let limit = self.pick(&[5, ty.bits + 1]);
+                let limit = self.pick(&[5, ty.bits() + 1]);
                 let count = self.rng.u32(..limit);
                 self.constant(count_ty, count.into())
             }
@@ -157,10 +160,10 @@ impl Body<'_> {
         self.op(opcode, &[x, count])
     }
 
-    fn division(&mut self, ty: Ty, depth: u32) -> Val {
+    fn division(&mut self, ty: Type, depth: u32) -> Val {
         let opcode = self.pick(&["udiv", "sdiv", "urem", "srem"]);
         let mut x = self.expression(ty, depth);
-        let mask = u64::MAX >> (64 - ty.bits);
+        let mask = u64::MAX >> (64 - ty.bits());
         let divisor = if self.may_trap {
             self.operand(ty, depth)
         } else if self.one_in(3) {
@@ -168,7 +171,7 @@ impl Body<'_> {
                 x = self.op_constant("bor", x, 1);
             }
             let divisor = self.expression(ty, depth);
-            let bit = 1 << self.rng.u32(..ty.bits);
+            let bit = 1 << self.rng.u32(..ty.bits());
             self.op_constant("bor", divisor, bit)
         } else {
             let bits = edge_value(&mut self.rng) & mask;
@@ -178,7 +181,7 @@ impl Body<'_> {
         self.op(opcode, &[x, divisor])
     }
 
-    fn overflowing(&mut self, ty: Ty, depth: u32) -> (Val, Val) {
+    fn overflowing(&mut self, ty: Type, depth: u32) -> (Val, Val) {
         let (opcode, [x, y]) = (self.pick(&OVERFLOWING), self.operands(ty, depth));
         let (result, flag) = (self.fresh(ty), self.fresh(I8));
         self.line(format_args!(
@@ -187,7 +190,7 @@ impl Body<'_> {
         (result, flag)
     }
 
-    pub(super) fn select(&mut self, ty: Ty, depth: u32) -> Val {
+    pub(super) fn select(&mut self, ty: Type, depth: u32) -> Val {
         let condition = self.condition(depth);
         let (x, y) = (self.expression(ty, depth), self.expression(ty, depth));
         let chosen = self.define(ty, format_args!("select {condition}, {x}, {y}"));
@@ -209,7 +212,7 @@ impl Body<'_> {
             0 => self.expression(ty, depth),
             1 | 2 => {
                 let x = self.expression(ty, depth);
-                let bit = 1 << self.rng.u32(..ty.bits);
+                let bit = 1 << self.rng.u32(..ty.bits());
                 let mask = if self.rng.bool() {
                     self.constant(ty, bit)
                 } else {

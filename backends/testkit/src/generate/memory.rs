@@ -1,12 +1,12 @@
 //! Loads and stores, in every addressing form, within an initialised window of the stack slot.
 
-use super::{ALL, Body, I32, I64, INTS, Ty, Val};
+use super::{Body, I32, I64, INTS, Type, Val};
 
 /// The size of the window in bytes. Addresses start from its middle.
 pub(super) const WINDOW: u32 = 256;
 
 impl Body<'_> {
-    fn window_address(&mut self, offset: u32) -> Val {
+    pub(super) fn window_address(&mut self, offset: u32) -> Val {
         let offset = self.window.expect("the function has memory") + offset;
         self.define(I64, format_args!("stack_addr.i64 ss0+{offset}"))
     }
@@ -37,7 +37,7 @@ impl Body<'_> {
     }
 
     /// An address operand: a value and an offset.
-    fn address(&mut self, ty: Ty) -> String {
+    fn address(&mut self, ty: Type) -> String {
         let mut address = self.window_address(WINDOW / 2);
         if self.rng.bool() {
             let index_ty = self.pick(&[I32, I32, I64, I64, INTS[0]]);
@@ -46,9 +46,9 @@ impl Body<'_> {
             let mut index = self.op_constant(
                 if signed { "sshr" } else { "ushr" },
                 index,
-                u64::from(index_ty.bits - 3),
+                u64::from(index_ty.bits() - 3),
             );
-            let natural = (ty.bits / 8).ilog2();
+            let natural = ty.bytes().ilog2().min(3);
             let scale = self.pick(&[0, 1, 2, 3, natural, natural, natural]).into();
             let scale_first = self.one_in(5);
             if scale_first {
@@ -89,9 +89,9 @@ impl Body<'_> {
         format!("{address}{offset:+}")
     }
 
-    pub(super) fn load(&mut self, ty: Ty) -> Val {
+    pub(super) fn load(&mut self, ty: Type) -> Val {
         let stored = self.pick(&INTS);
-        if !ty.float && stored.bits < ty.bits && self.one_in(3) {
+        if INTS.contains(&ty) && stored.bits() < ty.bits() && self.one_in(3) {
             let (sign, address) = (self.pick(&['u', 's']), self.address(stored));
             let suffix = if stored == I32 {
                 String::new()
@@ -100,7 +100,7 @@ impl Body<'_> {
             };
             return self.define(
                 ty,
-                format_args!("{sign}load{}{suffix} notrap {address}", stored.bits),
+                format_args!("{sign}load{}{suffix} notrap {address}", stored.bits()),
             );
         }
         let (flags, address) = (self.pick(&["notrap ", ""]), self.address(ty));
@@ -108,17 +108,17 @@ impl Body<'_> {
     }
 
     pub(super) fn store(&mut self, depth: u32) {
-        let (ty, stored) = (self.pick(&ALL), self.pick(&INTS));
-        let value = if self.one_in(8) && !ty.float {
+        let (ty, stored) = (self.pick(self.types), self.pick(&INTS));
+        let value = if self.one_in(8) && INTS.contains(&ty) {
             self.constant(ty, 0)
         } else {
             self.exact(ty, depth)
         };
-        if !ty.float && stored.bits < ty.bits && self.rng.bool() {
+        if INTS.contains(&ty) && stored.bits() < ty.bits() && self.rng.bool() {
             let address = self.address(stored);
             self.line(format_args!(
                 "istore{} notrap {value}, {address}",
-                stored.bits
+                stored.bits()
             ));
         } else {
             let address = self.address(ty);

@@ -9,11 +9,13 @@ mod floats;
 mod idioms;
 mod integers;
 mod memory;
+mod wide;
 
 pub use idioms::idiom_programs;
 
 use crate::list;
 use fastrand::Rng;
+use isle_ir::Type::{self, *};
 use std::fmt::{self, Display, Write};
 
 /// How many `i64` parameters an entry function takes.
@@ -34,26 +36,40 @@ pub fn program(seed: u64) -> Program {
 
 /// A program whose entry function has this many top-level statements, of about 40 instructions.
 pub fn program_of_size(seed: u64, statements: usize) -> Program {
+    program_with(seed, statements, &ALL)
+}
+
+/// A program that also has `i128`, vectors, atomic operations and tail calls.
+pub fn wide_program(seed: u64) -> Program {
+    program_with(seed, Rng::with_seed(seed).usize(2..12), &WIDE)
+}
+
+fn program_with(seed: u64, statements: usize, value_types: &'static [Type]) -> Program {
     let mut rng = Rng::with_seed(seed);
     let mut text = String::new();
-    let mut callees = Vec::new();
+    let mut callees: Vec<Callee> = Vec::new();
     for index in 0..rng.usize(0..3) {
         let types = |rng: &mut Rng, most| {
             (0..rng.usize(0..most))
-                .map(|_| ALL[rng.usize(..6)])
+                .map(|_| value_types[rng.usize(..value_types.len())])
                 .collect::<Vec<_>>()
         };
         let (most_params, most_results) = if rng.u8(..3) == 0 { (28, 22) } else { (5, 2) };
-        let callee = Callee {
+        let mut callee = Callee {
             name: format!("p{seed}_{index}"),
             params: types(&mut rng, most_params),
             results: [vec![I64], types(&mut rng, most_results)].concat(),
+            is_tail: value_types == WIDE && rng.u8(..3) > 0,
         };
-        text += &Body::function(rng.fork(), &callee, &callees, rng.usize(0..4));
+        // The same results allow a tail call.
+        if let Some(last) = callees.last().filter(|last| last.is_tail && callee.is_tail) {
+            callee.results.clone_from(&last.results);
+        }
+        text += &Body::function(rng.fork(), &callee, &callees, rng.usize(0..4), value_types);
         callees.push(callee);
     }
     let entry = Callee::entry(format!("p{seed}"));
-    text += &Body::function(rng.fork(), &entry, &callees, statements);
+    text += &Body::function(rng.fork(), &entry, &callees, statements, value_types);
     Program {
         text,
         entry: entry.name,
@@ -67,59 +83,17 @@ fn inputs(rng: &mut Rng, count: usize) -> Vec<[u64; ENTRY_PARAMS]> {
         .collect()
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct Ty {
-    bits: u32,
-    float: bool,
-}
-
-const I8: Ty = Ty {
-    bits: 8,
-    float: false,
-};
-const I16: Ty = Ty {
-    bits: 16,
-    float: false,
-};
-const I32: Ty = Ty {
-    bits: 32,
-    float: false,
-};
-const I64: Ty = Ty {
-    bits: 64,
-    float: false,
-};
-const F32: Ty = Ty {
-    bits: 32,
-    float: true,
-};
-const F64: Ty = Ty {
-    bits: 64,
-    float: true,
-};
-const INTS: [Ty; 6] = [I8, I16, I32, I32, I64, I64];
-const FLOATS: [Ty; 2] = [F32, F64];
-const ALL: [Ty; 6] = [I8, I16, I32, I64, F32, F64];
-
-impl Ty {
-    fn as_int(self) -> Ty {
-        Ty {
-            float: false,
-            ..self
-        }
-    }
-}
-
-impl Display for Ty {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}{}", if self.float { 'f' } else { 'i' }, self.bits)
-    }
-}
+const INTS: [Type; 6] = [I8, I16, I32, I32, I64, I64];
+const FLOATS: [Type; 2] = [F32, F64];
+const ALL: [Type; 6] = [I8, I16, I32, I64, F32, F64];
+const WIDE: [Type; 14] = [
+    I8, I16, I32, I64, F32, F64, I128, I128, I8X16, I16X8, I32X4, I64X2, F32X4, F64X2,
+];
 
 #[derive(Clone, Copy)]
 struct Val {
     number: u32,
-    ty: Ty,
+    ty: Type,
     /// Float arithmetic made it, so if it is a NaN its sign and payload may differ by target.
     loose_nan: bool,
 }
@@ -132,8 +106,9 @@ impl Display for Val {
 
 struct Callee {
     name: String,
-    params: Vec<Ty>,
-    results: Vec<Ty>,
+    params: Vec<Type>,
+    results: Vec<Type>,
+    is_tail: bool,
 }
 
 impl Callee {
@@ -142,14 +117,16 @@ impl Callee {
             name,
             params: vec![I64; ENTRY_PARAMS],
             results: vec![I64],
+            is_tail: false,
         }
     }
 
     fn signature(&self) -> String {
         format!(
-            "({}) -> {} system_v",
+            "({}) -> {} {}",
             list(&self.params),
-            list(&self.results)
+            list(&self.results),
+            if self.is_tail { "tail" } else { "system_v" }
         )
     }
 }
@@ -168,6 +145,8 @@ struct Body<'a> {
     window: Option<u32>,
     /// Traps end a run early and hide the rest, so most functions have none.
     may_trap: bool,
+    /// The types of its variables.
+    types: &'static [Type],
 }
 
 impl<'a> Body<'a> {
@@ -193,6 +172,7 @@ impl<'a> Body<'a> {
             blocks: 1,
             window: None,
             may_trap: false,
+            types: &ALL,
         };
         body.scope = body.start_block(0, &own.params);
         body
@@ -203,7 +183,13 @@ impl<'a> Body<'a> {
         self.text + "}\n\n"
     }
 
-    fn function(mut rng: Rng, own: &Callee, callees: &'a [Callee], statements: usize) -> String {
+    fn function(
+        mut rng: Rng,
+        own: &Callee,
+        callees: &'a [Callee],
+        statements: usize,
+        types: &'static [Type],
+    ) -> String {
         let window = match rng.u8(..12) {
             0 => rng.u32(..9000) * 8,
             1 => rng.u32(..700) * 8,
@@ -223,6 +209,7 @@ impl<'a> Body<'a> {
             .unwrap();
         }
         let mut body = Body::new(rng, own, &text, callees);
+        body.types = types;
         body.window = Some(window);
         body.may_trap = body.one_in(8);
         body.hash = body.constant(I64, 0x9e37_79b9_7f4a_7c15);
@@ -240,9 +227,16 @@ impl<'a> Body<'a> {
             body.observe(value);
         }
         body.observe_memory();
+        if own.is_tail && callees.last().is_some_and(|last| last.is_tail) {
+            return body.finish_with_tail_call();
+        }
         let mut results = vec![body.hash];
         results.extend(own.results[1..].iter().map(|&ty| body.exact(ty, 1)));
         body.finish(&results)
+    }
+
+    fn is_wide(&self) -> bool {
+        self.types == WIDE
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -257,7 +251,7 @@ impl<'a> Body<'a> {
         writeln!(self.text, "    {text}").unwrap();
     }
 
-    fn fresh(&mut self, ty: Ty) -> Val {
+    fn fresh(&mut self, ty: Type) -> Val {
         self.values += 1;
         Val {
             number: self.values - 1,
@@ -266,7 +260,7 @@ impl<'a> Body<'a> {
         }
     }
 
-    fn define(&mut self, ty: Ty, text: fmt::Arguments) -> Val {
+    fn define(&mut self, ty: Type, text: fmt::Arguments) -> Val {
         let value = self.fresh(ty);
         self.line(format_args!("{value} = {text}"));
         value
@@ -282,13 +276,16 @@ impl<'a> Body<'a> {
         self.op(opcode, &[x, constant])
     }
 
-    fn convert(&mut self, opcode: &str, ty: Ty, x: Val) -> Val {
+    fn convert(&mut self, opcode: &str, ty: Type, x: Val) -> Val {
         self.define(ty, format_args!("{opcode}.{ty} {x}"))
     }
 
-    fn expression(&mut self, ty: Ty, depth: u32) -> Val {
-        let value = match ty.float {
+    fn expression(&mut self, ty: Type, depth: u32) -> Val {
+        let value = match ty.is_float() {
             _ if depth == 0 || self.one_in(8) => return self.leaf(ty),
+            _ if !ty.is_basic() || self.is_wide() && self.one_in(3) => {
+                self.wide_operation(ty, depth - 1)
+            }
             true => self.float(ty, depth - 1),
             false => self.integer(ty, depth - 1),
         };
@@ -300,12 +297,12 @@ impl<'a> Body<'a> {
     }
 
     /// An expression all of whose bits are determined.
-    fn exact(&mut self, ty: Ty, depth: u32) -> Val {
+    fn exact(&mut self, ty: Type, depth: u32) -> Val {
         let value = self.expression(ty, depth);
         self.canonical(value)
     }
 
-    fn leaf(&mut self, ty: Ty) -> Val {
+    fn leaf(&mut self, ty: Type) -> Val {
         match self.rng.u8(..10) {
             0 | 1 => self.edge_constant(ty),
             2 if self.window.is_some() => self.load(ty),
@@ -314,7 +311,10 @@ impl<'a> Body<'a> {
     }
 
     /// A value in scope. Narrowing a wide one leaves its upper bits dirty.
-    fn variable(&mut self, ty: Ty) -> Val {
+    fn variable(&mut self, ty: Type) -> Val {
+        if !ty.is_basic() {
+            return self.wide_variable(ty);
+        }
         let wanted = if self.one_in(3) { I64 } else { ty };
         let found = self
             .in_scope(wanted)
@@ -324,14 +324,14 @@ impl<'a> Body<'a> {
             return found;
         }
         let narrow = self.resize(found, ty.as_int(), false);
-        if ty.float {
+        if ty.is_float() {
             self.convert("bitcast", ty, narrow)
         } else {
             narrow
         }
     }
 
-    fn in_scope(&mut self, ty: Ty) -> Option<Val> {
+    fn in_scope(&mut self, ty: Type) -> Option<Val> {
         let recent = self
             .scope
             .iter()
@@ -345,7 +345,13 @@ impl<'a> Body<'a> {
     /// Makes the function's result depend on every bit of `value`.
     fn observe(&mut self, value: Val) {
         let mut bits = self.canonical(value);
-        if bits.ty.float {
+        if !bits.ty.is_basic() {
+            return self
+                .halves(bits)
+                .into_iter()
+                .for_each(|half| self.observe(half));
+        }
+        if bits.ty.is_float() {
             bits = self.convert("bitcast", bits.ty.as_int(), bits);
         }
         let signed = self.one_in(4);
