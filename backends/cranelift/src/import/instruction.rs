@@ -1,9 +1,9 @@
-//! One instruction. Operands are copied alike for all; each format adds its own immediates.
+//! One instruction, by its format. A new operation of a known format needs nothing here.
 
 use super::{Importer, vocabulary};
 use crate::Declined;
 use cranelift_codegen::ir::{self as clif, GlobalValueData, InstructionData};
-use isle_llc::ir::{MemFlags, Node, Opcode, Region, Span, Symbol, TrapCode, Type, Value};
+use isle_llc::ir::{MemFlags, Node, Opcode, Region, Span, Symbol, TrapCode, Type};
 
 impl Importer {
     #[inline]
@@ -12,6 +12,7 @@ impl Importer {
         source: &clif::Function,
         inst: clif::Inst,
     ) -> Result<(), Declined> {
+        use InstructionData::*;
         let data = &source.dfg.insts[inst];
         let Some(op) = vocabulary::opcode(data.opcode()) else {
             return match data.opcode() {
@@ -20,96 +21,116 @@ impl Importer {
                 other => Err(Declined::Operation(other)),
             };
         };
-        let mut results = source.dfg.inst_results(inst);
-        let arguments = data.arguments(&source.dfg.value_lists);
-        let mut operands = [Value(0); 3];
-        for (operand, &argument) in operands.iter_mut().zip(&arguments[..op.arity()]) {
-            *operand = self.value(source, argument);
+        let results = source.dfg.inst_results(inst);
+        let (own_result, further_results) = results.split_at(op.has_value().into());
+        // A node without a value has the type of its first operand, if it has operands.
+        let typed = (own_result.first())
+            .or_else(|| data.arguments(&source.dfg.value_lists)[..op.arity()].first());
+        let ty = typed.map_or(Ok(Type::I8), |&value| vocabulary::type_of(source, value))?;
+        macro_rules! node {
+            ($operands:expr) => {
+                Node::new(
+                    op,
+                    ty,
+                    &$operands.map(|operand| self.value(source, operand)),
+                )
+            };
         }
-        let own_result = op
-            .has_value()
-            .then(|| *results.split_off_first().expect("it has one"));
-        let typed = own_result.or_else(|| Some(arguments[op.controlling_operand()?]));
-        let ty = typed.map_or(Ok(Type::I8), |value| vocabulary::type_of(source, value))?;
-        let node = self.with_immediates(source, inst, Node::new(op, ty, &operands))?;
-        let mut value = self.function.push(node);
-        if self.wants_canonical_nans && op.has_arbitrary_nan() {
-            value = self.function.push_canonical_nan(value);
-        }
-        if let Some(result) = own_result {
-            self.values[result.as_u32() as usize] = value;
-        }
-        for &result in results {
-            let node = Node::new(
-                Opcode::Result,
-                vocabulary::type_of(source, result)?,
-                &[value],
-            );
-            self.values[result.as_u32() as usize] = self.function.push(node);
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn with_immediates(
-        &mut self,
-        source: &clif::Function,
-        inst: clif::Inst,
-        node: Node,
-    ) -> Result<Node, Declined> {
-        use InstructionData::*;
-        let data = &source.dfg.insts[inst];
-        let (x, y) = (node.operand(0), node.operand(1));
-        Ok(match *data {
-            NullAry { .. } | Unary { .. } | Binary { .. } | Ternary { .. } => node,
-            UnaryImm { imm, .. } => Node::constant(node.ty, imm.bits() as u64),
-            UnaryIeee16 { imm, .. } => Node::constant(node.ty, imm.bits().into()),
-            UnaryIeee32 { imm, .. } => Node::constant(node.ty, imm.bits().into()),
-            UnaryIeee64 { imm, .. } => Node::constant(node.ty, imm.bits()),
+        let bare = Node::new(op, ty, &[]);
+        let node = match *data {
+            NullAry { .. } => bare,
+            Unary { arg, .. } => node!([arg]),
+            Binary { args, .. } => node!(args),
+            Ternary { args, .. } => node!(args),
+            UnaryImm { imm, .. } => Node::constant(ty, imm.bits() as u64),
+            UnaryIeee16 { imm, .. } => Node::constant(ty, imm.bits().into()),
+            UnaryIeee32 { imm, .. } => Node::constant(ty, imm.bits().into()),
+            UnaryIeee64 { imm, .. } => Node::constant(ty, imm.bits()),
             UnaryConst {
                 constant_handle, ..
-            } => self.with_bytes(node, source.dfg.constants.get(constant_handle)),
-            Shuffle { imm, .. } => self.with_bytes(node, &source.dfg.immediates[imm]),
-            BinaryImm8 { imm, .. } | TernaryImm8 { imm, .. } => node.with_lane(imm),
-            IntCompare { cond, .. } => {
-                Node::icmp(vocabulary::int_condition(cond), x, y).with_type(node.ty)
+            } => self.with_bytes(bare, source.dfg.constants.get(constant_handle)),
+            Shuffle { args, imm, .. } => {
+                let node = node!(args);
+                self.with_bytes(node, &source.dfg.immediates[imm])
             }
-            FloatCompare { cond, .. } => {
-                Node::fcmp(vocabulary::float_condition(cond), x, y).with_type(node.ty)
+            BinaryImm8 { arg, imm, .. } => node!([arg]).with_lane(imm),
+            TernaryImm8 { args, imm, .. } => node!(args).with_lane(imm),
+            IntCompare { args, cond, .. } => {
+                let [x, y] = args.map(|operand| self.value(source, operand));
+                Node::icmp(vocabulary::int_condition(cond), x, y).with_type(ty)
             }
-            Trap { code, .. } | CondTrap { code, .. } | IntAddTrap { code, .. } => {
-                node.with_trap_code(vocabulary::trap_code(code))
+            FloatCompare { args, cond, .. } => {
+                let [x, y] = args.map(|operand| self.value(source, operand));
+                Node::fcmp(vocabulary::float_condition(cond), x, y).with_type(ty)
             }
-            Load { flags, offset, .. } | Store { flags, offset, .. } => {
-                (node.with_flags(self.flags(source, flags)?)).with_offset(offset.into())
+            Trap { code, .. } => bare.with_trap_code(vocabulary::trap_code(code)),
+            CondTrap { arg, code, .. } => node!([arg]).with_trap_code(vocabulary::trap_code(code)),
+            IntAddTrap { args, code, .. } => {
+                node!(args).with_trap_code(vocabulary::trap_code(code))
             }
-            // Its flags give only the order of lanes.
-            LoadNoOffset { flags, .. } if node.op == Opcode::Bitcast => {
-                self.flags(source, flags).map(|_| node)?
+            Load {
+                arg, flags, offset, ..
+            } => node!([arg])
+                .with_flags(self.flags(source, flags)?)
+                .with_offset(offset.into()),
+            Store {
+                args,
+                flags,
+                offset,
+                ..
+            } => node!(args)
+                .with_flags(self.flags(source, flags)?)
+                .with_offset(offset.into()),
+            // Its flags give only the order of lanes, which must not be big-endian.
+            LoadNoOffset { arg, flags, .. } if op == Opcode::Bitcast => {
+                self.flags(source, flags).map(|_| node!([arg]))?
             }
-            LoadNoOffset { flags, .. } | StoreNoOffset { flags, .. } | AtomicCas { flags, .. } => {
-                node.with_flags(self.flags(source, flags)?)
-            }
-            AtomicRmw { flags, op, .. } => {
-                (node.with_flags(self.flags(source, flags)?)).with_atomic_op(vocabulary::atomic(op))
-            }
+            LoadNoOffset { arg, flags, .. } => node!([arg]).with_flags(self.flags(source, flags)?),
+            StoreNoOffset { args, flags, .. } => node!(args).with_flags(self.flags(source, flags)?),
+            AtomicCas { args, flags, .. } => node!(args).with_flags(self.flags(source, flags)?),
+            AtomicRmw {
+                args,
+                flags,
+                op: kind,
+                ..
+            } => node!(args)
+                .with_flags(self.flags(source, flags)?)
+                .with_atomic_op(vocabulary::atomic(kind)),
             StackAddr {
                 stack_slot, offset, ..
-            } => node.with_id(stack_slot.as_u32()).with_offset(offset.into()),
-            FuncAddr { func_ref, .. } => node.with_id(func_ref.as_u32()),
-            UnaryGlobalValue { global_value, .. } => self.symbol(source, global_value, node)?,
-            Call { func_ref, .. } => self.call(source, inst, node.with_id(func_ref.as_u32()))?,
+            } => bare.with_id(stack_slot.as_u32()).with_offset(offset.into()),
+            FuncAddr { func_ref, .. } => bare.with_id(func_ref.as_u32()),
+            UnaryGlobalValue { global_value, .. } => self.symbol(source, global_value, bare)?,
+            Call { func_ref, .. } => self.call(source, inst, bare.with_id(func_ref.as_u32()))?,
             CallIndirect { sig_ref, .. } => {
-                self.call(source, inst, node.with_id(sig_ref.as_u32()))?
+                self.call(source, inst, bare.with_id(sig_ref.as_u32()))?
             }
-            MultiAry { .. } => node.with_span(self.list(source, inst)),
-            Jump { destination, .. } => node.with_span(self.edges(source, &[destination])),
-            Brif { blocks, .. } => self.branch(source, node, blocks),
-            BranchTable { table, .. } => {
-                node.with_span(self.edges(source, source.dfg.jump_tables[table].all_branches()))
+            MultiAry { .. } => bare.with_span(self.list(source, inst)),
+            Jump { destination, .. } => bare.with_span(self.edges(source, &[destination])),
+            Brif { arg, blocks, .. } => {
+                let node = node!([arg]);
+                self.branch(source, node, blocks)
             }
+            BranchTable { arg, table, .. } => node!([arg])
+                .with_span(self.edges(source, source.dfg.jump_tables[table].all_branches())),
             _ => return Err(Declined::Operation(data.opcode())),
-        })
+        };
+        let mut value = self.function.push(node);
+        if let [result] = *own_result {
+            if self.wants_canonical_nans && op.has_arbitrary_nan() {
+                value = self.function.push_canonical_nan(value);
+            }
+            self.values[result.as_u32() as usize] = value;
+        }
+        for &result in further_results {
+            let ty = vocabulary::type_of(source, result)?;
+            self.values[result.as_u32() as usize] =
+                self.function.push(Node::new(Opcode::Result, ty, &[value]));
+        }
+        if !op.effects().is_pure() && !source.srclocs.is_empty() {
+            self.locate(source.srcloc(inst));
+        }
+        Ok(())
     }
 
     fn with_bytes(&mut self, node: Node, bytes: &clif::ConstantData) -> Node {

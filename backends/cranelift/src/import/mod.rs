@@ -82,21 +82,8 @@ impl Importer {
             self.values[param.as_u32() as usize] = self.function.push(node.with_id(id));
         }
         let middle = self.function.nodes.len();
-        let has_locations = !source.srclocs.is_empty();
-        if has_locations {
-            self.function.locations.resize(middle, SourceLoc::NONE);
-        }
         for inst in source.layout.block_insts(block) {
             self.import_instruction(source, inst)?;
-            if has_locations {
-                let location = SourceLoc(source.srcloc(inst).bits());
-                let Function {
-                    nodes, locations, ..
-                } = &mut self.function;
-                while locations.len() < nodes.len() {
-                    locations.push(location);
-                }
-            }
         }
         self.function.blocks.push(BlockData {
             params: Span::new(start, middle),
@@ -104,6 +91,14 @@ impl Importer {
             cold: source.layout.is_cold(block),
         });
         Ok(())
+    }
+
+    /// Gives a location to each node that has none yet. It matters only to those with an effect.
+    fn locate(&mut self, location: clif::SourceLoc) {
+        let Function {
+            nodes, locations, ..
+        } = &mut self.function;
+        locations.resize(nodes.len(), SourceLoc(location.bits()));
     }
 
     #[inline]
