@@ -1,4 +1,4 @@
-//! Side-by-side figures, and their tables.
+//! Side-by-side figures, and their table.
 
 use criterion::{Criterion, SamplingMode};
 use std::time::{Duration, Instant};
@@ -9,33 +9,13 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (Duration, T) {
     (start.elapsed(), result)
 }
 
+#[derive(Default)]
 pub struct Table {
-    name: &'static str,
-    unit: &'static str,
-    decimals: usize,
-    /// Our figure, then the peer's.
-    pub rows: Vec<(String, [f64; 2])>,
+    /// Our milliseconds, then the peer's.
+    rows: Vec<(String, [f64; 2])>,
 }
 
 impl Table {
-    pub fn of_times(name: &'static str) -> Self {
-        Self {
-            name,
-            unit: "ms",
-            decimals: 3,
-            rows: Vec::new(),
-        }
-    }
-
-    pub fn of_sizes(name: &'static str) -> Self {
-        Self {
-            name,
-            unit: "bytes",
-            decimals: 0,
-            rows: Vec::new(),
-        }
-    }
-
     /// Adds the medians of many rounds, each of which times us and then the peer.
     pub fn race(
         &mut self,
@@ -45,7 +25,7 @@ impl Table {
     ) {
         let mut rounds = Vec::new();
         criterion
-            .benchmark_group(self.name)
+            .benchmark_group("object")
             .sampling_mode(SamplingMode::Flat)
             .bench_function(row, |bencher| {
                 bencher.iter_custom(|count| {
@@ -64,23 +44,13 @@ impl Table {
     }
 
     pub fn print(&self) {
-        let Self {
-            name,
-            unit,
-            decimals,
-            rows,
-        } = self;
+        let rows = &self.rows;
         if rows.is_empty() {
             return;
         }
-        println!(
-            "\n| {name} | ours ({unit}) | Cranelift ({unit}) | Cranelift / ours |\n|---|--:|--:|--:|"
-        );
+        println!("\n| object | ours (ms) | Cranelift (ms) | Cranelift / ours |\n|---|--:|--:|--:|");
         for (row, [ours, peer]) in rows {
-            println!(
-                "| {row} | {ours:.decimals$} | {peer:.decimals$} | {:.2} |",
-                peer / ours
-            );
+            println!("| {row} | {ours:.3} | {peer:.3} | {:.2} |", peer / ours);
         }
         let logs: f64 = rows
             .iter()

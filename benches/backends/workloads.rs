@@ -3,9 +3,7 @@
 use isle_llc::Arch;
 use isle_testkit::cranelift::Cranelift;
 use isle_testkit::cranelift_suite;
-use isle_testkit::generate::{program, program_of_size};
-
-pub const KERNELS: &str = include_str!("kernels.clif");
+use isle_testkit::generate::program_of_size;
 
 pub struct Workload {
     pub name: &'static str,
@@ -34,8 +32,6 @@ pub fn all(arch: Arch) -> Vec<Workload> {
         .map(|path| functions_only(&std::fs::read_to_string(path).unwrap()));
     let mut all = vec![
         workload("suite", &mut files, usize::MAX),
-        workload("kernels", &mut [functions_only(KERNELS)].into_iter(), 1),
-        workload("generated", &mut (0..).map(|seed| program(seed).text), 30),
         workload(
             "large",
             &mut (0..).map(|seed| program_of_size(seed, 200).text),

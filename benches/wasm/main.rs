@@ -1,11 +1,14 @@
 //! Wasmtime on our backends, beside stock Wasmtime and Winch.
 //!
 //! Arguments choose the programs, by name or as the path of a WASI command; with none, the six real
-//! modules run. `ROUNDS` and `COMPILERS` (such as `cranelift,isle`) narrow it further. Each
-//! measurement has a process of its own, `--once COMPILER PROGRAM`, which also suits a profiler.
+//! modules run. `ROUNDS` and `COMPILERS` (such as `cranelift,isle`) narrow it further, and
+//! `CROSS=aarch64` compiles for that target and runs nothing.
+//!
+//! Each measurement has a process of its own, `--once COMPILER PROGRAM`, which also suits a profiler.
 
 use isle_wasm_tests::{PROGRAMS, run_command};
 use isle_wasmtime::Choice;
+use object::{Object, ObjectSymbol};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -46,9 +49,23 @@ fn once(compiler: &str, name: &str) -> Result<()> {
         "winch" => (Choice::Cranelift, config.strategy(Strategy::Winch)),
         _ => bail!("the compilers are {COMPILERS}"),
     };
+    let target = env::var("CROSS").ok();
+    if let Some(arch) = &target {
+        config.target(&format!("{arch}-unknown-linux-gnu"))?;
+    }
     let engine = choice.apply(|| Engine::new(config)).0?;
     let program = PROGRAMS.iter().find(|program| program.name == name);
     let bytes = program.map_or_else(|| Ok(fs::read(name)?), |program| program.bytes())?;
+    if target.is_some() {
+        let (image, compile) = timed(|| engine.precompile_module(&bytes))?;
+        let image = object::File::parse(&*image)?;
+        let functions = image
+            .symbols()
+            .filter(|it| it.name().is_ok_and(|name| name.contains("::function[")));
+        let code = functions.map(|function| function.size()).sum::<u64>() as f64 / 1024.0;
+        println!("{compile} {} {code} 0", peak_mebibytes()?);
+        return Ok(());
+    }
     let (module, compile) = timed(|| Module::new(&engine, &bytes))?;
     let memory = peak_mebibytes()?;
     let code = module
@@ -146,7 +163,8 @@ fn main() -> Result<()> {
     let compilers: Vec<&str> = compilers.split(',').collect();
     let results = names.iter().map(|name| measure(name, &compilers, rounds));
     let results = results.collect::<Result<Vec<_>>>()?;
-    for (index, title) in FIGURES.iter().enumerate() {
+    let count = results[0][0].as_ref().map_or(0, Vec::len);
+    for (index, title) in FIGURES[..count].iter().enumerate() {
         let rows = names.iter().zip(&results).map(|(name, result)| {
             let figures = result.iter().map(|figures| Some(figures.as_ref()?[index]));
             let short = Path::new(name).file_stem().and_then(|stem| stem.to_str());

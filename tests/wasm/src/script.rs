@@ -66,6 +66,33 @@ pub fn outcome(
 
 /// Compiles a script's modules into `folder`, for `precompiled`. The engine may be for any target.
 pub fn save(engine: &Engine, folder: &Path, name: &str, text: &str) -> Result<()> {
+    // Saving would stop at a malformed module, which has no code to test anyway.
+    let text = without_malformed(text) + "\n(module)";
     let mut context = WastContext::new(engine, Async::No, |_| {});
     (context.generate_dwarf(false).precompile_save(folder)).run_wast(name, text.as_bytes())
+}
+
+fn without_malformed(mut text: &str) -> String {
+    let mut kept = String::new();
+    while let Some((before, rest)) = text.split_once("\n(assert_malformed") {
+        let (mut depth, mut in_string, mut in_comment, mut previous) = (1, false, false, ' ');
+        let end = rest.find(|c| {
+            let last = std::mem::replace(&mut previous, c);
+            match c {
+                '\n' => in_comment = false,
+                _ if in_comment => {}
+                _ if in_string && last == '\\' => previous = ' ',
+                '"' => in_string = !in_string,
+                _ if in_string => {}
+                ';' => in_comment = last == ';',
+                '(' => depth += 1,
+                ')' => depth -= 1,
+                _ => {}
+            }
+            depth == 0
+        });
+        kept += before;
+        text = &rest[end.expect("the script's parentheses balance") + 1..];
+    }
+    kept + text
 }

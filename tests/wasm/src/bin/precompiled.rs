@@ -1,5 +1,6 @@
-//! Runs scripts that were compiled elsewhere. Each argument is the folder of one. Its `settings`
-//! hold the setup's number, the features' bits and the script's name; `outcome` is written there.
+//! Runs scripts that were compiled elsewhere. Each line of input is the folder of one, whose
+//! `settings` hold the setup's number, the features' bits and the script's name. A line of output
+//! says that its `outcome` has been written there.
 
 use isle_wasm_tests::{Setup, script};
 use std::fs;
@@ -7,7 +8,8 @@ use std::path::{Path, PathBuf};
 use wasmtime::{Engine, Result, WasmFeatures, bail};
 
 fn main() -> Result<()> {
-    for folder in std::env::args_os().skip(1).map(PathBuf::from) {
+    for line in std::io::stdin().lines() {
+        let folder = PathBuf::from(line?);
         let settings = fs::read_to_string(folder.join("settings"))?;
         let [setup, features, name] = settings.lines().collect::<Vec<_>>()[..] else {
             bail!("{} has no settings", folder.display());
@@ -19,6 +21,7 @@ fn main() -> Result<()> {
             context.precompile_load(&folder).run_file(Path::new(name))
         });
         fs::write(folder.join("outcome"), outcome)?;
+        println!();
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Wasmtime on our backends, beside Wasmtime on Cranelift's.
 
+mod adopt;
 mod bounds;
 mod cache;
 mod modules;

@@ -3,8 +3,11 @@
 use crate::engine;
 use isle_wasm_tests::{Setup, script};
 use isle_wasmtime::{Choice, Tally};
+use std::cell::Cell;
 use std::fs;
-use std::process::Command;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
 use wasmtime::WasmFeatures;
 
 pub struct Script {
@@ -71,13 +74,27 @@ impl Script {
             self.name
         );
         fs::write(folder.path().join("settings"), settings).unwrap();
+        (run_precompiled(&runner, folder.path()), record.take())
+    }
+}
+
+/// The process is kept for the next script, since qemu is slow until it has warmed up.
+fn run_precompiled(runner: &str, folder: &Path) -> String {
+    thread_local!(static IDLE: Cell<Option<Child>> = const { Cell::new(None) });
+    let mut child = IDLE.take().unwrap_or_else(|| {
         let mut words = runner.split_whitespace();
         let mut command = Command::new(words.next().unwrap());
-        let status = command.args(words).arg(folder.path()).status().unwrap();
-        let outcome = fs::read_to_string(folder.path().join("outcome"));
-        (
-            outcome.unwrap_or(format!("the runner ended with {status}")),
-            record.take(),
-        )
+        command
+            .args(words)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
+    });
+    writeln!(child.stdin.as_mut().unwrap(), "{}", folder.display()).unwrap();
+    if child.stdout.as_mut().unwrap().read_exact(&mut [0]).is_err() {
+        return format!("the runner ended with {}", child.wait().unwrap());
     }
+    IDLE.set(Some(child));
+    fs::read_to_string(folder.join("outcome")).unwrap()
 }
