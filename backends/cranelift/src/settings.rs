@@ -15,8 +15,7 @@ const RENAMED_FEATURES: [(&str, &str); 3] = [
 ];
 
 /// Flags that ask for code or data that we do not make.
-const UNSUPPORTED_FLAGS: [&str; 5] = [
-    "enable_pinned_reg",
+const UNSUPPORTED_FLAGS: [&str; 4] = [
     "machine_code_cfg_info",
     "sign_return_address",
     "sign_return_address_all",

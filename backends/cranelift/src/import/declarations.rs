@@ -4,6 +4,7 @@ use super::{Importer, vocabulary};
 use crate::{Declined, Settings};
 use cranelift_codegen::ir::{self as clif, ArgumentExtension, ArgumentPurpose, GlobalValueData};
 use cranelift_codegen::isa::CallConv;
+use cranelift_codegen::settings::TlsModel;
 use isle_llc::Arch;
 use isle_llc::ir::{
     AbiParam, Convention, Extension, ExternalFunction, Purpose, SigRef, Signature, SlotData,
@@ -25,6 +26,7 @@ impl Importer {
         self.function.clear();
         self.functions.clear();
         self.data.clear();
+        self.function.settings.pinned_register = settings.flags.enable_pinned_reg();
         signatures.resize_with(source.dfg.signatures.len(), Signature::default);
         for (theirs, ours) in source.dfg.signatures.values().zip(&mut signatures) {
             copy_signature(theirs, ours, settings)?;
@@ -41,6 +43,15 @@ impl Importer {
                 signature: SigRef(external.signature.as_u32()),
                 colocated: external.colocated,
             });
+        }
+        let is_thread_local =
+            |global: &_| matches!(global, GlobalValueData::Symbol { tls: true, .. });
+        if source.global_values.values().any(is_thread_local)
+            && settings.flags.tls_model() != TlsModel::ElfGd
+        {
+            return Err(Declined::Feature(
+                "thread-local data, and `tls_model` is not `elf_gd`",
+            ));
         }
         for slot in source.sized_stack_slots.values() {
             if slot.align_shift > 4 {
@@ -92,9 +103,9 @@ fn copy_signature(
             to.push(abi_param(param)?);
         }
     }
-    if ours.convention == Convention::C && departs_from_c(ours, settings) {
+    if is_passed_differently(ours, settings) {
         return Err(Declined::Feature(
-            "a signature that Cranelift does not pass as C does",
+            "a signature that Cranelift passes in its own way",
         ));
     }
     Ok(())
@@ -117,22 +128,35 @@ fn abi_param(param: &clif::AbiParam) -> Result<AbiParam, Declined> {
     })
 }
 
-/// Whether Cranelift would put some value elsewhere than the C convention, and we, do.
-fn departs_from_c(signature: &Signature, settings: &Settings) -> bool {
+/// Whether Cranelift might put some value elsewhere than we do, who follow the ABI's documents.
+fn is_passed_differently(signature: &Signature, settings: &Settings) -> bool {
     let words = |params: &[AbiParam]| -> u32 {
         let integers = params.iter().filter(|param| param.ty.is_int());
         integers.map(|param| param.ty.bits().div_ceil(64)).sum()
     };
-    let is_x64 = settings.cpu.arch() == Arch::X64;
-    let result_words = words(&signature.results);
-    // With this flag, a third result is in rcx.
-    if is_x64 && result_words > 2 && settings.flags.enable_llvm_abi_extensions() {
-        return true;
+    // The two differ over an `i128` that does not fit in the registers that are left.
+    let may_overflow = |params: &[AbiParam], registers: u32| {
+        params.iter().any(|param| param.ty == Type::I128) && words(params) > registers
+    };
+    let Signature {
+        params, results, ..
+    } = signature;
+    match (settings.cpu.arch(), signature.convention) {
+        (Arch::X64, Convention::Tail) => false,
+        (Arch::X64, _) => {
+            let may_have_hidden_pointer = results.len() > 2;
+            // With this flag, a third result is in rcx.
+            settings.flags.enable_llvm_abi_extensions() && words(results) > 2
+                || may_overflow(params, 6 - u32::from(may_have_hidden_pointer))
+                || may_overflow(results, 2)
+        }
+        // An `i128` starts at an even register, so each word beside it may take two.
+        (Arch::Aarch64, convention) => [params, results].into_iter().any(|list| {
+            let registers: u32 = if convention == Convention::Tail { 6 } else { 8 };
+            let narrow = list
+                .iter()
+                .filter(|it| it.ty.is_int() && it.ty != Type::I128);
+            may_overflow(list, registers.saturating_sub(narrow.count() as u32))
+        }),
     }
-    // The two differ over the register that is left when an `i128` does not fit. One register is
-    // set aside here for a hidden pointer or for alignment.
-    let registers = if is_x64 { 6 } else { 8 };
-    let is_wide = |param: &AbiParam| param.ty == Type::I128;
-    let hidden = u32::from(!is_x64 || signature.results.len() > 1);
-    signature.params.iter().any(is_wide) && words(&signature.params) + hidden > registers
 }

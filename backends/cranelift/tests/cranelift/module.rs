@@ -44,7 +44,10 @@ fn reverses(
         ("i32", 4),
         ("f64", 8),
         ("i16", 2),
+        ("i128", 16),
     ];
+    // Cranelift's `system_v` has no `i128` by default.
+    let kinds = &kinds[..kinds.len() - usize::from(convention != "tail")];
     let kind = |index: usize| kinds[(index + count) % kinds.len()];
     let types = (0..count).map(|index| kind(index).0);
     let signature = format!(

@@ -69,11 +69,11 @@ fn script() -> String {
     let threads = (0..THREADS).map(|thread| {
         let bit = 1 << thread;
         format!(
-            r#"(thread $t{thread} (shared (module $shared)) (register "shared" $shared)
-              (module (memory (import "shared" "memory") 1 1 shared)
+            r#"(thread $t{thread} (shared (module $shared)) (register "all" $shared)
+              (module (memory (import "all" "memory") 1 1 shared)
                 (global $i32 i32 (i32.const {bit})) (global $i64 i64 (i64.const {bit}))
                 {functions} (func (export "run") {calls}))
-              (invoke "run"))"#
+              (assert_return (invoke "run")))"#
         )
     });
     let waits = (0..THREADS).map(|thread| format!("(wait $t{thread})"));

@@ -81,7 +81,7 @@ fn fails_alike(body: &str, words: &str, setup: Setup) -> String {
           (func $gone (param i32 {params}) (result i32) (return_call $indirect (local.get 0)))
           (func $outer (export "run") (param i32) (result i32)
             (i32.eqz (call $gone (local.get 0) {arguments}))))
-        (invoke "run" (i32.const 0))"#
+        (assert_return (invoke "run" (i32.const 0)) (i32.const 0))"#
     );
     let script = Script::new("trap", text, setup);
     let (ours, tally) = script.run(Choice::Isle);
