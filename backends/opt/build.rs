@@ -12,28 +12,34 @@ fn main() {
         "divide",
         "expand",
         "linear",
-        "carries",
-        "pairs",
-        "vectors",
-        "lanes",
     ];
-    compile("simplify", &simplify);
+    let wide = ["driver", "carries", "pairs", "vectors", "lanes"];
+    let swar = ["analyses", "pieces", "permute", "multiply", "crc", "count"];
     compile(
-        "swar",
-        &["analyses", "pieces", "permute", "multiply", "crc", "count"],
+        "simplify",
+        &[
+            ("isle", &["helpers"]),
+            ("isle/simplify", &simplify),
+            ("isle/wide", &wide),
+        ],
     );
+    compile("swar", &[("isle/swar", &swar)]);
 }
 
-fn compile(set: &str, topics: &[&str]) {
+/// `folders` has the names of the files in each.
+fn compile(set: &str, folders: &[(&str, &[&str])]) {
     let ir = env::var("DEP_ISLE_IR_RULES").expect("isle-ir names its rules' folder");
+    let shared: [(&str, &[&str]); 2] = [
+        (&ir, &["ir", "construct", "prelude"]),
+        ("isle", &["construct"]),
+    ];
+    let files = shared.iter().chain(folders).flat_map(|&(folder, names)| {
+        names
+            .iter()
+            .map(move |name| format!("{folder}/{name}.isle"))
+    });
     isle_codegen::Build::new()
-        .files(["ir", "construct", "prelude"].map(|name| format!("{ir}/{name}.isle")))
-        .files(["isle/construct.isle"])
-        .files(
-            topics
-                .iter()
-                .map(|topic| format!("isle/{set}/{topic}.isle")),
-        )
+        .files(files)
         .trace(true)
         .compile(set);
 }

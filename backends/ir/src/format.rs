@@ -39,6 +39,8 @@ pub(crate) mod classes {
     pub const FLOAT_LANES: TypeClass = class!(ty => FLOAT.contains(ty.lane()));
     pub const ANY_FLOAT_LANES: TypeClass = class!(ty => ty.lane().is_float());
 
+    /// An `i64x2` is accessed as one `i128`, which is how those reach a target.
+    pub const ATOMIC: TypeClass = class!(ty => ty.is_int() || matches!(ty, I64X2));
     pub const SWAPPABLE: TypeClass = class!(ty => ty.is_int() && ty.bits() > 8);
     pub const WIDENABLE: TypeClass = class!(ty => INT_VECTOR.contains(ty) && ty.lanes() > 2);
     pub const NARROWABLE: TypeClass = class!(ty => INT_VECTOR.contains(ty) && ty.lane().bits() > 8);

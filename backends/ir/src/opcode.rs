@@ -171,10 +171,10 @@ opcodes! {
     SsubOverflowBin "ssub_overflow_bin": Carry, INT, PURE;
 
     // All of these are sequentially consistent.
-    AtomicLoad "atomic_load": AtomicLoad, INT, BARRIER;
-    AtomicStore "atomic_store": AtomicStore, INT, BARRIER;
-    AtomicRmw "atomic_rmw": AtomicRmw, INT, BARRIER;
-    AtomicCas "atomic_cas": AtomicCas, INT, BARRIER;
+    AtomicLoad "atomic_load": AtomicLoad, ATOMIC, BARRIER;
+    AtomicStore "atomic_store": AtomicStore, ATOMIC, BARRIER;
+    AtomicRmw "atomic_rmw": AtomicRmw, ATOMIC, BARRIER;
+    AtomicCas "atomic_cas": AtomicCas, ATOMIC, BARRIER;
     Fence "fence": Marker, ANY, BARRIER;
 
     Vconst "vconst": WideConst, VECTOR, PURE;

@@ -7,7 +7,7 @@ use isle_codegen::Manifest;
 
 use crate::run::{Run, verify_with};
 
-/// The files of a rule set with its specs: `simplify`, `swar`, `x64` or `aarch64`.
+/// The files of a rule set with its specs: `simplify`, `wide`, `swar`, `x64` or `aarch64`.
 pub fn files(set: &str) -> Vec<PathBuf> {
     let manifest = Manifest::load(&isle_corpus::repository().join("backends/isle.toml"))
         .unwrap_or_else(|_| panic!("the manifest is not valid"));
@@ -248,6 +248,11 @@ fn proves_the_quick_rules(set: &str, left_out: &str) {
 #[test]
 fn the_simplifier_is_right() {
     proves_the_quick_rules("simplify", "pack_done pack_round unpack_done unpack_round");
+}
+
+#[test]
+fn the_rules_for_wide_types_are_right() {
+    proves_the_quick_rules("wide", "signed_times_unsigned");
 }
 
 #[test]

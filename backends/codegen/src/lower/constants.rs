@@ -53,11 +53,7 @@ impl Constants {
         self.hoisted.clear();
         if flow.has_cycles {
             self.hoisted.resize(body.blocks.len(), None);
-            let is_call =
-                |inst: Value| matches!(body[inst].op, Opcode::Call | Opcode::CallIndirect);
-            flow.mark_loops(&mut self.loop_calls, |block| {
-                !body[block].cold && body[block].body.values().any(is_call)
-            });
+            flow.mark_calling_loops(body, &mut self.loop_calls);
         }
     }
 }

@@ -64,9 +64,7 @@ fn backends() -> PathBuf {
 fn silent_rules(package: &str, fired: &BTreeSet<(&Path, &str)>) -> Vec<String> {
     let mut files = files_under(&backends().join(package).join("isle"), "isle");
     // Real targets need only some of these. The tests of `isle-opt` fire them all on a minimal one.
-    let fallbacks =
-        ["carries", "lanes", "pairs", "vectors"].map(|name| format!("simplify/{name}.isle"));
-    files.retain(|path| !fallbacks.iter().any(|name| path.ends_with(name)));
+    files.retain(|path| !path.starts_with(backends().join("opt/isle/wide")));
     let sources = Sources::load(&files).unwrap();
     let (mut count, mut silent) = (0, Vec::new());
     for (file, path) in sources.ids().zip(&files) {
@@ -96,6 +94,9 @@ fn every_rule_fires() {
         operations::on_constants(),
         guard_pages::loaded_operands(),
         large::long_table(),
+        operations::wide_on_registers(),
+        operations::wide_on_constants(),
+        operations::wide_accesses(),
     ];
     let modules: Vec<Module> = (batches.into_iter().map(|batch| batch.module))
         .chain([operations::on_registers().module, swar::module()])

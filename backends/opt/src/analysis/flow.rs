@@ -2,7 +2,7 @@
 //!
 //! A cycle with several entries is not a loop here: it is compiled correctly, and not optimised.
 
-use isle_ir::{Block, Cfg, Function, Value};
+use isle_ir::{Block, Cfg, Function, Opcode, Value};
 use std::ops::BitOrAssign;
 
 /// The entry block is in no loop, so it stands for "none", and for the function as a whole.
@@ -133,6 +133,15 @@ impl Flow {
                 marks[self.info[header.index()].parent.index()] |= inner;
             }
         }
+    }
+
+    /// Sets `marks[header]` for the loops that make a call on a path that is not cold.
+    pub fn mark_calling_loops(&self, function: &Function, marks: &mut Vec<bool>) {
+        self.mark_loops(marks, |block| {
+            let mut nodes = function.nodes[function[block].body.range()].iter();
+            !function[block].cold
+                && nodes.any(|node| matches!(node.op, Opcode::Call | Opcode::CallIndirect))
+        });
     }
 
     /// Walks back from the latches of `header`. Inner loops are already known, and are stepped over.

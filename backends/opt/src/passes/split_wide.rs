@@ -1,7 +1,7 @@
 //! Passes every `i128` as two `i64`s, low first: through signatures, block parameters and memory.
 //!
 //! What is left of the type is arithmetic on `iconcat`s of those halves, which the rules of
-//! `isle/simplify/pairs.isle` then take apart.
+//! `isle/wide/pairs.isle` then take apart.
 
 use crate::edit::Editor;
 use crate::job::Job;
@@ -156,6 +156,19 @@ fn split_instruction(editor: &mut Editor, function: &Function, inst: Value) {
             [low.operands_mut()[0], high.operands_mut()[0]] = halves;
             editor.insert(inst, low);
             node = high;
+        }
+        // It must stay one access, so its bits travel together.
+        format if is_wide && format.address_operand().is_some() => {
+            for operand in node.operands_mut() {
+                if function[*operand].ty == Type::I128 {
+                    *operand =
+                        editor.insert(inst, Node::new(Opcode::Bitcast, Type::I64X2, &[*operand]));
+                }
+            }
+            node.ty = Type::I64X2;
+            if node.op.has_value() {
+                node = Node::new(Opcode::Bitcast, Type::I128, &[editor.insert(inst, node)]);
+            }
         }
         _ => {}
     }

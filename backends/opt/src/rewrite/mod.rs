@@ -75,6 +75,7 @@ struct Tables {
     numbers: table::Table,
     params: ConstantParams,
     memory: MemoryVersions,
+    loop_calls: Vec<bool>,
     /// The blocks that folded branches have cut off.
     is_dead: Vec<bool>,
     has_remainders: bool,

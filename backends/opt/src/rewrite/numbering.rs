@@ -130,7 +130,7 @@ impl Rewriter<'_> {
         let value = self.draft.push_like(node, [], Block(0));
         if !node.ty.is_basic() && !node.ty.is_vector() && !self.support.has(node.op, node.ty) {
             // Another block could not use what an expansion makes, so it is not remembered.
-            return rules::constructor_expand_vector(self, value).unwrap_or(value);
+            return rules::constructor_expand_wide(self, value).unwrap_or(value);
         }
         self.tables.numbers.set(entry, value);
         value
@@ -174,11 +174,10 @@ impl Rewriter<'_> {
         if node.op.is_basic() && node.ty.is_basic() {
             return self.apply_basic_rules(value, may_simplify);
         }
-        let simpler = may_simplify.then(|| rules::constructor_simplify_vector(self, value));
+        let simpler = may_simplify.then(|| rules::constructor_simplify_wide(self, value));
         match simpler.flatten() {
             None if self.support.covers(&self.draft.function, &node) => None,
-            None if node.ty.is_basic() => rules::constructor_expand(self, value),
-            None => rules::constructor_expand_vector(self, value),
+            None => rules::constructor_expand_wide(self, value),
             simpler => simpler,
         }
     }

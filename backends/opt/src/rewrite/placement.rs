@@ -4,11 +4,14 @@ use super::Rewriter;
 use isle_ir::{Block, MemFlags, Node};
 
 impl Rewriter<'_> {
-    /// The node is pure.
+    /// The node is pure. If one quick instruction makes it, it stays in a loop that calls: to keep it
+    /// across the call would take a saved register, or a spill and a reload.
     #[inline]
     pub(super) fn place_for(&self, node: &Node) -> Block {
-        self.flow.hoist(self.block, |_, before| {
+        let is_quick = || (self.support.cost)(node.op).latency <= 1;
+        self.flow.hoist(self.block, |header, before| {
             (node.operands().iter()).all(|&operand| self.is_ready_in(operand, before))
+                && !(self.tables.loop_calls[header.index()] && is_quick())
         })
     }
 

@@ -52,6 +52,7 @@ impl Rewriter<'_> {
         tables.has_remainders = false;
         if flow.has_cycles {
             tables.params.compute(source, &flow.cfg);
+            flow.mark_calling_loops(source, &mut tables.loop_calls);
         } else {
             tables.params.clear();
         }

@@ -10,6 +10,7 @@ fn core(extra: &[Opcode]) -> Support {
     use Opcode::*;
     let has = |op: Opcode, ty: Type| match op {
         Param | Result | Load | Store | Bitcast | Vconst | Extractlane | Insertlane => true,
+        AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => true,
         SelectSpectreGuard => ty.is_int(),
         _ if ty.is_basic() => op.is_basic(),
         _ => ty.is_vector() && extra.contains(&op),
@@ -186,10 +187,10 @@ fn wide_operations_are_right_with_only_the_core_and_use_every_rule() {
     each_operation(&mut tracer);
     combinations(&mut tracer);
     let files = [
-        include_str!("../../isle/simplify/carries.isle"),
-        include_str!("../../isle/simplify/lanes.isle"),
-        include_str!("../../isle/simplify/pairs.isle"),
-        include_str!("../../isle/simplify/vectors.isle"),
+        include_str!("../../isle/wide/carries.isle"),
+        include_str!("../../isle/wide/lanes.isle"),
+        include_str!("../../isle/wide/pairs.isle"),
+        include_str!("../../isle/wide/vectors.isle"),
     ];
     let rules = files.iter().flat_map(|text| text.split("\n(rule").skip(1));
     let names = rules.filter_map(|rule| rule.split_whitespace().next());
@@ -246,8 +247,12 @@ fn combinations(tracer: &mut Tracer) {
         block1(v6: i8, v7: i128):
             stack_store v6, ss0+17
             v8 = stack_load.i128 ss0+8
-            v9 = iadd v7, v8
             v10 = stack_addr.i64 ss0
+            atomic_store v7, v10
+            v30 = atomic_rmw.i128 add v10, v8
+            v31 = atomic_cas v10, v30, v2
+            v32 = atomic_load.i128 v10
+            v9 = iadd v31, v32
             v20 = sload8x8 v10+12
             v21 = uload16x4 v10+9
             v22 = bitcast.i16x8 little v21

@@ -37,6 +37,28 @@ fn a_load_that_can_move_leaves_a_loop_that_cannot_change_it() {
 }
 
 #[test]
+fn only_slow_arithmetic_leaves_a_loop_that_calls() {
+    for (other, expected) in [("", [0, 0]), ("call fn0()", [1, 0])] {
+        let function = optimized(&format!(
+            "function %f(i64, i64) {{ {DECLARATIONS}
+            block0(v0: i64, v1: i64):
+                jump block1
+            block1:
+                v2 = isub v0, v1
+                v3 = imul v0, v1
+                store v2, v3
+                {other}
+                jump block1
+            }}"
+        ));
+        assert_eq!(
+            [Opcode::Isub, Opcode::Imul].map(|op| depths(&function, op)[0]),
+            expected
+        );
+    }
+}
+
+#[test]
 fn any_other_load_stays_below_its_checks() {
     for (flags, other) in [
         ("notrap readonly", ""),

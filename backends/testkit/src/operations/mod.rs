@@ -247,6 +247,8 @@ pub fn accesses() -> Vec<String> {
             .type_class()
             .types()
             .filter(|ty| !op.is_basic() || !ty.is_basic())
+            // An atomic `i64x2` is our own form of `i128`, which Cranelift would refuse.
+            .filter(|ty| !op.effects().is_ordered() || !ty.is_vector())
         {
             let (held, operands, instructions) = match op.format() {
                 Format::Load(held) => (held.unwrap_or(ty), 0, vec![format!("v20 = {op}.{ty} v9")]),
