@@ -2,6 +2,7 @@
 
 use crate::encode::ZR;
 use crate::imm::{Bitmask, FloatImm, Imm12, steps_to_build};
+use crate::instructions::MInst;
 use crate::operands::{Condition, Flags, Test};
 use crate::{Aarch64, Feature};
 use isle_backend::Lower;
@@ -9,7 +10,6 @@ use isle_backend::prelude::*;
 use rules::{Element::*, *};
 
 pub mod rules {
-    pub use crate::instructions::MInst;
     include!(concat!(env!("OUT_DIR"), "/lower.rs"));
 }
 

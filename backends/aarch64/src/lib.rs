@@ -19,12 +19,12 @@ pub use features::{Feature, Features};
 use branch::Branch;
 use context::rules;
 use encode::{Assembler, LDR, LDR_LITERAL, STR, UDF, with_registers};
+use instructions::MInst;
 use isle_backend::{
     Abi, Callee, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, PReg, Reg, SymbolId,
     Target, Width,
 };
 use isle_ir::{Opcode, Type, Value};
-use rules::MInst;
 
 /// The target, for a CPU with certain features.
 #[derive(Clone, Debug)]

@@ -10,15 +10,12 @@ macro_rules! lowering_externs {
         $crate::prelude_externs!();
 
         $crate::externs! { self;
-            assume_zext(reg: Reg) -> ZextReg = ZextReg(reg);
-            assume_sext(reg: Reg) -> SextReg = SextReg(reg);
             zext_reg(reg: ZextReg) -> Reg = reg.0;
             sext_reg(reg: SextReg) -> Reg = reg.0;
             put_in_reg(v: Value) -> Reg = self.reg_of(v);
             new_int_reg() -> Reg = self.new_reg($crate::RegClass::Int);
             new_float_reg() -> Reg = self.new_reg($crate::RegClass::Float);
             new_vector_reg() -> Reg = self.new_wide_reg($crate::RegClass::Float, $crate::Width::Bytes16);
-            emit(inst: &rules::MInst) -> Unit = self.push(inst.clone());
             single_use(v: Value) -> Option<()> = self.has_single_use(v).then_some(());
             foldable_load(v: Value) -> Option<(Type, Load)> = self.offer_load(v);
             foldable_read(v: Value) -> Option<(Type, Value, i32, Load)> = self.offer_read(v);

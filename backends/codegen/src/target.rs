@@ -13,7 +13,7 @@ pub enum Callee {
 
 /// An architecture, with a choice of CPU features.
 pub trait Target: Sized + 'static {
-    /// The rules' `MInst`.
+    /// The `MInst` that the rows generate.
     type Inst: Clone + Debug;
     type Branch: Branch;
 

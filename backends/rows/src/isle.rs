@@ -22,7 +22,7 @@ fn enumeration(table: &Table) -> String {
 pub(crate) fn declarations(rows: &Rows) -> String {
     let mut text = String::from(
         ";; Generated from ../rows. To renew it, run this package's tests with UPDATE_ISLE=1.\n\n\
-         (allow unused-term)\n\n(type MInst extern (enum))\n",
+         (allow unused-term)\n",
     );
     for table in &rows.tables {
         text += &format!("\n{}{}\n", table.comment, enumeration(table));

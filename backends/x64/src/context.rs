@@ -1,6 +1,6 @@
 //! The generated rules, and the few externs that are x86-64's own.
 
-use crate::instructions::instruction_externs;
+use crate::instructions::{MInst, instruction_externs};
 use crate::operands::Flags;
 use crate::{Feature, X64};
 use isle_backend::Lower;
@@ -8,8 +8,6 @@ use isle_backend::prelude::*;
 use rules::{Size::*, *};
 
 pub mod rules {
-    pub use crate::instructions::MInst;
-
     include!(concat!(env!("OUT_DIR"), "/lower.rs"));
 }
 

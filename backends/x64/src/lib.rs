@@ -22,9 +22,10 @@ mod operands;
 pub use encode::X64Branch;
 pub use features::{Feature, Features};
 
-use context::rules::{self, MInst};
+use context::rules;
 use encode::Assembler;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
+use instructions::MInst;
 use isle_backend::{
     Abi, Callee, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, PReg, Reg, SymbolId,
     Target, Width,

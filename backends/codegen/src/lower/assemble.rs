@@ -14,12 +14,22 @@ const UNNUMBERED: u32 = u32::MAX;
 #[derive(Default)]
 pub(super) struct Numbering {
     numbers: Vec<u32>,
-    /// Each register is zero from this bit up.
-    defined_bits: Vec<u8>,
+}
+
+/// The index of the register that stands for `reg`.
+#[inline]
+pub(super) fn resolve(aliases: &mut [Reg], reg: Reg) -> usize {
+    let mut index = reg.index();
+    while aliases[index].index() != index {
+        aliases[index] = aliases[aliases[index].index()];
+        index = aliases[index].index();
+    }
+    index
 }
 
 struct Collector<'a> {
     aliases: &'a mut [Reg],
+    defined_bits: &'a [u8],
     numbering: &'a mut Numbering,
     shape: &'a mut Shape,
     clobbers: u32,
@@ -32,18 +42,8 @@ struct Collector<'a> {
 
 impl Collector<'_> {
     #[inline]
-    fn resolve(&mut self, reg: Reg) -> usize {
-        let mut index = reg.index();
-        while self.aliases[index].index() != index {
-            self.aliases[index] = self.aliases[self.aliases[index].index()];
-            index = self.aliases[index].index();
-        }
-        index
-    }
-
-    #[inline]
     fn number(&mut self, reg: Reg) -> VReg {
-        let index = self.resolve(reg);
+        let index = resolve(self.aliases, reg);
         let number = &mut self.numbering.numbers[index];
         if *number == UNNUMBERED {
             *number = self.shape.reg_count as u32;
@@ -82,21 +82,17 @@ impl Collector<'_> {
         }
     }
 
-    /// Notes what `inst` clears, and gives whether it has nothing left to do.
+    /// Whether `inst` only clears bits that are clear already.
     #[inline]
     fn is_redundant<T: Target>(&mut self, inst: &T::Inst) -> bool {
         if let Some((to, from, bits)) =
             T::zero_extension(inst).filter(|extension| !extension.1.is_physical())
         {
-            let source = self.resolve(from);
-            if u32::from(self.numbering.defined_bits[source]) <= bits {
+            let source = resolve(self.aliases, from);
+            if u32::from(self.defined_bits[source]) <= bits {
                 self.aliases[to.index()] = from;
                 return true;
             }
-        }
-        if let Some((reg, bits)) = T::defined_bits(inst).filter(|defined| !defined.0.is_physical())
-        {
-            self.numbering.defined_bits[reg.index()] = bits as u8;
         }
         false
     }
@@ -185,13 +181,12 @@ impl OperandVisitor for Collector<'_> {
 }
 
 pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineFunction<T::Inst>) {
+    super::widths::bound_parameters(scratch, &function.shape);
     let Scratch {
         aliases, numbering, ..
     } = scratch;
     numbering.numbers.clear();
     numbering.numbers.resize(aliases.len(), UNNUMBERED);
-    numbering.defined_bits.clear();
-    numbering.defined_bits.resize(aliases.len(), u8::MAX);
     let shape = &mut function.shape;
     shape.steps.clear();
     shape.operands.clear();
@@ -202,6 +197,7 @@ pub(super) fn assemble<T: Target>(scratch: &mut Scratch, function: &mut MachineF
 
     let mut collector = Collector {
         aliases,
+        defined_bits: &scratch.defined_bits,
         numbering,
         shape,
         clobbers: 0,

@@ -10,6 +10,7 @@ mod blocks;
 mod calls;
 mod constants;
 mod folding;
+mod widths;
 
 pub(crate) use addresses::needs_no_rule;
 pub use folding::{Address, Load};
@@ -60,6 +61,10 @@ pub(crate) struct Scratch {
     values: Vec<ValueState>,
     /// For each virtual register, the one that stands for it: itself, at the end of a chain.
     aliases: Vec<Reg>,
+    /// Each virtual register is zero from this bit up.
+    defined_bits: Vec<u8>,
+    /// Each argument of a jump with its parameter, as indices of registers.
+    passed: Vec<(u32, u32)>,
     runs: Vec<Span>,
     blocks: Vec<BlockState>,
     block_regs: Vec<Reg>,
@@ -155,6 +160,7 @@ impl<'a, T: Target> Lower<'a, T> {
     pub fn new_wide_reg(&mut self, class: RegClass, width: Width) -> Reg {
         let reg = Reg::numbered(self.scratch.aliases.len(), class, width);
         self.scratch.aliases.push(reg);
+        self.scratch.defined_bits.push(u8::MAX);
         reg
     }
 
@@ -200,8 +206,11 @@ impl<'a, T: Target> Lower<'a, T> {
         self.scratch.aliases[promised.index()] = actual;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: T::Inst) {
+        if let Some((reg, bits)) = T::defined_bits(&inst).filter(|result| !result.0.is_physical()) {
+            self.scratch.defined_bits[reg.index()] = bits as u8;
+        }
         self.out.insts.push(Inst::Target(inst));
     }
 
@@ -226,6 +235,7 @@ impl<'a, T: Target> Lower<'a, T> {
             .values
             .resize(self.body.nodes.len(), ValueState::default());
         scratch.aliases.clear();
+        scratch.defined_bits.clear();
         scratch.runs.clear();
         scratch.block_regs.clear();
         scratch.abi_operands.clear();

@@ -63,8 +63,7 @@ impl Assembler<'_> {
     }
 
     pub fn switch(&mut self, base: Reg, entry: Reg, index: Reg, table: JumpTable, default: Label) {
-        self.out.branch(X64Branch::If(CC::Ae), default);
-        let table = self.out.jump_table(table);
+        let table = self.out.jump_table_ending_with(table, Some(default));
         self.sized(LEA, Size::S64, base, Rm::Label(table));
         let slot = Rm::Memory {
             base: Some(base.hw()),
