@@ -46,6 +46,7 @@ impl Aarch64 {
 impl Target for Aarch64 {
     type Inst = MInst;
     type Branch = Branch;
+    type Selection = ();
     const ABI: Abi = abi::ABI;
 
     const CHAINS_COMPARISONS: bool = true;

@@ -16,6 +16,8 @@ pub trait Target: Sized + 'static {
     /// The `MInst` that the rows generate.
     type Inst: Clone + Debug;
     type Branch: Branch;
+    /// The rules' `Selection` if they have a `cheapest` term, and otherwise `()`.
+    type Selection: Default;
 
     const ABI: Abi;
 

@@ -25,6 +25,10 @@ impl Tracer {
         if matches!(rule.term, "lower" | "lower_effect" | "extend_to_64") {
             self.first.get_or_insert(rule.name.unwrap_or(rule.term));
         }
+        // `lower` hands every vector on to this term, whose rule says more.
+        if rule.term == "lower_vector" {
+            self.first = rule.name;
+        }
         self.fired.insert(rule);
     }
 }

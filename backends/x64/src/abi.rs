@@ -5,6 +5,7 @@ use isle_backend::{Abi, PReg, PRegSet, Pairs, Passing, RegClass, registers};
 pub const RAX: PReg = PReg::new(0, RegClass::Int);
 pub const RCX: PReg = PReg::new(1, RegClass::Int);
 pub const RDX: PReg = PReg::new(2, RegClass::Int);
+pub const RBX: PReg = PReg::new(3, RegClass::Int);
 pub const RSP: PReg = PReg::new(4, RegClass::Int);
 pub const RBP: PReg = PReg::new(5, RegClass::Int);
 pub const R10: PReg = PReg::new(10, RegClass::Int);

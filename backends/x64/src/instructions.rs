@@ -1,14 +1,15 @@
 //! The code that is generated from `rows/`, with the names that the rows use.
 
 use crate::Feature;
-use crate::abi::{RAX, RCX, RDX};
+use crate::abi::{RAX, RBX, RCX, RDX};
 use crate::context::rules::{Size::*, *};
-use crate::encode::{Assembler, Imm, MOV_LOAD, MOVSXD, Opcode, X64Branch};
+use crate::encode::{Assembler, Imm, MOV_LOAD, MOVSXD, Opcode, Rm, X64Branch};
 use crate::operands::FrameAddress;
 use isle_backend::{Field, JumpTable, Label, OperandVisitor, Reg};
-use isle_ir::TrapCode;
+use isle_ir::{AtomicOp, TrapCode};
 
-const PUNPCKHQDQ: Opcode = Opcode::new("66 0F 6D");
+const SHORT_PEXTRW: Opcode = Opcode::new("66 0F C5");
+const MOVQ_LOAD: Opcode = Opcode::new("F3 0F 7E");
 
 include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
 

@@ -17,7 +17,9 @@ mod context;
 mod encode;
 mod features;
 mod instructions;
+mod masks;
 mod operands;
+mod support;
 
 pub use encode::X64Branch;
 pub use features::{Feature, Features};
@@ -54,27 +56,12 @@ impl X64 {
 impl Target for X64 {
     type Inst = MInst;
     type Branch = X64Branch;
+    type Selection = rules::Selection;
 
     const ABI: Abi = abi::ABI;
 
     fn supports(&self, op: Opcode, ty: Type) -> bool {
-        use Opcode::*;
-        match op {
-            SelectSpectreGuard => ty.is_int() && ty.is_basic(),
-            Param | Result | Load | Store if ty.bits() == 128 => !ty.is_int(),
-            _ if !op.is_basic() || !ty.is_basic() => false,
-            Bitrev | Cls | Bitselect | Fneg | Fabs | Fcopysign => false,
-            Umulhi | Smulhi => ty != Type::I8,
-            Popcnt => ty.bits() >= 32 && self.has(Feature::Popcnt),
-            Clmul => self.has(Feature::Pclmulqdq),
-            Clmulhi => ty == Type::I64 && self.has(Feature::Pclmulqdq),
-            Pdep | Pext => self.features.has_fast_pdep(),
-            Bytemap => self.has(Feature::Gfni),
-            Crc32 => false,
-            Crc32c => self.has(Feature::Sse42),
-            Ceil | Floor | Trunc | Nearest => self.has(Feature::Sse41),
-            _ => true,
-        }
+        support::has_rules(self.features, op, ty)
     }
 
     /// Between Zen and recent Intel cores, and the slower where they differ.

@@ -7,6 +7,8 @@ use isle_backend::{Field, PReg, Reg};
 #[derive(Debug)]
 pub struct Flags;
 
+pub type VectorBytes = [u8; 16];
+
 /// Memory that belongs to the frame or the calling convention, so that an access cannot trap.
 #[derive(Clone, Copy, Debug)]
 pub struct FrameAddress {
@@ -25,6 +27,12 @@ impl Size {
     #[inline]
     pub fn is_word(self) -> bool {
         matches!(self, Self::S32 | Self::S64)
+    }
+
+    /// The size, or 32 bits if it is less.
+    #[inline]
+    pub fn word(self) -> Self {
+        if self == Self::S64 { self } else { Self::S32 }
     }
 
     /// A result of this size is zero from this bit up. Writing 32 bits clears the other 32, and
@@ -93,6 +101,17 @@ impl Field for RegImm {
 }
 
 impl RegMem {
+    /// Whether SSE can take it as an operand of 16 bytes.
+    pub fn is_aligned(self) -> bool {
+        matches!(
+            self,
+            Self::Reg { .. }
+                | Self::Mem {
+                    address: Amode::VectorPool { .. }
+                }
+        )
+    }
+
     #[inline]
     pub fn register(self) -> Option<Reg> {
         match self {

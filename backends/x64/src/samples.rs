@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::X64;
+use crate::encode::Update;
 use isle_backend::{Emitter, PReg, RegClass, Target};
 use isle_rows::{Dice, Gnu, Sample};
 
@@ -13,15 +14,11 @@ fn every_row_is_encoded_as_the_gnu_assembler_does() {
         architecture: "x86_64",
         preamble: ".intel_syntax noprefix",
         // Where a jump table or a constant would start.
-        after_each: ".balign 4; 4: .balign 8; 8:",
+        after_each: ".balign 4; 4: .balign 8; 8: .balign 16; 9:",
         folder: env!("OUT_DIR").as_ref(),
         // Some instructions have two encodings.
         is_equivalent: |ours, theirs| {
-            let [(our_len, our_text), (their_len, their_text)] =
-                [ours, theirs].map(|code| X64::disassemble(code, 0));
-            (our_len, their_len) == (ours.len(), theirs.len())
-                && our_text == their_text
-                && our_len <= their_len
+            ours.len() <= theirs.len() && listing(ours) == listing(theirs)
         },
     };
     gnu.check(&samples(&mut Dice::default()), |inst| {
@@ -29,10 +26,22 @@ fn every_row_is_encoded_as_the_gnu_assembler_does() {
     });
 }
 
+fn listing(code: &[u8]) -> Vec<String> {
+    let (mut lines, mut offset) = (Vec::new(), 0);
+    while offset < code.len() {
+        let (len, line) = X64::disassemble(code, offset as u32);
+        lines.push(line);
+        offset += len;
+    }
+    lines
+}
+
 #[test]
 fn the_committed_declarations_are_current() {
     isle_rows::check_declarations(env!("CARGO_MANIFEST_DIR"));
 }
+
+const SIZES: [Size; 4] = [S8, S16, S32, S64];
 
 macro_rules! picks {
     ($dice:ident; $($ty:ty = $value:expr;)*) => {
@@ -51,15 +60,16 @@ picks! { dice;
     u8 = dice.word() as u8;
     i32 = {
         let any = dice.word() as i32;
-        dice.pick(&[0, 1, -1, 127, 128, -128, -129, i32::MIN, any >> 24, any >> 16, any])
+        dice.pick(&[0, 1, -1, 127, 128, -128, -129, 2032, 2048, i32::MIN, any >> 24, any >> 16, any])
     };
     u64 = {
         let any = dice.word();
         dice.pick(&[1, u64::MAX, 1 << 31, 1 << 32, any >> 32, any as i32 as u64, any])
     };
-    Size = dice.pick(&[S8, S16, S32, S64]);
+    Size = dice.pick(&SIZES);
     CC = dice.pick(&CC::ALL);
     Rounding = dice.pick(&[Rounding::Nearest, Rounding::Floor, Rounding::Ceil, Rounding::Trunc]);
+    AtomicOp = dice.pick(AtomicOp::ALL);
     Label = Label::default();
     JumpTable = JumpTable::default();
     TrapCode = TrapCode::INT_OVF;
@@ -71,7 +81,8 @@ picks! { dice;
         match dice.below(8) {
             0 => Amode::Pool { size: S64, low: 0, high: 0 },
             1 => Amode::Sum { base: Base::None, index, offset },
-            2..5 => Amode::Sum { base, index, offset },
+            2 => Amode::VectorPool { bytes: [0; 16] },
+            3..5 => Amode::Sum { base, index, offset },
             _ => Amode::Sum { base, index: Index::None, offset },
         }
     };
@@ -164,7 +175,12 @@ impl Text for Amode {
             offset,
         } = self
         else {
-            return format!("{size} ptr [rip + 8f]");
+            let label = if matches!(self, Self::Pool { .. }) {
+                8
+            } else {
+                9
+            };
+            return format!("{size} ptr [rip + {label}f]");
         };
         let mut terms = String::new();
         if let Base::Reg { reg } = base {
@@ -234,8 +250,8 @@ impl std::fmt::Display for CC {
 }
 
 impl Size {
-    fn word(self) -> Self {
-        if self == S64 { S64 } else { S32 }
+    fn packed(self) -> &'static str {
+        if self == S64 { "pd" } else { "ps" }
     }
 
     fn letter(self) -> char {
@@ -259,4 +275,46 @@ fn v(avx: bool) -> &'static str {
 /// The result and the first operand, which are one without AVX.
 fn two(avx: bool, dst: Reg, lhs: Reg) -> String {
     [dst, lhs].map(|reg| reg.text(XMM))[..1 + usize::from(avx)].join(", ")
+}
+
+/// A lane in memory has its own size, and one in a register at least 32 bits.
+fn lane_operand(size_index: usize, operand: RegMem) -> Size {
+    let size = SIZES[size_index];
+    operand.register().map_or(size, |_| size.word())
+}
+
+fn update_step(op: AtomicOp, size: Size, new: Reg, operand: Reg) -> String {
+    let [new, operand, whole_new, whole_operand] = [
+        new.text(size),
+        operand.text(size),
+        new.text(S64),
+        operand.text(S64),
+    ];
+    match op.into() {
+        Update::Alu(op) => format!("{op} {new}, {operand}"),
+        Update::Nand => format!("and {new}, {operand}; not {new}"),
+        Update::Replace => format!("mov {whole_new}, {whole_operand}"),
+        Update::ReplaceIf(cc) => format!("cmov{cc} {new}, {operand}"),
+    }
+}
+
+fn update_text(op: AtomicOp, size: Size, new: Reg, operand: Reg) -> String {
+    let step = update_step(op, size.word(), new, operand);
+    match op.into() {
+        Update::ReplaceIf(_) => format!("cmp {}, {}; {step}", new.text(size), operand.text(size)),
+        _ => step,
+    }
+}
+
+fn wide_update_text(op: AtomicOp, [low, high]: [Reg; 2]) -> String {
+    let first = update_step(op, S64, Reg::physical(RBX), low);
+    let second = update_step(op, S64, Reg::physical(RCX), high);
+    let second = second.replace("add", "adc").replace("sub", "sbb");
+    let (low, high) = (low.text(S64), high.text(S64));
+    match op.into() {
+        Update::ReplaceIf(_) => {
+            format!("cmp rbx, {low}; sbb rcx, {high}; mov rcx, rdx; {first}; {second}")
+        }
+        _ => format!("{first}; {second}"),
+    }
 }

@@ -32,6 +32,8 @@ fn on_plain_x86_64() {
         "folding",
         "missed-folds",
         "simplifier",
+        "vectors",
+        "wide",
     ] {
         insta::assert_snapshot!(topic, listing(topic, Features::baseline()));
     }
@@ -40,4 +42,7 @@ fn on_plain_x86_64() {
 #[test]
 fn with_every_feature() {
     insta::assert_snapshot!("features_all", listing("features", Features::ALL));
+    for topic in ["shuffles", "vectors"] {
+        insta::assert_snapshot!(format!("{topic}_all"), listing(topic, Features::ALL));
+    }
 }

@@ -79,6 +79,22 @@ impl<T: Target> Lower<'_, T> {
             && !between.clone().any(is_call)
     }
 
+    /// A node shortly before the root that applies `op` to these operands, in either order, and that
+    /// only the root's successors need.
+    pub fn companion_of_root(&self, op: Opcode, [x, y]: [Value; 2]) -> Option<Value> {
+        let first = self.body[self.block]
+            .body
+            .start
+            .max(self.root.0.saturating_sub(MAX_DELAY));
+        let found = (first..self.root.0).map(Value).rfind(|&value| {
+            let node = self.node(value);
+            node.op == op && (node.operands() == [x, y] || node.operands() == [y, x])
+        })?;
+        let mut between = (found.0 + 1..self.root.0).map(|index| self.node(Value(index)));
+        let is_used_early = between.any(|node| node.operands().contains(&found));
+        (self.is_wanted(found) && !is_used_early).then_some(found)
+    }
+
     /// Defines a value before the root, which then needs no lowering of its own.
     pub fn define_early(&mut self, value: Value, reg: Reg) {
         self.define(value, reg);

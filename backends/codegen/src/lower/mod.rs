@@ -87,6 +87,7 @@ pub(crate) struct Scratch {
 pub struct Lower<'a, T: Target> {
     pub target: &'a T,
     pub tracer: &'a mut Tracer,
+    pub selection: T::Selection,
     body: &'a Function,
     flow: &'a Flow,
     scratch: &'a mut Scratch,
@@ -113,6 +114,7 @@ pub(crate) fn lower<T: Target>(
     let mut lower = Lower {
         target,
         tracer,
+        selection: T::Selection::default(),
         body,
         flow,
         scratch,

@@ -20,3 +20,4 @@ mod suite;
 mod swar;
 mod tools;
 mod unwinding;
+mod x64_levels;

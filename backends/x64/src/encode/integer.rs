@@ -29,10 +29,7 @@ impl Assembler<'_> {
     /// `op reg, r/m` or `op r/m, reg`, with both operands of one size.
     #[inline]
     pub fn sized(&mut self, code: Opcode, size: Size, reg: Reg, rm: impl Place) {
-        let code = Opcode {
-            has_byte_reg: size == Size::S8,
-            ..code.sized(size)
-        };
+        let code = code.both_sized(size);
         self.legacy(code, reg.hw(), rm, Imm::NONE);
     }
 
@@ -108,10 +105,7 @@ impl Assembler<'_> {
                 self.with_shortest_immediate(code.with_byte(0x81), size, code.digit, lhs, imm)
             }
             (Rm::Reg(number), RegMemImm::Mem { address }) => {
-                let code = Opcode {
-                    has_byte_reg: size == Size::S8,
-                    ..code.plus(2).sized(size)
-                };
+                let code = code.plus(2).both_sized(size);
                 self.legacy(code, number, address, Imm::NONE)
             }
             _ => unreachable!("no form has two operands in memory"),

@@ -1,6 +1,7 @@
 //! Lays out the bytes of an instruction: prefixes, opcode, ModRM, displacement and immediate. The
 //! rows in `rows/` say which parts each instruction has.
 
+mod atomic;
 mod branch;
 mod float;
 mod frame;
@@ -8,14 +9,16 @@ mod integer;
 mod moves;
 mod opcode;
 
+#[cfg(test)]
+pub use atomic::Update;
 pub use branch::X64Branch;
 pub use integer::{LEA, MOV_LOAD, MOVSXD};
 pub use opcode::Opcode;
 
-use crate::context::rules::{Amode, Base, Index, RegMem, Size};
+use crate::context::rules::{Amode, Base, Index, RegImm, RegMem, Size};
 use crate::operands::FrameAddress;
 use isle_backend::{Emitter, Label, Reg};
-use opcode::PREFIXES;
+use opcode::{ByteRegisters, PREFIXES};
 
 /// The number of rsp. In the `rm` field it means that a SIB byte follows, and there, no index.
 const SIB: u8 = 4;
@@ -181,6 +184,7 @@ impl Assembler<'_> {
                     offset,
                 }
             }
+            Amode::VectorPool { bytes } => Rm::Label(self.out.constant(&bytes)),
             Amode::Pool { size, low, high } => {
                 let bytes = (u64::from(high) << 32 | u64::from(low)).to_le_bytes();
                 Rm::Label(self.out.constant(&bytes[..1 << size as u8]))
@@ -188,9 +192,9 @@ impl Assembler<'_> {
         }
     }
 
-    /// All that follows the opcode.
+    /// All that follows the opcode. A displacement of one byte counts in `unit`s.
     #[inline(always)]
-    fn put_operands(&mut self, reg: u8, rm: Rm, imm: Imm) {
+    fn put_operands(&mut self, reg: u8, rm: Rm, unit: i32, imm: Imm) {
         let reg = (reg & 7) << 3;
         match rm {
             Rm::Reg(number) => self.put(0xc0 | reg | number & 7),
@@ -200,11 +204,13 @@ impl Assembler<'_> {
                 shift,
                 offset,
             } => {
-                let (mode, len) = match base {
-                    None => (0, 4),
-                    Some(base) if offset == 0 && base & 7 != NO_BASE => (0, 0),
-                    Some(_) if i8::try_from(offset).is_ok() => (0x40, 1),
-                    Some(_) => (0x80, 4),
+                let (mode, value, len) = match base {
+                    None => (0, offset, 4),
+                    Some(base) if offset == 0 && base & 7 != NO_BASE => (0, 0, 0),
+                    Some(_) if offset % unit == 0 && i8::try_from(offset / unit).is_ok() => {
+                        (0x40, offset / unit, 1)
+                    }
+                    Some(_) => (0x80, offset, 4),
                 };
                 match base.map(|base| base & 7) {
                     Some(base) if index == SIB && base != SIB => self.put(mode | reg | base),
@@ -213,7 +219,7 @@ impl Assembler<'_> {
                         self.out.bytes.extend_from_slice(&[mode | reg | SIB, sib]);
                     }
                 }
-                self.put_immediate(Imm { value: offset, len });
+                self.put_immediate(Imm { value, len });
             }
             Rm::Label(label) => {
                 self.put(reg | NO_BASE);
@@ -271,24 +277,28 @@ impl Assembler<'_> {
     }
 
     fn legacy_on_register(&mut self, code: Opcode, reg: u8, number: u8, imm: Imm) {
-        let names_byte = code.has_byte_reg && reg >= 4 || code.has_byte_rm && number >= 4;
+        let names_byte = match code.byte_registers {
+            ByteRegisters::None => false,
+            ByteRegisters::Rm => number >= 4,
+            ByteRegisters::Both => number >= 4 || reg >= 4,
+        };
         self.put_opcode(
             code,
             u8::from(names_byte) << 6 | reg >> 3 << 2 | number >> 3,
         );
-        self.put_operands(reg, Rm::Reg(number), imm);
+        self.put_operands(reg, Rm::Reg(number), 1, imm);
     }
 
     fn legacy_on_memory(&mut self, code: Opcode, reg: u8, rm: Rm, imm: Imm) {
-        let names_byte = code.has_byte_reg && reg >= 4;
+        let names_byte = code.byte_registers == ByteRegisters::Both && reg >= 4;
         self.put_opcode(
             code,
             u8::from(names_byte) << 6 | reg >> 3 << 2 | rm.top_bits(),
         );
-        self.put_operands(reg, rm, imm);
+        self.put_operands(reg, rm, 1, imm);
     }
 
-    /// An instruction with a VEX prefix, which names one more register. That is 0 if it has none.
+    /// An instruction with a VEX or EVEX prefix, which names one more register. That is 0 if it has none.
     #[inline]
     pub fn vex(&mut self, code: Opcode, reg: u8, extra: u8, rm: impl Place, imm: Imm) {
         let rm = rm.rm(self);
@@ -299,6 +309,17 @@ impl Assembler<'_> {
         // The prefix holds the registers' bits inverted.
         let top_bits = !(reg >> 3 << 2 | rm.top_bits()) << 5;
         let rest = (!extra & 15) << 3 | code.prefix;
+        if code.is_evex {
+            // No mask, 128 bits, and only the first 16 registers.
+            let (first, second) = (
+                top_bits | 0x10 | code.map,
+                u8::from(code.is_wide) << 7 | rest | 4,
+            );
+            self.out
+                .bytes
+                .extend_from_slice(&[0x62, first, second, 0x08, code.byte]);
+            return self.put_operands(reg, rm, 16, imm);
+        }
         if code.map == 1 && !code.is_wide && rm.top_bits() == 0 {
             self.out
                 .bytes
@@ -309,7 +330,18 @@ impl Assembler<'_> {
                 .bytes
                 .extend_from_slice(&[0xc4, top_bits | code.map, rest, code.byte]);
         }
-        self.put_operands(reg, rm, imm);
+        self.put_operands(reg, rm, 1, imm);
+    }
+
+    /// `code` is that of the shift by a register, with the digit of the shift by an immediate.
+    pub fn shift_lanes(&mut self, avx: bool, code: Opcode, dst: Reg, src: Reg, count: RegImm) {
+        match count {
+            RegImm::Reg { reg } => self.sse(avx, code, dst.hw(), src.hw(), reg, Imm::NONE),
+            RegImm::Imm { imm } => {
+                let code = code.with_byte(0x70 | code.byte & 3);
+                self.sse(avx, code, code.digit, dst.hw(), src, Imm::byte(imm as u8))
+            }
+        }
     }
 
     /// An SSE instruction, or its AVX form. Only that has the extra register.

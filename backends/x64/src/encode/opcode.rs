@@ -5,6 +5,15 @@ use crate::context::rules::Size;
 /// The mandatory prefixes, numbered as VEX and EVEX number them.
 pub const PREFIXES: [u8; 4] = [0, 0x66, 0xf3, 0xf2];
 
+/// Which fields name byte registers. Numbers 4 to 7 then need a REX prefix, or they would mean `ah`
+/// to `bh`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ByteRegisters {
+    None,
+    Rm,
+    Both,
+}
+
 #[derive(Clone, Copy)]
 #[repr(align(8))]
 pub struct Opcode {
@@ -18,14 +27,12 @@ pub struct Opcode {
     /// The `W` bit of REX, VEX or EVEX.
     pub is_wide: bool,
     pub has_16_bits: bool,
-    /// Whether a register in the `rm` field is a byte. Numbers 4 to 7 then need a REX prefix, or
-    /// they would mean `ah` to `bh`.
-    pub has_byte_rm: bool,
-    pub has_byte_reg: bool,
+    pub byte_registers: ByteRegisters,
+    pub is_evex: bool,
 }
 
 impl Opcode {
-    /// Reads Intel's notation, such as `66 0F 38 00`, `F7 /3` or `66 0F 3A 22 W`.
+    /// Reads Intel's notation, such as `66 0F 38 00`, `F7 /3` or `66 0F 38 40 W EVEX`.
     pub const fn new(text: &str) -> Self {
         let mut code = Self {
             prefix: 0,
@@ -34,14 +41,18 @@ impl Opcode {
             digit: 0,
             is_wide: false,
             has_16_bits: false,
-            has_byte_rm: false,
-            has_byte_reg: false,
+            byte_registers: ByteRegisters::None,
+            is_evex: false,
         };
         let (mut rest, mut bytes, mut count) = (text.as_bytes(), [0; 4], 0);
         loop {
             rest = match rest {
                 [] => break,
                 [b' ', rest @ ..] => rest,
+                [b'E', b'V', b'E', b'X', rest @ ..] => {
+                    code.is_evex = true;
+                    rest
+                }
                 [b'W', rest @ ..] => {
                     code.is_wide = true;
                     rest
@@ -82,8 +93,25 @@ impl Opcode {
             byte: self.byte & !u8::from(size == Size::S8),
             is_wide: size == Size::S64,
             has_16_bits: size == Size::S16,
-            has_byte_rm: size == Size::S8,
+            byte_registers: if size == Size::S8 {
+                ByteRegisters::Rm
+            } else {
+                ByteRegisters::None
+            },
             ..self
+        }
+    }
+
+    /// As `sized`, where the `reg` field holds an operand of that size too.
+    #[inline]
+    pub fn both_sized(self, size: Size) -> Self {
+        Self {
+            byte_registers: if size == Size::S8 {
+                ByteRegisters::Both
+            } else {
+                ByteRegisters::None
+            },
+            ..self.sized(size)
         }
     }
 
@@ -91,7 +119,7 @@ impl Opcode {
     #[inline]
     pub fn on_bytes(self) -> Self {
         Self {
-            has_byte_rm: true,
+            byte_registers: ByteRegisters::Rm,
             ..self
         }
     }

@@ -29,6 +29,7 @@ macro_rules! unused {
 impl Target for Eager {
     type Inst = ();
     type Branch = X64Branch;
+    type Selection = ();
     const ABI: Abi = X64::ABI;
 
     fn supports(&self, op: Opcode, _: Type) -> bool {

@@ -1,0 +1,60 @@
+//! Which operations have rules, at which types and with which features. The optimiser expands the
+//! others.
+
+use crate::Feature::*;
+use crate::Features;
+use isle_ir::Opcode::{self, *};
+use isle_ir::Type::{self, *};
+
+pub fn has_rules(cpu: Features, op: Opcode, ty: Type) -> bool {
+    match op {
+        Param | Result | Load | Store | Bitcast | Vconst | Extractlane | Insertlane => true,
+        _ if ty.is_basic() => on_scalars(cpu, op, ty),
+        _ => ty.is_vector() && ty.bits() == 128 && on_vectors(cpu, op, ty),
+    }
+}
+
+fn on_scalars(cpu: Features, op: Opcode, ty: Type) -> bool {
+    match op {
+        Bitrev | Cls | Bitselect | Fneg | Fabs | Fcopysign | Crc32 | Iconcat => false,
+        UaddOverflowCin | SaddOverflowCin | UsubOverflowBin | SsubOverflowBin => false,
+        Umulhi | Smulhi => ty != I8,
+        Opcode::Popcnt => ty.bits() >= 32 && cpu.has(crate::Feature::Popcnt),
+        Clmul => cpu.has(Pclmulqdq),
+        Clmulhi => ty == I64 && cpu.has(Pclmulqdq),
+        Pdep | Pext => cpu.has_fast_pdep(),
+        Bytemap => cpu.has(Gfni),
+        Crc32c => cpu.has(Sse42),
+        Ceil | Floor | Trunc | Nearest => cpu.has(Sse41),
+        SelectSpectreGuard => ty.is_int(),
+        AtomicLoad | AtomicStore | AtomicRmw | AtomicCas | Fence | Debugtrap => true,
+        _ => op.is_basic(),
+    }
+}
+
+/// `ty` is the result's type, or the operand's if the result is a scalar.
+fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
+    match (op, ty) {
+        (Band | Bor | Bxor | Bnot | Bitselect | Iadd | Isub | Ishl | Ushr | Sshr, _) => true,
+        (Splat | ScalarToVector | Shuffle | VhighBits, _) => true,
+        (SwidenLow | SwidenHigh | UwidenLow | UwidenHigh, _) => true,
+        (Fadd | Fsub | Fmul | Fdiv | Sqrt | Fmin | Fmax | Fcmp, _) => true,
+        (Fvdemote | FvpromoteLow | FcvtFromSint | FcvtFromUint, _) => true,
+        (FcvtToSintSat | FcvtToUintSat | X86Cvtt2dq, I32X4) => true,
+        (SaddSat | UaddSat | SsubSat | UsubSat | AvgRound | Snarrow, I8X16 | I16X8) => true,
+        (Imul, I16X8 | I32X4 | I64X2) | (Umulhi | Smulhi, I16X8) => true,
+        (Umin | Umax | Unarrow, I8X16) | (Smin | Smax, I16X8) => true,
+        (Icmp, _) => ty != I64X2 || cpu.has(Sse42),
+        (Umin | Umax | Smin | Smax | Iabs, I64X2) => cpu.has(Avx512vl),
+        (Iabs | Swizzle | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw, _) => cpu.has(Ssse3),
+        (Opcode::Popcnt, I8X16) | (SqmulRoundSat, I16X8) => cpu.has(Ssse3),
+        (IaddPairwise, I16X8 | I32X4) => cpu.has(Ssse3),
+        (Umin | Umax | Smin | Smax, _) | (Unarrow, I16X8) => cpu.has(Sse41),
+        (Ceil | Floor | Trunc | Nearest | VanyTrue | VallTrue, _) => cpu.has(Sse41),
+        (Uload8x8 | Sload8x8 | Uload16x4 | Sload16x4 | Uload32x2 | Sload32x2, _) => cpu.has(Sse41),
+        (Blendv, _) => ty != I16X8 && cpu.has(Avx),
+        (Opcode::Fma, _) => cpu.has(crate::Feature::Fma),
+        (AtomicLoad | AtomicStore | AtomicRmw | AtomicCas, I64X2) => cpu.has(Cmpxchg16b),
+        _ => false,
+    }
+}
