@@ -38,6 +38,10 @@ fn split_sign(text: &str) -> (bool, &str) {
 
 fn parse_magnitude(text: &str) -> Option<u128> {
     let (radix, digits) = text.strip_prefix("0x").map_or((10, text), |hex| (16, hex));
+    // Most numbers are short, and have no underscore.
+    if let (Ok(small), false) = (u64::from_str_radix(digits, radix), digits.starts_with('+')) {
+        return Some(small.into());
+    }
     let mut magnitude: Option<u128> = None;
     for digit in digits.bytes().filter(|&byte| byte != b'_') {
         let digit = char::from(digit).to_digit(radix)?;

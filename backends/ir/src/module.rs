@@ -68,24 +68,30 @@ impl Module {
     /// The first call that disagrees with its callee's definition. [`crate::parse`] refuses those.
     pub fn mismatched_call(&self) -> Option<MismatchedCall<'_>> {
         let functions = self.functions.iter();
+        if functions.clone().all(|each| each.externals.is_empty()) {
+            return None;
+        }
         let defined: FxHashMap<&str, &Function> =
             functions.clone().map(|each| (&*each.name, each)).collect();
-        functions.enumerate().find_map(|(caller, function)| {
-            let mut calls = function
-                .nodes
-                .iter()
-                .filter(|node| matches!(node.op, Opcode::Call | Opcode::ReturnCall));
-            calls.find_map(|call| {
-                let declaration = call.func_ref();
-                let callee = *defined.get(&*function.externals[declaration.index()].name)?;
-                let agrees = callee.signature.has_types_of(function.call_signature(call));
-                (!agrees).then_some(MismatchedCall {
-                    caller,
-                    declaration,
-                    callee,
+        functions
+            .enumerate()
+            .filter(|(_, each)| !each.externals.is_empty())
+            .find_map(|(caller, function)| {
+                let mut calls = function
+                    .nodes
+                    .iter()
+                    .filter(|node| matches!(node.op, Opcode::Call | Opcode::ReturnCall));
+                calls.find_map(|call| {
+                    let declaration = call.func_ref();
+                    let callee = *defined.get(&*function.externals[declaration.index()].name)?;
+                    let agrees = callee.signature.has_types_of(function.call_signature(call));
+                    (!agrees).then_some(MismatchedCall {
+                        caller,
+                        declaration,
+                        callee,
+                    })
                 })
             })
-        })
     }
 
     /// The position of the function with this name (without `%`).

@@ -79,8 +79,11 @@ impl Verifier {
             check_edges(function, &function[last]).map_err(at(Place::Instruction(last)))?;
         }
         let exits = |block| function[function.terminator(block)].edges();
-        self.cfg
-            .compute(function.blocks.len(), &function.edges, exits);
+        // Within one block, dominance is only order.
+        if function.blocks.len() > 1 {
+            self.cfg
+                .compute(function.blocks.len(), &function.edges, exits);
+        }
         for block in blocks {
             for inst in function[block].body.values() {
                 self.check_instruction(function, block, inst)
@@ -93,10 +96,13 @@ impl Verifier {
     fn check_block(&mut self, function: &Function, block: Block) -> Check {
         let data = function[block];
         ensure!(data.body.start < data.body.end, "the block is empty");
-        for value in data.params.values().chain(data.body.values()) {
-            let home = self.homes.get_mut(value.index());
+        for nodes in [data.params, data.body] {
+            let homes = self.homes.get_mut(nodes.range());
             ensure!(
-                home.is_some_and(|home| home.replace(block).is_none()),
+                nodes.is_empty()
+                    || homes.is_some_and(|homes| homes
+                        .iter_mut()
+                        .all(|home| home.replace(block).is_none())),
                 "the block does not own its nodes"
             );
         }
@@ -121,7 +127,7 @@ impl Verifier {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn check_input(&self, function: &Function, block: Block, inst: Value, input: Value) -> Check {
         let home = self.homes.get(input.index()).copied().flatten();
         let Some(home) = home.filter(|_| function[input].op.has_value()) else {
@@ -132,15 +138,11 @@ impl Verifier {
         } else {
             !self.cfg.is_reachable(block) || self.cfg.dominates(home, block)
         };
-        ensure!(
-            available,
-            "operand {} is not defined on every path to here",
-            1 + function
-                .inputs(&function[inst])
-                .take_while(|&other| other != input)
-                .count()
-        );
-        Ok(())
+        if available {
+            Ok(())
+        } else {
+            Err(unavailable(function, inst, input))
+        }
     }
 
     fn check_instruction(&self, function: &Function, block: Block, inst: Value) -> Check {
@@ -154,6 +156,9 @@ impl Verifier {
         }
         for &input in node.operands() {
             self.check_input(function, block, inst, input)?;
+        }
+        if is_plain(function, node) {
+            return Ok(());
         }
         if !op.has_value() {
             let is_last = inst == function.terminator(block);
@@ -179,6 +184,34 @@ impl Verifier {
         check_immediates(function, node)?;
         check_lists(function, inst, node)
     }
+}
+
+/// A quick way to accept the commonest nodes, which have no lists and no further results.
+#[inline]
+fn is_plain(function: &Function, node: &Node) -> bool {
+    let operand = |index: usize| function[node.operand(index)].ty;
+    let has_right_operands = match node.op.format() {
+        Format::Const => node.bits() <= node.ty.mask(),
+        Format::Unary => operand(0) == node.ty,
+        Format::Binary => operand(0) == node.ty && operand(1) == node.ty,
+        Format::Shift => operand(0) == node.ty && operand(1).is_int(),
+        Format::Convert(class, width) => {
+            class.contains(operand(0)) && width.allows(operand(0), node.ty)
+        }
+        _ => false,
+    };
+    has_right_operands && node.op.type_class().contains(node.ty)
+}
+
+#[cold]
+fn unavailable(function: &Function, inst: Value, input: Value) -> String {
+    let earlier = function
+        .inputs(&function[inst])
+        .take_while(|&other| other != input);
+    format!(
+        "operand {} is not defined on every path to here",
+        1 + earlier.count()
+    )
 }
 
 fn check_declarations(function: &Function) -> Check {

@@ -107,9 +107,10 @@ fn literals_read_back() {
     let mut state = 1;
     for round in 0..20_000 {
         let bits = random(&mut state) >> (round % 64);
-        for &ty in Type::BASIC {
+        let bits = u128::from(bits) | u128::from(random(&mut state) << (round % 61)) << 64;
+        for &ty in Type::ALL.iter().filter(|ty| !ty.is_vector()) {
             for bits in [bits, !bits] {
-                let literal = Literal(ty, (bits & ty.mask()).into());
+                let literal = Literal(ty, bits & ty.wide_mask());
                 assert_eq!(Literal::parse(ty, &literal.to_string()), Ok(literal));
             }
         }

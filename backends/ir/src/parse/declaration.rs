@@ -8,6 +8,9 @@ use crate::{
 
 fn abi_param(scanner: &mut Scanner<'_>) -> Parsed<AbiParam> {
     let ty = scanner.ty()?;
+    if !scanner.peek().is_ascii_alphabetic() {
+        return Ok(ty.into());
+    }
     let extension = scanner.eat_word(|word| match word {
         "uext" => Some(Extension::Zero),
         "sext" => Some(Extension::Sign),
@@ -111,7 +114,7 @@ impl Parser<'_> {
             } else {
                 names.signatures.read("sig", scanner)?
             });
-            self.positions.externals.push(position);
+            self.positions.declarations.externals.push(position);
             function.externals.push(ExternalFunction {
                 name,
                 signature,

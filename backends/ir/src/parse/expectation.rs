@@ -84,7 +84,12 @@ pub fn count_expectations(text: &str) -> usize {
 }
 
 fn split_comment(line: &str) -> (&str, &str) {
-    let (code, comment) = line.split_once(';').unwrap_or((line, ""));
+    let mut is_quoted = false;
+    let starts_comment = |character: char| {
+        is_quoted ^= character == '"';
+        character == ';' && !is_quoted
+    };
+    let (code, comment) = line.split_once(starts_comment).unwrap_or((line, ""));
     (code, comment.trim_start_matches([';', ' ', '\t']))
 }
 

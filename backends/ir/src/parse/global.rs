@@ -2,8 +2,9 @@
 //! and additions that it stands for.
 
 use super::Parser;
+use super::instruction::Access;
 use super::scanner::Parsed;
-use crate::{MemFlags, Node, Opcode, Purpose, StackLimit, Symbol, Type, Value};
+use crate::{Node, Opcode, Purpose, StackLimit, Symbol, Type, Value};
 
 /// It bounds the nodes that one use makes.
 const MAX_CHAIN: usize = 64;
@@ -17,7 +18,7 @@ enum Root {
 
 #[derive(Clone, Copy)]
 enum Step {
-    Load(Type, MemFlags, i32),
+    Load(Type, Access, i32),
     Add(Type, u64),
 }
 
@@ -42,6 +43,7 @@ impl Parser<'_> {
             });
         }
         if self.scanner.eat_keyword("symbol") {
+            self.positions.declarations.symbols.push(position);
             return self.symbol();
         }
         let is_load = self
@@ -53,14 +55,14 @@ impl Parser<'_> {
             })?;
         self.scanner.expect(".")?;
         let ty = self.scanner.ty()?;
-        let flags = self.memory_flags("gv")?;
+        let access = self.access("gv")?;
         let mut global = self.global()?;
         if global.steps.len() == MAX_CHAIN {
             let message = format!("a global value may depend on at most {MAX_CHAIN} others");
             return Err(self.scanner.error_at(position, message));
         }
         global.steps.push(if is_load {
-            Step::Load(ty, flags, self.offset()?)
+            Step::Load(ty, access, self.offset()?)
         } else {
             self.scanner.expect(",")?;
             Step::Add(ty, self.scanner.literal(Type::I64)? as u64)
@@ -142,8 +144,8 @@ impl Parser<'_> {
 
     fn step(&mut self, step: Step, base: Value) -> Node {
         match step {
-            Step::Load(ty, flags, offset) => Node::new(Opcode::Load, ty, &[base])
-                .with_flags(flags)
+            Step::Load(ty, (flags, code, region), offset) => Node::new(Opcode::Load, ty, &[base])
+                .with_flags(self.function.accesses.describe(flags, code, region))
                 .with_offset(offset),
             Step::Add(ty, bits) => {
                 let addend = self.function.push(Node::constant(ty, bits));

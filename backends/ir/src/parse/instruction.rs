@@ -6,6 +6,9 @@ use super::shorthand::{Shorthand, mnemonic};
 use crate::{AtomicOp, ConstRef, FloatCC, Format, IntCC, MemFlags, Node, Opcode, Region};
 use crate::{SourceLoc, Span, TrapCode, Type, Value};
 
+/// The promises of an access, its trap code and its alias region.
+pub(super) type Access = (MemFlags, TrapCode, Option<Region>);
+
 /// What stands before an instruction's operands.
 #[derive(Clone, Copy)]
 pub(super) struct Head {
@@ -154,11 +157,11 @@ impl Parser<'_> {
                 node.with_constant(self.wide_constant(Type::I8X16)?)
             }
             Format::AtomicLoad | Format::AtomicStore | Format::AtomicCas => {
-                let flags = self.memory_flags("v")?;
+                let flags = self.memory_flags()?;
                 self.values(head)?.with_flags(flags)
             }
             Format::AtomicRmw => {
-                let flags = self.memory_flags("v")?;
+                let flags = self.memory_flags()?;
                 let operation = self.scanner.word("atomic operation", AtomicOp::from_name)?;
                 self.values(head)?
                     .with_flags(flags)
@@ -175,7 +178,7 @@ impl Parser<'_> {
                 self.stack_access(head)?
             }
             Format::Load(_) | Format::Store(_) => {
-                let flags = self.memory_flags("v")?;
+                let flags = self.memory_flags()?;
                 self.values(head)?
                     .with_flags(flags)
                     .with_offset(self.offset()?)
@@ -244,22 +247,28 @@ impl Parser<'_> {
         Ok(Node::new(head.op, format.node_type(ty), &values))
     }
 
+    fn memory_flags(&mut self) -> Parsed<MemFlags> {
+        let (flags, code, region) = self.access("v")?;
+        Ok(self.function.accesses.describe(flags, code, region))
+    }
+
     /// Reads flags, up to a name with this prefix or the operation of an `atomic_rmw`.
-    pub(super) fn memory_flags(&mut self, prefix: &str) -> Parsed<MemFlags> {
+    #[inline]
+    pub(super) fn access(&mut self, prefix: &str) -> Parsed<Access> {
         let Self { scanner, names, .. } = self;
         let (mut flags, mut code, mut region) = (MemFlags::NONE, TrapCode::HEAP_OOB, None);
-        while scanner.clone().eat_numbered(prefix).is_none()
-            && scanner.clone().eat_word(AtomicOp::from_name).is_none()
-        {
-            if let Some(flag) = scanner.eat_word(MemFlags::from_name) {
-                flags = flags | flag;
-            } else if scanner.clone().eat_numbered("region").is_some() {
+        while !scanner.is_at_numbered(prefix) {
+            if scanner.is_at_numbered("region") {
                 region = Some(Region(names.regions.read("region", scanner)?));
+            } else if let Some(flag) = scanner.eat_word(MemFlags::from_name) {
+                flags = flags | flag;
+            } else if scanner.clone().eat_word(AtomicOp::from_name).is_some() {
+                break;
             } else {
                 code = scanner.word("memory flag or value", TrapCode::from_name)?;
             }
         }
-        Ok(self.function.accesses.describe(flags, code, region))
+        Ok((flags, code, region))
     }
 
     fn trap_code(&mut self) -> Parsed<TrapCode> {

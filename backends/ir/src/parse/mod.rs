@@ -14,9 +14,11 @@ mod unsupported;
 pub use expectation::{Expectation, Outcome, count_expectations, parse_expectations};
 
 use crate::verify::Verifier;
-use crate::{BlockData, Function, Module, Node, Opcode, Place, Settings, SourceLoc, Span};
+use crate::{
+    BlockData, DataKind, Function, Module, Node, Opcode, Place, Settings, SourceLoc, Span,
+};
 use names::Names;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scanner::{Parsed, Scanner, is_word_byte};
 use std::fmt;
 use std::ops::Range;
@@ -84,12 +86,19 @@ pub fn parse(text: &str) -> Result<Module, Error> {
     parser.module().map_err(|error| *error)
 }
 
+/// Where a function declares the functions and the data that it names.
+#[derive(Default)]
+struct Declarations {
+    externals: Vec<usize>,
+    symbols: Vec<usize>,
+}
+
 /// Where each part of the current function stands in the text.
 #[derive(Default)]
 struct Positions {
     nodes: Vec<u32>,
     slots: Vec<usize>,
-    externals: Vec<usize>,
+    declarations: Declarations,
 }
 
 struct Parser<'a> {
@@ -143,18 +152,48 @@ impl Parser<'_> {
             }
             self.function(name, start)?;
             module.functions.push(self.function.clone());
-            declarations.push(std::mem::take(&mut self.positions.externals));
+            declarations.push(std::mem::take(&mut self.positions.declarations));
         }
         if let Some(call) = module.mismatched_call() {
             let Function {
                 name, signature, ..
             } = call.callee;
             return Err(self.scanner.error_at(
-                declarations[call.caller][call.declaration.index()],
+                declarations[call.caller].externals[call.declaration.index()],
                 format!("this file defines `%{name}` with another signature: {signature}"),
             ));
         }
+        self.check_uses_of_data(&module, &declarations)?;
         Ok(module)
+    }
+
+    /// The file's data must not be declared as functions, nor with the wrong word on `tls`.
+    fn check_uses_of_data(&self, module: &Module, declarations: &[Declarations]) -> Parsed<()> {
+        let is_tls: FxHashMap<&str, bool> = (module.data.iter())
+            .map(|data| (&*data.name, data.kind == DataKind::ThreadLocal))
+            .collect();
+        let refuse = |position: usize, name: &str, what: &str| {
+            Err(self
+                .scanner
+                .error_at(position, format!("this file defines `%{name}` as {what}")))
+        };
+        for (function, positions) in module.functions.iter().zip(declarations) {
+            for (external, &position) in function.externals.iter().zip(&positions.externals) {
+                if is_tls.contains_key(&*external.name) {
+                    return refuse(position, &external.name, "data");
+                }
+            }
+            for (symbol, &position) in function.symbols.iter().zip(&positions.symbols) {
+                match (is_tls.get(&*symbol.name), symbol.tls) {
+                    (Some(true), false) => return refuse(position, &symbol.name, "`tls` data"),
+                    (Some(false), true) => {
+                        return refuse(position, &symbol.name, "data that is not `tls`");
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Reads the rest of a line such as `set a=true b`.
@@ -197,7 +236,7 @@ impl Parser<'_> {
         self.function.name.push_str(name);
         self.function.signature = declaration::signature(&mut self.scanner)?;
         self.scanner.expect("{")?;
-        while self.declaration()? {}
+        while !self.scanner.is_at_numbered("block") && self.declaration()? {}
         while !self.scanner.eat("}") {
             self.block()?;
         }
@@ -256,10 +295,6 @@ impl Parser<'_> {
     }
 
     fn at_block_end(&mut self) -> bool {
-        match self.scanner.peek() {
-            b'}' => true,
-            b'b' => self.scanner.clone().eat_numbered("block").is_some(),
-            _ => false,
-        }
+        self.scanner.peek() == b'}' || self.scanner.is_at_numbered("block")
     }
 }

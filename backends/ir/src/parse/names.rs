@@ -41,12 +41,19 @@ impl NumberMap {
     }
 
     /// Gives false if the number already has an id.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, number: u32, id: u32) -> bool {
-        let index = number as usize;
         self.next = self.next.max(number.saturating_add(1));
-        let is_new = self.get(number).is_none();
         self.len += 1;
+        match self.small.get_mut(number as usize) {
+            Some(entry) if self.large.is_empty() => entry.replace(id).is_none(),
+            _ => self.insert_far(number, id),
+        }
+    }
+
+    fn insert_far(&mut self, number: u32, id: u32) -> bool {
+        let index = number as usize;
+        let is_new = self.get(number).is_none();
         if (self.small.len()..self.small.len() + 256).contains(&index) {
             self.small.resize(index + 32, None);
         }
@@ -58,6 +65,7 @@ impl NumberMap {
     }
 
     /// Reads a name that must have been declared.
+    #[inline]
     pub fn read(&self, prefix: &str, scanner: &mut Scanner<'_>) -> Parsed<u32> {
         let position = scanner.position;
         let number = scanner.numbered(prefix)?;
@@ -112,7 +120,7 @@ impl Names {
         self.pending.clear();
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, scanner: &mut Scanner<'_>) -> Parsed<Value> {
         let position = scanner.position;
         let number = scanner.numbered("v")?;

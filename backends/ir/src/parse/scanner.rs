@@ -65,7 +65,7 @@ impl<'a> Scanner<'a> {
         !self.text.as_bytes()[self.previous_end..self.position].contains(&b'\n')
     }
 
-    #[inline]
+    #[inline(never)]
     fn line_end(&self, from: usize) -> usize {
         self.text[from..]
             .find('\n')
@@ -76,11 +76,18 @@ impl<'a> Scanner<'a> {
     fn advance(&mut self, length: usize) {
         let mut position = self.position + length;
         self.previous_end = position;
-        loop {
-            match self.byte(position) {
-                b' ' | b'\n' | b'\t' | b'\r' => position += 1,
-                b';' => position = self.line_end(position),
-                _ => break,
+        let bytes = self.text.as_bytes();
+        while let Some(&byte) = bytes.get(position) {
+            if byte == b' ' {
+                position += 1;
+            } else if byte > b';' {
+                break;
+            } else {
+                match byte {
+                    b'\n' | b'\t' | b'\r' => position += 1,
+                    b';' => position = self.line_end(position),
+                    _ => break,
+                }
             }
         }
         self.position = position;
@@ -121,6 +128,16 @@ impl<'a> Scanner<'a> {
         self.refuse(format!("expected {what}"))
     }
 
+    #[cold]
+    fn expected_token(&self, token: &str) -> Box<Error> {
+        self.expected(&format!("`{token}`"))
+    }
+
+    #[cold]
+    fn expected_name(&self, prefix: &str) -> Box<Error> {
+        self.expected(&format!("a name such as `{prefix}0`"))
+    }
+
     /// An error at the next token, which names it if it is CLIF that we do not support.
     #[cold]
     fn refuse(&self, message: String) -> Box<Error> {
@@ -132,21 +149,36 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    #[inline]
+    /// Inlined, like its callers, so that each comparison is with a constant.
+    #[inline(always)]
+    fn is_at(&self, token: &str) -> bool {
+        match *token.as_bytes() {
+            [byte] => self.peek() == byte,
+            _ => self.text.as_bytes()[self.position..].starts_with(token.as_bytes()),
+        }
+    }
+
+    /// Whether a name such as `v12` or `block3` begins here.
+    #[inline(always)]
+    pub fn is_at_numbered(&self, prefix: &str) -> bool {
+        self.is_at(prefix) && self.byte(self.position + prefix.len()).is_ascii_digit()
+    }
+
+    #[inline(always)]
     pub fn eat(&mut self, token: &str) -> bool {
-        let found = self.text.as_bytes()[self.position..].starts_with(token.as_bytes());
+        let found = self.is_at(token);
         if found {
             self.advance(token.len());
         }
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, token: &str) -> Parsed<()> {
         if self.eat(token) {
             Ok(())
         } else {
-            Err(self.expected(&format!("`{token}`")))
+            Err(self.expected_token(token))
         }
     }
 
@@ -157,9 +189,11 @@ impl<'a> Scanner<'a> {
         read(word).inspect(|_| self.advance(word.len()))
     }
 
+    #[inline(always)]
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {
-        self.eat_word(|word| (word == keyword).then_some(()))
-            .is_some()
+        self.is_at(keyword)
+            && !is_word_byte(self.byte(self.position + keyword.len()))
+            && self.eat(keyword)
     }
 
     /// Takes a word that must name a `kind` of thing.
@@ -178,27 +212,35 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes a name such as `v12` or `block3`, and gives its number.
-    #[inline]
+    #[inline(always)]
     pub fn eat_numbered(&mut self, prefix: &str) -> Option<u32> {
-        let rest = self.text.as_bytes()[self.position..].strip_prefix(prefix.as_bytes())?;
-        let (mut number, mut digits) = (0u32, 0);
-        while let Some(digit) = rest.get(digits).filter(|byte| byte.is_ascii_digit()) {
-            number = number
-                .checked_mul(10)?
-                .checked_add(u32::from(digit - b'0'))?;
-            digits += 1;
+        if self.is_at(prefix) {
+            self.eat_number_after(prefix.len())
+        } else {
+            None
         }
-        if digits == 0 || rest.get(digits).is_some_and(|&byte| is_word_byte(byte)) {
+    }
+
+    fn eat_number_after(&mut self, prefix: usize) -> Option<u32> {
+        let start = self.position + prefix;
+        let (mut number, mut end) = (0, start);
+        // The loop stops before `number` could overflow.
+        while self.byte(end).is_ascii_digit() && number <= u32::MAX.into() {
+            number = number * 10 + u64::from(self.byte(end) - b'0');
+            end += 1;
+        }
+        let number = u32::try_from(number).ok()?;
+        if end == start || is_word_byte(self.byte(end)) {
             return None;
         }
-        self.advance(prefix.len() + digits);
+        self.advance(end - self.position);
         Some(number)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn numbered(&mut self, prefix: &str) -> Parsed<u32> {
         self.eat_numbered(prefix)
-            .ok_or_else(|| self.expected(&format!("a name such as `{prefix}0`")))
+            .ok_or_else(|| self.expected_name(prefix))
     }
 
     /// `%name` without its sigil, or a name such as `u0:1`.
