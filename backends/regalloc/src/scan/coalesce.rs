@@ -12,7 +12,7 @@
 
 use super::{EdgeCopy, NONE, Scan, Variable};
 use crate::Shape;
-use isle_ir::Span;
+use isle_ir::{Block, Span};
 
 /// The list steps that each attempt to merge adds to a common budget. An attempt that would
 /// overdraw it fails, which costs a copy and keeps the work linear.
@@ -36,6 +36,8 @@ struct Lifetime {
     ranges: u32,
     /// The last lifetime that it was found to overlap.
     rival: u32,
+    /// The last parameter for which it was counted as an argument, and how often.
+    counted: (u32, u32),
     variable: u32,
 }
 
@@ -64,6 +66,7 @@ impl Lifetimes {
             cursor: NONE,
             ranges: 0,
             rival: NONE,
+            counted: (NONE, 0),
             variable: NONE,
         });
         parent
@@ -103,6 +106,14 @@ impl Lifetimes {
             self.lifetimes[lifetime as usize].parent = above;
             lifetime = above;
         }
+    }
+
+    /// Counts one more argument of `param`, and gives how many so far share its lifetime.
+    fn count(&mut self, lifetime: u32, param: u32) -> u32 {
+        let root = self.find(lifetime);
+        let counted = &mut self.lifetimes[root as usize].counted;
+        *counted = (param, if counted.0 == param { counted.1 + 1 } else { 1 });
+        counted.1
     }
 
     fn merge_if_disjoint(&mut self, a: u32, b: u32) {
@@ -180,11 +191,16 @@ impl Lifetimes {
 
 impl Scan {
     /// Until now, `Value::variable` has been a position in `Lifetimes`.
+    #[inline(never)]
     pub(super) fn coalesce(&mut self, shape: &Shape) {
         for (index, block) in shape.blocks.iter().enumerate() {
             if !block.params.is_empty() {
-                let sources = shape.predecessors(block).iter();
-                for source in sources.take_while(|source| source.index() < index) {
+                let sources = shape.predecessors(block);
+                let forward = &sources[..sources.partition_point(|source| source.index() < index)];
+                if forward.len() > 2 {
+                    self.merge_commonest_arguments(shape, forward, index);
+                }
+                for source in forward {
                     self.merge_arguments(shape, source.index(), index);
                 }
             }
@@ -211,19 +227,42 @@ impl Scan {
         self.list_copies(shape);
     }
 
-    fn merge_arguments(&mut self, shape: &Shape, source: usize, target: usize) {
-        for (arg_at, param_at) in shape.blocks[source]
-            .args
-            .range()
-            .zip(shape.blocks[target].params.range())
-        {
-            if self.block_value_futures[arg_at].dies && !self.block_value_futures[param_at].dies {
-                let [arg, param] =
-                    [arg_at, param_at].map(|at| &self.values[shape.block_values[at].index()]);
-                if arg.width == param.width {
-                    self.lifetimes
-                        .merge_if_disjoint(arg.variable, param.variable);
+    /// A path that swaps two values must not decide for all the paths that leave them alone.
+    fn merge_commonest_arguments(&mut self, shape: &Shape, sources: &[Block], target: usize) {
+        for (nth, param_at) in shape.blocks[target].params.range().enumerate() {
+            let (mut commonest, mut most) = (0, 0);
+            for source in sources {
+                let arg_at = shape.blocks[source.index()].args.start as usize + nth;
+                if self.block_value_futures[arg_at].dies {
+                    let lifetime = self.values[shape.block_values[arg_at].index()].variable;
+                    let count = self.lifetimes.count(lifetime, param_at as u32);
+                    if count > most {
+                        (commonest, most) = (arg_at, count);
+                    }
                 }
+            }
+            if most > 1 {
+                self.merge_argument(shape, commonest, param_at);
+            }
+        }
+    }
+
+    fn merge_arguments(&mut self, shape: &Shape, source: usize, target: usize) {
+        let params = shape.blocks[target].params.range();
+        for (arg_at, param_at) in shape.blocks[source].args.range().zip(params) {
+            self.merge_argument(shape, arg_at, param_at);
+        }
+    }
+
+    /// Takes positions among the shape's block values.
+    #[inline]
+    fn merge_argument(&mut self, shape: &Shape, arg_at: usize, param_at: usize) {
+        if self.block_value_futures[arg_at].dies && !self.block_value_futures[param_at].dies {
+            let [arg, param] =
+                [arg_at, param_at].map(|at| &self.values[shape.block_values[at].index()]);
+            if arg.width == param.width {
+                self.lifetimes
+                    .merge_if_disjoint(arg.variable, param.variable);
             }
         }
     }

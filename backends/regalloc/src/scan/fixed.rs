@@ -18,6 +18,7 @@ fn fixed_register(operand: &Operand) -> Option<PReg> {
 impl Scan {
     /// Moves the inputs with fixed registers into them, and everything that is still needed out of
     /// the registers that the instruction takes or destroys. All these moves happen at once.
+    #[inline(never)]
     pub(super) fn clear_the_way(&mut self, shape: &Shape, step: &Step) -> Claims {
         let clobbers = shape.clobbers[step.clobbers as usize];
         let mut claims = Claims {

@@ -14,10 +14,10 @@ const MIN_FREQUENCY: Weight = 1e-9;
 /// The chances of a branch going to a cold block, or to one that calls or returns, where that of
 /// an ordinary block is 1.
 const COLD_ODDS: Weight = 0.002;
-const CALL_ODDS: Weight = 0.5;
+const CALL_ODDS: Weight = 0.35;
 
 /// What an instruction costs by its size alone. It is part of every block's weight.
-pub(super) const SIZE_WEIGHT: Weight = 0.02;
+pub(super) const SIZE_WEIGHT: Weight = 0.04;
 
 #[derive(Clone, Copy)]
 struct Loop {
@@ -65,6 +65,7 @@ impl Scan {
         }
     }
 
+    #[inline(never)]
     pub(super) fn estimate_frequencies(&mut self, shape: &Shape) {
         self.find_cycles(shape);
         self.estimate.enclosing.clear();

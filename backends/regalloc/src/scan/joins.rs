@@ -9,9 +9,9 @@ use crate::{PReg, PRegSet, Shape};
 
 /// The chance that a value in a register is used before it is evicted: if no call comes before its
 /// next use, if it is in a callee-saved register, and otherwise.
-const USED_SOON: Weight = 0.9;
+const USED_SOON: Weight = 0.65;
 const USED_AFTER_CALLS: Weight = 0.4;
-const USED_BY_CHANCE: Weight = 0.15;
+const USED_BY_CHANCE: Weight = 0.3;
 
 /// A value that might be in a register at the start of a join.
 #[derive(Clone, Copy)]
@@ -43,6 +43,7 @@ impl Candidate {
 }
 
 impl Scan {
+    #[inline(never)]
     pub(super) fn enter_join(&mut self, shape: &Shape, index: usize) {
         self.release_all(self.registers.occupied);
         for at in shape.blocks[index].params.range() {

@@ -87,6 +87,7 @@ impl Liveness {
 }
 
 impl Scan {
+    #[inline(never)]
     pub(super) fn find_live_sets(&mut self, shape: &Shape) {
         self.find_far_uses(shape);
         let operands = shape.operands.len() + shape.block_values.len();

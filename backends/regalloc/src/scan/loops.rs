@@ -21,20 +21,32 @@ const MAX_EVICTIONS: Weight = 0.8;
 
 /// For each class and number of registers, the weight of the blocks that need just so many for
 /// values of the loop's own.
-struct Demand([[Weight; 33]; 2]);
+struct Demand {
+    weights: [[Weight; 33]; 2],
+    peak: Pressure,
+}
 
 impl Demand {
+    const NONE: Self = Self {
+        weights: [[0.0; 33]; 2],
+        peak: [0; 2],
+    };
+
     #[inline]
     fn add(&mut self, pressure: Pressure, carried: Pressure, least: u32, weight: Weight) {
         for class in 0..2 {
             let own = pressure[class].saturating_sub(carried[class]) + least;
-            self.0[class][own.min(32) as usize] += weight;
+            self.peak[class] = self.peak[class].max(own.min(32));
+            self.weights[class][own.min(32) as usize] += weight;
         }
     }
 
     /// The weight of the blocks that need more than `left` registers.
     fn beyond(&self, class: RegClass, left: u32) -> Weight {
-        self.0[class as usize][left as usize + 1..].iter().sum()
+        let counts = left + 1..self.peak[class as usize] + 1;
+        counts
+            .map(|count| self.weights[class as usize][count as usize])
+            .sum()
     }
 }
 
@@ -48,6 +60,7 @@ struct Profile {
 
 impl Scan {
     /// `entries` is the weight of the edges into the loop.
+    #[inline(never)]
     pub(super) fn enter_loop(&mut self, shape: &Shape, header: usize, entries: Weight) {
         let profile = self.profile_loop(shape, header, entries);
         let mut ranked = std::mem::take(&mut self.candidates);
@@ -109,8 +122,8 @@ impl Scan {
     /// of it here is how often it is entered.
     fn profile_loop(&mut self, shape: &Shape, header: usize, entries: Weight) -> Profile {
         let mut profile = Profile {
-            anywhere: Demand([[0.0; 33]; 2]),
-            at_calls: Demand([[0.0; 33]; 2]),
+            anywhere: Demand::NONE,
+            at_calls: Demand::NONE,
             calls: 0.0,
             is_tangle: self.blocks[header].is_tangled,
         };

@@ -278,10 +278,9 @@ impl Scan {
                     None if index > 0 => self.enter_join(shape, index),
                     None => {}
                 }
-                for (position, step) in (block.steps.start..).zip(&shape.steps[block.steps.range()])
-                {
+                for position in block.steps.start..block.steps.end {
                     self.position = position;
-                    self.step(shape, step);
+                    self.step(shape, &shape.steps[position as usize]);
                 }
                 in_force = if block.successors.is_empty() {
                     Span {
@@ -293,9 +292,9 @@ impl Scan {
                 };
                 self.blocks[index].at_exit = in_force;
             }
-            let futures = &self.block_value_futures[block.args.range()];
-            for (arg, future) in shape.block_values[block.args.range()].iter().zip(futures) {
-                let arg = &mut self.values[arg.index()];
+            for at in block.args.range() {
+                let future = self.block_value_futures[at];
+                let arg = &mut self.values[shape.block_values[at].index()];
                 (arg.next_use, arg.heat) = (future.next_use, future.heat);
             }
         }

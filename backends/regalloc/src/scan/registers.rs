@@ -6,7 +6,7 @@ use isle_ir::Span;
 
 /// A value must live across calls of this weight to be worth saving one more register in the
 /// prologue.
-pub(super) const SAVE_WEIGHT: Weight = 0.7;
+pub(super) const SAVE_WEIGHT: Weight = 0.45;
 
 /// A value in a register at a block's boundary.
 #[derive(Clone, Copy)]
@@ -145,12 +145,11 @@ impl Scan {
     pub(super) fn snapshot(&mut self) -> Span {
         let start = self.residents.len();
         let registers = &self.registers;
-        self.residents.reserve(64);
         for register in registers.occupied {
             self.residents.push(Resident {
                 value: registers.occupants[register.index()],
                 register,
-                dirty: registers.dirty.0 >> register.index() & 1 != 0,
+                dirty: registers.dirty.contains(register),
             });
         }
         Span::new(start, self.residents.len())

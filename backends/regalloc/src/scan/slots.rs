@@ -16,6 +16,7 @@ pub(super) struct Slot {
     /// The weight of its stores: if each value is stored only as it needs, and if all always are.
     pub lazy_cost: Weight,
     pub eager_cost: Weight,
+    is_read: bool,
     place: u32,
 }
 
@@ -75,6 +76,7 @@ impl Slots {
             width,
             lazy_cost: 0.0,
             eager_cost: 0.0,
+            is_read: false,
             place: 0,
         });
         self.slots.len() as u32 - 1
@@ -82,7 +84,9 @@ impl Slots {
 
     fn assign_cells(&mut self) {
         self.order.clear();
-        self.order.extend(0..self.slots.len() as u32);
+        let all = 0..self.slots.len() as u32;
+        self.order
+            .extend(all.filter(|&slot| self.slots[slot as usize].is_read));
         self.order
             .sort_unstable_by_key(|&slot| (self.slots[slot as usize].start, slot));
         self.cells.clear();
@@ -108,11 +112,20 @@ impl Slots {
         }
     }
 
-    /// Replaces the slots in `moves` by their offsets, and gives the size of the spill area.
-    pub fn lay_out(&mut self, moves: &mut [Move]) -> u32 {
+    /// Drops the stores that nothing reads, replaces the slots in `moves` by their offsets, and gives
+    /// the size of the spill area.
+    pub fn lay_out(&mut self, moves: &mut Vec<Move>) -> u32 {
         if self.slots.is_empty() {
             return 0;
         }
+        for each in &*moves {
+            if let Place::Slot(slot) = each.from {
+                self.slots[slot as usize].is_read = true;
+            }
+        }
+        moves.retain(
+            |each| !matches!(each.to, Place::Slot(slot) if !self.slots[slot as usize].is_read),
+        );
         self.assign_cells();
         for_each_slot(moves, |slot| {
             *slot = self.slots[*slot as usize].place;

@@ -96,31 +96,34 @@ impl Scan {
     /// Brings the unconstrained inputs into registers. Gives the registers whose values die here.
     #[inline(always)]
     fn place_inputs(&mut self, shape: &Shape, step: &Step, claims: &mut Claims) -> PRegSet {
-        let inputs = &shape.operands[step.inputs()];
         let mut dying = PRegSet::empty();
-        for (at, input) in step.inputs().zip(inputs) {
-            let future = self.futures[at];
+        for at in step.inputs() {
+            let (input, future) = (&shape.operands[at], self.futures[at]);
             let value = &mut self.values[input.reg.index()];
             (value.next_use, value.heat, value.previous_use) =
                 (future.next_use, future.heat, self.position);
             let mut register = value.current;
             if input.constraint == OperandConstraint::Reg {
                 if register == PReg::NONE {
-                    register = self.reload(input.value(), inputs, *claims);
+                    register = self.reload(input.value(), &shape.operands[step.inputs()], *claims);
                 }
                 self.output.registers[at] = register;
                 if input.pos == OperandPos::Late {
                     claims.late.add(register);
                 }
             }
-            claims.early.add(register);
-            if future.dies {
-                dying.add(register);
-            }
+            let register = PRegSet::only(register);
+            claims.early |= register;
+            dying |= if future.dies {
+                register
+            } else {
+                PRegSet::empty()
+            };
         }
         dying
     }
 
+    #[inline(never)]
     fn reload(&mut self, value: u32, inputs: &[Operand], claims: Claims) -> PReg {
         let mut forbidden = claims.early;
         for input in inputs {

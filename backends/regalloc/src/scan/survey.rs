@@ -6,7 +6,7 @@
 
 use super::{Future, NONE, Pressure, Scan, Value, Weight};
 use crate::shape::is_call;
-use crate::{MachineBlock, OperandConstraint, PReg, PRegSet, Shape, Step, VReg};
+use crate::{MachineBlock, Operand, OperandConstraint, PReg, PRegSet, Shape, Step, VReg};
 
 /// The weights of calls are summed as whole numbers, so that differences of sums are exact.
 const CALL_UNIT: Weight = 1.0 / 256.0;
@@ -48,6 +48,7 @@ fn max(a: Pressure, b: Pressure) -> Pressure {
 }
 
 impl Scan {
+    #[inline(never)]
     pub(super) fn survey(&mut self, shape: &Shape) {
         let mut walk = Walk {
             live_count: [0; 2],
@@ -67,9 +68,8 @@ impl Scan {
                 self.survey_jump(shape, block, &mut walk);
             }
             (walk.pressure, walk.pressure_at_calls) = (walk.live_count, [0; 2]);
-            let steps = (block.steps.start..block.steps.end).zip(&shape.steps[block.steps.range()]);
-            for (position, step) in steps.rev() {
-                self.survey_step(shape, position, step, &mut walk);
+            for position in (block.steps.start..block.steps.end).rev() {
+                self.survey_step(shape, position, &shape.steps[position as usize], &mut walk);
             }
             let info = &mut self.blocks[index];
             info.pressure_at_start = walk.live_count;
@@ -211,7 +211,9 @@ impl Scan {
         if !dies {
             self.close(reg.index(), point, walk);
         }
-        self.widest = self.widest.max(reg.width());
+        if reg.width() > self.widest {
+            self.widest = reg.width();
+        }
         let value = &mut self.values[reg.index()];
         (value.class, value.width, value.start) = (reg.class(), reg.width(), point / 2);
         if value.live_bit != NONE {
@@ -235,13 +237,16 @@ impl Scan {
 
     #[inline(always)]
     fn survey_step(&mut self, shape: &Shape, position: u32, step: &Step, walk: &mut Walk) {
-        let first = step.operands.start as usize;
-        let inputs = &shape.operands[step.inputs()];
+        let (first, mut at) = (step.operands.start as usize, step.operands.end as usize);
         let mut reuse = None;
-        for (at, operand) in step.results().zip(&shape.operands[step.results()]) {
-            self.futures[at] = self.survey_definition(operand.reg, 2 * position + 1, walk);
-            match operand.constraint {
-                OperandConstraint::Reuse(input) => reuse = Some((usize::from(input), operand.reg)),
+        while at > step.first_result as usize {
+            at -= 1;
+            let Operand {
+                reg, constraint, ..
+            } = shape.operands[at];
+            self.futures[at] = self.survey_definition(reg, 2 * position + 1, walk);
+            match constraint {
+                OperandConstraint::Reuse(input) => reuse = Some((first + usize::from(input), reg)),
                 OperandConstraint::FixedReg(fixed) if step.clobbers == 0 => {
                     walk.claim(fixed, position)
                 }
@@ -252,18 +257,22 @@ impl Scan {
             self.survey_clobbers(shape.clobbers[step.clobbers as usize], position, walk);
         }
         // Of two uses in one step, the last learns what comes after the step.
-        for (at, operand) in step.inputs().zip(inputs).rev() {
-            self.futures[at] = self.survey_use(operand.reg, position, walk);
-            if let OperandConstraint::FixedReg(fixed) = operand.constraint {
-                self.values[operand.reg.index()].hint = fixed;
+        while at > first {
+            at -= 1;
+            let Operand {
+                reg, constraint, ..
+            } = shape.operands[at];
+            self.futures[at] = self.survey_use(reg, position, walk);
+            if let OperandConstraint::FixedReg(fixed) = constraint {
+                self.values[reg.index()].hint = fixed;
                 if step.clobbers == 0 {
                     walk.claim(fixed, position.saturating_sub(1));
                 }
             }
         }
         walk.pressure = max(walk.pressure, walk.live_count);
-        if let Some((input, result)) = reuse.filter(|reuse| self.futures[first + reuse.0].dies) {
-            self.inherit_wishes(inputs[input].reg.index(), result.index());
+        if let Some((input, result)) = reuse.filter(|reuse| self.futures[reuse.0].dies) {
+            self.inherit_wishes(shape.operands[input].reg.index(), result.index());
         }
     }
 
