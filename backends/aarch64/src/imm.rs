@@ -80,6 +80,59 @@ impl FloatImm {
     }
 }
 
+/// The operand of a vector `movi`, `mvni` or `fmov`: a byte, and the way to make 64 bits of it.
+#[derive(Clone, Copy, Debug)]
+pub struct VectorImm {
+    pub op: bool,
+    pub cmode: u8,
+    pub byte: u8,
+}
+
+impl VectorImm {
+    pub fn new(bits: u64) -> Option<Self> {
+        let imm = |op, cmode, byte: u64| Self {
+            op,
+            cmode,
+            byte: byte as u8,
+        };
+        let bytes = bits.to_le_bytes();
+        if bytes.iter().all(|byte| matches!(byte, 0 | 0xff)) {
+            let mask = bytes
+                .iter()
+                .rev()
+                .fold(0, |mask, byte| mask << 1 | u64::from(byte & 1));
+            return Some(imm(true, 0b1110, mask));
+        }
+        if bits != bits.rotate_left(32) {
+            return FloatImm::new(bits, 64).map(|float| imm(true, 0b1111, float.0.into()));
+        }
+        if bits == bits.rotate_left(8) {
+            return Some(imm(false, 0b1110, bits));
+        }
+        // One byte of a lane of 16 or 32 bits, among zeros, or among ones for `mvni`.
+        let (lane, modes) = if bits == bits.rotate_left(16) {
+            (0xffff, 0b1000)
+        } else {
+            (0xffff_ffff, 0)
+        };
+        let shifted = [(false, bits & lane), (true, !bits & lane)]
+            .into_iter()
+            .find_map(|(op, value)| {
+                let position = value.trailing_zeros() / 8;
+                let byte = value >> (8 * position);
+                (byte <= 0xff).then(|| imm(op, modes | (2 * position) as u8, byte))
+            });
+        let float =
+            || FloatImm::new(bits >> 32, 32).map(|float| imm(false, 0b1111, float.0.into()));
+        shifted.or_else(float)
+    }
+
+    pub fn fields(self) -> u32 {
+        let byte = u32::from(self.byte);
+        u32::from(self.op) << 29 | byte >> 5 << 16 | u32::from(self.cmode) << 12 | (byte & 31) << 5
+    }
+}
+
 /// One instruction of the sequence that builds a constant.
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -209,6 +262,39 @@ mod tests {
         }
         for value in [0.0, 0.0625, 32.0, 1.03125, f64::INFINITY, f64::NAN] {
             assert_eq!(FloatImm::new(value.to_bits(), 64), None);
+        }
+    }
+
+    /// Every way to widen a byte that `VectorImm::new` knows.
+    #[test]
+    fn vector_immediates_agree_with_the_definition() {
+        let expand = |VectorImm { op, cmode, byte }| {
+            let exponent = i32::from((byte >> 4 & 7) ^ 4) - 3;
+            let sign = if byte < 128 { 1.0 } else { -1.0 };
+            let float = sign * f64::from(16 + (byte & 15)) / 16.0 * 2f64.powi(exponent);
+            let (byte, flip) = (u64::from(byte), u64::from(op).wrapping_neg());
+            match (cmode, op) {
+                (0 | 2 | 4 | 6, _) => ((byte << (4 * cmode)) * 0x1_0000_0001) ^ flip,
+                (8 | 10, _) => ((byte << (4 * (cmode - 8))) * 0x1_0001_0001_0001) ^ flip,
+                (14, false) => byte * 0x0101_0101_0101_0101,
+                (14, true) => (0..8)
+                    .map(|bit| ((byte >> bit & 1) * 0xff) << (8 * bit))
+                    .sum(),
+                (_, false) => u64::from((float as f32).to_bits()) * 0x1_0000_0001,
+                (_, true) => float.to_bits(),
+            }
+        };
+        for cmode in [0, 2, 4, 6, 8, 10, 14, 15] {
+            for (op, byte) in (0..=255).flat_map(|byte| [(false, byte), (true, byte)]) {
+                let bits = expand(VectorImm { op, cmode, byte });
+                assert_eq!(VectorImm::new(bits).map(expand), Some(bits));
+                for near in (0..32)
+                    .map(|bit| bits ^ 0x1_0000_0001 << bit)
+                    .chain([bits ^ 1])
+                {
+                    assert!(VectorImm::new(near).is_none_or(|imm| expand(imm) == near));
+                }
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 //! `rows/` describes the instructions, and the rules in `isle/` choose among them.
 
 mod abi;
+mod atomics;
 mod branch;
 mod context;
 mod encode;
@@ -13,6 +14,7 @@ mod instructions;
 mod listing;
 mod moves;
 mod operands;
+mod shuffles;
 
 pub use features::{Feature, Features};
 
@@ -46,18 +48,23 @@ impl Aarch64 {
 impl Target for Aarch64 {
     type Inst = MInst;
     type Branch = Branch;
-    type Selection = ();
+    type Selection = rules::Selection;
     const ABI: Abi = abi::ABI;
 
     const CHAINS_COMPARISONS: bool = true;
 
     fn supports(&self, op: Opcode, ty: Type) -> bool {
+        use Opcode::*;
         match op {
-            Opcode::SelectSpectreGuard => ty.is_basic(),
-            _ if !op.is_basic() || !ty.is_basic() => false,
-            Opcode::Clmul | Opcode::Clmulhi => ty == Type::I8 || self.has(Feature::Aes),
-            Opcode::Pdep | Opcode::Pext | Opcode::Bytemap => false,
-            Opcode::Crc32 | Opcode::Crc32c => self.has(Feature::Crc),
+            _ if ty == Type::I128 => false,
+            Clmul | Clmulhi => ty == Type::I8 || self.has(Feature::Aes),
+            Crc32 | Crc32c => self.has(Feature::Crc),
+            Rotl | Rotr => !ty.is_vector(),
+            Umulhi | Smulhi => ty != Type::I64X2,
+            Pdep | Pext | Bytemap | Iconcat => false,
+            UaddOverflowCin | SaddOverflowCin | UsubOverflowBin | SsubOverflowBin => false,
+            Blendv | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw | X86Cvtt2dq => false,
+
             _ => true,
         }
     }

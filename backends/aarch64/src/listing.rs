@@ -29,6 +29,10 @@ pub fn disassemble(code: &[u8], offset: u32) -> String {
     if matches!(text.rsplit(' ').next(), Some("lsr" | "asr" | "ror")) {
         text += " #0";
     }
+    // And it calls a `dup` into every lane a `mov`.
+    if text.starts_with("mov v") && text.ends_with(']') && text.matches('[').count() == 1 {
+        text.replace_range(..3, "dup");
+    }
     for operand in inst.operands {
         if let Operand::PCOffset(distance) = operand {
             let target = i64::from(offset) + distance;

@@ -1,14 +1,15 @@
 //! The operands' bits in an instruction word, and the registers that they hold.
 
 use crate::encode::RM;
-use crate::imm::{Bitmask, FloatImm, Imm12};
+use crate::imm::{FloatImm, VectorImm};
 use crate::rules::{
     Amode, ArithSource, Cond, Element, Exact, Extend, LogicSource, RegOrZero, Shift, Sign, Size,
 };
 use isle_backend::{Field, Reg, plain_fields};
+use isle_ir::Type;
 
 /// The flags that an instruction has just set. Only the rules need to know.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Flags;
 
 #[derive(Clone, Copy, Debug)]
@@ -56,6 +57,17 @@ pub fn q(set: bool) -> u32 {
 }
 
 impl Element {
+    /// That of a lane of a vector type.
+    #[inline]
+    pub fn of_lane(ty: Type) -> Option<Self> {
+        ty.is_vector().then(|| match ty.lane().bits() {
+            8 => Self::B,
+            16 => Self::H,
+            32 => Self::S,
+            _ => Self::D,
+        })
+    }
+
     pub fn log2(self) -> u32 {
         self as u32
     }
@@ -85,6 +97,12 @@ impl Element {
     /// The `imm5` field, which names one lane.
     pub fn index(self, index: u32) -> u32 {
         (2 * index + 1) << self.log2() << 16
+    }
+
+    /// The fields that name one lane in `ld1` and `st1`.
+    pub fn in_memory(self, index: u32) -> u32 {
+        let byte = index << self.log2();
+        q(byte >= 8) | self.log2().min(2) << 14 | (byte % 8 | u32::from(self == Element::D)) << 10
     }
 
     /// The fields `immh` and `immb`, which give both the lane and the amount.
@@ -209,7 +227,7 @@ impl Amode {
 }
 
 plain_fields!(
-    Size, Sign, Element, Shift, Condition, Imm12, Bitmask, FloatImm
+    Size, Sign, Element, Shift, Flags, Condition, FloatImm, VectorImm
 );
 
 /// Implements `Field` for a type, given the pattern of each variant that holds registers.

@@ -60,6 +60,9 @@ picks! { dice;
     Exact = Exact(Pick::pick(dice));
     RegOrZero = RegOrZero(if bool::pick(dice) { ZR } else { Pick::pick(dice) });
     FloatImm = FloatImm(dice.word() as u8);
+    VectorImm = VectorImm { op: Pick::pick(dice), cmode: dice.pick(&[0, 2, 4, 6, 8, 10, 14, 15]), byte: dice.word() as u8 };
+    Flags = Flags;
+    AtomicOp = dice.pick(AtomicOp::ALL);
     Imm12 = {
         let magnitude = i64::from(dice.below(4096)) << dice.pick(&[0, 12]);
         Imm12::new((magnitude * dice.pick(&[1, -1])) as u64).unwrap()
@@ -138,6 +141,10 @@ impl Size {
     fn float(self) -> Element {
         [S, D][self as usize]
     }
+
+    fn lanes(self) -> String {
+        self.float().lanes()
+    }
 }
 
 impl Element {
@@ -150,6 +157,15 @@ impl Element {
         self.half(true)
     }
 
+    /// The lanes that are twice as wide.
+    fn doubled(self) -> String {
+        [H, S, D][self as usize].lanes()
+    }
+
+    fn letter(self) -> String {
+        format!("{self:?}")
+    }
+
     fn at(self, index: u32) -> String {
         format!("{self:?}[{index}]")
     }
@@ -157,6 +173,30 @@ impl Element {
     /// Of the mnemonic of an integer load or store.
     fn suffix(self) -> &'static str {
         ["b", "h", "", ""][self as usize]
+    }
+}
+
+/// Ends the mnemonic of an instruction that works on an upper half.
+fn two(high: bool) -> &'static str {
+    if high { "2" } else { "" }
+}
+
+impl VectorImm {
+    /// The whole instruction.
+    fn text(self, d: Reg) -> String {
+        let Self { op, cmode, byte } = self;
+        let mnemonic = if op { "mvni" } else { "movi" };
+        let to = |lane: Element| d.text(lane.lanes());
+        match (cmode, op) {
+            (0..8, _) => format!("{mnemonic} {}, {byte}, lsl {}", to(S), 4 * cmode),
+            (8..12, _) => format!("{mnemonic} {}, {byte}, lsl {}", to(H), 4 * (cmode - 8)),
+            (14, false) => format!("movi {}, {byte}", to(B)),
+            (14, true) => {
+                let bytes = std::array::from_fn(|bit| (byte >> bit & 1) * 0xff);
+                format!("movi {}, {}", to(D), u64::from_le_bytes(bytes))
+            }
+            _ => format!("fmov {}, {}", to(if op { D } else { S }), FloatImm(byte)),
+        }
     }
 }
 

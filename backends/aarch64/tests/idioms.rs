@@ -30,7 +30,18 @@ fn listing(topic: &str) -> String {
 
 #[test]
 fn idioms_get_their_instructions() {
-    for topic in ["arithmetic", "bits", "control", "floats", "memory"] {
+    for topic in [
+        "arithmetic",
+        "atomics",
+        "bits",
+        "carries",
+        "control",
+        "floats",
+        "lanes",
+        "memory",
+        "missed-folds",
+        "vectors",
+    ] {
         insta::assert_snapshot!(topic, listing(topic));
     }
 }

@@ -28,6 +28,9 @@ const AARCH64: Target = Target {
         (spec (saw_vector reg low high) (match (= (vector! reg) (concat high low))))
         (decl immediate (u64) FloatImm) (extern constructor immediate) (spec (immediate bits) (provide (= result bits)))
         (decl signed (u64) Imm12) (extern constructor signed) (spec (signed bits) (provide (= result bits)))
+        (decl any_flags () Flags) (extern constructor any_flags) (spec (any_flags))
+        (decl partial word (u64) Reg) (extern constructor word)
+        (spec (word bits) (match (holding! (int2bv 64 0) bits)) (provide (sets! result #b0)))
         (decl now (Cond) Condition) (extern constructor now) (spec (now cond) (provide (= result cond)))
         (decl partial reads (Element Amode u64) Amode) (extern constructor reads)
         (spec (reads element mode loaded)
@@ -54,6 +57,14 @@ impl<'a> Forms<'a> {
         let table = self.rows.tables.iter().find(|table| table.name == name);
         let rows = table.unwrap().rows.iter();
         rows.map(move |row| (&*row.mnemonic, format!("({name}.{})", row.name)))
+    }
+
+    fn table_at(
+        &self,
+        name: &'a str,
+        bits: u32,
+    ) -> impl Iterator<Item = (&'a str, String)> + use<'a> {
+        self.table(name).filter(move |row| exists(row.0, bits))
     }
 }
 
@@ -114,6 +125,10 @@ fn arithmetic(all: &mut Forms, bits: u32, dice: &mut Dice) {
             form!(all, flags, "{name}s {r}zr, {r}1, {text}", "compare {op} {size} XA {source}");
         }
     }
+    for (name, op) in [("adc", "Add"), ("sbc", "Sub")] {
+        form!(all, int, "{name} x0, x1, x2", "with_carry (ArithOp.{op}) A B (any_flags)");
+    }
+    form!(all, flags, "sbcs xzr, x1, x2", "compare_with_borrow A B (any_flags)");
     form!(all, int, "neg {r}0, {r}1, {shift} {amount}", "negate {size} A (Shift.{shift}) {amount}");
     for (name, op) in all.table("MulOp") {
         let (s, sign) = dice.pick(&SIGNS);
@@ -242,28 +257,144 @@ fn floats(all: &mut Forms, bits: u32, _: &mut Dice) {
     form!(all, int, "fmov {r}0, {f}1", "move_to_int {size} A");
 }
 
+/// The letter of a lane, its `Element`, and the lanes of a whole register.
+fn lanes(bits: u32) -> (char, String, String) {
+    let letter = ['B', 'H', 'S', 'D'][bits.ilog2() as usize - 3];
+    (
+        letter,
+        format!("(Element.{letter})"),
+        format!("{}{letter}", 128 / bits),
+    )
+}
+
+/// Whether the instruction has lanes of this width.
+fn exists(name: &str, bits: u32) -> bool {
+    match name {
+        "not" | "cnt" | "rev16" => bits == 8,
+        "rev32" => bits < 32,
+        "sqrdmulh" => bits == 16 || bits == 32,
+        "mul" | "mla" | "mls" | "urhadd" | "smax" | "umax" | "smin" | "umin" | "umaxp"
+        | "rev64" | "addv" | "uminv" => bits < 64,
+        _ => true,
+    }
+}
+
 #[rustfmt::skip]
 fn vectors(all: &mut Forms, bits: u32, dice: &mut Dice) {
-    let letter = ['B', 'H', 'S', 'D'][bits.ilog2() as usize - 3];
-    let (lane, t, r) = (format!("(Element.{letter})"), format!("{}{letter}", 128 / bits), names(bits.max(32)).0);
-    let (amount, index) = (1 + dice.below(bits - 1), dice.below(128 / bits));
+    let ((_, lane, t), amount) = (lanes(bits), 1 + dice.below(bits - 1));
     for (name, op) in all.table("VectorLogicOp") {
         form!(all, vector, "{name} v0.16b, v1.16b, v2.16b", "vector_logic {op} VA VB");
     }
     for (name, op) in all.table("BlendOp") {
         form!(all, vector, "{name} v0.16b, v1.16b, v2.16b", "blend {op} VC VA VB");
     }
-    for (name, op) in all.table("VectorUnaryOp") {
-        form!(all, vector, "{name} v0.16b, v1.16b", "vector_unary {op} (Element.B) VA");
+    for (name, op) in all.table_at("VectorUnaryOp", bits) {
+        form!(all, vector, "{name} v0.{t}, v1.{t}", "vector_unary {op} {lane} VA");
+    }
+    for (name, op) in all.table("ZeroTestOp") {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, 0", "compare_lanes_with_zero {op} {lane} VA");
+    }
+    for (name, op) in all.table_at("VectorOp", bits) {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, v2.{t}", "vector_binary {op} {lane} VA VB");
+    }
+    for (name, op) in all.table_at("VectorMulOp", bits) {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, v2.{t}", "vector_multiply {op} {lane} VC VA VB");
     }
     for (name, op) in all.table("VectorShiftOp") {
         form!(all, vector, "{name} v0.{t}, v1.{t}, {amount}", "vector_shift {op} {lane} VA {amount}");
     }
     form!(all, vector, "sli v0.{t}, v1.{t}, {amount}", "sli {lane} VC VA {amount}");
+}
+
+#[rustfmt::skip]
+fn float_vectors(all: &mut Forms, bits: u32, _: &mut Dice) {
+    let ((_, _, t), (_, _, size)) = (lanes(bits), names(bits));
+    for (name, op) in all.table("VectorFloatUnaryOp") {
+        form!(all, vector, "{name} v0.{t}, v1.{t}", "vector_float_unary {op} {size} VA");
+    }
+    for (name, op) in all.table("VectorFloatOp") {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, v2.{t}", "vector_float {op} {size} VA VB");
+    }
+    for (name, op) in all.table("VectorFloatMulOp") {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, v2.{t}", "vector_float_multiply {op} {size} VC VA VB");
+    }
+    form!(all, vector, "fcvtl v0.2d, v1.2s", "resize_floats (ResizeOp.Fcvtl) VA");
+    form!(all, vector, "fcvtn v0.2s, v1.2d", "resize_floats (ResizeOp.Fcvtn) VA");
+}
+
+#[rustfmt::skip]
+fn widening(all: &mut Forms, bits: u32, dice: &mut Dice) {
+    let ((letter, lane, t), (_, _, long)) = (lanes(bits), lanes(2 * bits));
+    let low = format!("{}{letter}", 64 / bits);
+    let (high, two, half) = dice.pick(&[(false, "", &low), (true, "2", &t)]);
+    for (s, sign) in SIGNS {
+        let how = format!("{sign} {lane} {high}");
+        for (name, op) in all.table("LongOp") {
+            form!(all, vector, "{s}{name}{two} v0.{long}, v1.{half}, v2.{half}", "vector_long {op} {how} VA VB");
+        }
+        form!(all, vector, "{s}xtl{two} v0.{long}, v1.{half}", "extend_lanes {how} VA");
+        form!(all, vector, "{s}addw{two} v0.{long}, v1.{long}, v2.{half}", "add_wide {how} VA VB");
+        form!(all, vector, "{s}mlal{two} v0.{long}, v1.{half}, v2.{half}", "mlal {how} VC VA VB");
+        form!(all, vector, "{s}addlp v0.{long}, v1.{t}", "addlp {sign} {lane} VA");
+    }
+    for (name, op) in all.table("NarrowOp") {
+        form!(all, vector, "{name} v0.{low}, v1.{long}", "narrow_low {op} {lane} VA");
+        form!(all, vector, "{name}2 v0.{t}, v1.{long}", "narrow_high {op} {lane} VC VA");
+    }
+    form!(all, vector, "sdot v0.4s, v1.16b, v2.16b", "sdot VC VA VB");
     form!(all, vector, "pmull v0.8h, v1.8b, v2.8b", "pmull (PolynomialOp.Pmull8) VA VB");
     form!(all, vector, "pmull v0.1q, v1.1d, v2.1d", "pmull (PolynomialOp.Pmull64) VA VB");
-    form!(all, vector, "addv b0, v1.8b", "across (AcrossOp.Addv) (Element.B) false VA");
-    form!(all, int, "umov {r}0, v1.{letter}[{index}]", "umov {lane} VA {index}");
+}
+
+#[rustfmt::skip]
+fn between_lanes(all: &mut Forms, bits: u32, dice: &mut Dice) {
+    let ((e, lane, t), (r, f, size)) = (lanes(bits), names(bits.max(32)));
+    let (index, from, start) = (dice.below(128 / bits), dice.below(128 / bits), dice.below(16));
+    form!(all, int, "umov {r}0, v1.{e}[{index}]", "umov {lane} VA {index}");
+    if bits < 64 {
+        form!(all, int, "smov x0, v1.{e}[{index}]", "smov {lane} VA {index}");
+    }
+    form!(all, vector, "fmov {f}0, {r}1", "move_to_vector {size} A");
+    form!(all, vector, "dup {e}0, v1.{e}[{index}]", "isolate_lane {lane} VA {index}");
+    form!(all, vector, "dup v0.{t}, {r}1", "dup {lane} A");
+    form!(all, vector, "dup v0.{t}, v1.{e}[{index}]", "dup_lane {lane} VA {index}");
+    form!(all, vector, "ins v0.{e}[{index}], {r}1", "ins {lane} VC {index} A");
+    form!(all, vector, "ins v0.{e}[{index}], v1.{e}[{from}]", "ins_lane {lane} VC {index} VA {from}");
+    for (name, op) in all.table_at("PairOp", bits) {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, v2.{t}", "pairwise {op} {lane} VA VB");
+    }
+    for (name, op) in all.table_at("AcrossOp", bits) {
+        form!(all, vector, "{name} {e}0, v1.{t}", "across {op} {lane} true VA");
+        form!(all, vector, "{name} b0, v1.8b", "across {op} (Element.B) false VA");
+    }
+    for (name, op) in all.table("PermuteOp") {
+        form!(all, vector, "{name} v0.{t}, v1.{t}, v2.{t}", "permute {op} {lane} VA VB");
+    }
+    for (name, op) in all.table_at("MirrorOp", bits) {
+        form!(all, vector, "{name} v0.{t}, v1.{t}", "mirror {op} {lane} VA");
+    }
+    form!(all, vector, "ext v0.16b, v1.16b, v2.16b, {start}", "ext VA VB {start}");
+    form!(all, vector, "tbl v0.16b, {{v1.16b}}, v3.16b", "tbl VA VC");
+    form!(all, vector, "tbl v0.16b, {{v1.16b, v2.16b}}, v3.16b", "tbl_of_two VA VB VC");
+}
+
+/// The instructions whose address is a register, here that of the word of memory.
+#[rustfmt::skip]
+fn at_a_register(all: &mut Forms, bits: u32, dice: &mut Dice) {
+    let ((e, lane, t), (r, ..)) = (lanes(bits), names(bits.max(32)));
+    let (suffix, index) = (["b", "h", "", ""][bits.ilog2() as usize - 3], dice.below(128 / bits));
+    let word = "(word {m})";
+    form!(all, vector, "ld1r {{v0.{t}}}, [x4]", "ld1r {lane} {word}");
+    form!(all, vector, "ld1 {{v0.{e}}}[{index}], [x4]", "ld1 {lane} VC {index} {word}");
+    form!(all, effect, "st1 {{v1.{e}}}[{index}], [x4]", "st1 {lane} VA {index} {word}");
+    form!(all, int, "ldar{suffix} {r}0, [x4]", "ldar {lane} {word}");
+    form!(all, effect, "stlr{suffix} {r}1, [x4]", "stlr {lane} A {word}");
+    for (name, op) in all.table("UpdateOp") {
+        form!(all, int, "{name}{suffix} {r}1, {r}0, [x4]", "update {op} {lane} {word} A");
+    }
+    for (register, expected) in [(2, "B"), (3, "C")] {
+        form!(all, int, "mov x0, x{register}; casal{suffix} {r}0, {r}1, [x4]", "casal {lane} {word} {expected} A");
+    }
 }
 
 /// Spells out the operands, whose short names stand alone.
@@ -299,13 +430,18 @@ fn each_instruction_agrees_with_the_machine() {
     type Group = fn(&mut Forms, u32, &mut Dice);
     type Draw = fn(&mut Dice, u32) -> [u64; 3];
     let int_lanes: Draw = |dice, bits| lanes_of(Dice::operands, dice, bits);
-    let groups: [(Group, Draw, &[u32], usize); 6] = [
+    let float_lanes: Draw = |dice, bits| lanes_of(Dice::floats, dice, bits);
+    let groups: [(Group, Draw, &[u32], usize); 10] = [
         (arithmetic, Dice::operands, &[32, 64], 10),
         (bits_and_shifts, Dice::operands, &[32, 64], 10),
         (conditions, Dice::operands, &[32, 64], 10),
         (memory, Dice::operands, &[64], 12),
         (floats, Dice::floats, &[32, 64], 16),
-        (vectors, int_lanes, &[8, 16, 32, 64], 2),
+        (vectors, int_lanes, &[8, 16, 32, 64], 3),
+        (float_vectors, float_lanes, &[32, 64], 4),
+        (widening, int_lanes, &[8, 16, 32], 3),
+        (between_lanes, int_lanes, &[8, 16, 32, 64], 2),
+        (at_a_register, Dice::operands, &[8, 16, 32, 64], 3),
     ];
     let rows = Rows::load(&isle_corpus::repository().join("backends/aarch64/rows")).unwrap();
     let mut dice = Dice::default();

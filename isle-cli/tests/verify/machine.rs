@@ -46,7 +46,7 @@ const HARNESS: &str = "
     (decl partial saw_effects (bool u64 u64) Unit) (extern constructor saw_effects saw_effects)
     (spec (saw_effects fault before after)
       (match (= fault (not (is_zero! trap)))
-             (= after (bvor (bvand before (bvshl (int2bv 64 -1) (zero_ext 64 (:size written)))) (if (is_zero! (:size written)) (int2bv 64 0) (:bits written))))))
+             (= after (bvor (bvand before (bvshl (int2bv 64 -1) (zero_ext 64 (:size written)))) (if (is_zero! (:size written)) (int2bv 64 0) (conv_to 64 (:bits written)))))))
     (macro (holds_at n address bits) (= (memory! n address) (conv_to n bits)))
     (macro (holding at bits) (and (holds_at! 8 at bits) (holds_at! 16 at bits) (holds_at! 32 at bits) (holds_at! 64 at bits)))";
 

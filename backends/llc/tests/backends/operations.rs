@@ -73,15 +73,22 @@ pub fn wide_on_constants() -> Batch {
 }
 
 pub fn wide_accesses() -> Batch {
-    Batch::new(operations::accesses().concat(), |module| {
+    on_edge_values(operations::accesses().concat())
+}
+
+fn on_edge_values(text: String) -> Batch {
+    Batch::new(text, |module| {
         let mut calls = Vec::new();
         for (function, each) in module.functions.iter().enumerate() {
             let types: Vec<Type> = each.signature.params.iter().map(|param| param.ty).collect();
-            calls.extend(
-                operations::inputs(&types)
-                    .into_iter()
-                    .map(|args| Call { function, args }),
-            );
+            let mut inputs = operations::inputs(&types[..types.len().min(3)]);
+            // A fourth word repeats each of the others in turn.
+            if types.len() == 4 {
+                let extended =
+                    |args: &Vec<u64>| [0, 1, 2].map(|n| [&args[..], &args[n..=n]].concat());
+                inputs = inputs.iter().flat_map(extended).collect();
+            }
+            calls.extend(inputs.into_iter().map(|args| Call { function, args }));
         }
         calls
     })
@@ -115,6 +122,25 @@ fn wide_operations_on_constants() {
 #[test]
 fn wide_and_atomic_accesses() {
     wide_accesses().check_supported(Config::all(), &mut Runner::default());
+}
+
+/// Operations that aarch64 makes into one instruction together.
+#[test]
+fn wide_idioms() {
+    let read = |topic| {
+        let path = crate::tools::test_path(&format!("../../aarch64/tests/idioms/{topic}.clif"));
+        std::fs::read_to_string(path).unwrap()
+    };
+    for topic in ["atomics", "carries", "lanes", "vectors"] {
+        let mut batch = on_edge_values(read(topic));
+        for (loose, function) in batch.loose_nan.iter_mut().zip(&batch.module.functions) {
+            *loose = function
+                .nodes
+                .iter()
+                .any(|node| node.op.has_arbitrary_nan());
+        }
+        batch.check_supported(Config::all(), &mut Runner::default());
+    }
 }
 
 /// The interpreter is the reference for our code, so it needs a check of its own.
