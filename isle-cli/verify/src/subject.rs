@@ -35,6 +35,8 @@ pub struct Subject {
     callers: FxHashMap<TermId, FxHashSet<TermId>>,
     /// The terms whose rules may come to a call that `updates` a state.
     updaters: FxHashSet<TermId>,
+    /// The terms with a guard or a cost that may come to a call that updates or modifies a state.
+    with_changing_guards: FxHashSet<TermId>,
     states: Vec<StateUses>,
 }
 
@@ -91,6 +93,7 @@ impl Subject {
             with_doubtful_constants: doubtful_constants(&program, &specs),
             enumerated: enumerated_types(&program, &specs),
             with_host_floats: types_with_host_floats(&program),
+            with_changing_guards: terms_with_changing_guards(&program, &specs, &callers),
             callers,
             updaters,
             states,
@@ -162,6 +165,10 @@ impl Subject {
 
     pub(crate) fn has_changing_state(&self) -> bool {
         !self.updaters.is_empty()
+    }
+
+    pub(crate) fn has_changing_guard(&self, term: TermId) -> bool {
+        self.with_changing_guards.contains(&term)
     }
 
     /// Whether the rule's term has a spec, so that the rule is proved by itself.
@@ -253,6 +260,35 @@ fn terms_reaching(
     while let Some(used) = pending.pop() {
         let direct = users.get(&used).into_iter().flatten();
         pending.extend(direct.filter(|&&user| found.insert(user)));
+    }
+    found
+}
+
+fn terms_with_changing_guards(
+    program: &Program,
+    specs: &Specs,
+    callers: &FxHashMap<TermId, FxHashSet<TermId>>,
+) -> FxHashSet<TermId> {
+    let changes = |spec: &Spec| !spec.updates.is_empty() || !spec.modifies.is_empty();
+    let (changers, mut found) = (
+        terms_reaching(specs, callers, changes),
+        FxHashSet::default(),
+    );
+    for (_, rule) in program.rules.iter() {
+        let guards = rule.guards.iter().map(|guard| &guard.expr);
+        let costs = rule.costing.iter().flat_map(|costing| {
+            let args = costing.operands.iter().flat_map(|operand| &operand.args);
+            args.chain([&costing.own])
+        });
+        for expr in guards.chain(costs) {
+            expr.walk(&mut |expr| {
+                if let ExprKind::Call(callee, _) = expr.kind
+                    && (changers.contains(&callee) || specs.terms.get(&callee).is_some_and(changes))
+                {
+                    found.insert(rule.term);
+                }
+            });
+        }
     }
     found
 }

@@ -332,6 +332,14 @@ impl<'s> Explorer<'s> {
             self.stop(path, Gap::new(GapKind::Unsupported, span, message));
             return None;
         }
+        if self.subject.has_changing_guard(id) {
+            let message = format!(
+                "a guard or a cost of `{}` may change a state, even if its rule does not fire",
+                term.name
+            );
+            self.stop(path, Gap::new(GapKind::Unsupported, span, message));
+            return None;
+        }
         let Some(clauses) = self.subject.clauses(id) else {
             let message = format!("the rules of `{}` have too many alternatives", term.name);
             self.stop(path, Gap::new(GapKind::Unsupported, span, message));

@@ -1,7 +1,7 @@
 //! Lists in rules. Matching and building at the front are exact, if an item is one bit vector or has
 //! no model. So is a `map` that changes no item's model. Anything else is unsupported.
 
-use isle_sema::{Constructor, List, ListFunction, TermId};
+use isle_sema::{Constructor, List, ListFunction, Origin, TermId};
 use isle_syntax::Span;
 
 use super::call::{Outcomes, Role};
@@ -67,6 +67,7 @@ impl<'s> Explorer<'s> {
             .get(&id)
             .is_some_and(|all| all.iter().all(|signature| signature.listed.is_none()));
         is_alike
+            && !matches!(term.origin, Origin::Std)
             && is_everywhere
             && !(0..self.specs.states.len())
                 .any(|state| self.subject.is_modified(state) && self.subject.may_read(id, state))

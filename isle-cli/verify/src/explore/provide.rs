@@ -67,7 +67,7 @@ impl<'s> Explorer<'s> {
         call.role == Role::Constructor && (!term.flags.pure || term.variant().is_some())
     }
 
-    /// The widths that a constructor's arguments ask for, as a type does.
+    /// The widths that the inputs ask for, as a type does.
     fn sizes(
         &mut self,
         call: &Call<'_, 's>,
@@ -76,9 +76,15 @@ impl<'s> Explorer<'s> {
     ) -> Outcome<Vec<Shape>> {
         let (mut widths, mut lanes) = (Vec::new(), Vec::new());
         let equations = call.spec.provides.iter().map_while(Expr::size_equation);
-        for equation in equations
-            .filter(|equation| call.role == Role::Constructor && !equation.value.names("result"))
-        {
+        let is_unlisted = self.has_unlisted_outputs(call);
+        for equation in equations.filter(|equation| match call.role {
+            Role::Constructor => !equation.value.names("result"),
+            Role::Extractor => {
+                is_unlisted
+                    && call.is_about_outputs(equation.of)
+                    && !call.is_about_outputs(equation.value)
+            }
+        }) {
             let size = self.evaluator(path, scope).size(equation.value)?;
             let size = size.clamp(1, MAX_WIDTH.into()) as u32;
             match equation.size {
@@ -111,11 +117,16 @@ impl<'s> Explorer<'s> {
                 freedom,
             )?]);
         }
+        if let Some(clause) = self.test_of_unlisted_width(call) {
+            return Err(self.unlisted_widths(call, clause.span));
+        }
         let mut more = self.input_shapes(call);
         // A term's rules are not proved for a result of just any width.
-        more.extend(sizes.iter().filter(|shape| {
-            shape.width % shape.lanes == 0 && self.program.terms[call.id].rules.is_empty()
-        }));
+        more.extend(
+            sizes
+                .iter()
+                .filter(|shape| shape.width % shape.lanes == 0 && self.is_extern(call)),
+        );
         if call.role == Role::Constructor {
             more.extend(Value::UNUSUAL_SHAPES);
         }
@@ -223,9 +234,13 @@ impl<'s> Explorer<'s> {
                 }
             }
         }
-        attempt
-            .misfit
-            .take_if(|_| !attempt.paths.is_empty() || !attempt.gaps.is_empty());
+        let fits_in_part = !attempt.paths.is_empty() || !attempt.gaps.is_empty();
+        if let Some(gap) = attempt.misfit.take_if(|_| fits_in_part)
+            && self.has_unlisted_outputs(call)
+        {
+            // The values that do not fit this width may fit only one that is not tried.
+            return Err(self.unlisted_widths(call, gap.span));
+        }
         Ok(attempt)
     }
 
@@ -243,11 +258,12 @@ impl<'s> Explorer<'s> {
             .collect();
         let is_constructor = call.role == Role::Constructor;
         if attempts.is_empty() {
-            // A pattern's size equation is one of its tests.
-            let is_test = |gap: &Gap| !is_constructor && gap.span == call.site.span;
+            // A pattern's size equation is one of its tests, so a width that passes it comes first.
+            let is_equation = |gap: &Gap| gap.span == call.site.span;
+            let is_test = |gap: &Gap| !is_constructor && is_equation(gap);
             match misfits
                 .iter()
-                .find(|gap| gap.span == call.site.span)
+                .find(|gap| is_equation(gap) == is_constructor)
                 .or(misfits.first())
             {
                 Some(gap)
@@ -258,9 +274,18 @@ impl<'s> Explorer<'s> {
             return Vec::new();
         }
         let (input_types, output_types) = self.types_of(call);
+        let is_extern = is_constructor && self.is_extern(call);
+        // A call may fail where no result meets its spec. But it does not fail because its width
+        // was not tried, or because another call has said something else of a state.
+        let is_contested =
+            |&(state, _): &(usize, _)| before.modified.iter().any(|&(other, _)| other == state);
+        let may_fail_instead = self.is_fallible(call)
+            && call.spec.matches.is_none()
+            && !(is_extern && attempts.len() > 1)
+            && !(is_constructor && call.spec.modifies.iter().any(is_contested));
         // An extractor on a modelled type may describe its input, since not every model is a value.
         let must_be_met = !matches!(self.program.terms[call.id].origin, Origin::Std)
-            && (!self.is_fallible(call) || call.spec.matches.is_some())
+            && !may_fail_instead
             && (is_constructor
                 || call.given.is_some()
                 || self.subject.is_transparent(input_types[0]));
@@ -277,7 +302,6 @@ impl<'s> Explorer<'s> {
         {
             attempts.retain(|attempt| !attempt.paths.is_empty() || !attempt.gaps.is_empty());
         }
-        let is_extern = is_constructor && self.program.terms[call.id].rules.is_empty();
         let has_several_widths = is_constructor && attempts.len() > 1;
         if has_several_widths && !is_extern {
             // The term's rules decide the width, so the caller cannot choose one.

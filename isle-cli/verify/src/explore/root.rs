@@ -198,7 +198,9 @@ impl<'s> Explorer<'s> {
         let names_width = |clause: &&crate::spec::Expr| {
             let equation = clause.size_equation();
             equation.is_some_and(|equation| {
-                equation.of.is_variable("result") && !equation.value.names("result")
+                equation.of.is_variable("result")
+                    && !equation.value.names("result")
+                    && self.specs.states_named(vec![equation.value]).is_empty()
             })
         };
         // Of a result with one width, such an equation is a claim like any other.

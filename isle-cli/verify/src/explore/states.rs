@@ -97,7 +97,7 @@ impl<'s> Explorer<'s> {
                 }
             }
         }
-        let paths = self.assume_clauses(path, defaults, &scope);
+        let paths = self.assume_clauses(path, defaults, &scope.of_states());
         paths
             .into_iter()
             .map(|path| (path, scope.clone()))
@@ -123,19 +123,22 @@ impl<'s> Explorer<'s> {
             if call.role == Role::Constructor
                 && path.modified.iter().all(|&(other, _)| other != state)
             {
-                let variables = path.states[state]
-                    .leaves()
-                    .into_iter()
-                    .flat_map(|leaf| self.terms.variables_of(leaf));
-                // The root's `require` may have spoken of it.
-                let is_unconstrained = |variable: &Term| {
-                    let mut assumed = path.history.iter();
-                    !assumed.any(|&formula| self.terms.mentions(formula, *variable))
-                };
-                blanks.extend(variables.filter(is_unconstrained));
+                blanks.extend(self.free_variables(path, state));
             }
         }
         blanks
+    }
+
+    /// Those of a state that are blank, or of which nothing is assumed, even by the root's `require`.
+    fn free_variables(&self, path: &Path<'s>, state: usize) -> Vec<Term> {
+        let is_free = |variable: &Term| {
+            let mut assumed = path.history.iter();
+            path.blanks.contains(variable)
+                || !assumed.any(|&formula| self.terms.mentions(formula, *variable))
+        };
+        let leaves = path.states[state].leaves().into_iter();
+        let variables = leaves.flat_map(|leaf| self.terms.variables_of(leaf));
+        variables.filter(is_free).collect()
     }
 
     pub(super) fn change_states(
@@ -177,13 +180,15 @@ impl<'s> Explorer<'s> {
         is_called: bool,
         scope: &Scope<'s>,
     ) -> Vec<Path<'s>> {
-        let mut paths = vec![path];
+        let (mut paths, scope) = (vec![path], &scope.of_states());
         for (index, state) in self.specs.states.iter().enumerate() {
             // A term that modifies a state may be called beside others that do.
             let applies = !(state.sequential || is_called && spec.is_modifier_of(index));
             let Some(default) = state.default.as_ref().filter(|_| applies) else {
                 continue;
             };
+            let named = self.specs.states_named(vec![default]);
+            let names_others = named.iter().any(|&other| other != index);
             for path in std::mem::take(&mut paths) {
                 let modified = self.is_modified(&path, index);
                 for (path, outcome) in self.evaluate(path, default, scope) {
@@ -198,11 +203,17 @@ impl<'s> Explorer<'s> {
                         outputs: Some(self.terms.horizon()),
                         blanks: true,
                     };
-                    if path.written.contains(&index) {
+                    if names_others || path.written.contains(&index) {
+                        // A default may follow from other states, and may not restrict them.
+                        let (blanks, subject) = if names_others {
+                            (self.free_variables(&path, index), "it and of other states")
+                        } else {
+                            (path.blanks.clone(), "it")
+                        };
                         let holds = path.resolve(holds, &mut self.terms);
-                        let condition = self.can_be_met(&path, &[&[holds]], freedom, &path.blanks);
+                        let condition = self.can_be_met(&path, &[&[holds]], freedom, &blanks);
                         let message = format!(
-                            "what the calls say of `{}` contradicts its default",
+                            "the default of `{}` contradicts what the calls say of {subject}",
                             state.name
                         );
                         let gap = Gap::new(GapKind::Unsupported, default.span, message);

@@ -12,7 +12,7 @@ use super::call::{Call, Role};
 use super::path::Freedom;
 use super::{Claim, Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{FALSE, Sort, Term};
-use crate::spec::{Gap, GapKind, Model, Shape, Signature, Size, Value};
+use crate::spec::{Expr, Gap, GapKind, Model, Shape, Signature, Size, Value};
 
 /// A term, and the values to try for it.
 pub struct Split {
@@ -152,6 +152,54 @@ impl<'s> Explorer<'s> {
             .map(|param| param.ty)
             .chain([term.result]);
         types.any(|ty| self.specs.models[ty].is_open())
+    }
+
+    /// Whether only the spec says what the call does, and no rules.
+    pub(super) fn is_extern(&self, call: &Call<'_, 's>) -> bool {
+        call.role == Role::Extractor || self.program.terms[call.id].rules.is_empty()
+    }
+
+    /// Whether neither rules nor an `instantiate` say which widths the call's outputs can have.
+    pub(super) fn has_unlisted_outputs(&self, call: &Call<'_, 's>) -> bool {
+        let is_open = |signature: &&Signature| {
+            signature.listed.is_none()
+                && call.divide(&signature.models).1.iter().any(Model::is_open)
+        };
+        call.given.is_none() && self.is_extern(call) && call.signatures.iter().any(is_open)
+    }
+
+    /// A clause of a pattern's spec that may hold only at widths which are not tried. The pattern
+    /// would then seem never to match.
+    pub(super) fn test_of_unlisted_width(&self, call: &Call<'_, 's>) -> Option<&'s Expr> {
+        if call.role == Role::Constructor || !self.has_unlisted_outputs(call) {
+            return None;
+        }
+        let params = call.spec.params.iter();
+        let params = params.zip(&self.program.terms[call.id].params);
+        let open = params.filter(|(_, param)| self.specs.models[param.ty].is_open());
+        let is_test = |clause: &&Expr| {
+            open.clone().any(|(name, _)| clause.names(name))
+                && self.specs.computes_with_a_size(clause)
+        };
+        // The width that an equation asks for is tried, if it is another's or follows from the input.
+        let is_followed = |clause: &&Expr| {
+            clause.size_equation().is_some_and(|equation| {
+                equation.value.is_size()
+                    || equation.size == Size::Width
+                        && !self.specs.computes_with_a_size(equation.value)
+            })
+        };
+        let provides = call.spec.provides.iter();
+        let provides = provides.filter(|clause| !is_followed(clause));
+        provides.chain(&call.spec.requires).find(is_test)
+    }
+
+    pub(super) fn unlisted_widths(&self, call: &Call<'_, 's>, span: Span) -> Gap {
+        let message = format!(
+            "the spec of `{}` may ask for widths that are not tried; list them with `instantiate`",
+            self.program.terms[call.id].name
+        );
+        Gap::new(GapKind::Unsupported, span, message)
     }
 
     pub(super) fn is_excluded(&self, signature: &Signature) -> bool {

@@ -203,7 +203,11 @@ impl Terms {
 
     /// A number that stands for this string literal, and for no other. 0 is left for the empty list.
     pub fn string(&mut self, literal: isle_sema::Literal) -> Term {
-        let next = self.strings.len() as u32 + 1;
+        // The empty string has the number of the empty list, so that `is_empty` is right of both.
+        let next = match literal {
+            isle_sema::Literal::Str("") => 0,
+            _ => self.strings.len() as u32 + 1,
+        };
         let number = *self.strings.entry(literal).or_insert(next);
         self.bits(32, number.into())
     }

@@ -84,6 +84,15 @@ impl<'s> Scope<'s> {
             is_timeless,
         }
     }
+
+    /// The scope of a state's default, where no parameter hides a state of the same name.
+    pub fn of_states(&self) -> Self {
+        Scope {
+            locals: Vec::new(),
+            states: self.states.clone(),
+            is_timeless: self.is_timeless,
+        }
+    }
 }
 
 /// An `=` that was evaluated, for a counterexample to show both sides.

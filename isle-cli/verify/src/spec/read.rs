@@ -296,13 +296,7 @@ impl<'a> Reader<'a> {
 
     fn attributes(&mut self, first: Sexp<'_>, mut items: Items<'_>) -> Read<()> {
         let attributes = match (first.text(), items.peek().and_then(Sexp::atom)) {
-            ("rule", Some(rule)) => {
-                items.next();
-                self.specs
-                    .rule_attributes
-                    .entry(rule.to_owned())
-                    .or_default()
-            }
+            ("rule", Some(rule)) => return self.rule_attributes(rule, items),
             (term, _) => match self.program.term_names.get(term) {
                 Some(&term) => {
                     self.specs.mentions.push((first.span(), Symbol::Term(term)));
@@ -312,6 +306,23 @@ impl<'a> Reader<'a> {
             },
         };
         items.try_for_each(|item| attribute(attributes, item))
+    }
+
+    /// The first item is the rule's name.
+    fn rule_attributes(&mut self, rule: &str, items: Items<'_>) -> Read<()> {
+        let names = self.program.rules.iter().flat_map(|(_, rule)| &rule.name);
+        let mut namesakes = names.filter(|(name, _)| name == rule);
+        let all = &mut self.specs.rule_attributes;
+        let attributes = all.entry(rule.to_owned()).or_default();
+        for item in items.skip(1) {
+            attribute(attributes, item)?;
+            if attributes.priority && namesakes.nth(1).is_some() {
+                attributes.priority = false;
+                let message = format!("several rules are named `{rule}`, so this is ignored");
+                return Err(fault(item.span(), message));
+            }
+        }
+        Ok(())
     }
 
     fn state(&self, key: Sexp<'_>) -> Read<usize> {
@@ -365,6 +376,9 @@ impl<'a> Reader<'a> {
                     let state = self.state(items.next().unwrap_or(form))?;
                     spec.modifies
                         .push((state, items.next().map(name).transpose()?));
+                    if items.next().is_some() {
+                        return Err(malformed(form, "`(modifies state [condition])`"));
+                    }
                 }
                 Some(("updates", items)) => {
                     for item in items {
