@@ -20,7 +20,7 @@ use crate::frame::FrameNeeds;
 use crate::machine::{Inst, MachineFunction, Origin};
 use crate::reg::{class_of, width_of};
 use crate::{JumpTable, Label, Reg, Target, Tracer};
-use isle_ir::{Block, Effects, Format, Function, Node, Opcode, Span, Type, Value};
+use isle_ir::{Block, Effects, Function, Node, Opcode, Span, Type, Value};
 use isle_opt::Flow;
 use isle_regalloc::{OperandKind, PReg, RegClass, Width};
 
@@ -339,7 +339,7 @@ impl<'a, T: Target> Lower<'a, T> {
     #[inline]
     fn note_fault(&mut self, inst: Value) {
         let node = self.node(inst);
-        if matches!(node.op.format(), Format::Load(_) | Format::Store(_))
+        if node.op.format().address_operand().is_some()
             && let Some(code) = self.body.accesses.trap_code(node.flags())
         {
             self.origin.fault = Some((code, self.body.location(inst)));

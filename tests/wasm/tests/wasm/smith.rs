@@ -86,7 +86,14 @@ fn show_error(error: &Error) -> String {
     let frames = error
         .downcast_ref::<WasmBacktrace>()
         .map_or(&[][..], |it| it.frames());
-    let places: Vec<_> = frames.iter().map(|frame| frame.module_offset()).collect();
+    let mut places: Vec<_> = frames.iter().map(|frame| frame.module_offset()).collect();
+    // Cranelift gives a load that it has folded the offset of the instruction that uses it, so
+    // only the function is compared.
+    if error.downcast_ref() == Some(&Trap::MemoryOutOfBounds)
+        && let Some(place) = places.first_mut()
+    {
+        *place = Some(frames[0].func_index() as usize);
+    }
     format!("{} at {places:x?}", error.root_cause())
 }
 
