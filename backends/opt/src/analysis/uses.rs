@@ -1,4 +1,5 @@
-//! Who reads each value. Every node of the function must be in a block.
+//! Who reads each value. The function must be as the simplifier leaves it, with no node or
+//! list that is not in use.
 
 use isle_ir::{Function, Value};
 
@@ -6,9 +7,9 @@ use isle_ir::{Function, Value};
 pub fn count_uses(function: &Function, uses: &mut Vec<u32>) {
     uses.clear();
     uses.resize(function.nodes.len(), 0);
-    for node in &function.nodes {
-        (function.inputs(node)).for_each(|input| uses[input.index()] += 1);
-    }
+    let mut count = |inputs: &[Value]| inputs.iter().for_each(|input| uses[input.index()] += 1);
+    function.nodes.iter().for_each(|node| count(node.operands()));
+    count(&function.lists);
 }
 
 /// For each value, the last node that reads it.
