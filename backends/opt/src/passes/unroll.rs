@@ -22,7 +22,7 @@ const MAX_NODES: usize = 16;
 
 /// Unrolling saves the counting and the branch, which must be at least one part in so many of a
 /// turn's work.
-const MAX_WORK_PER_SAVING: u32 = 12;
+const MAX_WORK_PER_SAVING: u32 = 16;
 
 pub fn run(job: &mut Job<'_>) {
     if job.body.shrunk_blocks().is_empty() {
