@@ -155,10 +155,9 @@ impl Cfg {
     fn find_dominators(&mut self) {
         for number in (1..self.vertices.len()).rev() {
             let mut semi = self.vertices[number].dominator;
-            for edge in self.info[self.vertices[number].block.index()]
-                .predecessors
-                .range()
-            {
+            let edges = self.info[self.vertices[number].block.index()].predecessors;
+            // A lone predecessor is the parent, and needs no search.
+            for edge in edges.range().filter(|_| edges.len() > 1) {
                 let from = self.info[self.predecessors[edge].0.index()].preorder;
                 semi = semi.min(self.least_semi(from, number as u32));
             }

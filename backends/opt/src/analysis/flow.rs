@@ -147,9 +147,10 @@ impl Flow {
     /// Walks back from the latches of `header`. Inner loops are already known, and are stepped over.
     fn collect_loop(&mut self, header: Block) {
         for &(source, _) in self.cfg.predecessors(header) {
-            self.has_cycles |= self.cfg.rank(source) >= self.cfg.rank(header);
-            if self.cfg.dominates(header, source) {
-                self.pending.push(source);
+            if self.cfg.rank(source) >= self.cfg.rank(header) {
+                self.has_cycles = true;
+                self.pending
+                    .extend(self.cfg.dominates(header, source).then_some(source));
             }
         }
         if self.pending.is_empty() {

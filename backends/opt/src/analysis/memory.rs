@@ -64,8 +64,17 @@ impl MemoryVersions {
         }
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn enter(&mut self, block: Block, flow: &Flow) {
+        match *flow.cfg.predecessors(block) {
+            [(source, _)] => self.current = self.at_exit[source.index()],
+            _ => self.join(block, flow),
+        }
+    }
+
+    /// Kept out of line, where its loop over the parts is compiled to vector instructions.
+    #[inline(never)]
+    fn join(&mut self, block: Block, flow: &Flow) {
         self.latest += 1;
         let (latest, rank) = (self.latest, flow.cfg.rank(block));
         let (mut is_first, mut changed) = (true, 0);

@@ -8,7 +8,10 @@ pub fn count_uses(function: &Function, uses: &mut Vec<u32>) {
     uses.clear();
     uses.resize(function.nodes.len(), 0);
     let mut count = |inputs: &[Value]| inputs.iter().for_each(|input| uses[input.index()] += 1);
-    function.nodes.iter().for_each(|node| count(node.operands()));
+    function
+        .nodes
+        .iter()
+        .for_each(|node| count(node.operands()));
     count(&function.lists);
 }
 

@@ -132,6 +132,7 @@ impl Editor {
                 ..data
             };
         }
+        self.shorten_chains();
         self.renumber_inputs(output);
         std::mem::swap(&mut output.constants, &mut self.function.constants);
     }
@@ -159,12 +160,25 @@ impl Editor {
         }
     }
 
-    fn renumber_inputs(&self, output: &mut Function) {
-        let number = |&(mut value): &Value| {
-            while let Some(replacement) = self.fates[value.index()].replacement {
-                value = replacement;
+    /// Points each replaced value straight at the end of its chain of replacements.
+    fn shorten_chains(&mut self) {
+        for start in 0..self.fates.len() {
+            let next = |value: &Value| self.fates[value.index()].replacement;
+            let end = std::iter::successors(self.fates[start].replacement, next).last();
+            let mut link = start;
+            while let Some(next) = self.fates[link].replacement {
+                self.fates[link].replacement = end;
+                link = next.index();
             }
-            self.numbers[value.index()]
+        }
+    }
+
+    fn renumber_inputs(&self, output: &mut Function) {
+        let number = |&value: &Value| {
+            self.numbers[self.fates[value.index()]
+                .replacement
+                .unwrap_or(value)
+                .index()]
         };
         for operand in output.nodes.iter_mut().flat_map(Node::operands_mut) {
             *operand = number(operand);

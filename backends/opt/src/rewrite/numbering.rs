@@ -97,7 +97,7 @@ impl Rewriter<'_> {
         }
         if !self.node(made).op.effects().is_pure() {
             self.draft.effects.push(made);
-        } else if self.is_in_loop {
+        } else if self.is_in_loop && !self.starts_here(made) {
             self.draft.places[made.index()].block = self.place_for(self.node(made));
         }
         made

@@ -1,9 +1,15 @@
 //! Chooses the block for a new node: its own, or one before the loops that do not change it.
 
 use super::Rewriter;
-use isle_ir::{Block, MemFlags, Node};
+use isle_ir::{Block, MemFlags, Node, Value};
 
 impl Rewriter<'_> {
+    /// A quick way to tell of most nodes that they cannot move: their first operand is in this block.
+    #[inline]
+    pub(super) fn starts_here(&self, value: Value) -> bool {
+        self.draft.places[self.node(value).operand(0).index()].block == self.block
+    }
+
     /// The node is pure. If one quick instruction makes it, it stays in a loop that calls: to keep it
     /// across the call would take a saved register, or a spill and a reload.
     #[inline]
