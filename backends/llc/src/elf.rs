@@ -41,11 +41,15 @@ impl Image {
         };
         // Mapping symbols tell code from data. Linkers work around Cortex-A53 errata only in code.
         if self.cpu.arch() == Arch::Aarch64 {
+            let (mut data_starts, mut in_code) = (self.data_starts.iter().peekable(), false);
             for (_, range) in &self.symbols.functions {
-                object.add_symbol(local("$x", range.start));
-            }
-            for &start in &self.data_starts {
-                object.add_symbol(local("$d", start));
+                if !std::mem::replace(&mut in_code, true) {
+                    object.add_symbol(local("$x", range.start));
+                }
+                if let Some(&start) = data_starts.next_if(|start| range.contains(start)) {
+                    object.add_symbol(local("$d", start));
+                    in_code = false;
+                }
             }
         }
         let data = self.add_data_symbols(&mut object);
