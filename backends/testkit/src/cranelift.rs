@@ -33,6 +33,11 @@ impl Cranelift {
     /// `opt_level=speed`, or else `none` with the single-pass allocator. Its verifier is off. Like
     /// ours, its code is position-independent and probes large frames.
     pub fn new(arch: Arch, optimize: bool, native: bool) -> Self {
+        Self::with_llvm_abi(arch, optimize, native, true)
+    }
+
+    /// LLVM's extensions let System V pass an `i128`, but also return a third integer in rcx.
+    pub fn with_llvm_abi(arch: Arch, optimize: bool, native: bool, llvm_abi: bool) -> Self {
         let mut flags = settings::builder();
         for (name, value) in [
             ("opt_level", if optimize { "speed" } else { "none" }),
@@ -51,7 +56,7 @@ impl Cranelift {
             ("is_pic", "true"),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
-            ("enable_llvm_abi_extensions", "true"),
+            ("enable_llvm_abi_extensions", &llvm_abi.to_string()),
             ("enable_multi_ret_implicit_sret", "true"),
         ] {
             flags.set(name, value).unwrap();

@@ -7,14 +7,16 @@ use isle_llc::{Compiler, Options};
 use isle_testkit::cranelift::Cranelift;
 use isle_testkit::list;
 
-const TYPES: [&str; 6] = ["i8", "i16", "i32", "i64", "f32", "f64"];
+const TYPES: [&str; 8] = ["i128", "i8", "i16", "i32", "i64", "f32", "f64", "i32x4"];
 
 /// A caller, whose result depends on every value that comes back, and its callee, which returns
 /// some of its arguments. In the `tail` convention, the call goes by way of two tail calls: to a
 /// function with more arguments, and from that to the callee.
 fn functions(number: usize, rng: &mut Rng) -> [String; 3] {
     let convention = ["system_v", "tail"][number % 2];
-    let kinds = [0..6, 0..4, 4..6][number % 3].clone();
+    // In its C convention, Cranelift does not pass an `i128` as C does.
+    let first = usize::from(convention != "tail");
+    let kinds = [first..8, first..5, 5..8][number % 3].clone();
     let params: Vec<&str> = (0..rng.usize(1..24))
         .map(|_| TYPES[rng.usize(kinds.clone())])
         .collect();
@@ -114,7 +116,7 @@ fn cranelift_and_we_call_each_other() {
             let mut image = compiler
                 .compile_module(&parse(&(ours.clone() + &relays)))
                 .unwrap();
-            Cranelift::new(config.arch, false, false)
+            Cranelift::with_llvm_abi(config.arch, false, false, false)
                 .add_to(&mut image, theirs)
                 .unwrap();
             let endings = runner.run_image(image, &mut compiler, &batch.module, &batch.calls);

@@ -195,26 +195,33 @@ fn a_large_frame_cannot_step_over_the_guard_page() {
 }
 
 /// A type in a CLIF signature, and in C.
-const TYPES: [(&str, &str); 8] = [
+const TYPES: [(&str, &str); 11] = [
     ("i8 sext", "int8_t"),
     ("i8 uext", "uint8_t"),
     ("i16 sext", "int16_t"),
     ("i16 uext", "uint16_t"),
     ("i32", "int32_t"),
     ("i64", "int64_t"),
+    ("i128", "__int128"),
     ("f32", "float"),
     ("f64", "double"),
+    ("i64x2", "vector"),
+    ("f128", "_Float128"),
 ];
 
 /// C calls `ours_N`, which passes the arguments in reverse to `theirs_N`, which checks each one.
 fn relay(number: usize, rng: &mut Rng) -> (String, String, String) {
-    let kinds = [0..8, 0..6, 6..8][number % 3].clone();
+    let kinds = [0..11, 0..7, 5..7, 7..11][number % 4].clone();
     let params: Vec<(&str, &str)> = (0..=number)
         .map(|_| TYPES[rng.usize(kinds.clone())])
         .collect();
     let values: Vec<String> = params
         .iter()
-        .map(|(_, c_type)| format!("({c_type}){}LL", rng.i64(..) >> 1))
+        .map(|(_, c_type)| match (*c_type, rng.i64(..) >> 1) {
+            ("vector", number) => format!("((vector){{{number}LL, ~{number}LL}})"),
+            ("__int128" | "_Float128", number) => format!("({c_type}){number}LL * 0x123456789"),
+            (_, number) => format!("({c_type}){number}LL"),
+        })
         .collect();
     let (forward, backward) = (0..params.len(), (0..params.len()).rev());
     let returned = rng.usize(forward.clone());
@@ -233,7 +240,7 @@ fn relay(number: usize, rng: &mut Rng) -> (String, String, String) {
         list(backward.clone().map(|index| format!("v{index}"))),
     );
     let checks: String = forward
-        .map(|index| format!("assert(a{index} == {});\n", values[index]))
+        .map(|index| format!("SAME(a{index}, {});\n", values[index]))
         .collect();
     let c = format!(
         "{c_result} ours_{number}({});\n{c_result} theirs_{number}({}) {{\n{checks}calls++;\nreturn a{returned};\n}}\n",
@@ -244,7 +251,7 @@ fn relay(number: usize, rng: &mut Rng) -> (String, String, String) {
         clif,
         c,
         format!(
-            "assert(ours_{number}({}) == {});\n",
+            "SAME(ours_{number}({}), {});\n",
             list(&values),
             values[returned]
         ),
@@ -258,7 +265,9 @@ fn mixed_arguments_pass_both_ways() {
         (0..36).map(|number| relay(number, &mut rng)).collect();
     let program = tempfile::Builder::new().suffix(".c").tempfile().unwrap();
     let text = format!(
-        "#include <assert.h>\n#include <stdint.h>\n#include <stdio.h>\nstatic int calls;\n{callees}\
+        "#include <assert.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <string.h>\n\
+         #define SAME(a, b) {{ __auto_type x = a; typeof(x) y = b; assert(!memcmp(&x, &y, sizeof x)); }}\n\
+         typedef int64_t vector __attribute__((vector_size(16)));\nstatic int calls;\n{callees}\
          int main(void) {{\n{calls}printf(\"%d\\n\", calls);\n}}\n"
     );
     fs::write(&program, text).unwrap();
