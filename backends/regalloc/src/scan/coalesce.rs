@@ -51,9 +51,11 @@ pub(super) struct Lifetimes {
 }
 
 impl Lifetimes {
-    pub fn clear(&mut self) {
+    pub fn reset(&mut self, block_values: usize) {
         self.lifetimes.clear();
+        self.lifetimes.reserve(block_values);
         self.ranges.clear();
+        self.ranges.reserve(2 * block_values);
         self.budget = 0;
     }
 

@@ -171,11 +171,7 @@ impl Scan {
             } = self.candidates[index];
             let info = &self.values[value as usize];
             if self.is_pinned(info) {
-                self.seat(
-                    value,
-                    self.home(info),
-                    dirty > 0.0 || self.is_new_param(value),
-                );
+                self.seat(value, self.home(info), dirty > 0.0);
             } else if !reserved.contains(register) && present >= total && !has_later_sources {
                 continue;
             }
@@ -184,7 +180,7 @@ impl Scan {
     }
 
     /// Candidates with a majority get their registers first.
-    fn seat_candidates(&mut self, total: Weight) {
+    pub(super) fn seat_candidates(&mut self, total: Weight) {
         let mut is_anyone_waiting = false;
         for index in 0..self.candidates.len() {
             let candidate = self.candidates[index];
@@ -227,19 +223,19 @@ impl Scan {
     }
 
     #[inline]
-    pub(super) fn is_new_param(&self, value: u32) -> bool {
+    fn is_new_param(&self, value: u32) -> bool {
         let value = &self.values[value as usize];
         value.is_param && value.start == self.position
     }
 
-    /// A copy brings a parameter to one place only, so its slot is then not valid.
+    /// A parameter's slot is not valid if a copy, which writes one place only, may bring it. Nor is
+    /// it promised for one that comes round a cycle.
     #[inline]
     pub(super) fn seat(&mut self, value: u32, register: PReg, mut dirty: bool) {
-        let is_new = self.is_new_param(value);
-        let info = &mut self.values[value as usize];
-        if is_new {
-            info.first = register;
-            dirty |= info.is_copied;
+        if self.is_new_param(value) {
+            let param = &mut self.values[value as usize];
+            param.first = register;
+            dirty |= param.is_copied || self.blocks[param.block as usize].cycle_end != 0;
         }
         self.settle(register, value, dirty);
     }

@@ -45,15 +45,11 @@ impl Liveness {
     /// Whether `value` is live into `block`, whose first step is `start`.
     #[inline]
     pub fn is_live_in(&self, value: &Value, block: usize, start: u32) -> bool {
-        match value.live_bit {
-            NONE => value.start < start && start < value.end,
-            // The bit may be another value's by now, or not yet this one's.
-            bit => {
-                self.live_in(block, bit as usize / 64) >> (bit % 64) & 1 != 0
-                    && value.start < start
-                    && start < value.end
-            }
-        }
+        // Outside its interval, the bit is another value's.
+        let bit = value.live_bit as usize;
+        value.start < start
+            && start < value.end
+            && (value.live_bit == NONE || self.live_in(block, bit / 64) >> (bit % 64) & 1 != 0)
     }
 
     /// Spreads one word of the sets from the uses back to the definitions. A block is visited again
@@ -112,6 +108,7 @@ impl Scan {
     /// Also gives each parameter and argument a lifetime, for the survey to fill in.
     fn find_far_uses(&mut self, shape: &Shape) {
         self.live.far_uses.clear();
+        self.live.far_uses.reserve(shape.operands.len());
         self.live.cycles.clear();
         for (index, block) in (0u32..).zip(&shape.blocks) {
             let has_ended = |start: &mut u32| self.blocks[*start as usize].cycle_end < index;
@@ -164,8 +161,10 @@ impl Scan {
     /// Values are numbered in the order of their definitions.
     fn assign_bits(&mut self, shape: &Shape, limit: usize) {
         let live = &mut self.live;
-        live.owners.clear();
-        live.next_expiring.clear();
+        for per_bit in [&mut live.owners, &mut live.next_expiring] {
+            per_bit.clear();
+            per_bit.reserve(64);
+        }
         live.free_bits.clear();
         live.previous_owners.resize(self.values.len(), NONE);
         live.expiring.clear();
@@ -181,12 +180,15 @@ impl Scan {
                 }
                 expired += 1;
             }
-            if live.free_bits.is_empty() && live.owners.len() < limit {
-                live.free_bits.push(live.owners.len() as u32);
-                live.owners.push(NONE);
-                live.next_expiring.push(NONE);
-            }
-            let bit = live.free_bits.pop().unwrap_or(NONE);
+            let bit = match live.free_bits.pop() {
+                Some(bit) => bit,
+                None if live.owners.len() == limit => NONE,
+                None => {
+                    live.owners.push(NONE);
+                    live.next_expiring.push(NONE);
+                    live.owners.len() as u32 - 1
+                }
+            };
             let last_block = std::mem::replace(&mut value.live_bit, bit);
             if bit != NONE {
                 live.next_expiring[bit as usize] =

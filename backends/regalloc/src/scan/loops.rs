@@ -62,15 +62,11 @@ impl Scan {
     /// `entries` is the weight of the edges into the loop.
     #[inline(never)]
     pub(super) fn enter_loop(&mut self, shape: &Shape, header: usize, entries: Weight) {
-        let profile = self.profile_loop(shape, header, entries);
-        let mut ranked = std::mem::take(&mut self.candidates);
-        for candidate in &mut ranked {
-            // A value that arrives in a register would have to leave it, and any other be loaded.
-            candidate.heat += candidate.present - 0.5 * entries + 0.5 * candidate.dirty;
+        if self.has_room_for_all(header, entries) {
+            self.seat_candidates(entries);
+        } else {
+            self.rank_and_seat(shape, header, entries);
         }
-        ranked.sort_unstable_by(|a, b| b.heat.total_cmp(&a.heat).then(a.value.cmp(&b.value)));
-        self.seat_ranked(&ranked, &profile, entries);
-        self.candidates = ranked;
 
         let last = self.blocks[header].cycle_end as usize;
         let at_entry = self.snapshot();
@@ -83,13 +79,38 @@ impl Scan {
             },
             at_entry,
             reserved: self.registers.occupied,
-            off_limits: if profile.is_tangle {
+            off_limits: if self.blocks[header].is_tangled {
                 self.registers.occupied
             } else {
                 PRegSet::empty()
             },
         });
         self.pin_innermost(true);
+    }
+
+    /// Whether every live value arrives in a register, and nothing in the loop will evict one.
+    fn has_room_for_all(&self, header: usize, entries: Weight) -> bool {
+        let info = &self.blocks[header];
+        let fits = |class: RegClass| {
+            let registers = (self.caller_saved | self.callee_saved) & PRegSet::of_class(class);
+            info.cycle_pressure[class as usize] < (registers - self.half_saved).len()
+        };
+        !info.cycle_has_call
+            && RegClass::ALL.into_iter().all(fits)
+            && self.candidates.len() == info.pressure_at_start.iter().sum::<u32>() as usize
+            && self.candidates.iter().all(|each| each.present >= entries)
+    }
+
+    fn rank_and_seat(&mut self, shape: &Shape, header: usize, entries: Weight) {
+        let profile = self.profile_loop(shape, header, entries);
+        let mut ranked = std::mem::take(&mut self.candidates);
+        for candidate in &mut ranked {
+            // A value that arrives in a register would have to leave it, and any other be loaded.
+            candidate.heat += candidate.present - 0.5 * entries + 0.5 * candidate.dirty;
+        }
+        ranked.sort_unstable_by(|a, b| b.heat.total_cmp(&a.heat).then(a.value.cmp(&b.value)));
+        self.seat_ranked(&ranked, &profile, entries);
+        self.candidates = ranked;
     }
 
     /// Leaves the cycles that end before the current position.
@@ -246,7 +267,7 @@ impl Scan {
             taken[0][value.class as usize] += 1;
             taken[1][value.class as usize] += u32::from((registers - self.callee_saved).is_empty());
             // A value that the loop evicts but never changes is stored before the loop.
-            let dirty = self.is_new_param(candidate.value) || candidate.dirty > 0.0 && !is_evicted;
+            let dirty = candidate.dirty > 0.0 && !is_evicted;
             if (registers - self.registers.occupied).contains(candidate.register) {
                 self.seat(candidate.value, candidate.register, dirty);
             } else {

@@ -142,6 +142,8 @@ struct BlockInfo {
     pressure_at_start: Pressure,
     pressure: Pressure,
     pressure_at_calls: Pressure,
+    /// The most that are live anywhere in the cycle that it starts, or else in the block.
+    cycle_pressure: Pressure,
     /// Positions in `Scan::residents`: what the registers hold at a join's start, and at the end.
     at_entry: Span,
     at_exit: Span,
@@ -240,10 +242,11 @@ impl Scan {
             self.values[constant.reg.index()].constant = index;
         }
         self.variables.clear();
+        self.variables.reserve(shape.reg_count);
         self.blocks.clear();
         self.blocks.resize(shape.blocks.len(), BlockInfo::default());
         self.live.clear();
-        self.lifetimes.clear();
+        self.lifetimes.reset(shape.block_values.len());
         self.futures.resize(shape.operands.len(), Future::default());
         self.block_value_futures
             .resize(shape.block_values.len(), Future::default());
@@ -251,7 +254,8 @@ impl Scan {
         self.cycles.clear();
         self.registers = Registers::default();
         self.residents.clear();
-        self.edits.clear();
+        self.residents.reserve(8 * shape.blocks.len());
+        self.edits.reset(shape.steps.len());
         self.slots.clear();
         self.output
             .registers

@@ -29,8 +29,9 @@ pub(super) struct Edits {
 }
 
 impl Edits {
-    pub fn clear(&mut self) {
+    pub fn reset(&mut self, steps: usize) {
         self.pending.clear();
+        self.pending.reserve(steps);
         self.evictions.clear();
         self.copies.clear();
     }
@@ -153,6 +154,7 @@ impl Scan {
             self.price_plans();
             self.store_at_definitions();
         }
+        self.output.moves.reserve(self.edits.pending.len());
         for index in 0..self.edits.pending.len() {
             let (mut edit, condition) = self.edits.pending[index];
             match condition {

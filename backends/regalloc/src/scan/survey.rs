@@ -74,6 +74,7 @@ impl Scan {
             let info = &mut self.blocks[index];
             info.pressure_at_start = walk.live_count;
             (info.pressure, info.pressure_at_calls) = (walk.pressure, walk.pressure_at_calls);
+            self.find_cycle_pressure(index);
             for at in block.params.range() {
                 let param = shape.block_values[at];
                 self.values[param.index()].is_param = true;
@@ -83,13 +84,26 @@ impl Scan {
         }
     }
 
+    /// Inner cycles are known already, and are stepped over.
+    #[inline]
+    fn find_cycle_pressure(&mut self, start: usize) {
+        let (mut most, mut inner) = (self.blocks[start].pressure, start + 1);
+        while inner <= self.blocks[start].cycle_end as usize {
+            most = max(most, self.blocks[inner].cycle_pressure);
+            inner = inner.max(self.blocks[inner].cycle_end as usize) + 1;
+        }
+        self.blocks[start].cycle_pressure = most;
+    }
+
     /// The walk meets the end of a stretch in which `value` is live.
     #[inline(always)]
     fn open(&mut self, value: usize, point: u32, walk: &mut Walk) {
         let value = &mut self.values[value];
         value.is_live = true;
         value.calls_crossed = value.calls_crossed.wrapping_sub(walk.calls);
-        walk.live_count[value.class as usize] += 1;
+        let class = value.class as usize;
+        walk.live_count[class] += 1;
+        walk.pressure[class] = walk.pressure[class].max(walk.live_count[class]);
         if value.variable != NONE {
             self.lifetimes.end_range(value.variable, point);
         }
@@ -270,7 +284,6 @@ impl Scan {
                 }
             }
         }
-        walk.pressure = max(walk.pressure, walk.live_count);
         if let Some((input, result)) = reuse.filter(|reuse| self.futures[reuse.0].dies) {
             self.inherit_wishes(shape.operands[input].reg.index(), result.index());
         }
