@@ -42,7 +42,7 @@ fn on_plain_x86_64() {
 #[test]
 fn with_every_feature() {
     insta::assert_snapshot!("features_all", listing("features", Features::ALL));
-    for topic in ["shuffles", "vectors"] {
+    for topic in ["shuffles", "vectors", "wide-atomics"] {
         insta::assert_snapshot!(format!("{topic}_all"), listing(topic, Features::ALL));
     }
 }

@@ -1,5 +1,9 @@
 //! The spec of each x86-64 instruction against running it.
 
+use std::sync::LazyLock;
+
+use isle_rows::Rows;
+
 use crate::machine::{Sample, Target};
 use crate::samples::Dice;
 
@@ -15,6 +19,8 @@ const X64: Target = Target {
         (decl given_flags (u64) Unit) (extern constructor given_flags given_flags)
         (spec (given_flags word) (updates flags) (provide (= (next flags) (flags_in! word))))
         (decl partial saw_flags (u64) Unit) (extern constructor saw_flags saw_flags) (spec (saw_flags word) (match (= flags (flags_in! word))))
+        (decl vector (u64 u64) Reg) (extern constructor vector vector) (spec (vector low high) (provide (= result (struct (low low) (high high)))))
+        (decl partial saw_high (Reg u64) Unit) (extern constructor saw_high saw_high) (spec (saw_high reg bits) (match (= (held_high! reg) bits)))
         (decl at (u64) Amode) (extern constructor at at) (spec (at bits) (provide (holding! result bits)))",
 };
 
@@ -35,10 +41,10 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     let imm = (dice.number(bits.min(32)) as i32) << (32 - bits.min(32)) >> (32 - bits.min(32));
     let (imm_text, count) = (imm.to_string(), dice.below(70));
     let (in_reg, in_memory) = (
-        (c, "_ (x64_reg {b})".to_owned()),
-        (&memory[..], "_ (x64_mem (at {m}))".to_owned()),
+        (c, "Reg {b}".to_owned()),
+        (&memory[..], "Mem (at {m})".to_owned()),
     );
-    let immediate = (&imm_text[..], format!("_ (x64_mov_imm {imm})"));
+    let immediate = (&imm_text[..], format!("Imm {imm}"));
     let (rm, rm_isle) = dice.pick(&[&in_reg, &in_memory]);
     let (ri, ri_isle) = dice.pick(&[&in_reg, &immediate]);
     let (rmi, rmi_isle) = dice.pick(&[&in_reg, &in_memory, &immediate]);
@@ -49,7 +55,7 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
             forms.push((format!($assembly), format!($isle)))
         };
     }
-    for op in ["Add", "Sub", "And", "Or", "Xor"] {
+    for op in rows("AluOp") {
         form!(
             "{op} {a}, {rmi}",
             "d (x64_alu (AluOp.{op}) {size} {{a}} (RegMemImm.{rmi_isle}))"
@@ -68,7 +74,28 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
         "_ (x64_cmp_memory {size} (at {{m}}) {ri_isle})"
     );
     form!("test {rm}, {ri}", "_ (x64_test {size} {rm_isle} {ri_isle})");
-    for op in ["Shl", "Shr", "Sar", "Rol", "Ror"] {
+    for op in rows("CarryOp") {
+        form!(
+            "{op} {a}, {rmi}",
+            "d (x64_with_carry (CarryOp.{op}) {size} {{a}} (RegMemImm.{rmi_isle}))"
+        );
+    }
+    for op in rows("ExchangeOp") {
+        form!(
+            "{op} {memory}, {a}",
+            "d (x64_exchange (ExchangeOp.{op}) {size} (at {{m}}) {{a}})"
+        );
+    }
+    let d = ["dl", "dx", "edx", "rdx"][index];
+    form!(
+        "lock cmpxchg {memory}, {d}",
+        "d (x64_cmpxchg {size} (at {{m}}) {{a}} {{c}})"
+    );
+    form!(
+        "lock xor {memory}, {ri}",
+        "_ (x64_lock_alu (AluOp.Xor) {size} (at {{m}}) {ri_isle})"
+    );
+    for op in rows("ShiftOp") {
         form!(
             "{op} {a}, cl",
             "d (x64_shift (ShiftOp.{op}) {size} {{a}} (RegImm.Reg {{b}}))"
@@ -78,7 +105,7 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
             "d (x64_shift (ShiftOp.{op}) {size} {{a}} (RegImm.Imm {count}))"
         );
     }
-    for op in ["Not", "Neg", "Inc", "Dec"] {
+    for op in rows("UnaryOp") {
         form!("{op} {a}", "d (x64_unary (UnaryOp.{op}) {size} {{a}})");
         form!(
             "{op} {memory}",
@@ -162,25 +189,25 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
             "rorx {a}, {rm}, {count}",
             "d (x64_rorx {size} {rm_isle} {count})"
         );
-        for op in ["Bsf", "Bsr", "Tzcnt", "Lzcnt", "Popcnt"] {
+        for op in rows("CountOp") {
             form!(
                 "{op} {a}, {rm}",
                 "d (x64_count (CountOp.{op}) {size} {rm_isle})"
             );
         }
-        for op in ["Blsi", "Blsr", "Blsmsk"] {
+        for op in rows("LowestBitOp") {
             form!(
                 "{op} {a}, {rm}",
                 "d (x64_lowest_bit (LowestBitOp.{op}) {size} {rm_isle})"
             );
         }
-        for op in ["Andn", "Pdep", "Pext"] {
+        for op in rows("MaskOp") {
             form!(
                 "{op} {a}, {a}, {rm}",
                 "d (x64_mask (MaskOp.{op}) {size} {{a}} {rm_isle})"
             );
         }
-        for op in ["Shlx", "Shrx", "Sarx", "Bzhi"] {
+        for op in rows("ByCountOp") {
             form!(
                 "{op} {a}, {rm}, {a}",
                 "d (x64_by_count (ByCountOp.{op}) {size} {rm_isle} {{a}})"
@@ -212,7 +239,7 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
         );
         form!("{mov} xmm0, {c}", "f (x64_to_float_reg {size} {{b}})");
         form!("{mov} {a}, xmm1", "d (x64_to_int_reg {size} {{b}})");
-        for op in ["And", "Andn", "Or", "Xor"] {
+        for op in rows("FloatBitsOp") {
             form!(
                 "{op}ps xmm0, xmm1",
                 "f (x64_float_bits (FloatBitsOp.{op}) {{a}} {{b}})"
@@ -229,7 +256,7 @@ fn forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
             "pclmulqdq xmm0, xmm1, 0; psrldq xmm0, 8",
             "f (x64_clmul true {{a}} {{b}})"
         );
-        if has_gfni() {
+        if host_has("gfni") {
             form!(
                 "gf2p8affineqb xmm0, xmm1, 0",
                 "f (x64_gf2p8affine {{a}} {{b}})"
@@ -261,7 +288,7 @@ fn float_forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
         "ucomis{s} xmm0, {rm}",
         "_ (x64_ucomis {size} {{a}} {rm_isle})"
     );
-    for op in ["Add", "Sub", "Mul", "Div", "Min", "Max"] {
+    for op in rows("FloatOp") {
         form!(
             "{op}s{s} xmm0, {rm}",
             "f (x64_float (FloatOp.{op}) {size} {{a}} {rm_isle})"
@@ -288,7 +315,7 @@ fn float_forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
             "f (x64_round (Rounding.{op}) {size} {{a}})"
         );
     }
-    for op in ["Madd", "Msub", "Nmadd", "Nmsub"] {
+    for op in rows("FmaOp") {
         form!(
             "vf{op}213s{s} xmm0, xmm2, {rm}",
             "f (x64_fma (FmaOp.{op}) {size} {{a}} {{c}} {rm_isle})"
@@ -314,8 +341,163 @@ fn float_forms(bits: u32, dice: &mut Dice) -> Vec<(String, String)> {
     forms
 }
 
-fn has_gfni() -> bool {
-    std::fs::read_to_string("/proc/cpuinfo").is_ok_and(|features| features.contains(" gfni"))
+/// Feature names as Linux gives them, with no underscores.
+fn host_has(feature: &str) -> bool {
+    static FEATURES: LazyLock<String> = LazyLock::new(|| {
+        std::fs::read_to_string("/proc/cpuinfo")
+            .unwrap_or_default()
+            .replace('_', "")
+    });
+    FEATURES
+        .split_whitespace()
+        .any(|name| name.eq_ignore_ascii_case(feature))
+}
+
+/// The rows of a table that this machine can run. So a new row is checked with no edit here.
+fn rows(table: &str) -> impl Iterator<Item = &'static str> {
+    static ROWS: LazyLock<Rows> =
+        LazyLock::new(|| Rows::load(&isle_corpus::repository().join("backends/x64/rows")).unwrap());
+    let table = ROWS.tables.iter().find(|each| each.name == table).unwrap();
+    let is_lacking = |feature: &String| feature.starts_with("Avx512") && !host_has(feature);
+    let usable = table
+        .rows
+        .iter()
+        .filter(move |row| !row.needs.iter().any(is_lacking));
+    usable.map(|row| row.name.as_str())
+}
+
+/// As `forms`, on the vectors `x`, `y` and `z`, which are in xmm0 to xmm2. `v` names xmm0 as a result.
+fn vector_forms(dice: &mut Dice) -> Vec<(String, String)> {
+    let (imm, count) = (dice.below(256), dice.below(70));
+    let mut forms = Vec::new();
+    macro_rules! form {
+        ($assembly:literal, $isle:literal) => {
+            forms.push((format!($assembly), format!($isle)))
+        };
+    }
+    for op in rows("Packed") {
+        form!("v{op} xmm0, xmm0, xmm1", "v (x64_packed (Packed.{op}) x y)");
+    }
+    for op in rows("PackedImm") {
+        let imm = match op {
+            "Cmpps" | "Cmppd" => imm % 8,
+            "Insertps" => imm & 0xf0,
+            "Palignr" => imm % 40,
+            _ => imm,
+        };
+        form!(
+            "{op} xmm0, xmm1, {imm}",
+            "v (x64_packed_imm (PackedImm.{op}) x y {imm})"
+        );
+    }
+    for op in rows("LaneShift") {
+        let isle = format!("x64_shift_lanes (LaneShift.{op}) x");
+        form!(
+            "v{op} xmm0, xmm0, {count}",
+            "v ({isle} (RegImm.Imm {count}))"
+        );
+        form!("v{op} xmm0, xmm0, xmm1", "v ({isle} y)");
+    }
+    for op in rows("ByteShift") {
+        let count = count % 20;
+        form!(
+            "{op} xmm0, {count}",
+            "v (x64_shift_bytes (ByteShift.{op}) x {count})"
+        );
+    }
+    for op in rows("PackedUnary") {
+        form!(
+            "v{op} xmm0, xmm1",
+            "v (x64_packed_unary (PackedUnary.{op}) y)"
+        );
+    }
+    for op in rows("Widen") {
+        form!("{op} xmm0, xmm1", "v (x64_widen (Widen.{op}) y)");
+    }
+    for op in rows("Permute") {
+        form!(
+            "{op} xmm0, xmm1, {imm}",
+            "v (x64_permute (Permute.{op}) y {imm})"
+        );
+    }
+    for op in rows("BroadcastOp") {
+        form!("{op} xmm0, xmm1", "v (x64_broadcast (BroadcastOp.{op}) y)");
+    }
+    for op in rows("Blend") {
+        form!(
+            "{op} xmm0, xmm0, xmm1, xmm2",
+            "v (x64_blend (Blend.{op}) x y z)"
+        );
+    }
+    for op in rows("SignsOp") {
+        form!("{op} eax, xmm1", "d (x64_signs (SignsOp.{op}) y)");
+    }
+    for (insert, extract) in rows("InsertOp").zip(rows("ExtractOp")) {
+        let (a, c) = if insert == "Pinsrq" {
+            ("rax", "rcx")
+        } else {
+            ("eax", "ecx")
+        };
+        form!(
+            "{insert} xmm0, {c}, {imm}",
+            "v (x64_insert (InsertOp.{insert}) x {{b}} {imm})"
+        );
+        form!(
+            "{extract} {a}, xmm1, {imm}",
+            "d (x64_extract (ExtractOp.{extract}) y {imm})"
+        );
+    }
+    for (s, size) in [("s", "(Size.S32)"), ("d", "(Size.S64)")] {
+        for op in rows("FloatOp") {
+            form!(
+                "{op}p{s} xmm0, xmm1",
+                "v (x64_packed_float (FloatOp.{op}) {size} x y)"
+            );
+        }
+        for op in rows("FmaOp") {
+            form!(
+                "vf{op}213p{s} xmm0, xmm1, xmm2",
+                "v (x64_packed_fma (FmaOp.{op}) {size} x y z)"
+            );
+        }
+        for (mode, name) in ["Nearest", "Floor", "Ceil", "Trunc"]
+            .into_iter()
+            .enumerate()
+        {
+            form!(
+                "roundp{s} xmm0, xmm1, {mode}",
+                "v (x64_packed_round (Rounding.{name}) {size} y)"
+            );
+        }
+    }
+    form!("ptest xmm0, xmm1", "_ (x64_ptest x y)");
+    form!("movd xmm0, ecx", "v (x64_to_vector (Size.S32) {{b}})");
+    form!("pcmpeqd xmm0, xmm0", "v (x64_vector_fill true)");
+    if host_has("avx512vbmi") {
+        form!(
+            "vpternlogd xmm0, xmm1, xmm2, {imm}",
+            "v (x64_ternary_logic x y z {imm})"
+        );
+        form!("vpermi2b xmm0, xmm1, xmm2", "v (x64_permute_two x y z)");
+    }
+    forms
+}
+
+/// Gives a form of `vector_forms` three vectors whose lanes are edge cases of `bits` bits.
+fn vector_sample(assembly: &str, binding: &str, bits: u32, dice: &mut Dice) -> Sample {
+    let (mut loads, mut vectors) = (String::new(), String::new());
+    for (number, name) in ["x", "y", "z"].into_iter().enumerate() {
+        let mut lane = |index| (dice.number(bits) & u64::MAX >> (64 - bits)) << (index * bits);
+        let [low, high]: [u64; 2] = [(); 2].map(|()| (0..64 / bits).map(&mut lane).sum());
+        loads += &format!(
+            "mov r8, {low}; movq xmm{number}, r8; mov r8, {high}; pinsrq xmm{number}, r8, 1; "
+        );
+        vectors += &format!("({name} (vector {low} {high})) ");
+    }
+    let assembly = format!("{loads}{assembly}; pextrq rdx, xmm0, 1");
+    let mut sample = sample(assembly, binding, dice.operands(64), dice);
+    sample.isle.insert_str(0, &vectors);
+    sample
 }
 
 fn sample(assembly: String, binding: &str, [a, b, c]: [u64; 3], dice: &mut Dice) -> Sample {
@@ -324,6 +506,7 @@ fn sample(assembly: String, binding: &str, [a, b, c]: [u64; 3], dice: &mut Dice)
         ("d", _) => "(_ Unit (saw d {0}))",
         ("e", _) => "(_ Unit (saw e {1}))",
         ("f", _) => "(_ Unit (saw f {2}))",
+        ("v", _) => "(_ Unit (saw v {2})) (_ Unit (saw_high v {1}))",
         ("both", _) => "(_ Unit (saw (low_half both) {0})) (_ Unit (saw (high_half both) {1}))",
         (_, call) if call.starts_with("(x64_branch") => "(_ Unit (saw_branch {0}))",
         _ => "",
@@ -353,6 +536,11 @@ fn each_instruction_agrees_with_the_machine() {
     for bits in [32, 64].repeat(20) {
         for (assembly, inst) in float_forms(bits, &mut dice) {
             samples.push(sample(assembly, &inst, dice.floats(bits), &mut dice));
+        }
+    }
+    for bits in [8, 16, 32, 64].repeat(2) {
+        for (assembly, binding) in vector_forms(&mut dice) {
+            samples.push(vector_sample(&assembly, &binding, bits, &mut dice));
         }
     }
     X64.check(&samples);

@@ -20,10 +20,14 @@ fn fired(arch: Arch, modules: &[Module]) -> BTreeSet<(&'static Path, &'static st
         ..options
     };
     let configs = Config::all().filter(|config| config.arch == arch);
-    // Only aarch64 knows this tuning.
-    let with_barriers = Cpu::with_features(arch, &["csdb"]).ok();
-    let compilers = (configs.map(|config| config.translator(traced(config.options()))))
-        .chain(with_barriers.map(|cpu| Compiler::new(cpu, traced(Options::default()))));
+    // Some rules fire neither with no features nor with all. Each target knows one of these names.
+    let between = ["csdb", "avx2"].map(|name| Cpu::with_features(arch, &[name]).ok());
+    let compilers = (configs.map(|config| config.translator(traced(config.options())))).chain(
+        between
+            .into_iter()
+            .flatten()
+            .map(|cpu| Compiler::new(cpu, traced(Options::default()))),
+    );
     for mut compiler in compilers {
         for function in modules.iter().flat_map(|module| &module.functions) {
             unless_unsupported(compiler.compile(function));
