@@ -15,6 +15,7 @@ const WIDTH_SHIFT: u32 = 2;
 const FLAG_BITS: u32 = 4;
 
 impl Reg {
+    #[inline]
     const fn new(number: u32, class: RegClass, flags: u32) -> Self {
         Self(
             number << FLAG_BITS

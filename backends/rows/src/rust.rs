@@ -76,7 +76,7 @@ fn instruction_type(rows: &Rows) -> String {
         #[inline] pub fn visit_operands(&mut self, visitor: &mut impl OperandVisitor) {{
             match self {{\n{roles} _ => unreachable!(\"rules cannot make an internal form\") }}
         }}
-        #[inline] pub fn defined_bits(&self) -> Option<(Reg, u32)> {{
+        #[inline(always)] pub fn defined_bits(&self) -> Option<(Reg, u32)> {{
             match *self {{\n{bits} _ => None }}
         }}
         #[inline] pub fn zero_extension(&self) -> Option<(Reg, Reg, u32)> {{

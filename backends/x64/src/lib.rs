@@ -95,7 +95,8 @@ impl Target for X64 {
         inst.visit_operands(visitor);
     }
 
-    #[inline]
+    // Each constructor knows its form, so nothing is left of the `match`.
+    #[inline(always)]
     fn defined_bits(inst: &MInst) -> Option<(Reg, u32)> {
         inst.defined_bits()
     }
@@ -109,10 +110,12 @@ impl Target for X64 {
         Assembler { out }.frame_step(step);
     }
 
+    #[inline]
     fn encode(&mut self, inst: &MInst, out: &mut Emitter<X64Branch>) {
         Assembler { out }.instruction(inst);
     }
 
+    #[inline]
     fn copy(&mut self, to: PReg, from: PReg, _: Width, out: &mut Emitter<X64Branch>) {
         Assembler { out }.copy(Reg::physical(to), Reg::physical(from));
     }
