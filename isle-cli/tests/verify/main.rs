@@ -8,6 +8,7 @@ mod cranelift;
 mod faults;
 mod floats;
 mod ir_specs;
+mod ir_wide_specs;
 mod language;
 mod library;
 #[cfg(target_os = "linux")]
