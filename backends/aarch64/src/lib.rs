@@ -64,7 +64,7 @@ impl Target for Aarch64 {
             Pdep | Pext | Bytemap | Iconcat => false,
             UaddOverflowCin | SaddOverflowCin | UsubOverflowBin | SsubOverflowBin => false,
             Blendv | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw | X86Cvtt2dq => false,
-
+            AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => ty != Type::I64X2,
             _ => true,
         }
     }

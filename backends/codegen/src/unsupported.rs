@@ -30,6 +30,9 @@ pub(crate) fn check(function: &Function, support: &Support, abi: &Abi) -> Result
         }
     }
     match support.first_lacking(function) {
+        Some(node) if node.op.effects().is_ordered() && node.ty.bits() == 128 => refuse(
+            "atomic operations on 128 bits; they need x86-64 with the feature `cmpxchg16b`".into(),
+        ),
         Some(node) => refuse(format!("`{}.{}`", node.op, node.ty)),
         None => Ok(()),
     }

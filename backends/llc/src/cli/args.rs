@@ -72,7 +72,7 @@ enum Regalloc {
 pub struct Codegen {
     /// x86_64 or aarch64
     #[arg(long, global = true, value_name = "ARCH", default_value_t = Arch::HOST)]
-    target: Arch,
+    pub target: Arch,
     /// baseline, native, or features such as pclmulqdq,bmi2 or aes,crc
     #[arg(long, global = true, default_value = "baseline")]
     cpu: String,
@@ -103,6 +103,16 @@ impl Codegen {
                     .unwrap_or_else(|message| usage_error(message))
             }
         }
+    }
+
+    /// The CPU for running code, with one more feature unless it is this machine's.
+    pub fn cpu_with(&self, feature: &str) -> Cpu {
+        let names = match self.cpu.as_str() {
+            "native" => return self.cpu(true),
+            "baseline" => vec![feature],
+            names => names.split(',').map(str::trim).chain([feature]).collect(),
+        };
+        Cpu::with_features(self.target, &names).unwrap_or_else(|message| usage_error(message))
     }
 
     pub fn options(&self) -> Options {

@@ -2,12 +2,13 @@
 
 use super::args::{Codegen, Run};
 use super::source::{Fault, Source};
-use isle_llc::Compiler;
 use isle_llc::ir::{self, AbiParam, Expectation, Literal, Module, Outcome};
 use isle_llc::run::{Call, Ending, Runner, interpret};
+use isle_llc::{Arch, Compiler};
 use std::io::{self, Write};
 
-struct Checker {
+struct Checker<'a> {
+    codegen: &'a Codegen,
     /// None, for the interpreter.
     compiler: Option<Compiler>,
     runner: Runner,
@@ -19,6 +20,7 @@ struct Checker {
 pub fn check_files(run: &Run, codegen: &Codegen) -> bool {
     let compiler = (!run.interpret).then(|| Compiler::new(codegen.cpu(true), codegen.options()));
     let mut checker = Checker {
+        codegen,
         compiler,
         runner: Runner::default(),
         passed: 0,
@@ -44,16 +46,20 @@ pub fn check_files(run: &Run, codegen: &Codegen) -> bool {
     checker.failed == 0
 }
 
-impl Checker {
+impl Checker<'_> {
     fn check(&mut self, source: &Source) -> Result<(), Fault> {
         let module = source.parse()?;
         let expectations = ir::parse_expectations(&source.text, &module)
             .map_err(|error| source.syntax_fault(error))?;
         let calls: Vec<Call> = expectations.iter().map(Call::from).collect();
+        let Self { codegen, .. } = *self;
+        let mut with_wide_atomics = (codegen.target == Arch::X64
+            && asks_for_wide_atomics(&source.text))
+        .then(|| Compiler::new(codegen.cpu_with("cmpxchg16b"), codegen.options()));
         let endings = match &mut self.compiler {
-            Some(compiler) => self
+            Some(usual) => self
                 .runner
-                .run(compiler, &module, &calls)
+                .run(with_wide_atomics.as_mut().unwrap_or(usual), &module, &calls)
                 .map_err(|error| source.code_fault(error))?,
             None => interpret(&module, &calls),
         };
@@ -73,6 +79,17 @@ impl Checker {
         }
         Ok(())
     }
+}
+
+/// Of the features on a `target` line, only this one decides what compiles, and not just how well.
+fn asks_for_wide_atomics(text: &str) -> bool {
+    text.lines().any(|line| {
+        let mut words = line
+            .split_whitespace()
+            .take_while(|word| !word.starts_with(';'));
+        words.next() == Some("target")
+            && words.any(|word| matches!(word, "has_cmpxchg16b" | "has_cmpxchg16b=true"))
+    })
 }
 
 fn mismatch(module: &Module, expectation: &Expectation, ending: &Ending) -> String {

@@ -4,7 +4,6 @@ use isle_llc::ir::{self, Module};
 use isle_llc::run::{Call, Ending, Runner, interpret};
 use isle_llc::{Allocator, Arch, CompileError, Compiler, Cpu, Error, Options};
 use isle_testkit::generate::Program;
-use std::collections::BTreeSet;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Config {
@@ -140,52 +139,6 @@ impl Batch {
                 &format!("{config:?}"),
                 &endings.unwrap_or_else(|error| panic!("{config:?}: {error}")),
             );
-        }
-    }
-
-    /// As [`Batch::check`], for the functions that each configuration compiles. None may call another.
-    pub fn check_supported(&self, configs: impl IntoIterator<Item = Config>, runner: &mut Runner) {
-        for config in configs {
-            let (mut compiler, mut refused) = (config.compiler(), BTreeSet::new());
-            let (mut endings, mut done) = (self.expected.clone(), 0);
-            let mut module = Module::default();
-            let mut chosen = Vec::new();
-            for (index, function) in self.module.functions.iter().enumerate() {
-                let calls = self.calls[done..]
-                    .iter()
-                    .take_while(|call| call.function == index)
-                    .count();
-                match compiler.compile(function) {
-                    Err(Error::Compile {
-                        reason: CompileError::Unsupported(what),
-                        ..
-                    }) => drop(refused.insert(what)),
-                    _ => {
-                        chosen.extend(
-                            (done..done + calls).map(|call| (call, module.functions.len())),
-                        );
-                        module.functions.push(function.clone());
-                    }
-                }
-                done += calls;
-            }
-            println!(
-                "{config:?}: {} of {} functions compile; refused: {refused:?}",
-                module.functions.len(),
-                self.module.functions.len()
-            );
-            let calls: Vec<Call> = chosen
-                .iter()
-                .map(|&(call, function)| Call {
-                    function,
-                    ..self.calls[call].clone()
-                })
-                .collect();
-            let actual = unless_unsupported(runner.run(&mut compiler, &module, &calls));
-            for (&(call, _), ending) in chosen.iter().zip(actual.into_iter().flatten()) {
-                endings[call] = ending;
-            }
-            self.compare(&format!("{config:?}"), &endings);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Random programs end alike in the interpreter, both backends and Cranelift.
 
-use crate::differential::{Batch, Config, unless_unsupported};
+use crate::differential::{Batch, Config};
 use isle_llc::run::{Ending, Runner};
 use isle_llc::{Allocator, Arch, Compiler, Cpu, Options};
 use isle_testkit::cranelift::Cranelift;
@@ -33,16 +33,7 @@ fn agree(program: fn(u64) -> Program, usual: Range<u64>) {
     for start in seeds.clone().step_by(BATCH as usize) {
         let programs: Vec<Program> = (start..seeds.end.min(start + BATCH)).map(program).collect();
         let batch = Batch::of_programs(&programs);
-        for config in configs(start) {
-            match unless_unsupported(runner.run(
-                &mut config.compiler(),
-                &batch.module,
-                &batch.calls,
-            )) {
-                Some(endings) => batch.compare(&format!("{config:?}"), &endings),
-                None => println!("{config:?} does not compile these yet"),
-            }
-        }
+        batch.check(configs(start), &mut runner);
 
         let mut trampolines = Compiler::new(Cpu::native(), Options::default());
         let image = cranelift.image(&batch.text).unwrap();

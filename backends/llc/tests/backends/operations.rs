@@ -111,17 +111,25 @@ fn operations_on_constants() {
 
 #[test]
 fn wide_operations_on_registers() {
-    wide_on_registers().check_supported(Config::all(), &mut Runner::default());
+    wide_on_registers().check(Config::all(), &mut Runner::default());
 }
 
 #[test]
 fn wide_operations_on_constants() {
-    wide_on_constants().check_supported(extremes(), &mut Runner::default());
+    wide_on_constants().check(extremes(), &mut Runner::default());
 }
 
 #[test]
 fn wide_and_atomic_accesses() {
-    wide_accesses().check_supported(Config::all(), &mut Runner::default());
+    let is_wide_atomic = |text: &String| {
+        text.contains("atomic") && (text.contains("i128") || text.contains("i64x2"))
+    };
+    let (atomics, others): (Vec<_>, Vec<_>) =
+        operations::accesses().into_iter().partition(is_wide_atomic);
+    let mut runner = Runner::default();
+    on_edge_values(others.concat()).check(Config::all(), &mut runner);
+    let has_wide_atomics = |config: &Config| config.arch == Arch::X64 && config.features;
+    on_edge_values(atomics.concat()).check(Config::all().filter(has_wide_atomics), &mut runner);
 }
 
 /// Operations that aarch64 makes into one instruction together.
@@ -139,7 +147,7 @@ fn wide_idioms() {
                 .iter()
                 .any(|node| node.op.has_arbitrary_nan());
         }
-        batch.check_supported(Config::all(), &mut Runner::default());
+        batch.check(Config::all(), &mut Runner::default());
     }
 }
 
@@ -154,7 +162,5 @@ fn the_interpreter_agrees_with_cranelift_on_wide_operations() {
     let image = cranelift.image(&batch.text).unwrap();
     let mut trampolines = Compiler::new(Cpu::native(), Options::default());
     let endings = Runner::default().run_image(image, &mut trampolines, &batch.module, &batch.calls);
-    if let Some(endings) = crate::differential::unless_unsupported(endings) {
-        batch.compare("Cranelift", &endings);
-    }
+    batch.compare("Cranelift", &endings.unwrap());
 }
