@@ -60,7 +60,7 @@ pub struct Emitter<B> {
     pool: Vec<u8>,
     pool_alignment: u32,
     constants: FxHashMap<(u128, usize), Label>,
-    tables: Vec<(u32, JumpTable, Option<Label>)>,
+    tables: Vec<(u32, JumpTable)>,
     /// Where the pool has the addresses of symbols.
     pooled_symbols: Vec<(u32, SymbolId)>,
     symbol_labels: FxHashMap<SymbolId, Label>,
@@ -251,15 +251,9 @@ impl<B: Branch> Emitter<B> {
 
     /// A table after the code. Each entry is an `i32`: the distance from the table to a block.
     pub fn jump_table(&mut self, table: JumpTable) -> Label {
-        self.jump_table_ending_with(table, None)
-    }
-
-    /// The same, perhaps with one more entry.
-    pub fn jump_table_ending_with(&mut self, table: JumpTable, last: Option<Label>) -> Label {
         let label = self.pool_label(4);
-        self.tables.push((self.pool.len() as u32, table, last));
-        let count = table.0.len() + usize::from(last.is_some());
-        self.pool.resize(self.pool.len() + 4 * count, 0);
+        self.tables.push((self.pool.len() as u32, table));
+        self.pool.resize(self.pool.len() + 4 * table.0.len(), 0);
         label
     }
 
@@ -435,10 +429,10 @@ impl<B: Branch> Emitter<B> {
         let pool_start = self.pool_start();
         code.bytes.resize(pool_start as usize, B::PADDING);
         code.bytes.extend_from_slice(&self.pool);
-        for &(offset, table, last) in &self.tables {
+        for &(offset, table) in &self.tables {
             let start = pool_start + offset;
             let fields = code.bytes[start as usize..].chunks_exact_mut(4);
-            for (field, &label) in fields.zip(table_entries[table.0.range()].iter().chain(&last)) {
+            for (field, &label) in fields.zip(&table_entries[table.0.range()]) {
                 field.copy_from_slice(
                     &((self.label_offset(label) - i64::from(start)) as i32).to_le_bytes(),
                 );

@@ -63,11 +63,14 @@ impl Assembler<'_> {
     }
 
     pub fn switch(&mut self, base: Reg, entry: Reg, index: Reg, table: JumpTable, default: Label) {
-        let table = self.out.jump_table_ending_with(table, Some(default));
+        self.out.branch(X64Branch::If(CC::Ae), default);
+        self.x64_carry_mask(entry, Size::S32);
+        self.x64_alu(entry, AluOp::And, Size::S32, entry, index.into());
+        let table = self.out.jump_table(table);
         self.sized(LEA, Size::S64, base, Rm::Label(table));
         let slot = Rm::Memory {
             base: Some(base.hw()),
-            index: index.hw(),
+            index: entry.hw(),
             shift: 2,
             offset: 0,
         };

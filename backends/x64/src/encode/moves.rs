@@ -38,7 +38,9 @@ impl Assembler<'_> {
             (RegClass::Int, _) => self.x64_mov_imm(to, bits),
             (RegClass::Float, 0) => self.x64_float_zero(to),
             (RegClass::Float, _) => {
-                let (size, low, high) = (Size::S64, bits as u32, (bits >> 32) as u32);
+                let (low, high) = (bits as u32, (bits >> 32) as u32);
+                // A load of 4 bytes clears the rest.
+                let size = if high == 0 { Size::S32 } else { Size::S64 };
                 self.x64_float_load(to, size, Amode::Pool { size, low, high });
             }
         }
