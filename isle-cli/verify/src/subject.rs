@@ -163,8 +163,17 @@ impl Subject {
         }
     }
 
-    pub(crate) fn has_changing_state(&self) -> bool {
-        !self.updaters.is_empty()
+    /// Whether it matters that a `cheapest` term may give an earlier result and run no rule. It does
+    /// not to a caller that relies on a spec which names no updated state: the term's own proofs
+    /// show that the spec holds from any state, and that each state is left as it was.
+    pub(crate) fn may_reuse_stale_result(&self, term: TermId, is_expanded: bool) -> bool {
+        let is_updated = |&state: &usize| self.specs.states[state].sequential;
+        let mut updated = (0..self.states.len()).filter(is_updated);
+        let rules_use_one =
+            self.updaters.contains(&term) || updated.any(|state| self.may_read(term, state));
+        let hides_them =
+            |spec: &Spec| spec.updates.is_empty() && !spec.states.iter().any(is_updated);
+        rules_use_one && (is_expanded || !self.specs.terms.get(&term).is_some_and(hides_them))
     }
 
     pub(crate) fn has_changing_guard(&self, term: TermId) -> bool {

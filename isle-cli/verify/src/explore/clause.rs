@@ -312,6 +312,7 @@ impl<'s> Explorer<'s> {
     pub(super) fn frames(
         &mut self,
         id: TermId,
+        is_expanded: bool,
         path: &Path<'s>,
         span: Span,
     ) -> Option<Vec<Frame<'s>>> {
@@ -324,9 +325,9 @@ impl<'s> Explorer<'s> {
             rec: _,
             cheapest,
         } = term.flags;
-        if cheapest && self.subject.has_changing_state() {
+        if cheapest && self.subject.may_reuse_stale_result(id, is_expanded) {
             let message = format!(
-                "`{}` is `cheapest`, so it reuses results, which a state that is updated may have made stale",
+                "`{}` is `cheapest`, so it reuses results, which a state that is updated may have made stale; it needs a spec that names no such state",
                 term.name
             );
             self.stop(path, Gap::new(GapKind::Unsupported, span, message));
@@ -373,7 +374,7 @@ impl<'s> Explorer<'s> {
             self.stop(&path, Gap::new(GapKind::Unsupported, span, message));
             return Vec::new();
         }
-        let Some(mut frames) = self.frames(id, &path, span) else {
+        let Some(mut frames) = self.frames(id, true, &path, span) else {
             return Vec::new();
         };
         let (outer, start) = (self.undecided.len(), Run::new(path, args));

@@ -117,10 +117,8 @@ impl<'s> Explorer<'s> {
                 freedom,
             )?]);
         }
-        if let Some(clause) = self.test_of_unlisted_width(call) {
-            return Err(self.unlisted_widths(call, clause.span));
-        }
-        let mut more = self.input_shapes(call);
+        let mut more = self.widths_from_inputs(call, path, scope)?;
+        more.extend(self.input_shapes(call));
         // A term's rules are not proved for a result of just any width.
         more.extend(
             sizes

@@ -23,7 +23,7 @@ impl<'s> Explorer<'s> {
             return self.stop(&start, gap.clone());
         }
         let spec = &self.specs.terms[&rule.term];
-        let Some(mut frames) = self.frames(rule.term, &start, rule.pattern_span) else {
+        let Some(mut frames) = self.frames(rule.term, false, &start, rule.pattern_span) else {
             return;
         };
         frames.retain(|frame| frame.clause.rule == id);

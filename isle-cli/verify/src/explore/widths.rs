@@ -12,7 +12,9 @@ use super::call::{Call, Role};
 use super::path::Freedom;
 use super::{Claim, Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{FALSE, Sort, Term};
-use crate::spec::{Expr, Gap, GapKind, Model, Shape, Signature, Size, Value};
+use crate::spec::{
+    Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Signature, Size, Source, Value,
+};
 
 /// A term, and the values to try for it.
 pub struct Split {
@@ -161,37 +163,59 @@ impl<'s> Explorer<'s> {
 
     /// Whether neither rules nor an `instantiate` say which widths the call's outputs can have.
     pub(super) fn has_unlisted_outputs(&self, call: &Call<'_, 's>) -> bool {
-        let is_open = |signature: &&Signature| {
-            signature.listed.is_none()
-                && call.divide(&signature.models).1.iter().any(Model::is_open)
-        };
+        let is_open =
+            |signature: &&Signature| call.divide(&signature.models).1.iter().any(Model::is_open);
         call.given.is_none() && self.is_extern(call) && call.signatures.iter().any(is_open)
     }
 
-    /// A clause of a pattern's spec that may hold only at widths which are not tried. The pattern
-    /// would then seem never to match.
-    pub(super) fn test_of_unlisted_width(&self, call: &Call<'_, 's>) -> Option<&'s Expr> {
-        if call.role == Role::Constructor || !self.has_unlisted_outputs(call) {
-            return None;
+    /// The widths that a pattern's input gives to what it finds, which must be among those tried.
+    /// Fails if a width can only be guessed, and the guess could narrow what other values may be.
+    pub(super) fn widths_from_inputs(
+        &mut self,
+        call: &Call<'_, 's>,
+        path: &Path<'s>,
+        scope: &Scope<'s>,
+    ) -> Outcome<Vec<Shape>> {
+        let (spec, mut shapes) = (call.spec, Vec::new());
+        if !self.has_unlisted_outputs(call) {
+            return Ok(shapes);
         }
-        let params = call.spec.params.iter();
-        let params = params.zip(&self.program.terms[call.id].params);
-        let open = params.filter(|(_, param)| self.specs.models[param.ty].is_open());
-        let is_test = |clause: &&Expr| {
-            open.clone().any(|(name, _)| clause.names(name))
-                && self.specs.computes_with_a_size(clause)
-        };
-        // The width that an equation asks for is tried, if it is another's or follows from the input.
-        let is_followed = |clause: &&Expr| {
-            clause.size_equation().is_some_and(|equation| {
-                equation.value.is_size()
-                    || equation.size == Size::Width
-                        && !self.specs.computes_with_a_size(equation.value)
-            })
-        };
-        let provides = call.spec.provides.iter();
-        let provides = provides.filter(|clause| !is_followed(clause));
-        provides.chain(&call.spec.requires).find(is_test)
+        let names: Vec<&str> = spec.names().collect();
+        for &signature in &call.signatures {
+            let models = call.divide(&signature.models).1;
+            let widths = self
+                .specs
+                .output_widths(spec, call.divide(&names).1, models);
+            if call.role == Role::Constructor {
+                // The calls that follow choose a result's width, but nothing else may hang on it.
+                let is_only_output = matches!(models, [Model::AnyBits(_)])
+                    && spec.updates.is_empty()
+                    && spec.modifies.is_empty();
+                let mut provides = spec.provides.iter();
+                match provides.find(|clause| !is_only_output && widths.is_guessed_in(clause)) {
+                    Some(clause) => return Err(self.unlisted_widths(call, clause.span)),
+                    None => continue,
+                }
+            }
+            if let Some(part) = widths.guessed.first() {
+                let message = format!(
+                    "the spec of `{}` does not take the width of `{}` from its input; list the widths with `instantiate`",
+                    self.program.terms[call.id].name, part[0]
+                );
+                return Err(Gap::new(GapKind::Unsupported, spec.span, message));
+            }
+            for source in widths.sources {
+                let mut evaluator = self.evaluator(path, scope);
+                shapes.extend(match source {
+                    Source::Value(expr) => evaluator.shapes(expr)?,
+                    Source::Width(expr) => {
+                        let width = evaluator.size(expr)?.clamp(1, MAX_WIDTH.into());
+                        vec![Shape::scalar(width as u32)]
+                    }
+                });
+            }
+        }
+        Ok(shapes)
     }
 
     pub(super) fn unlisted_widths(&self, call: &Call<'_, 's>, span: Span) -> Gap {

@@ -8,7 +8,6 @@ use isle_syntax::{Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use super::expr::{Kind, VariantName};
-use super::operators::Operator;
 use super::{
     Evaluator, Expr, Gap, GapKind, Known, Model, Outcome, Scope, Signature, Spec, Specs, Value,
     fault,
@@ -183,27 +182,6 @@ impl Specs {
             }
         };
         named.iter().copied().filter(is_observed).collect()
-    }
-
-    /// Whether it uses the size of something other than `result`, and not just to give a value that size.
-    pub(crate) fn computes_with_a_size(&self, expr: &Expr) -> bool {
-        use Operator::{Convert, IntToBits, SignExtend, ZeroExtend};
-        let (mut pending, mut expanded) = (vec![expr], FxHashSet::default());
-        while let Some(expr) = pending.pop() {
-            match &expr.kind {
-                Kind::Call(_, of) if expr.is_size() && !of[0].is_variable("result") => return true,
-                Kind::Call(Convert | IntToBits | SignExtend | ZeroExtend, operands) => {
-                    pending.push(&operands[1]);
-                    continue;
-                }
-                Kind::Macro(name, _) if expanded.insert(name) => {
-                    pending.extend(self.macros.get(name).map(|(_, body)| body));
-                }
-                _ => {}
-            }
-            pending.extend(expr.children());
-        }
-        false
     }
 
     pub(crate) fn states_named<'a>(&'a self, mut pending: Vec<&'a Expr>) -> Vec<usize> {

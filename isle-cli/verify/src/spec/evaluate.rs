@@ -11,7 +11,7 @@ use isle_sema::Program;
 use isle_syntax::Span;
 
 use super::expr::{Arm, Expr, Kind, VariantName};
-use super::{Model, Specs, Value};
+use super::{Model, Shape, Specs, Value};
 use crate::logic::{Bindings, FALSE, Sort, TRUE, Term, Terms};
 
 const MAX_DEPTH: u32 = 2000;
@@ -200,6 +200,20 @@ impl<'e, 's> Evaluator<'e, 's> {
     pub fn size(&mut self, expr: &'s Expr) -> Outcome<i128> {
         let env = self.outermost();
         self.number(expr, &env)
+    }
+
+    /// The shape of a bit vector, or those of the bit vectors in a struct or an enum.
+    pub fn shapes(&mut self, expr: &'s Expr) -> Outcome<Vec<Shape>> {
+        let env = self.outermost();
+        let value = self.value(expr, &env, None)?;
+        let parts = match value.term() {
+            Some(_) => vec![value],
+            None => value.leaves().into_iter().map(Value::Scalar).collect(),
+        };
+        Ok(parts
+            .iter()
+            .filter_map(|part| part.shape(self.terms))
+            .collect())
     }
 
     fn outermost(&mut self) -> Env<'s> {

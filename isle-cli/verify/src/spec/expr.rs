@@ -182,14 +182,6 @@ impl Expr {
         }
     }
 
-    /// Whether it is a `widthof` or a `lanesof`.
-    pub fn is_size(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::Call(Operator::WidthOf | Operator::LanesOf, _)
-        )
-    }
-
     /// Whether it is `(=> name ...)`.
     pub fn has_premise(&self, name: &str) -> bool {
         matches!(&self.kind, Kind::Call(Operator::Implies, operands) if operands[0].is_variable(name))

@@ -13,11 +13,13 @@ mod lists;
 mod model;
 mod operators;
 mod read;
+mod sources;
 mod value;
 
 pub use evaluate::{Comparison, Evaluator, Gap, GapKind, Known, Outcome, Scope};
 pub use expr::Expr;
 pub use model::{Model, Shape, Size};
+pub use sources::Source;
 pub use value::Value;
 
 use isle_sema::{ConstId, Options, Program, Symbol, Table, TermId, TypeId};
