@@ -3,13 +3,19 @@
 use crate::abi::WORD;
 use crate::frame::MAX_FRAME_SIZE;
 use crate::{Abi, CompileError};
-use isle_ir::{Function, Purpose};
+use isle_ir::{AbiParam, Function, Purpose};
 use isle_opt::Support;
 
 /// `function` has been through the expansions.
 pub(crate) fn check(function: &Function, support: &Support, abi: &Abi) -> Result<(), CompileError> {
     let refuse = |what: String| Err(CompileError::Unsupported(what));
     for signature in function.signatures.iter().chain([&function.signature]) {
+        // A result in memory has one register for its address.
+        let is_sret = |param: &&AbiParam| param.purpose == Purpose::StructReturn;
+        let structures = signature.params.iter().filter(is_sret).count();
+        if structures > 1 || structures == 1 && signature.results.len() > 1 {
+            return refuse("`sret` beside another `sret`, or beside several results".into());
+        }
         let mut total = 0;
         for param in &signature.params {
             let Purpose::StructArgument(size) = param.purpose else {

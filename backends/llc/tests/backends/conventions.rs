@@ -124,3 +124,20 @@ fn cranelift_and_we_call_each_other() {
         }
     }
 }
+
+#[test]
+fn a_structure_that_no_convention_passes_is_refused() {
+    for (signature, reason) in [
+        ("(i64 sret, i64 sret)", "another `sret`"),
+        ("(i64 sret) -> i64, i64", "several results"),
+        ("(i64 sarg(16)) tail", "`sarg` in this calling convention"),
+    ] {
+        let module = parse(&format!(
+            "function %f() {{\nsig0 = {signature}\nblock0:\nreturn\n}}"
+        ));
+        for config in Config::all() {
+            let error = config.compiler().compile(&module.functions[0]).unwrap_err();
+            assert!(error.to_string().contains(reason), "{error}");
+        }
+    }
+}
