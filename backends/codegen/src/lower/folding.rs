@@ -2,7 +2,7 @@
 
 use super::Lower;
 use crate::{Reg, Target};
-use isle_ir::{Block, Effects, Format, Node, Opcode, Type, Value};
+use isle_ir::{Block, Effects, Format, MemFlags, Node, Opcode, Type, Value};
 
 /// How many single-use values may lie between a folded load and the root.
 const MAX_FOLD_DEPTH: usize = 4;
@@ -169,8 +169,11 @@ impl<T: Target> Lower<'_, T> {
             return false;
         }
         let waits = |inst: Value| {
-            let state = &self.scratch.values[inst.index()];
-            !self.body[inst].is_faulting_load() || state.folded && state.user != self.root
+            let (node, state) = (self.node(inst), &self.scratch.values[inst.index()]);
+            // A `notrap` load may be safe only because `load` has not faulted, as after a null check.
+            let is_safe_anywhere = node.op.effects() != Effects::READS
+                || node.flags().contains(MemFlags::NOTRAP | MemFlags::CAN_MOVE);
+            is_safe_anywhere || state.folded && state.user != self.root
         };
         self.faultless_from = self.extend_run(self.faultless_from, load, waits);
         self.faultless_from <= load.offset(1)

@@ -157,3 +157,23 @@ fn each_site_has_the_code_and_location_of_its_own_instruction() {
         assert_eq!(sites, expected, "{config:?}");
     }
 }
+
+#[test]
+fn a_null_check_comes_before_the_load_that_relies_on_it() {
+    let module = parse(
+        "function %f(i64) -> i64 {
+        block0(v0: i64):
+            v1 = load.i32 user7 v0+16
+            v2 = load.i64 notrap v0+24
+            v3 = sextend.i64 v1
+            v4 = isub v2, v3
+            return v4
+        }",
+    );
+    let check = SiteKind::Access(TrapCode::user(7).unwrap());
+    for config in Config::all() {
+        let mut compiler = config.compiler();
+        let first = compiler.compile(&module.functions[0]).unwrap().sites[0];
+        assert_eq!((first.offset, first.kind), (0, check), "{config:?}");
+    }
+}
