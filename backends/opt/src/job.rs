@@ -75,8 +75,13 @@ impl Job<'_> {
 
     /// Makes what is in the editor the function.
     pub fn commit(&mut self) {
-        self.body
-            .rewrite(|output, flow| self.editor.finish(output, flow));
+        let keeps_flow = self.editor.has_flow_of(self.body.function());
+        self.body.rewrite(|output, flow| {
+            if !keeps_flow {
+                flow.compute(&self.editor.function);
+            }
+            self.editor.finish(output, flow);
+        });
     }
 }
 

@@ -60,7 +60,7 @@ impl Flow {
         &self.order
     }
 
-    /// The block that holds `value`. The nodes must lie in this order, as any pass leaves them.
+    /// The block that holds `value`. The nodes must lie in this order, as the simplifier leaves them.
     pub fn block_of(&self, function: &Function, value: Value) -> Block {
         self.order[(self.order).partition_point(|&block| function[block].body.end <= value.0)]
     }

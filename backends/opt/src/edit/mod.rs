@@ -2,7 +2,8 @@
 //!
 //! The editor holds a copy of the code, in which every value keeps its number until the end. A pass
 //! may insert, replace and remove nodes, overwrite nodes and edges, and make blocks from the nodes
-//! that it has pushed. [`Editor::finish`] then lays out the blocks that can be reached.
+//! that it has pushed. [`Editor::finish`] then makes a valid function of it, in which
+//! dead nodes remain and the nodes may lie in any order, until it is next simplified.
 
 mod transcript;
 
@@ -10,6 +11,7 @@ pub(crate) use transcript::{Renaming, Transcript};
 
 use crate::Flow;
 use isle_ir::{Block, BlockData, Function, Node, Opcode, SourceLoc, Span, Type, Value};
+use std::mem::swap;
 use std::ops::Index;
 
 /// What an edit has made of a node.
@@ -114,9 +116,31 @@ impl Editor {
         &mut self.fates[value.index()]
     }
 
-    /// Writes the code to `output` and its control flow to `flow`. Unreachable blocks are left empty.
-    pub fn finish(&mut self, output: &mut Function, flow: &mut Flow) {
-        flow.compute(&self.function);
+    /// Whether every block leads where it does in `source`.
+    pub fn has_flow_of(&self, source: &Function) -> bool {
+        let (edited, mut blocks) = (&self.function, (0..source.blocks.len() as u32).map(Block));
+        let exits = |function: &Function, block| function[function.terminator(block)].edges();
+        edited.blocks.len() == source.blocks.len()
+            && edited
+                .edges
+                .iter()
+                .map(|edge| edge.block)
+                .eq(source.edges.iter().map(|edge| edge.block))
+            && blocks.all(|block| exits(edited, block) == exits(source, block))
+    }
+
+    /// Writes the code to `output`. `flow` must be that of the edited code.
+    pub fn finish(&mut self, output: &mut Function, flow: &Flow) {
+        swap(&mut output.constants, &mut self.function.constants);
+        if self.fates.is_empty() {
+            // Every block is still a run of nodes, so no value needs a new number.
+            swap(&mut output.nodes, &mut self.function.nodes);
+            swap(&mut output.blocks, &mut self.function.blocks);
+            swap(&mut output.edges, &mut self.function.edges);
+            swap(&mut output.lists, &mut self.function.lists);
+            swap(&mut output.locations, &mut self.function.locations);
+            return;
+        }
         self.fates
             .resize(self.function.nodes.len(), Fate::default());
         self.numbers.resize(self.function.nodes.len(), Value(0));
@@ -134,7 +158,6 @@ impl Editor {
         }
         self.shorten_chains();
         self.renumber_inputs(output);
-        std::mem::swap(&mut output.constants, &mut self.function.constants);
     }
 
     fn lay_out(&mut self, values: Span, output: &mut Function) -> Span {

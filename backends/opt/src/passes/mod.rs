@@ -1,6 +1,8 @@
 //! The passes, in the order in which they run.
 //!
 //! To add one, write `NAME.rs` here with a `pub fn run(job: &mut Job<'_>)`, and add its line.
+//! Each pass from `straighten` on may assume a function as the simplifier leaves it: nothing in it is
+//! dead, and its nodes lie in the order of its control flow. `split_branches` must stay last.
 
 use crate::pipeline::{Pass, When};
 

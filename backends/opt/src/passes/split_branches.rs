@@ -6,7 +6,8 @@
 //!                                   next: brif b, yes, no
 //! ```
 //!
-//! Everything that the comparisons read is still computed before the first branch.
+//! Everything that the comparisons read is still computed before the first branch. This pass is
+//! last, and common on real code, so it does not pay for simplifying again.
 
 use crate::analysis::uses::count_uses;
 use crate::edit::Editor;
@@ -89,7 +90,8 @@ impl Splitter<'_> {
             return Node::new(Opcode::Brif, Type::I8, &[condition]).with_span(ways);
         }
         let junction = self.editor[condition];
-        self.editor.remove(condition);
+        // A dead constant in its place lets every other node keep its number.
+        self.editor.function.nodes[condition.index()] = Node::constant(junction.ty, 0);
         let (x, y) = (junction.operand(0), junction.operand(1));
         // The way that the first comparison can take alone.
         let short = usize::from(junction.op == Opcode::Band);
