@@ -99,7 +99,7 @@ mod tests {
             let (mut map, mut forgotten) = (HashMap::new(), 0);
             for value in (0..4 * keys).map(Value) {
                 let number = u64::from(random.u32(..keys));
-                let key = (number % 7 | number / 7 << 32, number % 5);
+                let key = ((number % 7) | ((number / 7) << 32), number % 5);
                 let ((entry, found), known) = (table.entry(key), map.insert(key, value));
                 assert!(found.is_none() || found == known);
                 forgotten += u32::from(found != known);
