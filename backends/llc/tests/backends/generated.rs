@@ -4,7 +4,9 @@ use crate::differential::{Batch, Config};
 use isle_llc::run::{Ending, Runner};
 use isle_llc::{Allocator, Arch, Compiler, Cpu, Options};
 use isle_testkit::cranelift::Cranelift;
-use isle_testkit::generate::{Program, idiom_programs, program, wide_program};
+use isle_testkit::generate::{
+    Program, idiom_programs, program, unrestricted_program, wide_program,
+};
 use std::ops::Range;
 
 const BATCH: u64 = 30;
@@ -13,16 +15,21 @@ pub const WIDE_SEEDS: Range<u64> = 0..150;
 
 #[test]
 fn programs_agree() {
-    agree(program, SEEDS);
+    agree(program, SEEDS, true);
 }
 
 #[test]
 fn wide_programs_agree() {
-    agree(wide_program, WIDE_SEEDS);
+    agree(wide_program, WIDE_SEEDS, true);
+}
+
+#[test]
+fn unrestricted_programs_agree() {
+    agree(unrestricted_program, WIDE_SEEDS, false);
 }
 
 /// `ISLE_SEEDS=START..END` runs other programs than the `usual` ones.
-fn agree(program: fn(u64) -> Program, usual: Range<u64>) {
+fn agree(program: fn(u64) -> Program, usual: Range<u64>, with_cranelift: bool) {
     let seeds = std::env::var("ISLE_SEEDS").map_or(usual, |range| {
         let (start, end) = range.split_once("..").expect("ISLE_SEEDS is START..END");
         start.parse().unwrap()..end.parse().unwrap()
@@ -35,14 +42,16 @@ fn agree(program: fn(u64) -> Program, usual: Range<u64>) {
         let batch = Batch::of_programs(&programs);
         batch.check(configs(start), &mut runner);
 
-        let mut trampolines = Compiler::new(Cpu::native(), Options::default());
-        let image = cranelift.image(&batch.text).unwrap();
-        batch.compare(
-            "Cranelift",
-            &runner
-                .run_image(image, &mut trampolines, &batch.module, &batch.calls)
-                .unwrap(),
-        );
+        if with_cranelift {
+            let mut trampolines = Compiler::new(Cpu::native(), Options::default());
+            let image = cranelift.image(&batch.text).unwrap();
+            batch.compare(
+                "Cranelift",
+                &runner
+                    .run_image(image, &mut trampolines, &batch.module, &batch.calls)
+                    .unwrap(),
+            );
+        }
         println!("seeds below {} agree", start + programs.len() as u64);
         calls += batch.calls.len();
         returned += batch

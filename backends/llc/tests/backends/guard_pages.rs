@@ -75,10 +75,10 @@ fn in_place(operation: &Operation, name: &str, sources: &[Operand]) -> String {
 
 /// Each operation with each operand in turn beside a guard. The expected results are those of the
 /// interpreter on the same operation without memory.
-pub fn loaded_operands() -> Batch {
+fn beside_a_guard(operations: Vec<Operation>) -> Batch {
     let (mut text, mut calls, mut expected, mut loose_nan) =
         (GUARD.to_owned(), Vec::new(), Vec::new(), vec![false]);
-    for operation in operations::all() {
+    for operation in operations {
         let plain = vec![Operand::Parameter; operation.operands.len()];
         let reference = parse(&operation.function("reference", &plain));
         let inputs = operation.inputs();
@@ -121,6 +121,16 @@ pub fn loaded_operands() -> Batch {
         expected,
         loose_nan,
     }
+}
+
+pub fn loaded_operands() -> Batch {
+    beside_a_guard(operations::all())
+}
+
+#[test]
+fn wide_operands_beside_a_guard() {
+    let configs = Config::all().filter(|config| config.optimize);
+    beside_a_guard(operations::wide()).check(configs, &mut Runner::default());
 }
 
 #[test]

@@ -44,6 +44,11 @@ pub fn wide_program(seed: u64) -> Program {
     program_with(seed, Rng::with_seed(seed).usize(2..12), &WIDE)
 }
 
+/// As [`wide_program`], with every type and operation, even those that Cranelift lacks.
+pub fn unrestricted_program(seed: u64) -> Program {
+    program_with(seed, Rng::with_seed(seed).usize(2..12), Type::ALL)
+}
+
 fn program_with(seed: u64, statements: usize, value_types: &'static [Type]) -> Program {
     let mut rng = Rng::with_seed(seed);
     let mut text = String::new();
@@ -59,7 +64,7 @@ fn program_with(seed: u64, statements: usize, value_types: &'static [Type]) -> P
             name: format!("p{seed}_{index}"),
             params: types(&mut rng, most_params),
             results: [vec![I64], types(&mut rng, most_results)].concat(),
-            is_tail: value_types == WIDE && rng.u8(..3) > 0,
+            is_tail: value_types != ALL && rng.u8(..3) > 0,
         };
         // The same results allow a tail call.
         if let Some(last) = callees.last().filter(|last| last.is_tail && callee.is_tail) {
@@ -236,7 +241,7 @@ impl<'a> Body<'a> {
     }
 
     fn is_wide(&self) -> bool {
-        self.types == WIDE
+        self.types != ALL
     }
 
     fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
@@ -347,9 +352,9 @@ impl<'a> Body<'a> {
         let mut bits = self.canonical(value);
         if !bits.ty.is_basic() {
             return self
-                .halves(bits)
+                .words(bits)
                 .into_iter()
-                .for_each(|half| self.observe(half));
+                .for_each(|word| self.observe(word));
         }
         if bits.ty.is_float() {
             bits = self.convert("bitcast", bits.ty.as_int(), bits);

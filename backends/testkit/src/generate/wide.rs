@@ -1,4 +1,4 @@
-//! Expressions on `i128` and vectors, and atomic operations.
+//! Expressions on `i128`, `f16`, `f128` and vectors, and atomic operations.
 
 use super::{Body, I32, I64, Val, list};
 use crate::operations::{self, Operation, edge_values};
@@ -7,9 +7,14 @@ use isle_ir::{AtomicOp, Literal};
 use std::sync::LazyLock;
 
 /// For each type of result, the operations that give it, in groups of one opcode.
-static OPERATIONS: LazyLock<Vec<Vec<Vec<Operation>>>> = LazyLock::new(|| {
+type Table = Vec<Vec<Vec<Operation>>>;
+
+static FOR_CRANELIFT: LazyLock<Table> = LazyLock::new(|| table(Operation::suits_cranelift));
+static EVERY: LazyLock<Table> = LazyLock::new(|| table(|_| true));
+
+fn table(is_wanted: fn(&Operation) -> bool) -> Table {
     let mut all = operations::wide();
-    all.retain(Operation::suits_cranelift);
+    all.retain(is_wanted);
     let groups = |&ty: &Type| {
         let giving: Vec<Operation> = all
             .iter()
@@ -22,12 +27,21 @@ static OPERATIONS: LazyLock<Vec<Vec<Vec<Operation>>>> = LazyLock::new(|| {
             .collect()
     };
     Type::ALL.iter().map(groups).collect()
-});
+}
+
+fn word_of(ty: Type) -> Type {
+    Type::int(ty.bits()).expect("every width has an integer type")
+}
 
 impl Body<'_> {
     /// An operation that has a wide type among its operands or results.
     pub(super) fn wide_operation(&mut self, ty: Type, depth: u32) -> Val {
-        let groups = &OPERATIONS[ty.index()];
+        let table = if self.types == Type::ALL {
+            &EVERY
+        } else {
+            &FOR_CRANELIFT
+        };
+        let groups = &table[ty.index()];
         let group = &groups[self.rng.usize(..groups.len())];
         let operation = &group[self.rng.usize(..group.len())];
         let Operation {
@@ -70,22 +84,31 @@ impl Body<'_> {
                 self.define(ty, format_args!("iconcat {low}, {high}"))
             };
         }
-        if self.one_in(3) {
+        if ty.is_vector() && self.one_in(3) {
             let lane = self.edge_constant(ty.lane());
             return self.convert("splat", ty, lane);
         }
         let bits = if self.one_in(4) {
-            self.rng.u128(..)
+            self.rng.u128(..) & ty.wide_mask()
         } else {
             self.pick(&edge_values(ty))
         };
-        self.define(ty, format_args!("vconst.{ty} {}", Literal(ty, bits)))
+        let opcode = if ty.is_vector() {
+            format!("vconst.{ty}")
+        } else {
+            format!("{ty}const")
+        };
+        self.define(ty, format_args!("{opcode} {}", Literal(ty, bits)))
     }
 
-    /// A wide value in scope, or else one that is made of two words.
+    /// A wide value in scope, or else one that is made of integers.
     pub(super) fn wide_variable(&mut self, ty: Type) -> Val {
         if let Some(found) = self.in_scope(ty).filter(|_| !self.one_in(4)) {
             return found;
+        }
+        if ty.bits() < 128 {
+            let word = self.variable(word_of(ty));
+            return self.regrouped(ty, word);
         }
         let [low, high] = [(); 2].map(|()| self.variable(I64));
         if ty == I128 {
@@ -115,15 +138,20 @@ impl Body<'_> {
         self.op("bitselect", &[mask, nans, x])
     }
 
-    /// The low and high 64 bits.
-    pub(super) fn halves(&mut self, x: Val) -> [Val; 2] {
+    /// Integers of at most 64 bits that hold all of `x`.
+    pub(super) fn words(&mut self, x: Val) -> Vec<Val> {
+        if x.ty.bits() < 128 {
+            return vec![self.regrouped(word_of(x.ty), x)];
+        }
         if x.ty == I128 {
             let [low, high] = [(); 2].map(|()| self.fresh(I64));
             self.line(format_args!("{low}, {high} = isplit {x}"));
-            return [low, high];
+            return vec![low, high];
         }
         let words = self.regrouped(I64X2, x);
-        [0, 1].map(|lane| self.define(I64, format_args!("extractlane {words}, {lane}")))
+        [0, 1]
+            .map(|lane| self.define(I64, format_args!("extractlane {words}, {lane}")))
+            .into()
     }
 
     pub(super) fn atomic(&mut self) {
