@@ -70,10 +70,16 @@ impl Signature {
         }
     }
 
-    /// Whether the two agree, extensions aside.
+    /// Whether a call with one may reach a function with the other: the types agree, and so does
+    /// all that decides where values are passed. Extensions may differ.
     pub fn has_types_of(&self, other: &Self) -> bool {
-        let same =
-            |a: &[AbiParam], b: &[AbiParam]| a.iter().map(|p| p.ty).eq(b.iter().map(|p| p.ty));
-        same(&self.params, &other.params) && same(&self.results, &other.results)
+        let passing = |param: &AbiParam| match param.purpose {
+            Purpose::VmContext => (param.ty, Purpose::Normal),
+            purpose => (param.ty, purpose),
+        };
+        let same = |a: &[AbiParam], b: &[AbiParam]| a.iter().map(passing).eq(b.iter().map(passing));
+        self.convention == other.convention
+            && same(&self.params, &other.params)
+            && same(&self.results, &other.results)
     }
 }

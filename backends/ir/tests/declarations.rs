@@ -248,6 +248,21 @@ fn errors_name_the_fault() {
     let ended = |line: &str| used(&format!("{line}\nreturn"));
     let cases = [
         (
+            "data %d tls { i8 1 } data %e readonly { address %d }".into(),
+            "no single address",
+        ),
+        (
+            format!(
+                "{}\nfunction %g() {{\nblock0:\nreturn\n}}",
+                ended("call fn0()")
+            ),
+            "another signature",
+        ),
+        (
+            declared("fn0 = %f(i64 sarg(8))").replace("return", "call fn0(v0)\nreturn"),
+            "another signature",
+        ),
+        (
             declared("dt0 = i32x4*gv0"),
             "dynamic vectors are not supported",
         ),

@@ -4,10 +4,22 @@ use super::scanner::{Parsed, Scanner};
 use crate::{Data, DataAddress, DataKind, Type};
 
 /// The most bytes that the data of one file may have.
-pub(super) const MAX_SIZE: usize = 1 << 28;
+const MAX_SIZE: usize = 1 << 28;
 
-/// Reads what follows the name. `room` is how many more bytes the file may define.
-pub(super) fn definition(scanner: &mut Scanner<'_>, name: &str, room: &mut usize) -> Parsed<Data> {
+/// What the file's definitions have come to so far.
+#[derive(Default)]
+pub(super) struct Totals {
+    size: usize,
+    /// Where each `address` stands in the text, in order.
+    pub addresses: Vec<usize>,
+}
+
+/// Reads what follows the name.
+pub(super) fn definition(
+    scanner: &mut Scanner<'_>,
+    name: &str,
+    totals: &mut Totals,
+) -> Parsed<Data> {
     let kind = scanner.eat_word(|word| match word {
         "readonly" => Some(DataKind::ReadOnly),
         "writable" => Some(DataKind::Writable),
@@ -40,16 +52,19 @@ pub(super) fn definition(scanner: &mut Scanner<'_>, name: &str, room: &mut usize
         let mut more = true;
         while more {
             let position = scanner.position;
+            totals
+                .addresses
+                .extend(matches!(item, Item::Address).then_some(position));
             let zeros = item.read(scanner, &mut data)?;
             let size = data.bytes.len().saturating_add(zeros);
-            if size > *room {
+            if size > MAX_SIZE - totals.size {
                 return Err(scanner.error_at(position, "a file's data are at most 256 MiB"));
             }
             data.bytes.resize(size, 0);
             more = scanner.eat(",");
         }
     }
-    *room -= data.bytes.len();
+    totals.size += data.bytes.len();
     Ok(data)
 }
 

@@ -120,7 +120,7 @@ impl Parser<'_> {
         let mut module = Module::default();
         let mut defined = FxHashSet::default();
         let mut declarations = Vec::new();
-        let mut data_room = data::MAX_SIZE;
+        let mut totals = data::Totals::default();
         while !self.scanner.at_end() {
             let start = self.scanner.position;
             let is_data = match self.scanner.eat_word(Some) {
@@ -147,7 +147,7 @@ impl Parser<'_> {
             if is_data {
                 module
                     .data
-                    .push(data::definition(&mut self.scanner, name, &mut data_room)?);
+                    .push(data::definition(&mut self.scanner, name, &mut totals)?);
                 continue;
             }
             self.function(name, start)?;
@@ -163,12 +163,18 @@ impl Parser<'_> {
                 format!("this file defines `%{name}` with another signature: {signature}"),
             ));
         }
-        self.check_uses_of_data(&module, &declarations)?;
+        self.check_uses_of_data(&module, &declarations, &totals.addresses)?;
         Ok(module)
     }
 
-    /// The file's data must not be declared as functions, nor with the wrong word on `tls`.
-    fn check_uses_of_data(&self, module: &Module, declarations: &[Declarations]) -> Parsed<()> {
+    /// The file's data must not be declared as functions, nor with the wrong word on `tls`, and
+    /// other data cannot hold the address of what is thread-local.
+    fn check_uses_of_data(
+        &self,
+        module: &Module,
+        declarations: &[Declarations],
+        addresses: &[usize],
+    ) -> Parsed<()> {
         let is_tls: FxHashMap<&str, bool> = (module.data.iter())
             .map(|data| (&*data.name, data.kind == DataKind::ThreadLocal))
             .collect();
@@ -177,6 +183,16 @@ impl Parser<'_> {
                 .scanner
                 .error_at(position, format!("this file defines `%{name}` as {what}")))
         };
+        let held = module.data.iter().flat_map(|data| &data.addresses);
+        for (address, &position) in held.zip(addresses) {
+            if is_tls.get(&*address.symbol) == Some(&true) {
+                return refuse(
+                    position,
+                    &address.symbol,
+                    "`tls` data, which have no single address",
+                );
+            }
+        }
         for (function, positions) in module.functions.iter().zip(declarations) {
             for (external, &position) in function.externals.iter().zip(&positions.externals) {
                 if is_tls.contains_key(&*external.name) {
