@@ -242,6 +242,12 @@ fn check_declarations(function: &Function) -> Check {
             }
         }
     }
+    let signatures = function.signatures.iter().chain([&function.signature]);
+    let mut results = signatures.flat_map(|signature| &signature.results);
+    ensure!(
+        !results.any(|result| matches!(result.purpose, Purpose::StructArgument(_))),
+        "`sarg` is for parameters, not results"
+    );
     if let Some(limit) = &function.stack_limit {
         let param = function.signature.params.get(limit.param as usize);
         ensure!(

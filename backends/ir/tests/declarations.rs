@@ -247,6 +247,11 @@ fn errors_name_the_fault() {
     };
     let ended = |line: &str| used(&format!("{line}\nreturn"));
     let cases = [
+        (declared("sig0 = () -> i64 sarg(8)"), "not results"),
+        (
+            ended("") + "set enable_pinned_reg\nfunction %g() tail {\nblock0:\nreturn\n}",
+            "needs that too",
+        ),
         (
             "data %d tls { i8 1 } data %e readonly { address %d }".into(),
             "no single address",

@@ -164,7 +164,36 @@ impl Parser<'_> {
             ));
         }
         self.check_uses_of_data(&module, &declarations, &totals.addresses)?;
+        self.check_pinning(&module, &declarations)?;
         Ok(module)
+    }
+
+    /// A function that pins a register overwrites it, so its callers must not keep values there.
+    fn check_pinning(&self, module: &Module, declarations: &[Declarations]) -> Parsed<()> {
+        let pins = |function: &&Function| function.settings.pinned_register;
+        let pinning: FxHashSet<&str> = module
+            .functions
+            .iter()
+            .filter(pins)
+            .map(|each| &*each.name)
+            .collect();
+        let others = module
+            .functions
+            .iter()
+            .zip(declarations)
+            .filter(|(each, _)| !pins(each));
+        let mut named =
+            others.flat_map(|(each, positions)| each.externals.iter().zip(&positions.externals));
+        match named.find(|(external, _)| pinning.contains(&*external.name)) {
+            Some((external, &position)) => Err(self.scanner.error_at(
+                position,
+                format!(
+                    "`%{}` has `enable_pinned_reg` set, so a function that names it needs that too",
+                    external.name
+                ),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// The file's data must not be declared as functions, nor with the wrong word on `tls`, and
