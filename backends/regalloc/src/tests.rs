@@ -338,6 +338,7 @@ fn random_functions_pass_the_checker() {
     let count = std::env::var("ISLEC_ALLOCATOR_CASES").map_or(500, |count| count.parse().unwrap());
     for seed in 0..count {
         let shape = random_shape(seed);
+        allocators.scan.max_live_bits = [None, Some(5), Some(0)][seed as usize % 3];
         let output = allocators
             .run(&shape, &abi, Allocator::Scan, true)
             .unwrap_or_else(|error| panic!("seed {seed}: {error}"));

@@ -140,12 +140,14 @@ impl<T: Target> Lower<'_, T> {
         }
     }
 
-    /// Like `private_reg_of`, for the argument of a jump. The allocator makes a number itself, in
-    /// the place where the parameter is.
+    /// Like `private_reg_of`, for the argument of a jump. The allocator makes an integer or a zero
+    /// itself, in the place where the parameter is. For other floats, the rules know shorter ways.
     pub(super) fn argument_reg_of(&mut self, value: Value) -> Reg {
         let node = self.node(value);
-        let Some(bits) = node.as_constant() else {
-            return self.private_reg_of(value);
+        let bits = match node.as_constant() {
+            Some(bits) if bits == 0 || node.op == Opcode::Iconst => bits,
+            Some(_) => return self.lower_value(value),
+            None => return self.private_reg_of(value),
         };
         let reg = self.new_reg_for(node.ty);
         self.scratch.constants.known.push((reg, bits));

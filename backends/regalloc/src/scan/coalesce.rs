@@ -193,7 +193,6 @@ impl Lifetimes {
 
 impl Scan {
     /// Until now, `Value::variable` has been a position in `Lifetimes`.
-    #[inline(never)]
     pub(super) fn coalesce(&mut self, shape: &Shape) {
         for (index, block) in shape.blocks.iter().enumerate() {
             if !block.params.is_empty() {

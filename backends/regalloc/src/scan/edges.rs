@@ -5,7 +5,6 @@ use crate::{MachineBlock, PReg, PRegSet, Place, Shape};
 use isle_ir::Span;
 
 impl Scan {
-    #[inline(never)]
     pub(super) fn resolve_edges(&mut self, shape: &Shape) {
         for (index, block) in shape.blocks.iter().enumerate() {
             if let &[target] = shape.successors(block)

@@ -1,7 +1,7 @@
 //! Makes room for an instruction that needs or destroys particular registers, such as a call.
 
 use super::step::Claims;
-use super::{NONE, Scan, Weight};
+use super::{NONE, Scan};
 use crate::shape::is_call;
 use crate::{
     Operand, OperandConstraint, OperandKind, OperandPos, PReg, PRegSet, Place, Shape, Step,
@@ -18,7 +18,6 @@ fn fixed_register(operand: &Operand) -> Option<PReg> {
 impl Scan {
     /// Moves the inputs with fixed registers into them, and everything that is still needed out of
     /// the registers that the instruction takes or destroys. All these moves happen at once.
-    #[inline(never)]
     pub(super) fn clear_the_way(&mut self, shape: &Shape, step: &Step) -> Claims {
         let clobbers = shape.clobbers[step.clobbers as usize];
         let mut claims = Claims {
@@ -79,7 +78,6 @@ impl Scan {
             self.displace(
                 register,
                 unsafe_registers,
-                still_read,
                 is_call(clobbers) && !is_needed_now,
             );
         }
@@ -97,20 +95,8 @@ impl Scan {
         registers.into_iter().max_by_key(heat)
     }
 
-    /// What the value in `register` would save, in reloads, by staying in a register across calls.
-    fn worth(&self, register: PReg) -> Weight {
-        let value = &self.values[self.occupant(register) as usize];
-        value.heat.min(value.call_weight())
-    }
-
     /// Moves the value in `register` to a register outside `unsafe_registers`, or else to memory.
-    fn displace(
-        &mut self,
-        register: PReg,
-        unsafe_registers: PRegSet,
-        kept: PRegSet,
-        for_call: bool,
-    ) {
+    fn displace(&mut self, register: PReg, unsafe_registers: PRegSet, for_call: bool) {
         let value = self.occupant(register);
         let info = &self.values[value as usize];
         let mut refuges = self.allowed(info) - unsafe_registers;
@@ -121,43 +107,12 @@ impl Scan {
             refuges = PRegSet::empty();
         }
         let free = refuges - self.registers.occupied;
-        let refuge = if !free.is_empty() {
-            Some(self.choose(info, free, PRegSet::empty()))
-        } else if for_call {
-            self.outbid(register, refuges - kept)
-        } else {
-            None
-        };
-        match refuge {
-            Some(refuge) => {
-                self.add_move(Place::Register(register), Place::Register(refuge), value);
-                self.relocate(register, refuge);
-            }
-            None => self.evict(register),
+        if free.is_empty() {
+            return self.evict(register);
         }
-    }
-
-    /// Frees one of the occupied `refuges`, if the value in `register` has much more use for it.
-    fn outbid(&mut self, register: PReg, refuges: PRegSet) -> Option<PReg> {
-        let bid = self.worth(register) - 2.0 * self.weight;
-        if bid <= 0.0 {
-            return None;
-        }
-        // A value that has only just been given a refuge is not there yet.
-        let settled = self
-            .parallel
-            .iter()
-            .fold(refuges, |rest, pending| rest - pending.to.registers());
-        let is_loose =
-            |&victim: &PReg| !self.is_pinned(&self.values[self.occupant(victim) as usize]);
-        let victim = settled
-            .into_iter()
-            .filter(is_loose)
-            .min_by_key(|&victim| self.worth(victim).to_bits())?;
-        (self.worth(victim) < bid).then(|| {
-            self.evict(victim);
-            victim
-        })
+        let refuge = self.choose(info, free, PRegSet::empty());
+        self.add_move(Place::Register(register), Place::Register(refuge), value);
+        self.relocate(register, refuge);
     }
 
     /// An input that the very next instruction reads again moves into its fixed register for good, as

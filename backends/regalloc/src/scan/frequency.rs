@@ -17,7 +17,7 @@ const COLD_ODDS: Weight = 0.002;
 const CALL_ODDS: Weight = 0.35;
 
 /// What an instruction costs by its size alone. It is part of every block's weight.
-pub(super) const SIZE_WEIGHT: Weight = 0.04;
+pub(super) const SIZE_WEIGHT: Weight = 0.12;
 
 #[derive(Clone, Copy)]
 struct Loop {
@@ -65,7 +65,6 @@ impl Scan {
         }
     }
 
-    #[inline(never)]
     pub(super) fn estimate_frequencies(&mut self, shape: &Shape) {
         self.find_cycles(shape);
         self.estimate.enclosing.clear();

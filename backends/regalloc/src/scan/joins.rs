@@ -7,11 +7,9 @@
 use super::{NONE, Scan, Weight};
 use crate::{PReg, PRegSet, Shape};
 
-/// The chance that a value in a register is used before it is evicted: if no call comes before its
-/// next use, if it is in a callee-saved register, and otherwise.
-const USED_SOON: Weight = 0.65;
-const USED_AFTER_CALLS: Weight = 0.4;
-const USED_BY_CHANCE: Weight = 0.3;
+/// The chance that a value in a register is used before it is evicted, if no call comes before its
+/// next use. After a call, it is taken to be none.
+const CHANCE_OF_USE: Weight = 0.65;
 
 /// A value that might be in a register at the start of a join.
 #[derive(Clone, Copy)]
@@ -43,7 +41,6 @@ impl Candidate {
 }
 
 impl Scan {
-    #[inline(never)]
     pub(super) fn enter_join(&mut self, shape: &Shape, index: usize) {
         self.release_all(self.registers.occupied);
         for at in shape.blocks[index].params.range() {
@@ -142,16 +139,8 @@ impl Scan {
             return candidate.present > 0.0;
         }
         let value = &self.values[candidate.value as usize];
-        let chance = if value.next_use <= self.next_call() || self.is_pinned(value) {
-            USED_SOON
-        } else if self.callee_saved.contains(candidate.register) {
-            USED_AFTER_CALLS
-        } else if self.next_call() < self.block_end {
-            0.0
-        } else {
-            USED_BY_CHANCE
-        };
-        total - candidate.present < chance * (self.weight + candidate.dirty)
+        (value.next_use <= self.next_call() || self.is_pinned(value))
+            && total - candidate.present < CHANCE_OF_USE * (self.weight + candidate.dirty)
     }
 
     /// In a tangle any block may jump to any other, so all joins agree with the tangle's start. A

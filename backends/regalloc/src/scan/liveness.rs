@@ -83,11 +83,11 @@ impl Liveness {
 }
 
 impl Scan {
-    #[inline(never)]
     pub(super) fn find_live_sets(&mut self, shape: &Shape) {
         self.find_far_uses(shape);
         let operands = shape.operands.len() + shape.block_values.len();
-        self.assign_bits(shape, 64 * (FREE_WORDS + operands / shape.blocks.len()));
+        let budget = 64 * (FREE_WORDS + operands / shape.blocks.len());
+        self.assign_bits(shape, self.max_live_bits.unwrap_or(budget));
         let live = &mut self.live;
         live.words = live.owners.len().div_ceil(64);
         for sets in [&mut live.live_in, &mut live.defined] {

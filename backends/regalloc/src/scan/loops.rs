@@ -16,8 +16,8 @@ use isle_ir::Span;
 const PROFILED_DEPTH: usize = 3;
 
 /// A value that is evicted anywhere in a round is reloaded once, and the estimates count a path
-/// with several busy blocks several times. So the cost is capped at this share of the rounds.
-const MAX_EVICTIONS: Weight = 0.8;
+/// with several busy blocks several times. So the cost is capped at so many for each round.
+const MAX_EVICTIONS: Weight = 1.2;
 
 /// For each class and number of registers, the weight of the blocks that need just so many for
 /// values of the loop's own.
@@ -60,7 +60,6 @@ struct Profile {
 
 impl Scan {
     /// `entries` is the weight of the edges into the loop.
-    #[inline(never)]
     pub(super) fn enter_loop(&mut self, shape: &Shape, header: usize, entries: Weight) {
         if self.has_room_for_all(header, entries) {
             self.seat_candidates(entries);
@@ -106,7 +105,11 @@ impl Scan {
         let mut ranked = std::mem::take(&mut self.candidates);
         for candidate in &mut ranked {
             // A value that arrives in a register would have to leave it, and any other be loaded.
-            candidate.heat += candidate.present - 0.5 * entries + 0.5 * candidate.dirty;
+            candidate.heat += if candidate.present > 0.0 {
+                candidate.present + 0.5 * (candidate.dirty - entries)
+            } else {
+                -1.5 * entries
+            };
         }
         ranked.sort_unstable_by(|a, b| b.heat.total_cmp(&a.heat).then(a.value.cmp(&b.value)));
         self.seat_ranked(&ranked, &profile, entries);

@@ -180,6 +180,8 @@ struct Future {
 
 #[derive(Default)]
 pub(super) struct Scan {
+    /// Replaces the budget of the live sets, so that tests can exhaust it with small functions.
+    pub max_live_bits: Option<usize>,
     caller_saved: PRegSet,
     callee_saved: PRegSet,
     half_saved: PRegSet,

@@ -6,7 +6,7 @@ use crate::{PReg, PRegSet, Place, RegClass, Shape, Width};
 #[derive(Clone, Copy)]
 pub(super) struct ParallelMove {
     from: Place,
-    pub to: Place,
+    to: Place,
     class: RegClass,
     width: Width,
     /// The move that writes `from`, and how many unfinished moves read `to`.

@@ -147,7 +147,6 @@ impl Scan {
         }
     }
 
-    #[inline(never)]
     pub(super) fn finish_moves(&mut self) {
         self.output.moves.clear();
         if !self.slots.is_empty() {

@@ -48,7 +48,6 @@ fn max(a: Pressure, b: Pressure) -> Pressure {
 }
 
 impl Scan {
-    #[inline(never)]
     pub(super) fn survey(&mut self, shape: &Shape) {
         let mut walk = Walk {
             live_count: [0; 2],
