@@ -3,10 +3,10 @@
 
 use crate::branch::Branch;
 use crate::imm::{Imm12, Step, steps_to_build};
-use crate::operands::{Condition, Test};
+use crate::operands::Condition;
 use crate::rules::Size::{S32, S64};
 use crate::rules::*;
-use isle_backend::{Emitter, JumpTable, Label, PReg, Reg, RegClass};
+use isle_backend::{Emitter, JumpTable, PReg, Reg, RegClass};
 
 pub const fn x(number: usize) -> Reg {
     Reg::physical(PReg::new(number, RegClass::Int))
@@ -173,22 +173,13 @@ impl Assembler<'_> {
     pub fn jump_through_table(
         &mut self,
         outside: Condition,
-        default: Label,
         table: JumpTable,
         index: Reg,
         barrier: bool,
     ) {
-        let table = self.out.jump_table(table);
-        self.out
-            .branch(Branch::Conditional(Test::Flags(outside).word()), default);
-        self.cond_select(
-            IP1,
-            SelectOp::Csel,
-            S32,
-            outside,
-            RegOrZero(ZR),
-            RegOrZero(index),
-        );
+        let table = self.out.jump_table(table.with_default());
+        let (zero, index) = (RegOrZero(ZR), RegOrZero(index));
+        self.cond_select(IP1, SelectOp::Csinc, S32, outside, zero, index);
         if barrier {
             self.csdb();
         }

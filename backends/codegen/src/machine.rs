@@ -24,6 +24,12 @@ impl JumpTable {
     pub fn entry_count(self) -> u32 {
         self.0.len() as u32
     }
+
+    /// The same destinations after the default, which is the edge before them.
+    pub fn with_default(self) -> Self {
+        let start = self.0.start.saturating_sub(1);
+        Self(Span { start, ..self.0 })
+    }
 }
 
 /// Memory that the driver's own instructions address.

@@ -35,7 +35,8 @@ fn roles(form: &Form) -> String {
             Read::Late => "read_late(reg)".into(),
             Read::Fixed(register) => format!("read_fixed(reg, {register})"),
         };
-        format!("Field::each_reg({}, |reg| visitor.{visit});\n", input.name)
+        let name = &input.name;
+        format!("Field::each_reg({name}, #[inline(always)] |reg| visitor.{visit});\n")
     });
     let writes = each(&form.outputs, |output| {
         let name = &output.name;
