@@ -1,7 +1,6 @@
 //! The code that is generated from `rows/`, with the names that the rows use.
 
 use crate::Feature;
-use crate::branch::Branch;
 use crate::encode::*;
 use crate::imm::{FloatImm, VectorImm};
 use crate::operands::{Condition, Flags, Test, q};

@@ -3,24 +3,19 @@
 //! `rows/` describes the instructions, and the rules in `isle/` choose among them.
 
 mod abi;
-mod atomics;
-mod branch;
 mod context;
 mod encode;
 mod features;
-mod frame;
 mod imm;
 mod instructions;
 mod listing;
-mod moves;
 mod operands;
 mod shuffles;
 
 pub use features::{Feature, Features};
 
-use branch::Branch;
 use context::rules;
-use encode::{Assembler, LDR, LDR_LITERAL, STR, UDF, with_registers};
+use encode::{Assembler, Branch, LDR, LDR_LITERAL, STR, UDF, with_registers};
 use instructions::MInst;
 use isle_backend::{
     Abi, Callee, Cost, Emitter, FrameStep, Label, Lower, OperandVisitor, PReg, Reg, SymbolId,

@@ -1,6 +1,6 @@
 //! Atomic updates for CPUs without LSE: loops that repeat until an exclusive store succeeds.
 
-use crate::branch::Branch;
+use super::Branch;
 use crate::encode::{Assembler, IP0, IP1, ZR};
 use crate::operands::{Condition, Test};
 use crate::rules::*;

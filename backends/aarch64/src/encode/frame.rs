@@ -1,7 +1,7 @@
 //! The steps of prologues and epilogues, calls, and the addresses of symbols.
 
+use super::Branch;
 use crate::abi::ABI;
-use crate::branch::Branch;
 use crate::encode::{Assembler, IP0, IP1, LDR, SP, STR, ZR};
 use crate::operands::{Condition, Test};
 use crate::rules::{Amode, ArithOp, ArithSource, Cond, Element, Exact, Extend, Size, StackOp};

@@ -1,7 +1,13 @@
 //! The assembler: what the rows' encoders share, and the short sequences that are made of rows.
 //! It works on physical registers, and none of these sequences changes the flags.
 
-use crate::branch::Branch;
+mod atomic;
+mod branch;
+mod frame;
+mod moves;
+
+pub use branch::Branch;
+
 use crate::imm::{Imm12, Step, steps_to_build};
 use crate::operands::Condition;
 use crate::rules::Size::{S32, S64};
@@ -178,12 +184,13 @@ impl Assembler<'_> {
         barrier: bool,
     ) {
         let table = self.out.jump_table(table.with_default());
+        // This comes first, since its far form changes `IP1`.
+        self.out.branch(Branch::Address(IP0), table);
         let (zero, index) = (RegOrZero(ZR), RegOrZero(index));
         self.cond_select(IP1, SelectOp::Csinc, S32, outside, zero, index);
         if barrier {
             self.csdb();
         }
-        self.out.branch(Branch::Address(IP0), table);
         let entry = Amode::Indexed(IP0, IP1, Extend::Uxtw, true);
         self.access(LDR_SIGNED, Element::S, IP1, entry);
         self.arith(
@@ -194,5 +201,28 @@ impl Assembler<'_> {
             ArithSource::Shifted(IP1, Shift::Lsl, 0),
         );
         self.inst(BR, [UNUSED, IP0]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::listing::disassemble;
+
+    #[test]
+    fn the_index_survives_the_address_of_a_far_table() {
+        let code = Emitter::in_isolation(|out| {
+            let outside = Condition(Cond::Hs);
+            Assembler { out }.jump_through_table(outside, JumpTable::default(), x(0), false);
+            out.bytes.resize(2 << 20, 0);
+        });
+        assert_eq!(
+            [12, 16, 20].map(|offset| disassemble(&code, offset)),
+            [
+                "add x16, x16, w17, sxtw",
+                "csinc w17, wzr, w0, hs",
+                "ldrsw x17, [x16, w17, uxtw #2]"
+            ]
+        );
     }
 }
