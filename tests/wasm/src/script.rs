@@ -66,8 +66,9 @@ pub fn outcome(
 
 /// Compiles a script's modules into `folder`, for `precompiled`. The engine may be for any target.
 pub fn save(engine: &Engine, folder: &Path, name: &str, text: &str) -> Result<()> {
-    // Saving would stop at a malformed module, which has no code to test anyway.
-    let text = without_malformed(text) + "\n(module)";
+    // Saving would stop at some of the bad modules, which have no code to test anyway.
+    let text = text.replace("(assert_invalid", "(assert_malformed");
+    let text = without_malformed(&text) + "\n(module)";
     let mut context = WastContext::new(engine, Async::No, |_| {});
     (context.generate_dwarf(false).precompile_save(folder)).run_wast(name, text.as_bytes())
 }
