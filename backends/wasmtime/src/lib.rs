@@ -24,7 +24,7 @@ pub struct Backend(Option<Active>);
 
 struct Active {
     settings: Result<Settings, Declined>,
-    idle: Mutex<Vec<Box<Compiler>>>,
+    idle: Mutex<Vec<Compiler>>,
     trampolines: Trampolines,
     record: Option<Record>,
 }
@@ -79,7 +79,7 @@ impl Active {
     fn compile(&self, context: &Context) -> Result<CompiledCode, Declined> {
         let settings = self.settings.as_ref().map_err(Declined::clone)?;
         let idle = lock(&self.idle).pop();
-        let mut compiler = idle.unwrap_or_else(|| Box::new(Compiler::new(settings.clone())));
+        let mut compiler = idle.unwrap_or_else(|| Compiler::new(settings.clone()));
         let outcome = compiler.compile(&context.func);
         lock(&self.idle).push(compiler);
         outcome

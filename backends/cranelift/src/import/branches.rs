@@ -61,8 +61,8 @@ impl Importer {
                 .get(self.block(source, destination).index())?
         };
         let (op, code, rest) = match (trap_at(taken), trap_at(otherwise)) {
-            (Some(code), _) => (Opcode::Trapnz, code, otherwise),
             (_, Some(code)) => (Opcode::Trapz, code, taken),
+            (Some(code), _) => (Opcode::Trapnz, code, otherwise),
             _ => return brif.with_span(self.edges(source, &[taken, otherwise])),
         };
         self.function

@@ -73,8 +73,10 @@ pub(super) fn trap_code(code: clif::TrapCode) -> TrapCode {
 
 #[inline]
 pub(super) fn ty(ty: clif::Type) -> Result<Type, Declined> {
-    let ours = TYPES.get(ty.index()).copied().flatten();
-    ours.ok_or_else(|| Declined::Type(ty))
+    match TYPES.get(ty.index()) {
+        Some(&Some(ours)) => Ok(ours),
+        _ => Err(Declined::Type(ty)),
+    }
 }
 
 #[inline]
