@@ -265,7 +265,7 @@ fn the_x64_rules_are_right() {
     proves_the_quick_rules(
         "x64",
         "carryless_mul carryless_mul_high map_bytes operand_stays_in_vector operand_moves_to_vector \
-         vector_of_one vector_of_two",
+         vector_of_one vector_of_two halves_in_mantissas",
     );
 }
 
