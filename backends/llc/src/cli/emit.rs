@@ -50,14 +50,19 @@ fn check_output(input: &Path, output: &Path, emit: Emit) {
 
 fn translate(compiler: &mut Compiler, module: &ir::Module, emit: Emit) -> Result<Vec<u8>, Error> {
     let functions = module.functions.iter();
-    let texts: Result<Vec<String>, Error> = match emit {
+    let text = match emit {
         Emit::Obj => return compiler.compile_module(module)?.to_elf(),
-        Emit::Asm => functions
-            .map(|function| compiler.listing(function))
-            .collect(),
-        Emit::Ir => functions
-            .map(|function| Ok(compiler.optimized(function).to_string()))
-            .collect(),
+        Emit::Asm => {
+            let listings = functions.map(|function| compiler.listing(function));
+            listings.collect::<Result<Vec<_>, _>>()?.join("\n")
+        }
+        Emit::Ir => ir::Module {
+            functions: functions
+                .map(|function| compiler.optimized(function))
+                .collect(),
+            data: module.data.clone(),
+        }
+        .to_string(),
     };
-    Ok(texts?.join("\n").into_bytes())
+    Ok(text.into_bytes())
 }

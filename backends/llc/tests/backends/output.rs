@@ -61,3 +61,20 @@ fn a_log_and_a_mode_are_kept() {
         0o666
     );
 }
+
+#[test]
+fn the_ir_keeps_a_files_data_and_settings() {
+    use crate::differential::parse;
+    let file = crate::tools::test_path("clif/data.clif");
+    let printed = parse(&crate::tools::succeed(
+        llc().arg(&file).args(["--emit", "ir"]),
+    ));
+    let original = parse(&std::fs::read_to_string(file).unwrap());
+    assert_eq!(printed.data, original.data);
+    assert!(
+        printed
+            .functions
+            .iter()
+            .all(|function| function.settings.pinned_register)
+    );
+}
