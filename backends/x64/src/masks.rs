@@ -52,7 +52,7 @@ pub fn doubling(mask: u128) -> Option<Packed> {
 pub fn mixture(mask: u128) -> Option<(PackedImm, u8)> {
     let dwords = order(|place| source(mask, 4, place));
     let words: u8 = (0..8)
-        .map(|place| source(mask, 2, place) / 8 << place)
+        .map(|place| (source(mask, 2, place) / 8) << place)
         .sum();
     // `palignr` has its second operand below its first.
     let start = mask as u8 % 16;
