@@ -144,8 +144,7 @@ fn parse_hex_float(ty: Type, text: &str) -> Option<u128> {
     let shift = scale + i64::from(zeros) - (exponent - i64::from(fraction_bits(ty)));
     // A normal number's leading one carries into the exponent field.
     (shift >= 0 && exponent <= bias).then(|| {
-        (((exponent + bias - 1) as u128) << fraction_bits(ty))
-            + ((significand >> zeros << shift) as u128)
+        (((exponent + bias - 1) as u128) << fraction_bits(ty)) + (significand >> zeros << shift)
     })
 }
 

@@ -47,7 +47,7 @@ impl MemFlags {
     }
 
     fn with_kind(self, kind: usize) -> Self {
-        Self(self.0 % (1 << Self::PROMISE_BITS) | (kind << Self::PROMISE_BITS) as u16)
+        Self((self.0 % (1 << Self::PROMISE_BITS)) | (kind << Self::PROMISE_BITS) as u16)
     }
 }
 
