@@ -158,7 +158,7 @@ fn main() -> Result<()> {
     if names.is_empty() {
         names.extend(PROGRAMS.iter().map(|program| program.name.into()));
     }
-    let rounds = env::var("ROUNDS").map_or(Ok(3), |rounds| rounds.parse())?;
+    let rounds = env::var("ROUNDS").map_or(Ok(2), |rounds| rounds.parse())?;
     let compilers = env::var("COMPILERS").unwrap_or(COMPILERS.into());
     let compilers: Vec<&str> = compilers.split(',').collect();
     let results = names.iter().map(|name| measure(name, &compilers, rounds));
