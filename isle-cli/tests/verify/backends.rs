@@ -271,8 +271,5 @@ fn the_x64_rules_are_right() {
 
 #[test]
 fn the_aarch64_rules_are_right() {
-    proves_the_quick_rules(
-        "aarch64",
-        "failing_flags and_also_constant and_also ccmp cmp_extended",
-    );
+    proves_the_quick_rules("aarch64", "swapped blanked");
 }
