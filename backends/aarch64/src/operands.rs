@@ -102,7 +102,7 @@ impl Element {
     /// The fields that name one lane in `ld1` and `st1`.
     pub fn in_memory(self, index: u32) -> u32 {
         let byte = index << self.log2();
-        q(byte >= 8) | self.log2().min(2) << 14 | (byte % 8 | u32::from(self == Element::D)) << 10
+        q(byte >= 8) | self.log2().min(2) << 14 | ((byte & 7) | u32::from(self == Element::D)) << 10
     }
 
     /// The fields `immh` and `immb`, which give both the lane and the amount.
