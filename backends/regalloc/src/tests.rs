@@ -220,7 +220,7 @@ fn random_shape(seed: u64) -> Shape {
             .collect()
     };
     let mut generator = Generator {
-        has_vectors: seed % 2 == 0,
+        has_vectors: seed.is_multiple_of(2),
         random,
         shape: Shape::default(),
         available: Vec::new(),
