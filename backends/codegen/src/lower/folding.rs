@@ -168,6 +168,13 @@ impl<T: Target> Lower<'_, T> {
         if root.effects() == Effects::TRAPS && root.format() != Format::CondTrap {
             return false;
         }
+        // The root's instructions have one trap code between them.
+        let trap_code = |access: Value| self.body.accesses.trap_code(self.node(access).flags());
+        if root.format().address_operand().is_some()
+            && trap_code(self.root).is_some_and(|code| Some(code) != trap_code(load))
+        {
+            return false;
+        }
         let waits = |inst: Value| {
             let (node, state) = (self.node(inst), &self.scratch.values[inst.index()]);
             // A `notrap` load may be safe only because `load` has not faulted, as after a null check.

@@ -177,3 +177,25 @@ fn a_null_check_comes_before_the_load_that_relies_on_it() {
         assert_eq!((first.offset, first.kind), (0, check), "{config:?}");
     }
 }
+
+#[test]
+fn accesses_with_different_trap_codes_stay_apart() {
+    let module = parse(
+        "function %f(i64, i32) {
+        block0(v0: i64, v1: i32):
+            v2 = load.i32 user1 v0
+            v3 = iadd v2, v1
+            store user2 v3, v0
+            return
+        }",
+    );
+    let expected = [1, 2].map(|code| SiteKind::Access(TrapCode::user(code).unwrap()));
+    for config in Config::all() {
+        let mut compiler = config.compiler();
+        let sites = &compiler.compile(&module.functions[0]).unwrap().sites;
+        assert!(
+            sites.iter().map(|site| site.kind).eq(expected),
+            "{config:?}: {sites:?}"
+        );
+    }
+}
