@@ -4,6 +4,7 @@ use crate::shape::is_call;
 use crate::{Allocatable, Allocation, Exit, Move, Operand, OperandConstraint, OperandKind};
 use crate::{OperandPos, PReg, PRegSet, Place, RegClass, Shape, VReg, Width};
 use regalloc2 as ra;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 
 /// regalloc2 packs a virtual register's number into 21 bits.
@@ -76,6 +77,9 @@ struct Mirror<'a> {
     block_values: Vec<ra::VReg>,
     /// regalloc2 has one width for each class, so it gets the greatest.
     widths: [Width; 2],
+    /// For each constant, the one that stands for it. Equal constants that a jump makes are one
+    /// value here, since the allocator may make them once.
+    stand_ins: Vec<u32>,
 }
 
 /// For each virtual register, its position in `Shape::constants`.
@@ -101,6 +105,7 @@ impl<'a> Mirror<'a> {
             neighbours: neighbours.map(|block| ra::Block(block.0)).collect(),
             block_values: shape.block_values.iter().copied().map(numbered).collect(),
             widths: [Width::Bytes8; 2],
+            stand_ins: (0..shape.constants.len() as u32).collect(),
         };
         let mut undefined = constant_positions(shape);
         for reg in shape.operands.iter().map(|operand| operand.reg) {
@@ -111,10 +116,24 @@ impl<'a> Mirror<'a> {
         for block in &shape.blocks {
             for (step, data) in (block.steps.start..).zip(&shape.steps[block.steps.range()]) {
                 if data.exit == Exit::Branch {
-                    for &arg in &shape.block_values[block.args.range()] {
-                        if let Some(constant) = undefined[arg.index()].take() {
+                    let mut made = FxHashMap::default();
+                    for at in block.args.range() {
+                        let arg = shape.block_values[at];
+                        let Some(constant) = undefined[arg.index()] else {
+                            continue;
+                        };
+                        let key = (
+                            shape.constants[constant as usize].bits,
+                            arg.class(),
+                            arg.width(),
+                        );
+                        let (reg, stand_in) = *made.entry(key).or_insert((arg, constant));
+                        if reg == arg {
+                            undefined[arg.index()] = None;
                             mirror.define_constant(step, arg, constant);
                         }
+                        mirror.block_values[at] = numbered(reg);
+                        mirror.stand_ins[constant as usize] = stand_in;
                     }
                 }
                 mirror.insts.push(Inst {
@@ -336,7 +355,13 @@ fn run_checker(
     width: Width,
 ) -> Result<(), String> {
     let constants = constant_positions(mirror.shape);
-    let place = |place: Place| checked_place(allocation, place);
+    let place = |place: Place| match place {
+        Place::Constant(index) => checked_place(
+            allocation,
+            Place::Constant(mirror.stand_ins[index as usize]),
+        ),
+        _ => checked_place(allocation, place),
+    };
     let mut output = ra::Output::default();
     let mut moves = allocation.moves.iter().peekable();
     for (index, inst) in (0..).map(ra::Inst).zip(&mirror.insts) {

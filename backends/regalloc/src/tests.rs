@@ -96,7 +96,7 @@ impl Generator {
 
     fn constant(&mut self, class: RegClass) -> VReg {
         let reg = self.fresh_of(class, Width::Bytes8);
-        // The checker cannot tell that two constants are equal, so none are.
+        // The checker can tell that two constants are equal only within a jump, so none are.
         let bits = reg.index() as u64;
         self.shape.constants.push(Constant { reg, bits });
         reg

@@ -25,7 +25,7 @@ fn wide_programs_agree() {
 
 #[test]
 fn unrestricted_programs_agree() {
-    agree(unrestricted_program, 150..300, false);
+    agree(unrestricted_program, WIDE_SEEDS, false);
 }
 
 /// `ISLE_SEEDS=START..END` runs other programs than the `usual` ones.
