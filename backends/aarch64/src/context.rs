@@ -42,7 +42,7 @@ impl rules::Context for Lower<'_, Aarch64> {
     }
 
     fn selection(&mut self) -> &mut Selection {
-        &mut self.selection
+        self.selection.get_or_insert_default()
     }
 
     fn run_of_ones(&mut self, size: &Size, lsb: u32, width: u32) -> Bitmask {

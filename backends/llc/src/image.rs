@@ -51,6 +51,7 @@ impl Symbols {
     }
 
     /// The function that holds `offset`, and the offset within it.
+    #[cfg(feature = "run")]
     pub fn locate(&self, offset: usize) -> Option<(&str, usize)> {
         let (name, range) = self
             .functions

@@ -32,7 +32,7 @@ impl rules::Context for Lower<'_, X64> {
     instruction_externs!();
 
     fn selection(&mut self) -> &mut Selection {
-        &mut self.selection
+        self.selection.get_or_insert_default()
     }
 
     isle_backend::externs! { self;

@@ -87,7 +87,8 @@ pub(crate) struct Scratch {
 pub struct Lower<'a, T: Target> {
     pub target: &'a T,
     pub tracer: &'a mut Tracer,
-    pub selection: T::Selection,
+    /// Made when first needed, since few functions use a `cheapest` term.
+    pub selection: Option<T::Selection>,
     body: &'a Function,
     flow: &'a Flow,
     scratch: &'a mut Scratch,
@@ -114,7 +115,7 @@ pub(crate) fn lower<T: Target>(
     let mut lower = Lower {
         target,
         tracer,
-        selection: T::Selection::default(),
+        selection: None,
         body,
         flow,
         scratch,
