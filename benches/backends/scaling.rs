@@ -25,7 +25,7 @@ fn measure(shape: &Shape, size: usize, arch: Arch, optimize: bool) -> f64 {
 }
 
 fn print_row(shape: &Shape, arch: Arch, level: &str) {
-    let [quarter, full] = [shape.full_size / 4, shape.full_size]
+    let [tenth, full] = [shape.full_size / 10, shape.full_size]
         .map(|size| measure(shape, size, arch, level == "-O2"));
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
     let peak = status
@@ -36,7 +36,7 @@ fn print_row(shape: &Shape, arch: Arch, level: &str) {
     println!(
         "| {} {arch} {level} | {full:.0} | {:.1} | {peak} |",
         shape.name,
-        full / quarter
+        full / tenth
     );
 }
 
@@ -50,7 +50,7 @@ fn main() {
         );
     }
     println!(
-        "| function | time (ms) | over a quarter's time | peak memory (MiB) |\n|---|--:|--:|--:|"
+        "| function | time (ms) | over a tenth's time | peak memory (MiB) |\n|---|--:|--:|--:|"
     );
     for shape in SHAPES {
         for (arch, level) in Arch::ALL

@@ -27,7 +27,7 @@ pub(crate) fn needs_no_rule(op: Opcode) -> bool {
 
 impl<T: Target> Lower<'_, T> {
     /// Computes `value`, by the target's rules or without.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lower_value(&mut self, value: Value) -> Reg {
         let node = self.node(value);
         match node.op {

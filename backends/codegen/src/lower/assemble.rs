@@ -41,7 +41,7 @@ struct Collector<'a> {
 }
 
 impl Collector<'_> {
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, reg: Reg) -> VReg {
         let index = resolve(self.aliases, reg);
         let number = &mut self.numbering.numbers[index];
