@@ -90,8 +90,8 @@ fn a_32_bit_shift_folded_into_an_address_is_refuted() {
         "x64",
         "folded",
         "(rule amode_unindexed",
-        "(rule folded 9 (amode_of_sum (iadd _ base (uextend _ (scaled index shift))) offset)
-           (amode_of_base base (Index.Scaled (zext index) (u64_as_u8 shift)) offset))
+        "(rule folded 9 (amode_of_sum (iadd _ base (uextend _ (scaled index @ (value_type $I32) 2))) offset)
+           (amode_of_base base (Index.Scaled (x64_movzx (Size.S32) (put_in_reg index)) 2) offset))
          (rule amode_unindexed",
     );
     refutes(
