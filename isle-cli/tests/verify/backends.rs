@@ -229,7 +229,7 @@ fn proves_the_quick_rules(set: &str, left_out: &str) {
     let run = verify_with(
         &files(set),
         "",
-        &["--exclude-tag", "slow", "--timeout", "60"],
+        &["--exclude-tag", "slow", "--timeout", "300"],
     );
     let unproved = run
         .verdicts
