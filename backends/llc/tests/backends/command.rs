@@ -102,7 +102,7 @@ fn bad_input_gets_a_located_error_and_no_output() {
     let slot = "function %big() {\nss0 = explicit_slot 900000000\nss1 = explicit_slot 900000000\nblock0:\nreturn\n}";
     let cases: [(Vec<u8>, &str); 9] = [
         (ADD.replace("iadd", "swizzle").into(), "f.clif:3:10"),
-        (ADD.replace("v1: i32", "v1: i128").into(), "f.clif:2:21"),
+        (ADD.replace("v1: i32", "v1: i256").into(), "f.clif:2:21"),
         (ADD.replace("iadd", "fadd").into(), "f.clif:3:"),
         (ADD.replace("v0, v1\n", "v0, v7\n").into(), "f.clif:3:19"),
         (ADD.replace("    return v2\n", "").into(), "f.clif:"),
