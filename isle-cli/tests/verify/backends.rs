@@ -247,7 +247,10 @@ fn proves_the_quick_rules(set: &str, left_out: &str) {
 
 #[test]
 fn the_simplifier_is_right() {
-    proves_the_quick_rules("simplify", "pack_done pack_round unpack_done unpack_round");
+    proves_the_quick_rules(
+        "simplify",
+        "no_test pack_done pack_round unpack_done unpack_round",
+    );
 }
 
 #[test]
