@@ -58,7 +58,7 @@ pub fn table() -> String {
         ),
         (
             "the backends' kernels",
-            vec![include_str!("../backends/kernels.clif").into()],
+            vec![include_str!("ordinary.clif").into()],
         ),
         (
             "generated programs",
