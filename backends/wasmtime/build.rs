@@ -21,8 +21,12 @@ fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    for package in sorted_entries(Path::new(".."))? {
-        let sources = ["src", "isle", "build.rs"].map(|name| package.join(name));
+    let generator = ["syntax", "sema", "codegen"].map(|part| format!("../../isle-{part}").into());
+    for package in sorted_entries(Path::new(".."))?
+        .into_iter()
+        .chain(generator)
+    {
+        let sources = ["src", "isle", "rows", "build.rs"].map(|name| package.join(name));
         for source in sources.iter().filter(|source| source.exists()) {
             println!("cargo::rerun-if-changed={}", source.display());
             hash(source, &mut hasher)?;
