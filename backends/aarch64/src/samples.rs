@@ -27,18 +27,7 @@ fn the_committed_declarations_are_current() {
     isle_rows::check_declarations(env!("CARGO_MANIFEST_DIR"));
 }
 
-macro_rules! picks {
-    ($dice:ident; $($ty:ty = $value:expr;)*) => {
-        $(impl Pick for $ty {
-            #[allow(unused_variables)]
-            fn pick($dice: &mut Dice) -> Self {
-                $value
-            }
-        })*
-    };
-}
-
-picks! { dice;
+isle_rows::picks! { dice;
     bool = dice.below(2) == 0;
     u16 = dice.word() as u16;
     u32 = { let limit = dice.pick(&[2, 5, 16, 64]); dice.below(limit) };

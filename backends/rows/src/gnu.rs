@@ -131,3 +131,16 @@ impl Gnu<'_> {
         );
     }
 }
+
+/// Implements a target's `Pick` trait for each type, by an expression that draws a value from `$dice`.
+#[macro_export]
+macro_rules! picks {
+    ($dice:ident; $($ty:ty = $value:expr;)*) => {
+        $(impl Pick for $ty {
+            #[allow(unused_variables)]
+            fn pick($dice: &mut $crate::Dice) -> Self {
+                $value
+            }
+        })*
+    };
+}

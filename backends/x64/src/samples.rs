@@ -43,18 +43,7 @@ fn the_committed_declarations_are_current() {
 
 const SIZES: [Size; 4] = [S8, S16, S32, S64];
 
-macro_rules! picks {
-    ($dice:ident; $($ty:ty = $value:expr;)*) => {
-        $(impl Pick for $ty {
-            #[allow(unused_variables)]
-            fn pick($dice: &mut Dice) -> Self {
-                $value
-            }
-        })*
-    };
-}
-
-picks! { dice;
+isle_rows::picks! { dice;
     bool = dice.below(2) == 0;
     u16 = dice.word() as u16;
     u8 = dice.word() as u8;

@@ -11,7 +11,7 @@ use std::mem::take;
 /// A structure that is passed by value is copied word by word up to this size, and else by `memcpy`.
 const MAX_INLINE_COPY: u32 = 64;
 
-impl<T: Target> Lower<'_, T> {
+impl<'a, T: Target> Lower<'a, T> {
     fn fix(&mut self, reg: Reg, fixed: PReg, kind: OperandKind) {
         let fixed = Some(fixed);
         (self.scratch.pending_operands).push(AbiOperand { reg, fixed, kind });
@@ -132,23 +132,38 @@ impl<T: Target> Lower<'_, T> {
         }
     }
 
+    /// The layout must go back to `Scratch::call_layout`, so that its arrays are reused.
+    #[inline]
+    fn take_call_layout(&mut self, call: &Node) -> (&'a Signature, Layout) {
+        let signature = self.body.call_signature(call);
+        let mut layout = take(&mut self.scratch.call_layout);
+        layout.compute(&T::ABI, signature);
+        (signature, layout)
+    }
+
+    /// The callee, as a symbol or else as a value, and the arguments.
+    #[inline]
+    fn callee_and_args(&self, call: &Node) -> (Option<SymbolId>, Option<Value>, &'a [Value]) {
+        let values = self.body.list(call.list());
+        match call.op {
+            Opcode::Call | Opcode::ReturnCall => {
+                (Some(SymbolId::Function(call.func_ref())), None, values)
+            }
+            _ => (None, Some(values[0]), &values[1..]),
+        }
+    }
+
     pub(super) fn lower_call(&mut self, node: &Node) {
         // The constants' runs must not take the call's source location.
         let origin = take(&mut self.origin);
         self.place_local_constants();
         self.origin = origin;
-        let signature = self.body.call_signature(node);
-        let mut layout = take(&mut self.scratch.call_layout);
-        layout.compute(&T::ABI, signature);
-        let symbol = (node.op == Opcode::Call).then_some(SymbolId::Function(node.func_ref()));
-        let (callee, args) = self
-            .body
-            .list(node.list())
-            .split_at(symbol.is_none().into());
+        let (signature, layout) = self.take_call_layout(node);
+        let (symbol, callee, args) = self.callee_and_args(node);
         if layout.args_size > 0 {
             self.copy_structures(args, signature, &layout);
         }
-        if let [callee] = *callee {
+        if let Some(callee) = callee {
             let (reg, kind) = (self.reg_of(callee), OperandKind::Use);
             (self.scratch.pending_operands).push(AbiOperand {
                 reg,
@@ -188,15 +203,9 @@ impl<T: Target> Lower<'_, T> {
 
     /// The callee's stack arguments replace the function's own, which were all loaded on entry.
     pub(super) fn lower_tail_call(&mut self, node: &Node) {
-        let signature = self.body.call_signature(node);
-        let mut layout = take(&mut self.scratch.call_layout);
-        layout.compute(&T::ABI, signature);
-        let symbol = (node.op == Opcode::ReturnCall).then_some(SymbolId::Function(node.func_ref()));
-        let (callee, args) = self
-            .body
-            .list(node.list())
-            .split_at(symbol.is_none().into());
-        if let [callee] = *callee {
+        let (signature, layout) = self.take_call_layout(node);
+        let (symbol, callee, args) = self.callee_and_args(node);
+        if let Some(callee) = callee {
             let reg = self.private_reg_of(callee);
             self.fix(reg, T::ABI.tail_callee, OperandKind::Use);
         }
