@@ -28,6 +28,7 @@ pub struct Settings {
     pub(crate) cpu: Cpu,
     pub(crate) options: Options,
     pub(crate) flags: cranelift_codegen::settings::Flags,
+    pub(crate) heap_base_region: Option<&'static str>,
 }
 
 fn arch_of(isa: &dyn TargetIsa) -> Option<Arch> {
@@ -78,6 +79,17 @@ impl Settings {
                 ..Options::default()
             },
             flags: flags.clone(),
+            heap_base_region: None,
         })
+    }
+
+    /// Promises that each `readonly` load in the alias region with this description gives the
+    /// address of a heap whose length is in the next word, as [`MemFlags::HEAP_BASE`] defines.
+    /// Loops over such a heap can then be vectorised, though their accesses may trap.
+    ///
+    /// [`MemFlags::HEAP_BASE`]: isle_llc::ir::MemFlags::HEAP_BASE
+    pub fn with_heap_bases_in(mut self, region: &'static str) -> Self {
+        self.heap_base_region = Some(region);
+        self
     }
 }

@@ -1,11 +1,11 @@
 //! What a load or store promises, which trap it raises, and which memory it may touch.
 
-use crate::{Region, TrapCode};
+use crate::{Node, Opcode, Region, TrapCode, Type};
 use std::fmt;
 
 /// Promises about a memory access. The default promises nothing.
 ///
-/// The low four bits are the promises. The rest give the trap code and the alias region, which
+/// The low five bits are the promises. The rest give the trap code and the alias region, which
 /// the function's [`Accesses`] read.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct MemFlags(pub(crate) u16);
@@ -19,12 +19,17 @@ impl MemFlags {
     pub const READONLY: Self = Self(4);
     /// The access is safe wherever its address is known, even above the checks that precede it.
     pub const CAN_MOVE: Self = Self(8);
+    /// The `i64` that is loaded is the address of a heap, such as a WebAssembly memory, and the
+    /// next `i64` holds the heap's length. All of the heap can be read and written, and it never
+    /// shrinks. See [`Node::heap_length`].
+    pub const HEAP_BASE: Self = Self(16);
 
-    const NAMED: [(Self, &'static str); 4] = [
+    const NAMED: [(Self, &'static str); 5] = [
         (Self::NOTRAP, "notrap"),
         (Self::ALIGNED, "aligned"),
         (Self::READONLY, "readonly"),
         (Self::CAN_MOVE, "can_move"),
+        (Self::HEAP_BASE, "heap_base"),
     ];
     const PROMISE_BITS: usize = Self::NAMED.len();
 
@@ -64,6 +69,17 @@ impl fmt::Display for MemFlags {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut present = Self::NAMED.iter().filter(|named| self.contains(named.0));
         present.try_for_each(|(_, name)| write!(f, " {name}"))
+    }
+}
+
+impl Node {
+    /// If this node loads the address of a heap, a load of that heap's length in bytes. Comparing
+    /// against it shows, ahead of a loop, that none of the loop's accesses to the heap can fault.
+    pub fn heap_length(&self) -> Option<Self> {
+        let loads_word = self.op == Opcode::Load && self.ty == Type::I64;
+        (loads_word && self.flags().contains(MemFlags::HEAP_BASE)).then_some(())?;
+        let offset = self.offset().checked_add(8)?;
+        Some(self.with_flags(MemFlags::NOTRAP).with_offset(offset))
     }
 }
 

@@ -342,3 +342,16 @@ fn errors_name_the_fault() {
         assert!(error.message.contains(expected), "{text}\n{error}");
     }
 }
+
+#[test]
+fn a_heap_has_its_length_after_its_base() {
+    let text = "function %f(i64) -> i64 {
+        block0(v0: i64):
+            v1 = load.i64 notrap readonly heap_base v0+56
+            v2 = load.i64 notrap v0+64
+            return v1
+        }";
+    let nodes = &module(text).functions[0].nodes;
+    assert_eq!(nodes[1].heap_length(), Some(nodes[2]));
+    assert_eq!(nodes[2].heap_length(), None);
+}

@@ -19,6 +19,9 @@ use isle_cranelift::{Compiler, Settings};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use trampolines::Trampolines;
 
+/// The alias region of `VMMemoryDefinition::base`. The next field is `current_length`.
+const MEMORY_BASE_REGION: &str = "VMMemoryDefinition+0x0";
+
 /// One engine's code generator, for any number of threads.
 pub struct Backend(Option<Active>);
 
@@ -39,7 +42,7 @@ impl Backend {
     pub fn new(isa: &dyn TargetIsa, serves_winch: bool) -> Self {
         let is_on = !serves_winch && Choice::current().is_ok_and(|it| it == Choice::Isle);
         Self(is_on.then(|| Active {
-            settings: Settings::of(isa),
+            settings: Settings::of(isa).map(|it| it.with_heap_bases_in(MEMORY_BASE_REGION)),
             idle: Mutex::default(),
             trampolines: Trampolines::default(),
             record: Record::current(),

@@ -241,7 +241,13 @@ impl Importer {
         if theirs.explicit_endianness() == Some(clif::Endianness::Big) {
             return Err(Declined::Feature("a big-endian access"));
         }
+        let region = theirs.alias_region();
+        let description = region.map(|region| &*source.dfg.alias_regions[region].description);
+        // A heap that may move has its bounds checked at each access, so its length is of no use.
+        let is_heap_base =
+            theirs.readonly() && description.is_some() && description == self.heap_base_region;
         let promises = [
+            (is_heap_base, MemFlags::HEAP_BASE),
             (theirs.notrap(), MemFlags::NOTRAP),
             (theirs.aligned(), MemFlags::ALIGNED),
             (theirs.readonly(), MemFlags::READONLY),
@@ -253,7 +259,7 @@ impl Importer {
             theirs
                 .trap_code()
                 .map_or(TrapCode::HEAP_OOB, vocabulary::trap_code),
-            theirs.alias_region().map(|region| Region(region.as_u32())),
+            region.map(|region| Region(region.as_u32())),
         );
         let index = id.as_u32() as usize;
         self.flags.resize(self.flags.len().max(index + 1), None);

@@ -31,6 +31,7 @@ pub(crate) struct Importer {
     only_traps: Vec<Option<TrapCode>>,
     has_pending: bool,
     wants_canonical_nans: bool,
+    heap_base_region: Option<&'static str>,
     /// What the function's externals and symbols stand for.
     pub(crate) functions: Vec<clif::ExternalName>,
     pub(crate) data: Vec<clif::ExternalName>,
@@ -51,6 +52,7 @@ impl Importer {
         self.flags.clear();
         self.has_pending = false;
         self.wants_canonical_nans = settings.flags.enable_nan_canonicalization();
+        self.heap_base_region = settings.heap_base_region;
         self.only_traps.clear();
         for (position, block) in source.layout.blocks().enumerate() {
             if settings.options.optimize {
