@@ -104,7 +104,7 @@ fn regions_beyond_the_table_are_dropped_and_trap_codes_are_not() {
         assert_eq!(accesses.trap_code(flags), Some(TrapCode::INT_OVF));
         assert_eq!(
             accesses.region(flags),
-            (number < 3840).then_some(Region(number))
+            (number < 1792).then_some(Region(number))
         );
     }
 }
