@@ -52,7 +52,7 @@ impl Target for Aarch64 {
         use Opcode::*;
         match op {
             _ if ty == Type::I128 => false,
-            Clmul | Clmulhi => ty == Type::I8 || self.has(Feature::Aes),
+            Clmul | Clmulhi | ClmulEven | ClmulOdd => ty == Type::I8 || self.has(Feature::Aes),
             Crc32 | Crc32c => self.has(Feature::Crc),
             Rotl | Rotr => !ty.is_vector(),
             Umulhi | Smulhi => ty != Type::I64X2,
@@ -75,6 +75,20 @@ impl Target for Aarch64 {
             Popcnt => Cost::new(10, 6).with_crossing(6),
             _ => Cost::typical(op),
         }
+    }
+
+    /// These cores have two vector units for their three or four scalar ones.
+    fn vector_work(&self, op: Opcode, ty: Type) -> u32 {
+        use Opcode::*;
+        let instructions = match (op, ty.lane()) {
+            (Bitcast | Vconst, _) => 0,
+            (Imul, Type::I64) => 8,
+            (Umulhi | Smulhi, _) => 3,
+            (Umin | Umax | Smin | Smax, Type::I64) | (Snarrow | Unarrow | Uunarrow, _) => 2,
+            (Popcnt, lane) => 1 + lane.bytes().ilog2(),
+            _ => 1,
+        };
+        3 * instructions
     }
 
     fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg {

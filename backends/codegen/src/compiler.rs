@@ -93,6 +93,7 @@ impl<T: Target> Compiler<T> {
             |op, ty| lower::needs_no_rule(op) || target.supports(op, ty),
             T::cost,
         );
+        support.set_vector_work(|op, ty| target.vector_work(op, ty));
         support.chains_comparisons = T::CHAINS_COMPARISONS;
         let passes = isle_opt::Options {
             optimize: options.optimize,

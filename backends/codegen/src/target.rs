@@ -32,6 +32,11 @@ pub trait Target: Sized + 'static {
         Cost::typical(op)
     }
 
+    /// The work of a supported operation on vectors, in the unit of [`Cost::work`].
+    fn vector_work(&self, op: Opcode, _ty: Type) -> u32 {
+        Cost::typical(op).work
+    }
+
     /// The three entry terms of `lower.isle`.
     fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg;
     fn lower_effect(cx: &mut Lower<'_, Self>, inst: Value);

@@ -46,6 +46,9 @@ pub(crate) mod classes {
     pub const NARROWABLE: TypeClass = class!(ty => INT_VECTOR.contains(ty) && ty.lane().bits() > 8);
     pub const FIXED_POINT: TypeClass = class!(ty => matches!(ty, I16X4 | I16X8 | I32X2 | I32X4));
 
+    pub const LANES_OF_64: TypeClass = class!(ty => matches!(ty.lane(), I64));
+    pub const VECTOR_OF_64: TypeClass = class!(ty => ty.is_vector() && LANES_OF_64.contains(ty));
+
     pub const fn word_from(bits: u32) -> TypeClass {
         class!(ty => ty.is_int() && ty.is_basic() && ty.bits() >= bits)
     }

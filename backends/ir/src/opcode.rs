@@ -88,7 +88,7 @@ opcodes! {
     // Nor has it these, which `eval` defines.
     Pdep "pdep": Binary, word_from(32), PURE;
     Pext "pext": Binary, word_from(32), PURE;
-    Bytemap "bytemap": Binary, only(I64), PURE;
+    Bytemap "bytemap": Binary, LANES_OF_64, PURE;
     Crc32 "crc32": Checksum, only(I32), PURE;
     Crc32c "crc32c": Checksum, only(I32), PURE;
 
@@ -194,6 +194,9 @@ opcodes! {
     SsubSat "ssub_sat": Binary, INT_VECTOR, PURE;
     SqmulRoundSat "sqmul_round_sat": Binary, FIXED_POINT, PURE, commutative;
     IaddPairwise "iadd_pairwise": Binary, INT_VECTOR, PURE;
+    // Each 128 bits are the whole carry-less product of their even, or odd, lanes. CLIF has neither.
+    ClmulEven "clmul_even": Binary, VECTOR_OF_64, PURE, commutative;
+    ClmulOdd "clmul_odd": Binary, VECTOR_OF_64, PURE, commutative;
     Snarrow "snarrow": Combine(Narrowed), NARROWABLE, PURE;
     Unarrow "unarrow": Combine(Narrowed), NARROWABLE, PURE;
     Uunarrow "uunarrow": Combine(Narrowed), NARROWABLE, PURE;

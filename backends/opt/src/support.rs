@@ -6,6 +6,7 @@ use isle_ir::{Function, Node, Opcode, Type};
 /// Which operations the target has rules for, and what they cost.
 pub struct Support {
     table: Box<[[bool; Type::ALL.len()]; Opcode::ALL.len()]>,
+    vector_work: Box<[[u8; Type::ALL.len()]; Opcode::ALL.len()]>,
     pub cost: fn(Opcode) -> Cost,
     /// Whether the target can join comparisons in its flags, and so needs only one branch for them.
     pub chains_comparisons: bool,
@@ -26,9 +27,26 @@ impl Support {
         let row = |op: usize| std::array::from_fn(|ty| has(Opcode::ALL[op], Type::ALL[ty]));
         Self {
             table: Box::new(std::array::from_fn(row)),
+            vector_work: Box::new([[2; Type::ALL.len()]; Opcode::ALL.len()]),
             cost,
             chains_comparisons: false,
         }
+    }
+
+    /// Until this is called, every operation on vectors counts as one plain instruction.
+    pub fn set_vector_work(&mut self, work: impl Fn(Opcode, Type) -> u32) {
+        for &ty in Type::ALL.iter().filter(|ty| ty.is_vector()) {
+            for &op in Opcode::ALL {
+                self.vector_work[op as usize][ty as usize] = work(op, ty).min(255) as u8;
+            }
+        }
+    }
+
+    /// The work of an operation that the target has at this vector type, in the unit of
+    /// [`Cost::work`].
+    #[inline]
+    pub fn vector_work(&self, op: Opcode, ty: Type) -> u32 {
+        self.vector_work[op as usize][ty as usize].into()
     }
 
     #[inline]

@@ -15,6 +15,7 @@ isle_backend::features! {
         Avx2 "avx2" needs Avx;
         Fma "fma" needs Avx;
         Pclmulqdq "pclmulqdq";
+        Vpclmulqdq "vpclmulqdq" needs Pclmulqdq;
         Gfni "gfni";
         Cmpxchg16b "cmpxchg16b";
         Avx512f "avx512f" needs Avx2;
@@ -23,6 +24,7 @@ isle_backend::features! {
         Avx512bw "avx512bw" needs Avx512f;
         Avx512bitalg "avx512bitalg" needs Avx512bw;
         Avx512vbmi "avx512vbmi" needs Avx512bw;
+        Avx512vpopcntdq "avx512vpopcntdq" needs Avx512f;
     }
     tunings {
         /// AMD's cores before Zen 3 take up to hundreds of cycles over `pdep` and `pext`.

@@ -14,6 +14,7 @@
 
 mod abi;
 mod context;
+mod costs;
 mod encode;
 mod features;
 mod instructions;
@@ -64,18 +65,12 @@ impl Target for X64 {
         support::has_rules(self.features, op, ty)
     }
 
-    /// Between Zen and recent Intel cores, and the slower where they differ.
     fn cost(op: Opcode) -> Cost {
-        use Opcode::*;
-        match op {
-            // A shift overwrites its operand, which usually takes a copy.
-            Ishl | Ushr | Sshr | Rotl | Rotr => Cost::new(3, 1),
-            Pdep | Pext | Popcnt | Crc32c => Cost::new(3, 3),
-            Bytemap => Cost::new(10, 3).with_crossing(6),
-            Clmul => Cost::new(20, 5).with_crossing(6),
-            Clmulhi => Cost::new(20, 7).with_crossing(6),
-            _ => Cost::typical(op),
-        }
+        costs::of_scalar(op)
+    }
+
+    fn vector_work(&self, op: Opcode, ty: Type) -> u32 {
+        costs::vector_work(self.features, op, ty)
     }
 
     fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg {

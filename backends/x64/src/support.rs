@@ -52,6 +52,8 @@ fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
         (Umin | Umax | Smin | Smax, _) | (Unarrow, I16X8) => cpu.has(Sse41),
         (Ceil | Floor | Trunc | Nearest | VanyTrue | VallTrue, _) => cpu.has(Sse41),
         (Uload8x8 | Sload8x8 | Uload16x4 | Sload16x4 | Uload32x2 | Sload32x2, _) => cpu.has(Sse41),
+        (ClmulEven | ClmulOdd, _) => cpu.has(Pclmulqdq),
+        (Bytemap, _) => cpu.has(Gfni),
         (Blendv, _) => ty != I16X8 && cpu.has(Avx),
         (Opcode::Fma, _) => cpu.has(crate::Feature::Fma),
         (AtomicLoad | AtomicStore | AtomicRmw | AtomicCas, I64X2) => cpu.has(Cmpxchg16b),

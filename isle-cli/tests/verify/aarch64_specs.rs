@@ -344,6 +344,7 @@ fn widening(all: &mut Forms, bits: u32, dice: &mut Dice) {
     form!(all, vector, "sdot v0.4s, v1.16b, v2.16b", "sdot VC VA VB");
     form!(all, vector, "pmull v0.8h, v1.8b, v2.8b", "pmull (PolynomialOp.Pmull8) VA VB");
     form!(all, vector, "pmull v0.1q, v1.1d, v2.1d", "pmull (PolynomialOp.Pmull64) VA VB");
+    form!(all, vector, "pmull2 v0.1q, v1.2d, v2.2d", "pmull (PolynomialOp.Pmull2) VA VB");
 }
 
 #[rustfmt::skip]

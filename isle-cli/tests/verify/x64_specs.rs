@@ -473,6 +473,11 @@ fn vector_forms(dice: &mut Dice) -> Vec<(String, String)> {
     form!("ptest xmm0, xmm1", "_ (x64_ptest x y)");
     form!("movd xmm0, ecx", "v (x64_to_vector (Size.S32) {{b}})");
     form!("pcmpeqd xmm0, xmm0", "v (x64_vector_fill true)");
+    form!("pclmulqdq xmm0, xmm1, 0", "v (x64_clmul_lanes false x y)");
+    form!("pclmulqdq xmm0, xmm1, 17", "v (x64_clmul_lanes true x y)");
+    if host_has("gfni") {
+        form!("gf2p8affineqb xmm0, xmm1, 0", "v (x64_map_bytes x y)");
+    }
     if host_has("avx512vbmi") {
         form!(
             "vpternlogd xmm0, xmm1, xmm2, {imm}",

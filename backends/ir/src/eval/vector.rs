@@ -1,6 +1,6 @@
 //! Operations on vectors. Most apply the scalar operation of the same name to each lane.
 
-use super::widen;
+use super::{carryless_product, widen};
 use crate::{Format, Node, Opcode, Type};
 
 /// Lane `index` of a vector of type `ty`, zero-extended.
@@ -53,6 +53,8 @@ pub(super) fn evaluate(node: &Node, from: Type, operands: [u128; 3]) -> u128 {
                 .sum();
         }
         ScalarToVector => return x,
+        ClmulEven => return carryless_product(raw(0), raw(2)),
+        ClmulOdd => return carryless_product(raw(1), raw(3)),
         _ => {}
     }
     from_lanes(ty, |index| match node.op {
