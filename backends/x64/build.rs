@@ -1,3 +1,5 @@
+//! Generates the instructions from `rows/`, and compiles the lowering rules.
+
 fn main() {
     isle_codegen::Build::new()
         .files(isle_rows::generate())

@@ -30,6 +30,7 @@ pub struct Aarch64 {
 }
 
 impl Aarch64 {
+    /// A target whose code may use these features.
     pub fn new(features: Features) -> Self {
         Self { features }
     }

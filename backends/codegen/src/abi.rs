@@ -14,14 +14,19 @@ pub(crate) const STACK_ALIGNMENT: u32 = 16;
 
 /// How a target uses its registers and its stack.
 pub struct Abi {
+    /// The C convention.
     pub c: Passing,
+    /// Cranelift's `tail` convention.
     pub tail: Passing,
     /// A register in neither of these two sets is never allocated.
     pub caller_saved: PRegSet,
+    /// The registers that a function must restore before it returns.
     pub callee_saved: PRegSet,
     /// Callee-saved registers of which a call keeps only the low 8 bytes.
     pub half_saved: PRegSet,
+    /// Points to the top of the stack.
     pub stack_pointer: PReg,
+    /// Points to the frame record, in a function that has one.
     pub frame_pointer: PReg,
     /// The register of `get_pinned_reg` and `set_pinned_reg`, in a function that asks for one.
     pub pinned: PReg,
@@ -48,11 +53,17 @@ pub struct Abi {
 /// How one convention passes arguments and results.
 #[derive(Clone, Copy)]
 pub struct Passing {
+    /// The registers for integer arguments, in order.
     pub int_args: &'static [PReg],
+    /// The registers for float and vector arguments, in order.
     pub float_args: &'static [PReg],
+    /// The registers for integer results, in order.
     pub int_results: &'static [PReg],
+    /// The registers for float and vector results, in order.
     pub float_results: &'static [PReg],
+    /// How an `i128` argument is passed.
     pub arg_pairs: Pairs,
+    /// How an `i128` result is returned.
     pub result_pairs: Pairs,
     /// The register for the address of a result in memory. With none, that is the first argument.
     pub result_pointer: Option<PReg>,

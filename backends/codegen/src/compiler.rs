@@ -9,12 +9,14 @@ use isle_opt::{Optimized, Optimizer, PassSet, Support};
 use isle_regalloc::{Allocator, Allocators};
 use std::fmt;
 
+/// How to compile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     /// `-O2` if set, and `-O0` if not.
     pub optimize: bool,
     /// Recognise bit tricks, when optimising.
     pub swar: bool,
+    /// Which register allocator runs.
     pub allocator: Allocator,
     /// Verify the optimised IR, and run regalloc2's checker on the allocation.
     pub check_allocation: bool,
@@ -44,10 +46,12 @@ impl Default for Options {
     }
 }
 
+/// Why a function could not be compiled.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum CompileError {
     /// The frame would have this many bytes.
     FrameTooLarge(u64),
+    /// The function's code would be too long for its branches to reach.
     CodeTooLarge,
     /// The target has no way to compile this operation, type or declaration.
     Unsupported(String),
@@ -88,6 +92,7 @@ pub struct Compiler<T: Target> {
 }
 
 impl<T: Target> Compiler<T> {
+    /// A compiler for this target.
     pub fn new(target: T, options: Options) -> Self {
         let mut support = Support::new(
             |op, ty| lower::needs_no_rule(op) || target.supports(op, ty),
@@ -118,10 +123,12 @@ impl<T: Target> Compiler<T> {
         }
     }
 
+    /// The target that it compiles for.
     pub fn target(&self) -> &T {
         &self.target
     }
 
+    /// The function's machine code, which lasts until the next call.
     pub fn compile(&mut self, function: &Function) -> Result<&Code, CompileError> {
         let Optimized {
             function,

@@ -46,6 +46,7 @@ pub(crate) enum Note {
 
 /// Collects the code of one function.
 pub struct Emitter<B> {
+    /// The stack frame of the function being emitted.
     pub frame: Frame,
     /// The code so far, without the references to labels.
     pub bytes: Vec<u8>,
@@ -135,11 +136,13 @@ impl<B: Branch> Emitter<B> {
         }
     }
 
+    /// A label that has no position yet.
     pub fn new_label(&mut self) -> Label {
         self.labels.push(Binding::Unbound);
         Label(self.labels.len() as u32 - 1)
     }
 
+    /// Gives a label the current position.
     #[inline]
     pub fn bind(&mut self, label: Label) {
         self.labels[label.index()] = Binding::Code(self.here());

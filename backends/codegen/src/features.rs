@@ -11,9 +11,10 @@ macro_rules! features {
         features { $($(#[$doc:meta])* $feature:ident $name:tt $(needs $implied:ident)?;)* }
         tunings { $($(#[$why:meta])* $tuning:ident $label:literal $(where $suits_host:expr)?;)* }
     ) => {
+        /// An optional instruction set, or a tuning.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Feature {
-            $($(#[$doc])* $feature,)*
+            $(#[doc = concat!("`", $name, "`.")] $(#[$doc])* $feature,)*
             $($(#[$why])* $tuning,)*
         }
 
@@ -22,6 +23,7 @@ macro_rules! features {
             pub const ALL: &'static [Self] = &[$(Self::$feature),*];
             const TUNINGS: &'static [Self] = &[$(Self::$tuning),*];
 
+            /// The name by which a user asks for it.
             pub fn name(self) -> &'static str {
                 match self {
                     $(Self::$feature => $name,)*
@@ -55,8 +57,10 @@ macro_rules! features {
         pub struct Features(u32);
 
         impl Features {
+            /// Every instruction set, and no tuning.
             pub const ALL: Self = Self((1 << Feature::ALL.len()) - 1);
 
+            /// Only what every CPU of the architecture has.
             pub fn baseline() -> Self {
                 Self(0)
             }
@@ -67,6 +71,7 @@ macro_rules! features {
                 known.filter(|feature| feature.is_on_host()).fold(Self(0), Self::with)
             }
 
+            /// The named features and those that they imply. The error is a message for the user.
             pub fn from_names(names: &[&str]) -> Result<Self, String> {
                 let known = || Feature::ALL.iter().chain(Feature::TUNINGS).copied();
                 let list = |features: &[Feature]| {
@@ -92,6 +97,7 @@ macro_rules! features {
                 implied.fold(Self(self.0 | 1 << feature as u32), Self::with)
             }
 
+            /// Whether the feature is in the set.
             #[inline]
             pub fn has(self, feature: Feature) -> bool {
                 self.0 >> feature as u32 & 1 != 0

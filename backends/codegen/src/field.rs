@@ -6,6 +6,7 @@ use isle_ir::{AtomicOp, FuncRef, StackSlot, TrapCode};
 /// An operand of an instruction's row. A type that holds registers must show them all, so that the
 /// allocator sees them.
 pub trait Field: Copy {
+    /// Visits each register that the field holds.
     #[inline(always)]
     fn each_reg(&mut self, _visit: impl FnMut(&mut Reg)) {}
 }

@@ -28,6 +28,7 @@ pub enum FrameStep {
     /// Saves 8 bytes of one register or two, the first at the lower address. The scratch register
     /// is pushed and popped only to move a return address.
     Push(PReg, Option<PReg>),
+    /// Restores what a `Push` of the same registers saved.
     Pop(PReg, Option<PReg>),
     /// Copies the stack pointer to the frame pointer.
     SetFramePointer,
@@ -44,7 +45,9 @@ pub enum FrameStep {
     /// Traps with `stk_ovf` unless the stack pointer is at least `needed` bytes above the limit,
     /// which is in a register, or in memory at an offset from it.
     CheckLimit {
+        /// The register, and the offset from it if the limit is in memory.
         limit: (PReg, Option<i32>),
+        /// How many bytes of stack the function is about to use.
         needed: u32,
     },
     /// Returns, and removes so many bytes of arguments from above a pushed return address.
@@ -84,6 +87,7 @@ pub struct Frame {
 }
 
 impl Frame {
+    /// Where a stack slot starts, from the stack pointer.
     #[inline]
     pub fn slot_offset(&self, slot: StackSlot) -> i32 {
         self.slot_offsets[slot.index()] as i32 - self.red_zone

@@ -21,6 +21,7 @@ impl Label {
 pub struct JumpTable(pub(crate) Span);
 
 impl JumpTable {
+    /// How many destinations the table has.
     pub fn entry_count(self) -> u32 {
         self.0.len() as u32
     }

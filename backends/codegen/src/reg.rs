@@ -45,11 +45,13 @@ impl Reg {
         Width::ALL[(self.0 >> WIDTH_SHIFT) as usize % Width::ALL.len()]
     }
 
+    /// Whether it is a register of the machine, and not a virtual one.
     #[inline]
     pub const fn is_physical(self) -> bool {
         self.0 & PHYSICAL != 0
     }
 
+    /// Which kind of register it is.
     #[inline]
     pub const fn class(self) -> RegClass {
         if self.0 & FLOAT == 0 {
@@ -121,6 +123,7 @@ pub trait OperandVisitor {
     /// The instruction destroys these registers, which must not include its fixed results.
     fn clobber(&mut self, _regs: PRegSet) {}
 
+    /// Visits one operand. Physical registers are skipped.
     #[inline(always)]
     fn operand(
         &mut self,
@@ -134,6 +137,7 @@ pub trait OperandVisitor {
         }
     }
 
+    /// An input, in any register.
     #[inline(always)]
     fn read(&mut self, reg: &mut Reg) {
         self.operand(
@@ -155,6 +159,7 @@ pub trait OperandVisitor {
         );
     }
 
+    /// An input that must be in `fixed`.
     #[inline(always)]
     fn read_fixed(&mut self, reg: &mut Reg, fixed: PReg) {
         self.operand(
@@ -165,6 +170,7 @@ pub trait OperandVisitor {
         );
     }
 
+    /// A result, in any register.
     #[inline(always)]
     fn write(&mut self, reg: &mut Reg) {
         self.operand(
@@ -197,6 +203,7 @@ pub trait OperandVisitor {
         );
     }
 
+    /// A result that appears in `fixed`.
     #[inline(always)]
     fn write_fixed(&mut self, reg: &mut Reg, fixed: PReg) {
         self.operand(

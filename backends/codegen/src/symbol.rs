@@ -7,9 +7,13 @@ use std::sync::Arc;
 /// A function of the C library that stands in for a missing instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum LibCall {
+    /// `fmaf`
     FmaF32,
+    /// `fma`
     FmaF64,
+    /// `memcpy`
     Memcpy,
+    /// `__tls_get_addr`
     ElfTlsGetAddr,
 }
 
@@ -28,8 +32,11 @@ impl LibCall {
 /// A symbol of the function being compiled: one that it declares, or a library function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SymbolId {
+    /// A function that it declares.
     Function(FuncRef),
+    /// Data that it declares.
     Data(SymbolRef),
+    /// A function of the C library.
     Library(LibCall),
 }
 

@@ -5,9 +5,12 @@ use isle_ir::{Opcode, Type, Value};
 use isle_regalloc::{PReg, Width};
 use std::fmt::Debug;
 
+/// Where a call goes.
 #[derive(Clone, Copy, Debug)]
 pub enum Callee {
+    /// To a named function.
     Symbol(SymbolId),
+    /// To the address in a register.
     Register(PReg),
 }
 
@@ -15,10 +18,12 @@ pub enum Callee {
 pub trait Target: Sized + 'static {
     /// The `MInst` that the rows generate.
     type Inst: Clone + Debug;
+    /// Its jumps, and its other references to labels.
     type Branch: Branch;
     /// The rules' `Selection` if they have a `cheapest` term, and otherwise `()`.
     type Selection: Default;
 
+    /// Its registers and calling conventions.
     const ABI: Abi;
 
     /// Whether the rules join comparisons in the flags. If not, each gets a branch of its own.
@@ -37,11 +42,14 @@ pub trait Target: Sized + 'static {
         Cost::typical(op).work
     }
 
-    /// The three entry terms of `lower.isle`.
+    /// Computes a value into a register, by the term `lower` of `lower.isle`.
     fn lower(cx: &mut Lower<'_, Self>, value: Value) -> Reg;
+    /// Lowers an instruction that has no value, by the term `lower_effect` of `lower.isle`.
     fn lower_effect(cx: &mut Lower<'_, Self>, inst: Value);
+    /// Extends a narrow integer to fill a register, by the term `extend_to_64` of `lower.isle`.
     fn extend_to_64(cx: &mut Lower<'_, Self>, value: Value, signed: bool) -> Reg;
 
+    /// Shows the visitor each register that the instruction reads or writes.
     fn visit_operands(inst: &mut Self::Inst, visitor: &mut impl OperandVisitor);
 
     /// A result of the instruction that is zero from this bit up.
@@ -55,14 +63,15 @@ pub trait Target: Sized + 'static {
         None
     }
 
+    /// Emits one step of a prologue or an epilogue.
     fn frame_step(&mut self, step: FrameStep, out: &mut Emitter<Self::Branch>);
 
     /// Encodes an instruction whose registers are physical.
     fn encode(&mut self, inst: &Self::Inst, out: &mut Emitter<Self::Branch>);
 
-    /// These three move at least `width`, write no more than that to memory, and keep the flags.
-    /// An address is a register and an offset.
+    /// Copies at least `width` between registers, and keeps the flags.
     fn copy(&mut self, to: PReg, from: PReg, width: Width, out: &mut Emitter<Self::Branch>);
+    /// Loads at least `width` from a register plus an offset, and keeps the flags.
     fn load(
         &mut self,
         to: PReg,
@@ -70,6 +79,7 @@ pub trait Target: Sized + 'static {
         width: Width,
         out: &mut Emitter<Self::Branch>,
     );
+    /// Stores exactly `width` at a register plus an offset, and keeps the flags.
     fn store(
         &mut self,
         address: (PReg, i32),
@@ -87,17 +97,21 @@ pub trait Target: Sized + 'static {
         out: &mut Emitter<Self::Branch>,
     );
 
-    /// These three keep the flags too. The last loads 8 bytes from among the function's constants.
+    /// Computes a register plus an offset, and keeps the flags.
     fn offset_address(&mut self, to: PReg, address: (PReg, i32), out: &mut Emitter<Self::Branch>);
+    /// Computes the address of a symbol, and keeps the flags.
     fn symbol_address(&mut self, to: PReg, symbol: SymbolId, out: &mut Emitter<Self::Branch>);
+    /// Loads 8 bytes from among the function's constants, and keeps the flags.
     fn load_pooled(&mut self, to: PReg, word: Label, out: &mut Emitter<Self::Branch>);
 
     /// `variadic_floats` is how many float registers carry arguments, if the callee may be variadic.
     /// A signature does not say whether it is.
     fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<Self::Branch>);
+    /// Emits the jump that ends a tail call.
     fn jump_to(&mut self, callee: Callee, out: &mut Emitter<Self::Branch>);
     /// Acts as a C call that returns the address of this thread's copy of `symbol`.
     fn thread_local_address(&mut self, symbol: SymbolId, out: &mut Emitter<Self::Branch>);
+    /// Emits an instruction that always raises a signal.
     fn trap(&mut self, out: &mut Emitter<Self::Branch>);
 
     /// The length and text of the instruction at `code[offset..]`.
@@ -107,6 +121,7 @@ pub trait Target: Sized + 'static {
 /// Code that refers to a label, and whose size may depend on how far away that is.
 /// A distance runs from the start of this code to the label.
 pub trait Branch: Copy {
+    /// The unconditional jump.
     const JUMP: Self;
     /// The byte that fills the gap before the constants.
     const PADDING: u8;

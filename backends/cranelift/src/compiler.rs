@@ -12,6 +12,7 @@ pub struct Compiler {
 }
 
 impl Compiler {
+    /// A compiler for the target and options of `settings`.
     pub fn new(settings: Settings) -> Self {
         Self {
             importer: Importer::default(),

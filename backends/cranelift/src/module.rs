@@ -19,6 +19,7 @@ pub struct IsleModule<M> {
 }
 
 impl<M: Module> IsleModule<M> {
+    /// Wraps a module, and compiles for its target.
     pub fn new(inner: M) -> Self {
         Self {
             compiler: Settings::of(inner.isa()).map(Compiler::new),
@@ -32,6 +33,7 @@ impl<M: Module> IsleModule<M> {
         self.inner
     }
 
+    /// How many functions have been compiled so far, and which were declined.
     pub fn tally(&self) -> &Tally {
         &self.tally
     }

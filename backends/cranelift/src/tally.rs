@@ -7,10 +7,12 @@ use std::sync::LazyLock;
 /// `declined` logs each function that goes to Cranelift, and `all` logs ours too.
 static LOG: LazyLock<String> = LazyLock::new(|| std::env::var("ISLE_LOG").unwrap_or_default());
 
-/// How many functions we compiled, and the name of each that we declined.
+/// What became of the functions of a module.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
+    /// How many functions the ISLE backends compiled.
     pub compiled: usize,
+    /// The name of each function that was left to Cranelift, and why.
     pub declined: Vec<(String, Declined)>,
 }
 

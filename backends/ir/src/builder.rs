@@ -30,6 +30,7 @@ pub struct Builder {
 }
 
 impl Builder {
+    /// The first block, whose parameters are the function's.
     pub const ENTRY: Block = Block(0);
 
     /// Starts a function, in its entry block.
@@ -86,10 +87,12 @@ impl Builder {
             .expect("the block has fewer parameters")
     }
 
+    /// The parameters of a block.
     pub fn params(&self, block: Block) -> impl ExactSizeIterator<Item = Value> + use<> {
         self.function[block].params.values()
     }
 
+    /// The type of a value of this function.
     pub fn type_of(&self, value: Value) -> Type {
         self.function
             .nodes
@@ -97,16 +100,19 @@ impl Builder {
             .map_or(Type::I8, |node| node.ty)
     }
 
+    /// Reserves `size` bytes of the frame, aligned to `align`.
     pub fn stack_slot(&mut self, size: u32, align: u32) -> StackSlot {
         self.function.slots.push(SlotData { size, align });
         StackSlot(self.function.slots.len() as u32 - 1)
     }
 
+    /// Declares a signature, for indirect calls.
     pub fn import_signature(&mut self, signature: Signature) -> SigRef {
         self.function.signatures.push(signature);
         SigRef(self.function.signatures.len() as u32 - 1)
     }
 
+    /// Declares a function by its name, for calls and `func_addr`.
     pub fn import_function(&mut self, name: &str, signature: Signature) -> FuncRef {
         let signature = self.import_signature(signature);
         let external = ExternalFunction {
@@ -118,15 +124,18 @@ impl Builder {
         FuncRef(self.function.externals.len() as u32 - 1)
     }
 
+    /// Declares data, whose address the function can then take.
     pub fn import_symbol(&mut self, symbol: Symbol) -> SymbolRef {
         self.function.symbols.push(symbol);
         SymbolRef(self.function.symbols.len() as u32 - 1)
     }
 
+    /// Sets what the function asks of its surroundings.
     pub fn set_settings(&mut self, settings: Settings) {
         self.function.settings = settings;
     }
 
+    /// Has the function check the stack against a limit on entry.
     pub fn set_stack_limit(&mut self, limit: StackLimit) {
         self.function.stack_limit = Some(limit);
     }
@@ -171,14 +180,17 @@ impl Builder {
         self.push(node)
     }
 
+    /// An integer constant, truncated or sign-extended to its type.
     pub fn iconst(&mut self, ty: Type, value: i64) -> Value {
         self.wide_constant(ty, value as u128)
     }
 
+    /// An `f32` constant.
     pub fn f32const(&mut self, value: f32) -> Value {
         self.constant(Type::F32, value.to_bits().into())
     }
 
+    /// An `f64` constant.
     pub fn f64const(&mut self, value: f64) -> Value {
         self.constant(Type::F64, value.to_bits())
     }
@@ -197,6 +209,7 @@ impl Builder {
         ))
     }
 
+    /// An operation on one value, whose type follows from that value's.
     pub fn unary(&mut self, op: Opcode, x: Value) -> Value {
         self.push(self.typed(Node::new(op, Type::I8, &[x])))
     }
@@ -222,24 +235,29 @@ impl Builder {
         (result, result.offset(1))
     }
 
+    /// `x + y`, which traps with `code` on unsigned overflow.
     pub fn uadd_overflow_trap(&mut self, x: Value, y: Value, code: TrapCode) -> Value {
         self.push(
             Node::new(Opcode::UaddOverflowTrap, self.type_of(x), &[x, y]).with_trap_code(code),
         )
     }
 
+    /// Compares integers.
     pub fn icmp(&mut self, cc: IntCC, x: Value, y: Value) -> Value {
         self.push(self.typed(Node::icmp(cc, x, y)))
     }
 
+    /// Compares floats.
     pub fn fcmp(&mut self, cc: FloatCC, x: Value, y: Value) -> Value {
         self.push(self.typed(Node::fcmp(cc, x, y)))
     }
 
+    /// One lane of a vector.
     pub fn extractlane(&mut self, vector: Value, lane: u8) -> Value {
         self.push(self.typed(Node::new(Opcode::Extractlane, Type::I8, &[vector]).with_lane(lane)))
     }
 
+    /// The vector with `x` in place of one lane.
     pub fn insertlane(&mut self, vector: Value, x: Value, lane: u8) -> Value {
         self.push(Node::new(Opcode::Insertlane, self.type_of(vector), &[vector, x]).with_lane(lane))
     }
@@ -290,6 +308,7 @@ impl Builder {
         self.push(node.with_flags(flags).with_offset(offset));
     }
 
+    /// The address of a byte of a stack slot.
     pub fn stack_addr(&mut self, slot: StackSlot, offset: i32) -> Value {
         self.push(
             Node::new(Opcode::StackAddr, Type::I64, &[])
@@ -298,6 +317,7 @@ impl Builder {
         )
     }
 
+    /// The address of a declared function.
     pub fn func_addr(&mut self, function: FuncRef) -> Value {
         self.push(Node::new(Opcode::FuncAddr, Type::I64, &[]).with_id(function.0))
     }
@@ -317,19 +337,23 @@ impl Builder {
         self.push(Node::new(op, Type::I64, &[]).with_id(symbol.0))
     }
 
+    /// Ends the block with a tail call.
     pub fn return_call(&mut self, function: FuncRef, args: &[Value]) {
         self.push_call(Opcode::ReturnCall, function.0, args.iter().copied());
     }
 
+    /// Ends the block with a tail call through a pointer.
     pub fn return_call_indirect(&mut self, signature: SigRef, callee: Value, args: &[Value]) {
         let args = std::iter::once(callee).chain(args.iter().copied());
         self.push_call(Opcode::ReturnCallIndirect, signature.0, args);
     }
 
+    /// Calls a declared function, and gives its results.
     pub fn call(&mut self, function: FuncRef, args: &[Value]) -> Vec<Value> {
         self.push_call(Opcode::Call, function.0, args.iter().copied())
     }
 
+    /// Calls through a pointer, and gives the results.
     pub fn call_indirect(
         &mut self,
         signature: SigRef,
@@ -347,6 +371,7 @@ impl Builder {
         self.function.results(call).values().collect()
     }
 
+    /// Ends the block with a trap.
     pub fn trap(&mut self, code: TrapCode) {
         self.push(Node::new(Opcode::Trap, Type::I8, &[]).with_trap_code(code));
     }
@@ -356,15 +381,18 @@ impl Builder {
         self.push(Node::new(op, self.type_of(condition), &[condition]).with_trap_code(code));
     }
 
+    /// Ends the block with a jump, which passes `args` to the parameters of `block`.
     pub fn jump(&mut self, block: Block, args: &[Value]) {
         self.branch(Node::new(Opcode::Jump, Type::I8, &[]), [(block, args)]);
     }
 
+    /// Ends the block with a branch to `then` if the condition is not zero.
     pub fn brif(&mut self, condition: Value, then: Destination<'_>, otherwise: Destination<'_>) {
         let node = Node::new(Opcode::Brif, self.type_of(condition), &[condition]);
         self.branch(node, [then, otherwise]);
     }
 
+    /// Ends the block with a jump to `table[index]`, or to `default` if there is no such entry.
     pub fn br_table(&mut self, index: Value, default: Destination<'_>, table: &[Destination<'_>]) {
         let node = Node::new(Opcode::BrTable, Type::I32, &[index]);
         self.branch(node, std::iter::once(default).chain(table.iter().copied()));
@@ -380,6 +408,7 @@ impl Builder {
         self.push(node.with_span(span));
     }
 
+    /// Ends the block with a return.
     pub fn ret(&mut self, results: &[Value]) {
         let results = Span::append(&mut self.function.lists, results.iter().copied());
         self.push(Node::new(Opcode::Return, Type::I8, &[]).with_span(results));

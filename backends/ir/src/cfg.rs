@@ -63,6 +63,7 @@ impl Cfg {
         &self.order
     }
 
+    /// Whether some path from the entry leads to the block.
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.info[block.index()].preorder != NONE

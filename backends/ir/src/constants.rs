@@ -13,11 +13,13 @@ pub struct Constants {
 }
 
 impl Constants {
+    /// Forgets every constant, and keeps the memory.
     pub fn clear(&mut self) {
         self.bits.clear();
         self.ids.clear();
     }
 
+    /// The id of these bits. Equal bits get the same id.
     pub fn intern(&mut self, bits: u128) -> ConstRef {
         *self.ids.entry(bits).or_insert_with(|| {
             self.bits.push(bits);
@@ -25,6 +27,7 @@ impl Constants {
         })
     }
 
+    /// The bits of a constant, if the id is one of this table's.
     #[inline]
     pub fn get(&self, id: ConstRef) -> Option<u128> {
         self.bits.get(id.index()).copied()

@@ -59,6 +59,7 @@ pub(crate) mod classes {
 }
 
 impl TypeClass {
+    /// Whether the type is in the class.
     #[inline]
     pub const fn contains(self, ty: Type) -> bool {
         self.0 >> ty.index() & 1 != 0
@@ -71,6 +72,7 @@ impl TypeClass {
         is_single.then(|| Type::ALL[self.0.trailing_zeros() as usize])
     }
 
+    /// The types of the class.
     pub fn types(self) -> impl Iterator<Item = Type> + Clone {
         Type::ALL
             .iter()
@@ -82,15 +84,20 @@ impl TypeClass {
 /// How a conversion's result compares with its operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Width {
+    /// It has more bits.
     Wider,
+    /// It has fewer bits.
     Narrower,
+    /// It has as many bits.
     Same,
+    /// It may have any size.
     Free,
     /// Both are scalars, or both are vectors with as many lanes of the same width.
     Lanewise,
 }
 
 impl Width {
+    /// Whether a conversion between these types is well formed.
     pub fn allows(self, from: Type, to: Type) -> bool {
         match self {
             Self::Wider => to.bits() > from.bits(),
@@ -148,6 +155,7 @@ pub enum Format {
     BinaryTrap,
     /// `condition, T, T -> i8`. For vectors, each lane of the result is all ones or all zeros.
     IntCompare,
+    /// As `IntCompare`, with a condition on floats.
     FloatCompare,
     /// `operand -> T`
     Convert(TypeClass, Width),
@@ -175,7 +183,9 @@ pub enum Format {
     AtomicRmw,
     /// `flags, address, expected T, new T -> T`
     AtomicCas,
+    /// `slot, offset -> address`
     StackAddr,
+    /// `function -> address`
     FuncAddr,
     /// The address of data.
     Symbol,
@@ -183,16 +193,23 @@ pub enum Format {
     Marker,
     /// `T`, and no result.
     Consume,
+    /// `function, arguments -> results`
     Call,
+    /// `signature, address, arguments -> results`
     CallIndirect,
     /// A call that takes the place of the calling function.
     TailCall,
+    /// The same through a pointer.
     TailCallIndirect,
+    /// `trap code`
     Trap,
+    /// `condition, trap code`
     CondTrap,
+    /// One edge.
     Jump,
     /// A value chooses among edges.
     Branch,
+    /// The function's results.
     Return,
 }
 

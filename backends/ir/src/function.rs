@@ -8,11 +8,14 @@ use std::sync::Arc;
 /// A run of positions in one of a function's arrays.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
+    /// The first position.
     pub start: u32,
+    /// One past the last position.
     pub end: u32,
 }
 
 impl Span {
+    /// The positions from `start` up to `end`, which is not included.
     #[inline]
     pub fn new(start: usize, end: usize) -> Self {
         Self {
@@ -29,16 +32,19 @@ impl Span {
         Self::new(start, pool.len())
     }
 
+    /// The positions, as a range to index with.
     #[inline]
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
 
+    /// How many positions there are.
     #[inline]
     pub fn len(self) -> usize {
         (self.end - self.start) as usize
     }
 
+    /// Whether there are none.
     #[inline]
     pub fn is_empty(self) -> bool {
         self.start == self.end
@@ -54,7 +60,9 @@ impl Span {
 /// A function that this one names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ExternalFunction {
+    /// The name, without `%`.
     pub name: Arc<str>,
+    /// Its parameters and results.
     pub signature: SigRef,
     /// If the module defines it, its address is that definition's, even in a shared library whose
     /// program has another function of the same name.
@@ -64,6 +72,7 @@ pub struct ExternalFunction {
 /// Data that a function names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {
+    /// The name, without `%`.
     pub name: Arc<str>,
     /// As [`ExternalFunction::colocated`].
     pub colocated: bool,
@@ -96,6 +105,7 @@ pub struct Settings {
 pub struct SourceLoc(pub u32);
 
 impl SourceLoc {
+    /// No location is known.
     pub const NONE: Self = Self(u32::MAX);
 }
 
@@ -105,24 +115,32 @@ impl Default for SourceLoc {
     }
 }
 
+/// A stack slot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SlotData {
+    /// In bytes.
     pub size: u32,
     /// A power of two, at most 16. Every slot is aligned to 8 bytes at least.
     pub align: u32,
 }
 
+/// A basic block. Its spans lie in `Function::nodes`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BlockData {
+    /// Its parameters.
     pub params: Span,
+    /// Its instructions, of which the last ends the block.
     pub body: Span,
+    /// It rarely runs, so it is placed out of the way.
     pub cold: bool,
 }
 
 /// A way out of a block. `args` lies in `Function::lists`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edge {
+    /// Where it leads.
     pub block: Block,
+    /// The values for that block's parameters.
     pub args: Span,
 }
 
@@ -132,20 +150,33 @@ pub struct Edge {
 pub struct Function {
     /// The name, without `%`.
     pub name: String,
+    /// Its own parameters and results.
     pub signature: Signature,
+    /// Every parameter and instruction, indexed by [`Value`].
     pub nodes: Vec<Node>,
+    /// Indexed by [`Block`]. The first is the entry.
     pub blocks: Vec<BlockData>,
+    /// The edges of all branches. Each branch has a span of them.
     pub edges: Vec<Edge>,
+    /// Lists of values that do not fit in a node, such as the arguments of calls and edges.
     pub lists: Vec<Value>,
+    /// Indexed by [`StackSlot`].
     pub slots: Vec<SlotData>,
+    /// Those of the callees, indexed by [`SigRef`].
     pub signatures: Vec<Signature>,
+    /// The functions that it names, indexed by [`FuncRef`].
     pub externals: Vec<ExternalFunction>,
+    /// The data that it names, indexed by [`SymbolRef`].
     pub symbols: Vec<Symbol>,
+    /// What is known of loads and stores that does not fit in their flags.
     pub accesses: Accesses,
+    /// The constants that do not fit in a node.
     pub constants: Constants,
+    /// What it asks of its surroundings.
     pub settings: Settings,
     /// One for each node, or empty.
     pub locations: Vec<SourceLoc>,
+    /// Set if it checks the stack on entry.
     pub stack_limit: Option<StackLimit>,
 }
 
@@ -189,6 +220,7 @@ impl Function {
         self.stack_limit = None;
     }
 
+    /// Where an instruction came from in the source program.
     #[inline]
     pub fn location(&self, value: Value) -> SourceLoc {
         self.locations
@@ -197,6 +229,7 @@ impl Function {
             .unwrap_or_default()
     }
 
+    /// Appends a node, and gives its value. It does not add the node to any block.
     #[inline]
     pub fn push(&mut self, node: Node) -> Value {
         self.nodes.push(node);
@@ -233,16 +266,19 @@ impl Function {
         }
     }
 
+    /// A run of [`Self::lists`].
     #[inline]
     pub fn list(&self, span: Span) -> &[Value] {
         &self.lists[span.range()]
     }
 
+    /// The instruction that ends a block.
     #[inline]
     pub fn terminator(&self, block: Block) -> Value {
         Value(self[block].body.end - 1)
     }
 
+    /// The edges out of a block.
     #[inline]
     pub fn successors(&self, block: Block) -> &[Edge] {
         &self.edges[self[self.terminator(block)].edges().range()]

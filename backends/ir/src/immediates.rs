@@ -7,15 +7,18 @@ macro_rules! spelled_enum {
     ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal)* }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum $name { $($variant),* }
+        pub enum $name { $(#[doc = concat!("`", $text, "`")] $variant),* }
 
         impl $name {
+            /// Every variant, in order.
             pub const ALL: &'static [Self] = &[$(Self::$variant),*];
 
+            /// Its spelling in the text format.
             pub const fn name(self) -> &'static str {
                 match self { $(Self::$variant => $text),* }
             }
 
+            /// The variant with this spelling.
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($text => Some(Self::$variant),)* _ => None }
             }
@@ -51,6 +54,7 @@ impl IntCC {
         [Eq, Ne, Sgt, Sge, Slt, Sle, Ugt, Uge, Ult, Ule][self as usize]
     }
 
+    /// Whether it orders its operands as signed numbers.
     pub fn is_signed(self) -> bool {
         matches!(self, Self::Slt | Self::Sle | Self::Sgt | Self::Sge)
     }
@@ -95,10 +99,15 @@ spelled_enum! {
 pub struct TrapCode(pub(crate) u8);
 
 impl TrapCode {
+    /// The stack has overflowed.
     pub const STK_OVF: Self = Self(251);
+    /// An integer operation has overflowed.
     pub const INT_OVF: Self = Self(252);
+    /// An access was out of bounds.
     pub const HEAP_OOB: Self = Self(253);
+    /// An integer was divided by zero.
     pub const INT_DIVZ: Self = Self(254);
+    /// A NaN was converted to an integer.
     pub const BAD_TOINT: Self = Self(255);
 
     const NAMED: [(Self, &'static str); 5] = [
@@ -115,15 +124,18 @@ impl TrapCode {
         (byte != 0).then_some(Self(byte))
     }
 
+    /// Its number, which is the same as in Cranelift.
     #[inline]
     pub fn byte(self) -> u8 {
         self.0
     }
 
+    /// The code `userN`, if N is not zero or the number of a named code.
     pub fn user(code: u8) -> Option<Self> {
         (1..Self::STK_OVF.0).contains(&code).then_some(Self(code))
     }
 
+    /// The code with this spelling in the text format.
     pub fn from_name(name: &str) -> Option<Self> {
         match name.strip_prefix("user") {
             Some(number) => Self::user(number.parse().ok()?),

@@ -11,9 +11,11 @@ use std::fmt;
 pub struct MemFlags(pub(crate) u16);
 
 impl MemFlags {
+    /// Nothing is promised about the access.
     pub const NONE: Self = Self(0);
     /// The access cannot fault, so an unused load may be removed.
     pub const NOTRAP: Self = Self(1);
+    /// The address is a multiple of the size of the access.
     pub const ALIGNED: Self = Self(2);
     /// The memory does not change while the function runs.
     pub const READONLY: Self = Self(4);
@@ -33,6 +35,7 @@ impl MemFlags {
     ];
     const PROMISE_BITS: usize = Self::NAMED.len();
 
+    /// Whether all of `flags` are set.
     #[inline]
     pub fn contains(self, flags: Self) -> bool {
         self.0 & flags.0 == flags.0
@@ -96,6 +99,7 @@ pub struct Accesses {
 }
 
 impl Accesses {
+    /// Forgets every access, and keeps the memory.
     pub fn clear(&mut self) {
         self.listed.clear();
     }
@@ -144,6 +148,7 @@ impl Accesses {
         })
     }
 
+    /// The alias region of an access with these flags, if it has one.
     #[inline]
     pub fn region(&self, flags: MemFlags) -> Option<Region> {
         self.listed(flags).map(|&(_, region)| region)

@@ -7,14 +7,19 @@ use std::sync::Arc;
 /// The definitions of one file, in order. Functions and data share one set of names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Module {
+    /// The functions that it defines.
     pub functions: Vec<Function>,
+    /// The data that it defines.
     pub data: Vec<Data>,
 }
 
+/// Who may change a run of [`Data`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DataKind {
+    /// Nobody.
     #[default]
     ReadOnly,
+    /// Any function, in any thread.
     Writable,
     /// Writable, with a copy for each thread. Functions reach it with `tls_value`.
     ThreadLocal,
@@ -25,24 +30,29 @@ pub enum DataKind {
 pub struct Data {
     /// The name, without `%`.
     pub name: String,
+    /// Whether it can be written, and whether threads share it.
     pub kind: DataKind,
     /// A power of two, at most [`Data::MAX_ALIGN`].
     pub align: u32,
+    /// Its initial content.
     pub bytes: Vec<u8>,
     /// Sorted by offset.
     pub addresses: Vec<DataAddress>,
 }
 
 impl Data {
+    /// The largest alignment, in bytes.
     pub const MAX_ALIGN: u32 = 4096;
 }
 
 /// Eight bytes of data, zero in [`Data::bytes`], that are to hold an address.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DataAddress {
+    /// Where the eight bytes start in the data.
     pub offset: u32,
     /// A function or data, which may be defined elsewhere.
     pub symbol: Arc<str>,
+    /// Added to the symbol's address.
     pub addend: i64,
 }
 
@@ -58,9 +68,11 @@ impl From<Vec<Function>> for Module {
 /// A `call` whose callee the module defines with other types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MismatchedCall<'a> {
-    /// The calling function's position in the module, and its declaration of the callee.
+    /// The calling function's position in the module.
     pub caller: usize,
+    /// The caller's declaration of the callee.
     pub declaration: FuncRef,
+    /// The definition, which does not agree with that.
     pub callee: &'a Function,
 }
 

@@ -10,6 +10,7 @@ macro_rules! id {
         pub struct $name(pub u32);
 
         impl $name {
+            /// Its position in the array that it indexes.
             #[inline]
             pub const fn index(self) -> usize {
                 self.0 as usize
@@ -38,11 +39,26 @@ id!(
     /// A basic block. The entry is `Block(0)`.
     Block "block"
 );
-id!(StackSlot "ss");
-id!(FuncRef "fn");
-id!(SigRef "sig");
-id!(SymbolRef "gv");
-id!(ConstRef "const");
+id!(
+    /// A stack slot of a function.
+    StackSlot "ss"
+);
+id!(
+    /// A function that another declares.
+    FuncRef "fn"
+);
+id!(
+    /// A signature that a function declares.
+    SigRef "sig"
+);
+id!(
+    /// Data that a function declares.
+    SymbolRef "gv"
+);
+id!(
+    /// A constant that is too wide for a node.
+    ConstRef "const"
+);
 id!(
     /// An alias region: memory that no access in another region touches.
     Region "region"
@@ -61,6 +77,7 @@ impl Value {
 // With this layout, `key` is two loads.
 #[repr(C, align(8))]
 pub struct Node {
+    /// The operation.
     pub op: Opcode,
     /// The type of the value. Meaningless if the node has none.
     pub ty: Type,
@@ -102,11 +119,13 @@ impl Node {
         )
     }
 
+    /// A comparison of integers, with a scalar result.
     #[inline]
     pub fn icmp(cc: IntCC, x: Value, y: Value) -> Self {
         Self::new(Opcode::Icmp, Type::I8, &[x, y]).with_small(cc as u16)
     }
 
+    /// A comparison of floats, with a scalar result.
     #[inline]
     pub fn fcmp(cc: FloatCC, x: Value, y: Value) -> Self {
         Self::new(Opcode::Fcmp, Type::I8, &[x, y]).with_small(cc as u16)
@@ -117,11 +136,13 @@ impl Node {
         Self { small, ..self }
     }
 
+    /// Sets the controlling type.
     #[inline]
     pub fn with_type(self, ty: Type) -> Self {
         Self { ty, ..self }
     }
 
+    /// Sets the lane of an `extractlane` or `insertlane`.
     #[inline]
     pub fn with_lane(self, lane: u8) -> Self {
         self.with_small(lane.into())
@@ -134,33 +155,39 @@ impl Node {
         self
     }
 
+    /// Sets the operation of an `atomic_rmw`.
     #[inline]
     pub fn with_atomic_op(mut self, op: AtomicOp) -> Self {
         self.words[2] = Value(op as u32);
         self
     }
 
+    /// Sets the code of an instruction that traps.
     #[inline]
     pub fn with_trap_code(self, code: TrapCode) -> Self {
         self.with_small(code.0.into())
     }
 
+    /// Sets the flags of a load or store.
     #[inline]
     pub fn with_flags(self, flags: MemFlags) -> Self {
         self.with_small(flags.0)
     }
 
+    /// Sets how many results a call has.
     #[inline]
     pub fn with_result_count(self, count: u16) -> Self {
         self.with_small(count)
     }
 
+    /// Sets the offset of a load, a store or a `stack_addr`.
     #[inline]
     pub fn with_offset(mut self, offset: i32) -> Self {
         self.set_offset(offset);
         self
     }
 
+    /// As [`Self::with_offset`], in place.
     #[inline]
     pub fn set_offset(&mut self, offset: i32) {
         self.words[2] = Value(offset as u32);
@@ -181,11 +208,13 @@ impl Node {
         self
     }
 
+    /// The operands that the node itself holds, which leaves out those in lists.
     #[inline]
     pub fn operands(&self) -> &[Value] {
         &self.words[..self.op.arity()]
     }
 
+    /// As [`Self::operands`], to change them.
     #[inline]
     pub fn operands_mut(&mut self) -> &mut [Value] {
         &mut self.words[..self.op.arity()]
@@ -223,6 +252,7 @@ impl Node {
             .unwrap_or(&IntCC::Eq)
     }
 
+    /// The condition of an `fcmp`.
     #[inline]
     pub fn float_cc(&self) -> FloatCC {
         *FloatCC::ALL
@@ -230,6 +260,7 @@ impl Node {
             .unwrap_or(&FloatCC::Eq)
     }
 
+    /// The operation of an `atomic_rmw`.
     #[inline]
     pub fn atomic_op(&self) -> AtomicOp {
         *AtomicOp::ALL
@@ -237,21 +268,25 @@ impl Node {
             .unwrap_or(&AtomicOp::Add)
     }
 
+    /// The lane of an `extractlane` or `insertlane`.
     #[inline]
     pub fn lane(&self) -> u8 {
         self.small as u8
     }
 
+    /// The wide constant, or the mask of a `shuffle`.
     #[inline]
     pub fn constant_ref(&self) -> ConstRef {
         ConstRef(self.words[2].0)
     }
 
+    /// The code of an instruction that traps.
     #[inline]
     pub fn trap_code(&self) -> TrapCode {
         TrapCode(self.small as u8)
     }
 
+    /// The flags of a load or store.
     #[inline]
     pub fn flags(&self) -> MemFlags {
         MemFlags(self.small)
@@ -263,6 +298,7 @@ impl Node {
         self.op.effects() == Effects::READS && !self.flags().contains(MemFlags::NOTRAP)
     }
 
+    /// The offset of a load, a store or a `stack_addr`.
     #[inline]
     pub fn offset(&self) -> i32 {
         self.words[2].0 as i32
@@ -278,21 +314,25 @@ impl Node {
         }
     }
 
+    /// The slot of a `stack_addr`.
     #[inline]
     pub fn slot(&self) -> StackSlot {
         StackSlot(self.words[0].0)
     }
 
+    /// The function of a direct call or a `func_addr`.
     #[inline]
     pub fn func_ref(&self) -> FuncRef {
         FuncRef(self.words[0].0)
     }
 
+    /// The signature of an indirect call.
     #[inline]
     pub fn sig_ref(&self) -> SigRef {
         SigRef(self.words[0].0)
     }
 
+    /// The data whose address is taken.
     #[inline]
     pub fn symbol(&self) -> SymbolRef {
         SymbolRef(self.words[0].0)

@@ -222,6 +222,7 @@ opcodes! {
 }
 
 impl Opcode {
+    /// Its operands and immediates.
     #[inline]
     pub const fn format(self) -> Format {
         TABLE[self as usize].format
@@ -233,6 +234,7 @@ impl Opcode {
         TABLE[self as usize].class
     }
 
+    /// What it does besides computing its result.
     #[inline]
     pub const fn effects(self) -> Effects {
         TABLE[self as usize].effects
@@ -244,6 +246,7 @@ impl Opcode {
         self <= Self::Return
     }
 
+    /// Whether its first two operands can be exchanged.
     #[inline]
     pub fn is_commutative(self) -> bool {
         TABLE[self as usize].commutative

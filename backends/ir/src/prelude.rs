@@ -7,11 +7,15 @@ pub use crate::{
     Value,
 };
 
+/// The result of a term that is called only for its effect.
 pub type Unit = ();
 
 pub use crate::Type::*;
+/// The trap of a division by zero.
 pub const INT_DIVZ: TrapCode = TrapCode::INT_DIVZ;
+/// The trap of an integer overflow.
 pub const INT_OVF: TrapCode = TrapCode::INT_OVF;
+/// The trap of a conversion from NaN.
 pub const BAD_TOINT: TrapCode = TrapCode::BAD_TOINT;
 
 /// Writes `Context` methods that are one expression each. `$this` names `self` in them.

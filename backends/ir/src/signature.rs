@@ -5,15 +5,19 @@ use crate::Type;
 /// How a narrow integer fills its register when it crosses a call.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Extension {
+    /// The upper bits may hold anything.
     #[default]
     None,
+    /// `uext`: the upper bits are zero.
     Zero,
+    /// `sext`: the upper bits are copies of the sign.
     Sign,
 }
 
 /// What a parameter means to the calling convention.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Purpose {
+    /// Nothing special.
     #[default]
     Normal,
     /// `vmctx`: an ordinary argument, from which global values and the stack limit start.
@@ -26,6 +30,7 @@ pub enum Purpose {
     LowHalf,
 }
 
+/// A calling convention.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Convention {
     /// The target's C convention. CLIF's `system_v`, `fast` and `cold` all mean it.
@@ -35,10 +40,14 @@ pub enum Convention {
     Tail,
 }
 
+/// A parameter or a result of a [`Signature`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct AbiParam {
+    /// The type of its value.
     pub ty: Type,
+    /// How it fills its register, if it is narrower.
     pub extension: Extension,
+    /// What it means to the calling convention.
     pub purpose: Purpose,
 }
 
@@ -55,12 +64,16 @@ impl From<Type> for AbiParam {
 /// Parameters, results, and how they are passed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Signature {
+    /// The parameters, in order.
     pub params: Vec<AbiParam>,
+    /// The results, in order.
     pub results: Vec<AbiParam>,
+    /// How both are passed.
     pub convention: Convention,
 }
 
 impl Signature {
+    /// Plain parameters and results, in the C convention.
     pub fn new(params: &[Type], results: &[Type]) -> Self {
         let plain = |types: &[Type]| types.iter().map(|&ty| ty.into()).collect();
         Self {

@@ -16,6 +16,7 @@ macro_rules! types {
                 match self { $(Self::$name => Self::$lane),* }
             }
 
+            /// How many lanes it has. A scalar has one.
             #[inline]
             pub const fn lanes(self) -> u32 {
                 match self { $(Self::$name => $lanes),* }
@@ -67,6 +68,7 @@ impl Type {
     /// The scalars that fit one 64-bit register and have all their arithmetic.
     pub const BASIC: &'static [Self] = Self::ALL.split_at(Self::F64 as usize + 1).0;
 
+    /// How many types there are.
     pub const COUNT: usize = Self::ALL.len();
 
     /// A position in tables, below [`Type::COUNT`].
@@ -85,6 +87,7 @@ impl Type {
         }
     }
 
+    /// Its size in bytes.
     #[inline]
     pub const fn bytes(self) -> u32 {
         self.bits() / 8
@@ -109,6 +112,7 @@ impl Type {
         matches!(self, Self::F16 | Self::F32 | Self::F64 | Self::F128)
     }
 
+    /// Whether it has more than one lane.
     #[inline]
     pub const fn is_vector(self) -> bool {
         self.lanes() > 1
@@ -168,6 +172,7 @@ impl Type {
         u64::MAX >> self.spare_bits()
     }
 
+    /// The highest bit of a scalar of at most 64 bits.
     #[inline]
     pub const fn sign_bit(self) -> u64 {
         1 << 63 >> self.spare_bits()

@@ -7,15 +7,22 @@ use std::fmt;
 /// The part of a function that is at fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
+    /// Its parameters or results.
     Signature,
+    /// A stack slot.
     Slot(StackSlot),
+    /// A block as a whole.
     Block(Block),
+    /// One instruction.
     Instruction(Value),
 }
 
+/// Why a function is not well formed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct VerifyError {
+    /// Where the fault is.
     pub place: Place,
+    /// What is wrong, for the user.
     pub message: String,
 }
 

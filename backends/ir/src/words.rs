@@ -14,6 +14,7 @@ pub fn count(params: &[AbiParam]) -> usize {
     params.iter().map(words_of).sum()
 }
 
+/// The words of one value for each parameter.
 pub fn pack(params: &[AbiParam], values: &[u128]) -> Vec<u64> {
     let words = |(param, &bits): (&AbiParam, &u128)| {
         (0..words_of(param)).map(move |word| (bits >> (64 * word)) as u64)

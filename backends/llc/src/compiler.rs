@@ -27,6 +27,7 @@ macro_rules! with_backend {
 }
 
 impl Compiler {
+    /// A compiler for this CPU.
     pub fn new(cpu: Cpu, options: Options) -> Self {
         use isle_backend::Compiler;
         let backend = match cpu {
@@ -40,6 +41,7 @@ impl Compiler {
         Self { cpu, backend }
     }
 
+    /// The CPU that it compiles for.
     pub fn cpu(&self) -> Cpu {
         self.cpu
     }
@@ -50,6 +52,7 @@ impl Compiler {
             .map_err(failure(function))
     }
 
+    /// Compiles every function of a module, and lays them out with its data.
     pub fn compile_module(&mut self, module: &Module) -> Result<Image, Error> {
         if let Some(call) = module.mismatched_call() {
             return Err(Error::MismatchedCall {

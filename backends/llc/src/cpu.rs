@@ -3,13 +3,17 @@
 use std::fmt;
 use std::str::FromStr;
 
+/// An architecture that there is a backend for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arch {
+    /// x86-64.
     X64,
+    /// 64-bit Arm.
     Aarch64,
 }
 
 impl Arch {
+    /// Every architecture.
     pub const ALL: [Self; 2] = [Self::X64, Self::Aarch64];
 
     /// This machine's architecture.
@@ -41,7 +45,9 @@ impl FromStr for Arch {
 /// An architecture, and the features of it that code may use.
 #[derive(Clone, Copy, Debug)]
 pub enum Cpu {
+    /// x86-64.
     X64(isle_x64::Features),
+    /// 64-bit Arm.
     Aarch64(isle_aarch64::Features),
 }
 
@@ -87,6 +93,7 @@ impl Cpu {
         }
     }
 
+    /// Its architecture.
     pub fn arch(self) -> Arch {
         match self {
             Self::X64(_) => Arch::X64,

@@ -10,6 +10,7 @@ use std::str::FromStr;
 /// Which optimisations run. Operations that the target lacks are expanded in any case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
+    /// `-O2` if set, and `-O0` if not.
     pub optimize: bool,
     /// Recognise bit tricks, when optimising.
     pub swar: bool,
@@ -48,7 +49,9 @@ pub(crate) struct Pass {
 pub struct PassSet(u32);
 
 impl PassSet {
+    /// No pass.
     pub const NONE: Self = Self(0);
+    /// Every pass.
     pub const ALL: Self = Self(u32::MAX >> (32 - PASSES.len()));
 
     /// The names of the passes in the set, in the order in which they run.
@@ -81,7 +84,9 @@ impl FromStr for PassSet {
 
 /// A function that does the same as its source, and its control flow.
 pub struct Optimized<'a> {
+    /// The optimised function.
     pub function: &'a Function,
+    /// Its dominators and loops.
     pub flow: &'a Flow,
     /// What the target lacks has been expanded, where there is an expansion.
     pub support: &'a Support,
@@ -96,6 +101,7 @@ pub struct Optimizer {
 }
 
 impl Optimizer {
+    /// An optimiser for a target with this support.
     pub fn new(support: Support, options: Options) -> Self {
         Self {
             support,

@@ -7,6 +7,7 @@ use isle_ir::{Function, Node, Opcode, Type};
 pub struct Support {
     table: Box<[[bool; Type::ALL.len()]; Opcode::ALL.len()]>,
     vector_work: Box<[[u8; Type::ALL.len()]; Opcode::ALL.len()]>,
+    /// What an operation that the target has costs there.
     pub cost: fn(Opcode) -> Cost,
     /// Whether the target can join comparisons in its flags, and so needs only one branch for them.
     pub chains_comparisons: bool,
@@ -19,6 +20,7 @@ fn is_summary(op: Opcode) -> bool {
 }
 
 impl Support {
+    /// Asks `supports` about each operation at each type, once.
     pub fn new(supports: impl Fn(Opcode, Type) -> bool, cost: fn(Opcode) -> Cost) -> Self {
         // Rules never see an `i128`, and are asked about a summary at its operand's type.
         let has = |op, ty: Type| {
@@ -49,6 +51,7 @@ impl Support {
         self.vector_work[op as usize][ty as usize].into()
     }
 
+    /// Whether the target has rules for the operation at this type.
     #[inline]
     pub fn has(&self, op: Opcode, ty: Type) -> bool {
         self.table[op as usize][ty as usize]

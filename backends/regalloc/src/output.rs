@@ -5,6 +5,7 @@ use crate::{PReg, PRegSet, Width};
 /// Where a value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Place {
+    /// In this register.
     Register(PReg),
     /// An offset into the spill area, and a multiple of the value's width.
     Slot(u32),
@@ -33,11 +34,15 @@ impl Place {
 pub struct Move {
     /// The step that it comes before.
     pub step: u32,
+    /// Where the value is.
     pub from: Place,
+    /// Where it goes.
     pub to: Place,
+    /// How much of it must be moved.
     pub width: Width,
 }
 
+/// The result of register allocation.
 #[derive(Debug, Default)]
 pub struct Allocation {
     /// The register of each of `Shape::operands`.

@@ -7,33 +7,45 @@
 use crate::{PReg, PRegSet, VReg};
 use isle_ir::{Block, Span};
 
+/// Which registers an operand may be given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OperandConstraint {
     /// Any register of its class.
     Reg,
+    /// Only this register.
     FixedReg(PReg),
     /// A result that overwrites the input at this position among the step's operands.
     Reuse(u8),
 }
 
+/// Whether an operand is read or written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OperandKind {
+    /// It is read.
     Use,
+    /// It is written.
     Def,
 }
 
 /// When an operand is read or written. An early input and a late result may share a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OperandPos {
+    /// As the instruction starts.
     Early,
+    /// As the instruction ends.
     Late,
 }
 
+/// One read or write of a virtual register by a [`Step`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
+    /// The virtual register.
     pub reg: VReg,
+    /// Which physical registers will do.
     pub constraint: OperandConstraint,
+    /// Whether it is read or written.
     pub kind: OperandKind,
+    /// When that happens.
     pub pos: OperandPos,
 }
 
@@ -41,10 +53,13 @@ pub struct Operand {
 /// is only the argument of a jump needs no step to define it.
 #[derive(Clone, Copy, Debug)]
 pub struct Constant {
+    /// The virtual register.
     pub reg: VReg,
+    /// Its value.
     pub bits: u64,
 }
 
+/// A basic block of machine instructions.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct MachineBlock {
     /// Positions in `Shape::steps`.
@@ -53,11 +68,15 @@ pub struct MachineBlock {
     pub successors: Span,
     /// Also positions there. They are in the order of the blocks.
     pub predecessors: Span,
-    /// Positions in `Shape::block_values`. `args` are those of the jump that ends the block.
+    /// Positions in `Shape::block_values`: its parameters.
     pub params: Span,
+    /// Positions in `Shape::block_values`: the arguments of the jump that ends the block.
     pub args: Span,
+    /// How many loops enclose it.
     pub depth: u32,
+    /// It rarely runs.
     pub cold: bool,
+    /// One of its steps is a call.
     pub has_call: bool,
     /// It stands on an edge of the IR.
     pub is_edge: bool,
@@ -78,29 +97,36 @@ pub struct Step {
     pub inst: u32,
     /// Inputs come first, and results start at `first_result`.
     pub operands: Span,
+    /// The position in `Shape::operands` of its first result.
     pub first_result: u32,
     /// A position in `Shape::clobbers`, whose first entry is empty.
     pub clobbers: u32,
     /// Some operand must be in a set register.
     pub has_fixed: bool,
+    /// Whether it ends its block, and how.
     pub exit: Exit,
 }
 
 impl Step {
+    /// The positions of its inputs in `Shape::operands`.
     #[inline]
     pub fn inputs(&self) -> std::ops::Range<usize> {
         self.operands.start as usize..self.first_result as usize
     }
 
+    /// The positions of its results in `Shape::operands`.
     #[inline]
     pub fn results(&self) -> std::ops::Range<usize> {
         self.first_result as usize..self.operands.end as usize
     }
 }
 
+/// How a [`Step`] ends its block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
+    /// It does not.
     None,
+    /// It goes to other blocks of the function.
     Branch,
     /// A return or a trap.
     Leave,
@@ -109,22 +135,32 @@ pub enum Exit {
 /// All that allocation needs to know, whatever the target.
 #[derive(Debug, Default)]
 pub struct Shape {
+    /// The blocks, in the order in which they are emitted.
     pub blocks: Vec<MachineBlock>,
+    /// The steps of all blocks.
     pub steps: Vec<Step>,
+    /// The operands of all steps.
     pub operands: Vec<Operand>,
+    /// The sets of registers that steps overwrite.
     pub clobbers: Vec<PRegSet>,
+    /// The successors and predecessors of all blocks.
     pub neighbours: Vec<Block>,
+    /// The parameters and jump arguments of all blocks.
     pub block_values: Vec<VReg>,
+    /// The registers whose values are known.
     pub constants: Vec<Constant>,
+    /// How many virtual registers there are.
     pub reg_count: usize,
 }
 
 impl Shape {
+    /// The blocks that this one may go to.
     #[inline]
     pub fn successors(&self, block: &MachineBlock) -> &[Block] {
         &self.neighbours[block.successors.range()]
     }
 
+    /// The blocks that may go to this one.
     #[inline]
     pub fn predecessors(&self, block: &MachineBlock) -> &[Block] {
         &self.neighbours[block.predecessors.range()]

@@ -23,10 +23,12 @@ impl Dice {
         mixed ^ mixed >> 31
     }
 
+    /// A number less than `limit`.
     pub fn below(&mut self, limit: u32) -> u32 {
         (self.word() % u64::from(limit)) as u32
     }
 
+    /// One of the items.
     pub fn pick<T: Copy>(&mut self, items: &[T]) -> T {
         items[self.below(items.len() as u32) as usize]
     }
@@ -34,8 +36,11 @@ impl Dice {
 
 /// An instruction on physical registers. In its text, `1b` is its own start.
 pub struct Sample<I> {
+    /// The name of the row that it is a sample of.
     pub row: String,
+    /// The instruction, for our encoder.
     pub inst: I,
+    /// The same instruction, for the assembler.
     pub text: String,
 }
 
@@ -68,8 +73,9 @@ impl<I> Sample<I> {
 pub struct Gnu<'a> {
     /// As in `ARCHITECTURE-linux-gnu-as`.
     pub architecture: &'a str,
-    /// Directives before all samples, and after each one.
+    /// Directives before all samples.
     pub preamble: &'a str,
+    /// Directives after each sample.
     pub after_each: &'a str,
     /// For scratch files.
     pub folder: &'a Path,

@@ -3,20 +3,25 @@
 /// All the tables and forms of a target.
 #[derive(Default)]
 pub struct Rows {
+    /// The tables, in the order of the files.
     pub tables: Vec<Table>,
     pub(crate) forms: Vec<Form>,
 }
 
 /// Instructions that have the same shapes of operands.
 pub struct Table {
+    /// The table's name.
     pub name: String,
+    /// Its instructions.
     pub rows: Vec<Row>,
     pub(crate) comment: String,
 }
 
 /// One instruction.
 pub struct Row {
+    /// The row's name in rules.
     pub name: String,
+    /// The instruction's name for the assembler.
     pub mnemonic: String,
     /// Variants of the target's `Feature`.
     pub needs: Vec<String>,

@@ -33,6 +33,7 @@ isle_backend::features! {
 }
 
 impl Features {
+    /// Whether the CPU has `pdep` and `pext`, and runs them in hardware.
     pub fn has_fast_pdep(self) -> bool {
         self.has(Feature::Bmi2) && !self.has(Feature::SlowPdep)
     }

@@ -35,15 +35,18 @@ use isle_backend::{
 };
 use isle_ir::{Opcode, Type, Value};
 
+/// The x86-64 target, with a choice of CPU features.
 pub struct X64 {
     features: Features,
 }
 
 impl X64 {
+    /// A target whose code may use these features.
     pub fn new(features: Features) -> Self {
         Self { features }
     }
 
+    /// The features that its code may use.
     pub fn features(&self) -> Features {
         self.features
     }

@@ -18,12 +18,14 @@ use super::solver::Answer;
 /// A larger log is started afresh.
 const MAX_BYTES: u64 = 32 << 20;
 
+/// The solver's answers to earlier queries, found by a hash of the query.
 pub struct Cache {
     seed: u64,
     answers: Mutex<FxHashMap<u128, Answer>>,
     log: Option<File>,
 }
 
+/// islec's folder in the user's cache, if the environment names one.
 pub fn default_folder() -> Option<PathBuf> {
     let variable = |name| {
         std::env::var_os(name)
@@ -51,6 +53,7 @@ fn read_entry(line: &str) -> Option<(u128, Answer)> {
 }
 
 impl Cache {
+    /// An empty cache in memory, for answers from this version of the solver.
     pub fn new(solver_version: &str) -> Cache {
         Cache {
             seed: xxh3_64(
@@ -63,6 +66,7 @@ impl Cache {
         }
     }
 
+    /// Loads the answers that a folder holds, and saves new ones there.
     pub fn keep_in(&mut self, folder: &Path) -> io::Result<()> {
         fs::create_dir_all(folder)?;
         let path = folder.join("solver-answers");

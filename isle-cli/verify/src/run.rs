@@ -15,17 +15,23 @@ use crate::solver::{Program, Solver};
 use crate::subject::Subject;
 use crate::verdict::{Reason, Verdict};
 
+/// How to prove rules.
 pub struct Settings<'a> {
+    /// The SMT solver to run.
     pub solver: &'a Program,
+    /// Its earlier answers.
     pub cache: &'a Cache,
     /// For exploring one rule, and for each query.
     pub timeout: Duration,
+    /// How many rules are proved at a time.
     pub jobs: usize,
 }
 
 /// What is known of one rule.
 pub struct Outcome {
+    /// The rule.
     pub rule: RuleId,
+    /// Whether it is proved, and if not, why.
     pub verdict: Verdict,
     /// The widths at which it is proved, such as `32` or `8/64`, if it has any to choose from.
     pub widths: Vec<String>,

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use crate::macros::marked;
 use crate::subject::Subject;
 
+/// Which rules to prove.
 #[derive(Default)]
 pub struct Selection {
     /// Verify only this rule, given by name or as FILE:LINE

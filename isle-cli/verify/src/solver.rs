@@ -10,14 +10,20 @@ use std::time::{Duration, Instant};
 use super::logic::Example;
 use super::logic::smt::{self, Script};
 
+/// What the solver says of a formula.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Answer {
+    /// It is unsatisfiable.
     Impossible,
+    /// It is satisfiable.
     Possible,
+    /// There was no answer within this time.
     TimedOut(Duration),
+    /// The solver failed, with this message.
     Failed(String),
 }
 
+/// An SMT solver that is installed on this machine.
 #[derive(Clone)]
 pub struct Program {
     path: PathBuf,
@@ -133,6 +139,7 @@ pub struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
+    /// A solver that starts its process at the first query.
     pub fn new(program: &'a Program, limit: Duration) -> Solver<'a> {
         Solver {
             program,

@@ -14,6 +14,7 @@ use crate::macros;
 use crate::select::terms_used;
 use crate::spec::{Attributes, Evaluator, Model, Spec, Specs, Value};
 
+/// A checked program with its specifications: all that proofs read.
 pub struct Subject {
     /// With the macros that are trusted turned into extractors.
     pub program: Program,

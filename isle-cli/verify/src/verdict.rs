@@ -4,13 +4,16 @@ use isle_syntax::{Diagnostic, Span};
 
 use crate::spec::{Gap, GapKind};
 
+/// Why a rule is neither proved nor refuted.
 #[derive(Clone, Debug)]
 pub struct Reason {
     /// The same for all rules that share the trouble, so that a summary can count them.
     pub message: String,
+    /// Where the trouble is.
     pub span: Span,
     /// Other places that have a part in it.
     pub related: Vec<Span>,
+    /// More about it, for this rule alone.
     pub note: Option<String>,
 }
 
@@ -28,19 +31,25 @@ impl Reason {
 /// From the best to the worst.
 #[derive(Clone, Debug)]
 pub enum Verdict {
+    /// The rule meets its specification for every input.
     Proved,
+    /// Something that the proof needs has no specification.
     Unspecified(Reason),
     /// It is not proved, and its source says why that will do.
     Excused(String),
+    /// The proof was tried, and gave no answer.
     Unknown(Reason),
+    /// There is a counterexample, which the diagnostic shows.
     Refuted(Box<Diagnostic>),
 }
 
 impl Verdict {
+    /// The verdict as `islec verify --list` prints it.
     pub fn word(&self) -> &'static str {
         ["proved", "unspecified", "excused", "unknown", "refuted"][self.gravity()]
     }
 
+    /// Whether it is [`Verdict::Proved`].
     pub fn is_proved(&self) -> bool {
         matches!(self, Verdict::Proved)
     }

@@ -17,7 +17,9 @@ pub struct Load(Value);
 /// The address of a folded load.
 #[derive(Clone, Copy, Debug)]
 pub struct Address {
+    /// The pointer.
     pub base: Value,
+    /// Bytes added to the pointer.
     pub offset: i32,
 }
 
@@ -40,6 +42,7 @@ impl<T: Target> Lower<'_, T> {
         }
     }
 
+    /// Whether the value is defined in this block and used just once.
     #[inline]
     pub fn has_single_use(&self, value: Value) -> bool {
         self.scratch.values[value.index()].uses == 1
@@ -53,6 +56,7 @@ impl<T: Target> Lower<'_, T> {
         self.is_wanted(value) || self.flow.header(self.block).is_some_and(precedes)
     }
 
+    /// Whether the block being lowered is inside a loop.
     pub fn is_in_loop(&self) -> bool {
         self.flow.depth(self.block) > 0
     }
@@ -101,12 +105,15 @@ impl<T: Target> Lower<'_, T> {
         self.scratch.values[value.index()].reg = None;
     }
 
+    /// The type and handle of a plain load, if it can be folded into the instruction being lowered.
     #[inline]
     pub fn offer_load(&mut self, value: Value) -> Option<(Type, Load)> {
         let node = self.node(value);
         (node.op == Opcode::Load && self.is_foldable(value)).then_some((node.ty, Load(value)))
     }
 
+    /// As [`Self::offer_load`], for any integer load: the type in memory, the pointer, the offset
+    /// and the handle.
     #[inline]
     pub fn offer_read(&mut self, value: Value) -> Option<(Type, Value, i32, Load)> {
         let node = self.node(value);
@@ -127,6 +134,7 @@ impl<T: Target> Lower<'_, T> {
             && (!self.node(load).is_faulting_load() || self.keeps_order_of_faults(load))
     }
 
+    /// Folds an offered load into the instruction being lowered. Panics if it was taken already.
     pub fn take_load(&mut self, load: Load) -> Address {
         let state = &mut self.scratch.values[load.0.index()];
         assert!(!state.folded && state.reg.is_none(), "a load is used twice");

@@ -85,7 +85,9 @@ pub(crate) struct Scratch {
 
 /// The context of a target's rules.
 pub struct Lower<'a, T: Target> {
+    /// The architecture and its features.
     pub target: &'a T,
+    /// Records the rules that fire.
     pub tracer: &'a mut Tracer,
     /// Made when first needed, since few functions use a `cheapest` term.
     pub selection: Option<T::Selection>,
@@ -138,6 +140,7 @@ pub(crate) fn lower<T: Target>(
 }
 
 impl<'a, T: Target> Lower<'a, T> {
+    /// The instruction or parameter that defines a value.
     #[inline]
     pub fn node(&self, value: Value) -> &'a Node {
         &self.body[value]
@@ -149,16 +152,19 @@ impl<'a, T: Target> Lower<'a, T> {
         &self.body.constants
     }
 
+    /// A fresh virtual register of 8 bytes.
     #[inline]
     pub fn new_reg(&mut self, class: RegClass) -> Reg {
         self.new_wide_reg(class, Width::Bytes8)
     }
 
+    /// A fresh virtual register that can hold a value of this type.
     #[inline]
     pub fn new_reg_for(&mut self, ty: Type) -> Reg {
         self.new_wide_reg(class_of(ty), width_of(ty))
     }
 
+    /// A fresh virtual register of this class and width.
     #[inline]
     pub fn new_wide_reg(&mut self, class: RegClass, width: Width) -> Reg {
         let reg = Reg::numbered(self.scratch.aliases.len(), class, width);
@@ -209,6 +215,7 @@ impl<'a, T: Target> Lower<'a, T> {
         self.scratch.aliases[promised.index()] = actual;
     }
 
+    /// Emits a machine instruction.
     #[inline(always)]
     pub fn push(&mut self, inst: T::Inst) {
         if let Some((reg, bits)) = T::defined_bits(&inst).filter(|result| !result.0.is_physical()) {
@@ -223,6 +230,7 @@ impl<'a, T: Target> Lower<'a, T> {
         self.out.edge_labels[self.node(self.root).edges().range()][index as usize]
     }
 
+    /// The entries of the `br_table` being lowered, without its default.
     pub fn table(&self) -> JumpTable {
         let edges = self.node(self.root).edges();
         JumpTable(Span {

@@ -123,6 +123,7 @@ pub fn set_bits(mut bits: u64) -> impl Iterator<Item = u32> {
     })
 }
 
+/// The product of two polynomials over GF(2), each bit being a coefficient.
 pub fn carryless_product(x: u64, y: u64) -> u128 {
     set_bits(y).fold(0, |product, bit| product ^ u128::from(x) << bit)
 }
@@ -144,6 +145,7 @@ pub fn crc_steps(state: u64, polynomial: u64, steps: u32) -> u64 {
     (0..steps).fold(state, |state, _| state >> 1 ^ (polynomial * (state & 1)))
 }
 
+/// The result of `icmp` on two zero-extended values of type `ty`.
 pub fn compare_ints(cc: IntCC, ty: Type, x: u64, y: u64) -> bool {
     let order = if cc.is_signed() {
         ty.sign_extend(x).cmp(&ty.sign_extend(y))

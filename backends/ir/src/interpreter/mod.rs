@@ -12,6 +12,7 @@ use std::fmt;
 /// Why a call gave no results.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stop {
+    /// The code trapped.
     Trap(TrapCode),
     /// An access outside all stack slots, data and allocations, or a write to read-only data.
     BadAddress(u64),
@@ -21,6 +22,7 @@ pub enum Stop {
     UnknownData(String),
     /// A `debugtrap`.
     Breakpoint,
+    /// It ran more instructions than were allowed.
     OutOfFuel,
 }
 
@@ -118,6 +120,7 @@ fn stack_use(function: &Function) -> usize {
 }
 
 impl<'a> Interpreter<'a> {
+    /// An interpreter for the module's functions and data.
     pub fn new(module: &'a Module) -> Self {
         let library = LIBRARY.iter().map(|entry| entry.0);
         let functions = module.functions.iter().map(|function| &*function.name);
@@ -152,6 +155,7 @@ impl<'a> Interpreter<'a> {
         self.memory.allocate(bytes.to_vec(), true)
     }
 
+    /// The bytes at an address of the interpreted program.
     pub fn memory(&mut self, address: u64, length: usize) -> Result<&mut [u8], Stop> {
         self.memory.bytes(address, length)
     }

@@ -8,8 +8,11 @@ use rustc_hash::FxHashMap;
 /// What a call should do. Results are [words](crate::words), so floats compare by their bits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
+    /// It returns these results.
     Equal(Vec<u64>),
+    /// It returns anything but these results.
     NotEqual(Vec<u64>),
+    /// It traps with this code.
     Trap(TrapCode),
 }
 
@@ -25,13 +28,16 @@ impl Outcome {
     }
 }
 
+/// One `; run:` line: a call, and what it should do.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expectation {
     /// Counted from 1.
     pub line: usize,
     /// A position in the module.
     pub function: usize,
+    /// The arguments, as [words](crate::words).
     pub args: Vec<u64>,
+    /// What the call should do.
     pub outcome: Outcome,
 }
 

@@ -26,11 +26,13 @@ use std::ops::Range;
 /// A fault in the text, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
-    /// Counted from 1, like `column`, which counts characters.
+    /// Counted from 1.
     pub line: usize,
+    /// Counted from 1, in characters.
     pub column: usize,
     /// The bytes of the token at fault.
     pub span: Range<usize>,
+    /// What is wrong, for the user.
     pub message: String,
 }
 

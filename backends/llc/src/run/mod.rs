@@ -14,14 +14,18 @@ use process::{Reply, SECONDS_PER_CALL};
 /// A function, by its position in the module, and its arguments as [words](isle_ir::words).
 #[derive(Clone, Debug)]
 pub struct Call {
+    /// The function's position in the module.
     pub function: usize,
+    /// Its arguments.
     pub args: Vec<u64>,
 }
 
+/// How a [`Call`] ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// The results, as [words](isle_ir::words).
     Returned(Vec<u64>),
+    /// It trapped with this code.
     Trapped(TrapCode),
     /// Anything else, in words.
     Failed(String),
@@ -37,6 +41,7 @@ impl From<&Expectation> for Call {
 }
 
 impl Ending {
+    /// Whether that is what a `; run:` line expects.
     pub fn meets(&self, expected: &Outcome) -> bool {
         match self {
             Self::Returned(results) => expected.accepts(Ok(results)),

@@ -16,6 +16,7 @@ pub struct Cost {
 }
 
 impl Cost {
+    /// The cost of an operation that stays in one kind of register.
     pub const fn new(work: u32, latency: u32) -> Self {
         Self {
             work,
@@ -24,6 +25,7 @@ impl Cost {
         }
     }
 
+    /// Adds the cycles that move its data to a vector register and back.
     pub const fn with_crossing(self, crossing: u32) -> Self {
         Self {
             latency: self.latency + crossing,

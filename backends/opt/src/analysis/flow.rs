@@ -24,6 +24,7 @@ struct Info {
 /// The control flow of one function. The arrays are reused.
 #[derive(Default)]
 pub struct Flow {
+    /// The predecessors, dominators and order of the blocks.
     pub cfg: Cfg,
     /// Whether any edge leads backwards in reverse postorder.
     pub has_cycles: bool,
@@ -33,6 +34,7 @@ pub struct Flow {
 }
 
 impl Flow {
+    /// Analyses a function, in place of the last one.
     pub fn compute(&mut self, function: &Function) {
         let exits = |block| function[function.terminator(block)].edges();
         self.cfg
@@ -65,6 +67,7 @@ impl Flow {
         self.order[(self.order).partition_point(|&block| function[block].body.end <= value.0)]
     }
 
+    /// How many loops enclose the block.
     #[inline]
     pub fn depth(&self, block: Block) -> u32 {
         self.info[block.index()].depth

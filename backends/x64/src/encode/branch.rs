@@ -6,12 +6,16 @@ use isle_backend::{Branch, JumpTable, Label, Reg};
 
 const SHORT: u8 = 2;
 
+/// A reference to a label in x86-64 code.
 #[derive(Clone, Copy, Debug)]
 pub enum X64Branch {
+    /// `jmp`
     Jump,
+    /// `jcc`, with its condition.
     If(CC),
     /// That of a rip-relative operand, before an immediate of so many bytes.
     Displacement {
+        /// The size of that immediate.
         followed_by: u8,
     },
 }

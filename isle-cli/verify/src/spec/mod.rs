@@ -109,6 +109,7 @@ pub struct Attributes {
     pub excuse: Option<String>,
 }
 
+/// The specifications and models of a program.
 #[derive(Default)]
 pub struct Specs {
     pub(crate) terms: FxHashMap<TermId, Spec>,
@@ -133,6 +134,7 @@ pub struct Specs {
 }
 
 impl Specs {
+    /// Reads and type-checks the specifications among the sources. Faults go in its diagnostics.
     pub fn read(sources: &Sources, program: &Program, options: &Options) -> Specs {
         let mut specs = read::read(sources, program);
         check::check(&mut specs, program);
