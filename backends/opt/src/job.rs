@@ -1,5 +1,6 @@
 //! What a pass is given: the function with its control flow, the target's facts, and the tools.
 
+use crate::data::ConstantData;
 use crate::edit::Editor;
 use crate::rewrite::Simplifier;
 use crate::swar::Recognizer;
@@ -9,6 +10,7 @@ use isle_ir::{Block, Function, Opcode, Signature, Tracer};
 /// The memory that a job works in, kept between functions.
 #[derive(Default)]
 pub(crate) struct Workspace {
+    pub data: ConstantData,
     storage: Storage,
     editor: Editor,
     simplifier: Simplifier,
@@ -25,6 +27,7 @@ struct Storage {
 
 pub(crate) struct Job<'a> {
     pub body: Body<'a>,
+    pub data: &'a ConstantData,
     pub support: &'a Support,
     pub options: &'a Options,
     pub tracer: &'a mut Tracer,
@@ -55,6 +58,7 @@ impl Workspace {
                 source: Some(source),
                 storage: &mut self.storage,
             },
+            data: &self.data,
             support,
             options,
             tracer,

@@ -1,9 +1,10 @@
 //! Runs the list of passes on a function.
 
+use crate::data::ConstantData;
 use crate::job::{Job, Workspace};
 use crate::passes::PASSES;
 use crate::{Flow, Support};
-use isle_ir::{Function, Tracer};
+use isle_ir::{Data, Function, Tracer};
 use std::fmt::Write;
 use std::str::FromStr;
 
@@ -109,6 +110,12 @@ impl Optimizer {
             workspace: Workspace::default(),
             dumps: String::new(),
         }
+    }
+
+    /// Names the data that the next functions will be linked with, in place of any named before.
+    /// Loads from read-only tables among them may then be replaced by what they compute.
+    pub fn set_data(&mut self, data: &[Data]) {
+        self.workspace.data = ConstantData::new(data);
     }
 
     /// If no pass changes anything, the result is `source` itself.

@@ -8,7 +8,11 @@ use super::matrix::Matrix;
 use isle_ir::eval::{carryless_product, evaluate, set_bits};
 use isle_ir::{IntCC, Node, Opcode, Type};
 
-/// The form of `node`, whose first operand has type `from`, if it is affine.
+/// A table is indexed by at most this many independent bits.
+pub const MAX_INDEX_BITS: usize = 8;
+
+/// The form of `node`, if it is affine. It is a pure operation on basic integers, and its first
+/// operand has type `from`. Unused operands are `Constant(0)`.
 #[inline]
 pub fn transfer(node: &Node, from: Type, operands: [Operand<'_>; 3]) -> Option<Matrix> {
     let mask = node.ty.mask();
@@ -16,6 +20,16 @@ pub fn transfer(node: &Node, from: Type, operands: [Operand<'_>; 3]) -> Option<M
         (Opcode::Select, [Form(condition), x, y]) => select(condition, x, y),
         (Opcode::Iadd, [Form(x), Form(y), _]) if std::ptr::eq(x, y) => {
             Some(applied(x, |x| x << 1 & mask))
+        }
+        (Opcode::Crc32 | Opcode::Crc32c, [Form(x), Form(y), _]) => (x.unknown | y.unknown == 0)
+            .then(|| zipped(x, y, |x, y| meaning(node, from, [x, y, 0]))),
+        (Opcode::Crc32 | Opcode::Crc32c | Opcode::Bytemap, [Constant(k), Form(y), _]) => {
+            (y.unknown == 0).then(|| applied(y, |y| meaning(node, from, [k, y, 0])))
+        }
+        // A constant that is shifted by an index is a table.
+        (Opcode::Ushr | Opcode::Sshr | Opcode::Ishl, [Constant(k), Form(y), _]) => {
+            let count = applied(y, |y| y & u64::from(node.ty.bits() - 1));
+            tabulated(&count, |count| Some(meaning(node, from, [k, count, 0])))
         }
         (op, [Form(x), Form(y), Constant(_)]) if op.arity() == 2 => merge(op, node.ty, x, y),
         (Opcode::Bitselect, [Constant(chosen), Form(x), Form(y)]) => {
@@ -98,6 +112,15 @@ fn with_constant(node: &Node, from: Type, x: &Matrix, k: u64) -> Option<Matrix> 
         Imul if x.unknown == 0 && multiplies_without_carry(node.ty, x.possible_bits(), k) => {
             applied(x, |x| carryless_product(k, x) as u64 & mask)
         }
+        Clmul | Clmulhi | Pdep | Pext | Bytemap | Crc32 | Crc32c if x.unknown == 0 => {
+            applied(x, |x| meaning(node, from, [x, k, 0]))
+        }
+        // The lowest bit of a count is the parity.
+        Popcnt if x.unknown == 0 => {
+            let mut parity = applied(x, |x| u64::from(x.count_ones() & 1));
+            parity.unknown = u64::from(2 * bits - 2);
+            parity
+        }
         Icmp if !tests_sign(node.int_cc(), from, k) => return None,
         Icmp | Sshr | Rotr | Sextend | Bswap | Bitrev => {
             applied(x, |x| meaning(node, from, [x, k, 0]))
@@ -133,6 +156,41 @@ fn two_valued(x: &Matrix, function: impl Fn(u64) -> u64) -> Option<Matrix> {
     result.constant = function(x.constant);
     let change = result.constant ^ function(other);
     result.map_columns(|column| if column == 0 { 0 } else { change });
+    Some(result)
+}
+
+/// The form of `entry(index)`, found by reading the entry for every value that the index can take.
+/// The output bits in which the table is not affine become unknown.
+pub fn tabulated(index: &Matrix, entry: impl Fn(u64) -> Option<u64>) -> Option<Matrix> {
+    if index.unknown != 0 {
+        return None;
+    }
+    let mut result = index.clone();
+    result.constant = entry(index.constant)?;
+    let first = result.constant;
+    // Independent changes of the index, each with the change that it makes to the entry.
+    let mut basis: Vec<(u64, u64)> = Vec::new();
+    for column in result.columns_mut() {
+        let mut rest = std::mem::take(column);
+        for &(step, change) in &basis {
+            if rest ^ step < rest {
+                (rest, *column) = (rest ^ step, *column ^ change);
+            }
+        }
+        if rest != 0 {
+            (basis.len() < MAX_INDEX_BITS).then_some(())?;
+            let change = entry(index.constant ^ rest)? ^ first;
+            basis.push((rest, change));
+            *column ^= change;
+        }
+    }
+    // A Gray code reaches every index with one change at a time.
+    let (mut position, mut expected) = (index.constant, first);
+    for turn in 1..1u32 << basis.len() {
+        let (step, change) = basis[turn.trailing_zeros() as usize];
+        (position, expected) = (position ^ step, expected ^ change);
+        result.unknown |= entry(position)? ^ expected;
+    }
     Some(result)
 }
 

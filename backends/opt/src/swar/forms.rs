@@ -130,7 +130,8 @@ impl Evaluation<'_> {
     // This and `transfer` hold matrices, which must stay out of the recursion's frames.
     #[inline(never)]
     fn identity(&mut self) -> MatrixId {
-        self.keep(Matrix::identity(self.body[self.input].ty))
+        let ty = self.body[self.input].ty;
+        self.keep(Matrix::input(ty, 0, ty.bits() as usize))
     }
 
     #[inline(never)]

@@ -1,68 +1,77 @@
-//! The value of an expression in one input, as a column for each bit of that input.
+//! The value of an expression, as a column for each bit of its inputs.
 
 use isle_ir::Type;
+use std::ops::Range;
 
 /// Stands for `constant` combined with `columns[i]` for each set bit `i` of the input. They combine
-/// by xor in an affine form, and by addition in a weighted sum.
+/// by xor in an affine form, and by addition in a weighted sum. If there are several inputs, their
+/// columns follow one another.
 #[derive(Clone, Debug)]
 pub struct Matrix {
-    columns: [u64; 64],
-    inputs: usize,
+    columns: Vec<u64>,
     pub constant: u64,
-    /// Output bits of which the rest says nothing. A later mask may yet remove them, as it does in
+    /// Output bits that the columns do not describe. A later mask may yet remove them, as it does in
     /// `(x | x << 16) & 0x0000ffff0000ffff`.
     pub unknown: u64,
 }
 
 impl Matrix {
-    pub fn from_fn(input: Type, column: impl Fn(usize) -> u64) -> Self {
-        let mut matrix = Self {
-            columns: [0; 64],
-            inputs: input.bits() as usize,
+    pub fn new(columns: Vec<u64>) -> Self {
+        Self {
+            columns,
             constant: 0,
             unknown: 0,
-        };
-        for (bit, slot) in matrix.columns[..matrix.inputs].iter_mut().enumerate() {
-            *slot = column(bit);
         }
-        matrix
     }
 
-    pub fn identity(input: Type) -> Self {
-        Self::from_fn(input, |bit| 1 << bit)
+    /// The form of an input of type `ty`, whose bits are the columns from `first` on, of `total`.
+    pub fn input(ty: Type, first: usize, total: usize) -> Self {
+        let mut columns = vec![0; total];
+        for (bit, column) in columns[first..][..ty.bits() as usize]
+            .iter_mut()
+            .enumerate()
+        {
+            *column = 1 << bit;
+        }
+        Self::new(columns)
+    }
+
+    /// What these input bits contribute, without the constant.
+    pub fn part(&self, bits: Range<usize>) -> Self {
+        Self::new(self.columns[bits].to_vec())
     }
 
     #[inline]
     pub fn columns(&self) -> &[u64] {
-        &self.columns[..self.inputs]
+        &self.columns
+    }
+
+    #[inline]
+    pub fn columns_mut(&mut self) -> &mut [u64] {
+        &mut self.columns
     }
 
     /// The columns that are not zero, with their input bits.
     #[inline]
     pub fn used_columns(&self) -> impl Iterator<Item = (u32, u64)> + Clone {
         (0..)
-            .zip(self.columns().iter().copied())
+            .zip(self.columns.iter().copied())
             .filter(|&(_, column)| column != 0)
     }
 
-    /// Every bit that the input has.
+    /// Every bit that the input has. There must be one input.
     pub fn input_mask(&self) -> u64 {
-        u64::MAX >> (64 - self.inputs)
+        u64::MAX >> (64 - self.columns.len())
     }
 
-    /// The input bits that matter.
+    /// The input bits that matter. There must be one input.
     pub fn read_bits(&self) -> u64 {
-        self.columns()
-            .iter()
-            .rev()
-            .fold(0, |bits, &column| bits << 1 | u64::from(column != 0))
+        (self.columns.iter().rev()).fold(0, |bits, &column| bits << 1 | u64::from(column != 0))
     }
 
     /// The output bits that may depend on the input.
     pub fn varying_bits(&self) -> u64 {
-        self.columns()
-            .iter()
-            .fold(self.unknown, |bits, column| bits | column)
+        (self.columns.iter()).fold(self.unknown, |bits, column| bits | column)
     }
 
     /// The output bits of an affine form that can be set.
@@ -79,14 +88,12 @@ impl Matrix {
 
     #[inline]
     pub fn map_columns(&mut self, map: impl Fn(u64) -> u64) {
-        self.columns[..self.inputs]
-            .iter_mut()
-            .for_each(|column| *column = map(*column));
+        (self.columns.iter_mut()).for_each(|column| *column = map(*column));
     }
 
     #[inline]
     pub fn zip_columns(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) {
-        for (column, &other) in self.columns.iter_mut().zip(other.columns()) {
+        for (column, &other) in self.columns.iter_mut().zip(&other.columns) {
             *column = combine(*column, other);
         }
     }

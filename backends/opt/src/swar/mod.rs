@@ -7,16 +7,16 @@
 //! It works on an optimised body, whose use counts are exact. If it changes anything, the result
 //! goes through the optimiser again. Running out of fuel only loses an optimisation.
 
-mod affine;
+pub(crate) mod affine;
 mod bytes;
 mod context;
 mod estimate;
-mod forms;
+pub(crate) mod forms;
 mod fuel;
 mod graph;
 mod kinds;
 mod logic;
-mod matrix;
+pub(crate) mod matrix;
 mod product;
 mod regroup;
 mod setting;
