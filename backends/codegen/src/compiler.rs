@@ -4,7 +4,7 @@ use crate::encode::Encoder;
 use crate::machine::MachineFunction;
 use crate::order::BlockOrder;
 use crate::{Code, Emitter, FiredRule, FrameStep, Target, Tracer, listing, lower};
-use isle_ir::Function;
+use isle_ir::{Data, Function};
 use isle_opt::{Optimized, Optimizer, PassSet, Support};
 use isle_regalloc::{Allocator, Allocators};
 use std::fmt;
@@ -181,6 +181,12 @@ impl<T: Target> Compiler<T> {
         self.emitter
             .finish(&self.machine.edge_labels, function, &mut self.code)?;
         Ok(&self.code)
+    }
+
+    /// Names the data that the next functions will be linked with, in place of any named before.
+    /// Loads from read-only tables among them may then be replaced by what they compute.
+    pub fn set_data(&mut self, data: &[Data]) {
+        self.optimizer.set_data(data);
     }
 
     /// The function as lowering would see it.

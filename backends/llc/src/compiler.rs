@@ -3,7 +3,7 @@
 use crate::{Code, Cpu, Error, FiredRule, Image, Options};
 use isle_aarch64::Aarch64;
 use isle_backend::CompileError;
-use isle_ir::{Function, Module};
+use isle_ir::{Data, Function, Module};
 use isle_x64::X64;
 
 /// Compiles functions one after another. It keeps its memory, so reuse it.
@@ -61,13 +61,22 @@ impl Compiler {
             });
         }
         let mut image = Image::new(self.cpu);
-        for function in &module.functions {
-            image.add(&function.name, self.compile(function)?)?;
-        }
+        self.set_data(&module.data);
+        let added = (module.functions.iter())
+            .try_for_each(|function| image.add(&function.name, self.compile(function)?).map(drop));
+        self.set_data(&[]);
+        added?;
         for data in &module.data {
             image.add_data(data)?;
         }
         Ok(image)
+    }
+
+    /// Names the data that the next functions will be linked with, in place of any named before.
+    /// Loads from read-only tables among them may then be replaced by what they compute.
+    /// [`Self::compile_module`] does this itself, and leaves none named.
+    pub fn set_data(&mut self, data: &[Data]) {
+        with_backend!(&mut self.backend, backend => backend.set_data(data));
     }
 
     /// The function's instructions, with the rule behind each if [`Options::trace`] is set.

@@ -49,6 +49,7 @@ fn check_output(input: &Path, output: &Path, emit: Emit) {
 }
 
 fn translate(compiler: &mut Compiler, module: &ir::Module, emit: Emit) -> Result<Vec<u8>, Error> {
+    compiler.set_data(&module.data);
     let functions = module.functions.iter();
     let text = match emit {
         Emit::Obj => return compiler.compile_module(module)?.to_elf(),
