@@ -8,6 +8,7 @@ mod edit;
 mod job;
 mod passes;
 mod pipeline;
+mod prefix;
 mod rewrite;
 mod support;
 mod swar;

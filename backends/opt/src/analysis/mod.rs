@@ -5,6 +5,7 @@ pub mod flow;
 pub mod induction;
 pub mod memory;
 pub mod params;
+pub mod turn;
 pub mod uses;
 
 use isle_ir::{Block, Function, Value};
