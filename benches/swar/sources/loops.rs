@@ -1,36 +1,60 @@
-//! The kernels, loops and jobs of portable.h and loops.c, in Rust.
+//! The loops of loops.c and tricks.h, in Rust.
 
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 /// Exports a loop under the C signature that all share.
 macro_rules! export {
-    ($symbol:expr, |$a:ident, $b:ident, $out:ident| $body:expr) => {
+    ($name:ident $suffix:literal, |$a:ident: $In:ty, $b:ident, $out:ident: $Out:ty| $body:expr) => {
         const _: () = {
             #[allow(unused_variables)]
-            fn body($a: &[u64], $b: &[u64], $out: &mut [u64]) -> u64 {
+            fn body($a: &[$In], $b: &[$In], $out: &mut [$Out]) -> u64 {
                 $body
             }
-            #[unsafe(export_name = $symbol)]
-            unsafe extern "C" fn entry(a: *const u64, b: *const u64, out: *mut u64, n: usize) -> u64 {
-                // SAFETY: the caller passes three separate arrays of `n` words.
+            #[unsafe(export_name = concat!(stringify!($name), $suffix))]
+            unsafe extern "C" fn entry(a: *const $In, b: *const $In, out: *mut $Out, size: usize) -> u64 {
+                let n = size / size_of::<$In>();
+                // SAFETY: the caller passes three separate arrays of at least `n` elements.
                 unsafe { body(from_raw_parts(a, n), from_raw_parts(b, n), from_raw_parts_mut(out, n)) }
             }
         };
     };
 }
 
-macro_rules! kernels {
+macro_rules! map {
+    ($name:ident $suffix:literal, $In:ty, $Out:ty, $result:expr) => {
+        export!($name $suffix, |a: $In, b, out: $Out| {
+            let result: fn($In, $In) -> $Out = $result;
+            out.iter_mut().zip(a).zip(b).for_each(|((out, &x), &y)| *out = result(x, y));
+            0
+        });
+    };
+}
+
+macro_rules! reduce {
+    ($name:ident $suffix:literal, $In:ty, $Total:ty, $next:expr) => {
+        export!($name $suffix, |a: $In, b, out: u8| {
+            let next: fn($Total, $In, $In) -> $Total = $next;
+            a.iter().zip(b).fold(0, |total, (&x, &y)| next(total, x, y)).into()
+        });
+    };
+}
+
+macro_rules! checksum {
+    ($name:ident, $State:ty, $take_byte:expr) => {
+        export!($name "_checksum", |a: u8, b, out: u8| {
+            let take_byte: fn($State, $State) -> $State = $take_byte;
+            (!a.iter().fold(!0, |crc, &byte| take_byte(crc, byte.into()))).into()
+        });
+    };
+}
+
+macro_rules! tricks {
     ($($name:ident($x:ident, $y:pat) $body:block)*) => {$(
         #[inline(always)]
         #[allow(unused_mut)]
         fn $name(mut $x: u64, $y: u64) -> u64 $body
-        export!(concat!(stringify!($name), "_chain"), |a, b, out| {
-            a.iter().zip(b).fold(0, |x, (&a, &b)| $name(x.wrapping_add(a), b))
-        });
-        export!(concat!(stringify!($name), "_stream"), |a, b, out| {
-            out.iter_mut().zip(a).zip(b).for_each(|((out, &a), &b)| *out = $name(a, b));
-            0
-        });
+        reduce!($name "_chain", u64, u64, |x, a, b| $name(x.wrapping_add(a), b));
+        map!($name "_stream", u64, u64, $name);
     )*};
 }
 
@@ -48,7 +72,7 @@ fn swap_fields(x: u64, width: u32, mask: u64) -> u64 {
     x >> width & mask | (x & mask) << width
 }
 
-kernels! {
+tricks! {
     prefix_xor(x, _) { x ^= x << 1; x ^= x << 2; x ^= x << 4; x ^= x << 8; x ^= x << 16; x ^ x << 32 }
     suffix_xor(x, _) { x ^= x >> 1; x ^= x >> 2; x ^= x >> 4; x ^= x >> 8; x ^= x >> 16; x ^ x >> 32 }
     multiply_by_constant(x, _) {
@@ -113,6 +137,53 @@ kernels! {
     clear_lowest(x, _) { x & x.wrapping_sub(1) }
 }
 
+map!(add_u64 "_plain", u64, u64, u64::wrapping_add);
+map!(add_u8 "_plain", u8, u8, u8::wrapping_add);
+map!(multiply_add_u32 "_plain", u32, u32, |x, y| x.wrapping_mul(y).wrapping_add(7));
+map!(multiply_u64 "_plain", u64, u64, u64::wrapping_mul);
+map!(hash_u32 "_plain", u32, u32, |mut x, _| {
+    x = (x ^ x >> 16).wrapping_mul(0x85eb_ca6b);
+    x = (x ^ x >> 13).wrapping_mul(0xc2b2_ae35);
+    x ^ x >> 16
+});
+map!(min_i16 "_plain", i16, i16, i16::min);
+map!(select_u32 "_plain", u32, u32, |x, y| if x & 1 != 0 { x.wrapping_add(y) } else { x ^ y });
+map!(lower_case "_plain", u8, u8, |x, _| if x.wrapping_sub(b'A') < 26 { x + 32 } else { x });
+map!(average_u8 "_plain", u8, u8, |x, y| (u32::from(x) + u32::from(y) + 1 >> 1) as u8);
+map!(widen_u16 "_plain", u16, u32, |x, y| u32::from(x) + u32::from(y));
+map!(narrow_u32 "_plain", u32, u16, |x, _| (x >> 5) as u16);
+
+reduce!(sum_u32 "_plain", u32, u32, |total, x, _| total.wrapping_add(x));
+reduce!(sum_bytes "_plain", u8, u32, |total, x, _| total.wrapping_add(x.into()));
+reduce!(xor_u64 "_plain", u64, u64, |total, x, _| total ^ x);
+reduce!(max_u32 "_plain", u32, u32, |total, x, _| total.max(x));
+reduce!(dot_i16 "_plain", i16, u32, |total, x, y| total.wrapping_add_signed(i32::from(x) * i32::from(y)));
+reduce!(count_newlines "_plain", u8, u32, |total, x, _| total + u32::from(x == b'\n'));
+reduce!(hamming "_plain", u64, u64, |total, x, y| total + popcount(x ^ y, 0));
+
+static CRC32_TABLE: [u32; 256] = {
+    let (mut table, mut step) = ([0; 256], 0);
+    while step < 8 * 256 {
+        let crc = if step % 8 == 0 { step as u32 / 8 } else { table[step / 8] };
+        table[step / 8] = crc >> 1 ^ 0xedb8_8320 & (crc & 1).wrapping_neg();
+        step += 1;
+    }
+    table
+};
+
+checksum!(crc32, u32, |crc, byte| crc32(crc.into(), byte.into()) as u32);
+checksum!(crc32c, u32, |crc, byte| crc32c(crc.into(), byte.into()) as u32);
+checksum!(crc64_xz, u64, |crc, byte| {
+    (0..8).fold(crc ^ byte, |crc, _| crc >> 1 ^ 0xc96c_5795_d787_0f42 & (crc & 1).wrapping_neg())
+});
+checksum!(crc32_bzip2, u32, |crc, byte| {
+    (0..8).fold(crc ^ byte << 24, |crc, _| crc << 1 ^ 0x04c1_1db7 & (crc >> 31).wrapping_neg())
+});
+checksum!(crc16_genibus, u16, |crc, byte| {
+    (0..8).fold(crc ^ byte << 8, |crc, _| crc << 1 ^ 0x1021 & (crc >> 15).wrapping_neg())
+});
+checksum!(crc32_table, u32, |crc, byte| crc >> 8 ^ CRC32_TABLE[(crc ^ byte) as usize & 0xff]);
+
 #[inline(always)]
 fn positions(block: &[u64; 8], byte: u8) -> u64 {
     (0..8).fold(0, |found, word| {
@@ -122,7 +193,7 @@ fn positions(block: &[u64; 8], byte: u8) -> u64 {
     })
 }
 
-export!("json_job", |a, b, out| {
+export!(json "_job", |a: u64, b, out: u64| {
     let (mut inside, mut pending) = (0, 0);
     for (block, out) in a.as_chunks().0.iter().zip(out) {
         let slashes = positions(block, b'\\') & !pending;
@@ -136,13 +207,4 @@ export!("json_job", |a, b, out| {
     inside
 });
 
-export!("crc32c_job", |a, b, out| {
-    // SAFETY: words can be read as bytes.
-    let data = unsafe { a.align_to::<u8>().1 };
-    data.iter().fold(0xffff_ffff, |crc, &byte| crc32c(crc, byte.into())) ^ 0xffff_ffff
-});
-
-export!("morton_job", |a, b, out| {
-    out.iter_mut().zip(a).for_each(|(out, &point)| *out = spread(point, 0) | spread(point >> 32, 0) << 1);
-    0
-});
+map!(morton "_job", u64, u64, |point, _| spread(point, 0) | spread(point >> 32, 0) << 1);

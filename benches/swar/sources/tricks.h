@@ -1,33 +1,28 @@
-/* The kernels in portable C. Estimates need code without loops, and define STRAIGHT. */
-#ifdef STRAIGHT
-#define UNROLLED _Pragma("GCC unroll 64")
-#else
-#define UNROLLED
-#endif
+/* The bit tricks, in portable C. */
 
-KERNEL(prefix_xor) {
+TRICK(prefix_xor) {
     x ^= x << 1; x ^= x << 2; x ^= x << 4; x ^= x << 8; x ^= x << 16;
     return x ^ x << 32;
 }
-KERNEL(suffix_xor) {
+TRICK(suffix_xor) {
     x ^= x >> 1; x ^= x >> 2; x ^= x >> 4; x ^= x >> 8; x ^= x >> 16;
     return x ^ x >> 32;
 }
-KERNEL(multiply_by_constant) {
+TRICK(multiply_by_constant) {
     return x ^ x << 1 ^ x << 2 ^ x << 4 ^ x << 5 ^ x << 7 ^ x << 8 ^ x << 10 ^ x << 11 ^ x << 12
         ^ x << 16 ^ x << 22 ^ x << 23 ^ x << 26 ^ x << 32;
 }
-KERNEL(multiply) {
+TRICK(multiply) {
     u64 sum = 0;
-    UNROLLED for (int bit = 0; bit < 64; bit++) sum ^= x << bit & -(y >> bit & 1);
+    for (int bit = 0; bit < 64; bit++) sum ^= x << bit & -(y >> bit & 1);
     return sum;
 }
-KERNEL(multiply_bytes) {
+TRICK(multiply_bytes) {
     u64 sum = 0;
-    UNROLLED for (int bit = 0; bit < 8; bit++) sum ^= (x & 0xff) << bit & -(y >> bit & 1);
+    for (int bit = 0; bit < 8; bit++) sum ^= (x & 0xff) << bit & -(y >> bit & 1);
     return sum;
 }
-KERNEL(spread) {
+TRICK(spread) {
     x &= 0xffffffff;
     x = (x | x << 16) & 0x0000ffff0000ffff;
     x = (x | x << 8) & 0x00ff00ff00ff00ff;
@@ -35,7 +30,7 @@ KERNEL(spread) {
     x = (x | x << 2) & 0x3333333333333333;
     return (x | x << 1) & 0x5555555555555555;
 }
-KERNEL(gather) {
+TRICK(gather) {
     x &= 0x5555555555555555;
     x = (x | x >> 1) & 0x3333333333333333;
     x = (x | x >> 2) & 0x0f0f0f0f0f0f0f0f;
@@ -43,7 +38,7 @@ KERNEL(gather) {
     x = (x | x >> 8) & 0x0000ffff0000ffff;
     return (x | x >> 16) & 0xffffffff;
 }
-KERNEL(spread_3d) {
+TRICK(spread_3d) {
     x &= 0x1fffff;
     x = (x | x << 32) & 0x001f00000000ffff;
     x = (x | x << 16) & 0x001f0000ff0000ff;
@@ -51,7 +46,7 @@ KERNEL(spread_3d) {
     x = (x | x << 4) & 0x10c30c30c30c30c3;
     return (x | x << 2) & 0x1249249249249249;
 }
-KERNEL(gather_3d) {
+TRICK(gather_3d) {
     x &= 0x1249249249249249;
     x = (x | x >> 2) & 0x10c30c30c30c30c3;
     x = (x | x >> 4) & 0x100f00f00f00f00f;
@@ -61,37 +56,37 @@ KERNEL(gather_3d) {
 }
 static inline u32 crc_byte(u32 crc, u8 byte, u32 polynomial) {
     crc ^= byte;
-    UNROLLED for (int step = 0; step < 8; step++) crc = crc >> 1 ^ (polynomial & -(crc & 1));
+    for (int step = 0; step < 8; step++) crc = crc >> 1 ^ (polynomial & -(crc & 1));
     return crc;
 }
-KERNEL(crc32c) { return crc_byte(x, y, 0x82f63b78); }
-KERNEL(crc32) { return crc_byte(x, y, 0xedb88320); }
+TRICK(crc32c) { return crc_byte(x, y, 0x82f63b78); }
+TRICK(crc32) { return crc_byte(x, y, 0xedb88320); }
 static inline u64 swap_fields(u64 x, int width, u64 mask) { return (x >> width & mask) | (x & mask) << width; }
-KERNEL(swap_bytes) {
+TRICK(swap_bytes) {
     x = swap_fields(swap_fields(x, 8, 0x00ff00ff00ff00ff), 16, 0x0000ffff0000ffff);
     return swap_fields(x, 32, 0xffffffff);
 }
-KERNEL(reverse_bits) {
+TRICK(reverse_bits) {
     x = swap_fields(swap_fields(x, 1, BYTES(0x55)), 2, BYTES(0x33));
     return swap_bytes(swap_fields(x, 4, BYTES(0x0f)), y);
 }
-KERNEL(triple_each_byte) { return x ^ (x & BYTES(0x7f)) << 1 ^ (x >> 7 & BYTES(1)) * 0x1b; }
-KERNEL(parity) { return suffix_xor(x, y) & 1; }
-KERNEL(popcount) {
+TRICK(triple_each_byte) { return x ^ (x & BYTES(0x7f)) << 1 ^ (x >> 7 & BYTES(1)) * 0x1b; }
+TRICK(parity) { return suffix_xor(x, y) & 1; }
+TRICK(popcount) {
     x -= x >> 1 & BYTES(0x55);
     x = (x & BYTES(0x33)) + (x >> 2 & BYTES(0x33));
     return ((x + (x >> 4)) & BYTES(0x0f)) * BYTES(1) >> 56;
 }
-KERNEL(broadcast_byte) {
+TRICK(broadcast_byte) {
     x &= 0xff; x |= x << 8; x |= x << 16;
     return x | x << 32;
 }
-KERNEL(has_byte) {
+TRICK(has_byte) {
     u64 found = 0;
-    UNROLLED for (int start = 0; start < 64; start += 8) found |= (u8)(x >> start) == (u8)y;
+    for (int start = 0; start < 64; start += 8) found |= (u8)(x >> start) == (u8)y;
     return found;
 }
-KERNEL(rotate) { return x << 3 | x >> 61; }
-KERNEL(run_starts) { return x & ~(x << 1); }
-KERNEL(clear_lowest) { return x & (x - 1); }
+TRICK(rotate) { return x << 3 | x >> 61; }
+TRICK(run_starts) { return x & ~(x << 1); }
+TRICK(clear_lowest) { return x & (x - 1); }
 static inline u64 gather_top_bits(u64 x) { return (x & BYTES(0x80)) * 0x0002040810204081 >> 56; }
