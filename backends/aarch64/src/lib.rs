@@ -52,7 +52,9 @@ impl Target for Aarch64 {
     fn supports(&self, op: Opcode, ty: Type) -> bool {
         use Opcode::*;
         match op {
-            _ if ty == Type::I128 => false,
+            _ if ty == Type::I128 || ty.is_long() => false,
+            Vconcat | Vlow | Vhigh | Vuextend | Vsextend | Vireduce => false,
+            Vishl | Vushr | Vsshr => false,
             Clmul | Clmulhi | ClmulEven | ClmulOdd => ty == Type::I8 || self.has(Feature::Aes),
             Crc32 | Crc32c => self.has(Feature::Crc),
             Rotl | Rotr => !ty.is_vector(),

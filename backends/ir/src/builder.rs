@@ -170,7 +170,7 @@ impl Builder {
         self.wide_constant(ty, bits.into())
     }
 
-    /// Lane 0 of a vector is in the lowest bits.
+    /// Lane 0 of a vector is in the lowest bits. A long vector has these bits in each block.
     pub fn wide_constant(&mut self, ty: Type, bits: u128) -> Value {
         if ty == Type::I128 {
             let [low, high] = [bits, bits >> 64].map(|half| self.wide_constant(Type::I64, half));
@@ -262,10 +262,10 @@ impl Builder {
         self.push(Node::new(Opcode::Insertlane, self.type_of(vector), &[vector, x]).with_lane(lane))
     }
 
-    /// Each byte of `mask` chooses one of the 32 bytes of `x` and then `y`.
+    /// Each byte of `mask` chooses one of the 32 bytes of `x` and then `y`, within each block.
     pub fn shuffle(&mut self, x: Value, y: Value, mask: [u8; 16]) -> Value {
         let mask = self.function.constants.intern(u128::from_le_bytes(mask));
-        self.push(Node::new(Opcode::Shuffle, Type::I8X16, &[x, y]).with_constant(mask))
+        self.push(Node::new(Opcode::Shuffle, self.type_of(x), &[x, y]).with_constant(mask))
     }
 
     /// Gives what the memory held before.

@@ -42,15 +42,24 @@ pub(crate) mod classes {
     /// An `i64x2` is accessed as one `i128`, which is how those reach a target.
     pub const ATOMIC: TypeClass = class!(ty => ty.is_int() || matches!(ty, I64X2));
     pub const SWAPPABLE: TypeClass = class!(ty => ty.is_int() && ty.bits() > 8);
-    pub const WIDENABLE: TypeClass = class!(ty => INT_VECTOR.contains(ty) && ty.lanes() > 2);
+    pub const WIDENABLE: TypeClass =
+        class!(ty => INT_VECTOR.contains(ty) && ty.block().lanes() > 2);
     pub const NARROWABLE: TypeClass = class!(ty => INT_VECTOR.contains(ty) && ty.lane().bits() > 8);
-    pub const FIXED_POINT: TypeClass = class!(ty => matches!(ty, I16X4 | I16X8 | I32X2 | I32X4));
+    pub const FIXED_POINT: TypeClass =
+        class!(ty => matches!(ty.block(), I16X4 | I16X8 | I32X2 | I32X4));
+    pub const HALVABLE: TypeClass = class!(ty => ty.halved().is_some());
+    pub const DOUBLABLE: TypeClass = class!(ty => ty.is_vector() && ty.doubled().is_some());
 
     pub const LANES_OF_64: TypeClass = class!(ty => matches!(ty.lane(), I64));
     pub const VECTOR_OF_64: TypeClass = class!(ty => ty.is_vector() && LANES_OF_64.contains(ty));
 
     pub const fn word_from(bits: u32) -> TypeClass {
         class!(ty => ty.is_int() && ty.is_basic() && ty.bits() >= bits)
+    }
+
+    /// A vector of 128 bits, and the long vectors of the same lanes.
+    pub const fn blocks_of(block: Type) -> TypeClass {
+        class!(ty => ty.block().index() == block.index())
     }
 
     pub const fn only(ty: Type) -> TypeClass {
@@ -70,6 +79,11 @@ impl TypeClass {
     pub fn single(self) -> Option<Type> {
         let is_single = self.0.is_power_of_two();
         is_single.then(|| Type::ALL[self.0.trailing_zeros() as usize])
+    }
+
+    /// The type that the text may leave out: the only one of the class that CLIF has.
+    pub fn implied(self) -> Option<Type> {
+        Self(self.0 & const { class!(ty => !ty.is_long()).0 }).single()
     }
 
     /// The types of the class.
@@ -94,6 +108,10 @@ pub enum Width {
     Free,
     /// Both are scalars, or both are vectors with as many lanes of the same width.
     Lanewise,
+    /// As many lanes, each of them wider.
+    WiderLanes,
+    /// As many lanes, each of them narrower.
+    NarrowerLanes,
 }
 
 impl Width {
@@ -105,6 +123,8 @@ impl Width {
             Self::Same => to.bits() == from.bits(),
             Self::Free => true,
             Self::Lanewise => to.as_int() == from.as_int() || !(to.is_vector() || from.is_vector()),
+            Self::WiderLanes => to.lanes() == from.lanes() && to.bits() > from.bits(),
+            Self::NarrowerLanes => Self::WiderLanes.allows(to, from),
         }
     }
 }
@@ -120,6 +140,10 @@ pub enum Shape {
     Narrowed,
     /// A scalar twice as wide.
     Doubled,
+    /// Half as many lanes of the same type.
+    Halved,
+    /// Twice as many lanes of the same type.
+    Joined,
 }
 
 /// The operands and immediates of an operation. `T` is its controlling type.
@@ -287,6 +311,8 @@ impl Format {
             _ => return ty,
         };
         let (bits, lanes) = match shape {
+            Shape::Halved => return ty.halved().unwrap_or(ty),
+            Shape::Joined => return ty.doubled().unwrap_or(ty),
             Shape::Flag => (8, 1),
             Shape::Widened => (ty.lane().bits() * 2, ty.lanes() / 2),
             Shape::Narrowed => (ty.lane().bits() / 2, ty.lanes() * 2),

@@ -236,7 +236,8 @@ impl Function {
         Value(self.nodes.len() as u32 - 1)
     }
 
-    /// A node for a constant of any type but `i128`, which is an `iconcat` of two.
+    /// A node for a constant of any type but `i128`, which is an `iconcat` of two. A long vector has
+    /// these bits in each block.
     pub fn constant(&mut self, ty: Type, bits: u128) -> Node {
         let op = match ty {
             Type::F128 => Opcode::F128const,
@@ -246,7 +247,25 @@ impl Function {
         Node::new(op, ty, &[]).with_constant(self.constants.intern(bits & ty.wide_mask()))
     }
 
-    /// The bits of `value`, if it is a constant of any type.
+    /// Appends nodes for a constant vector with these blocks, which may differ, and gives the last.
+    pub fn push_vector(&mut self, ty: Type, blocks: &[u128]) -> Value {
+        let node = self.vector(ty, blocks);
+        self.push(node)
+    }
+
+    /// As [`Self::push_vector`], but leaves the last node to the caller.
+    pub(crate) fn vector(&mut self, ty: Type, blocks: &[u128]) -> Node {
+        match ty.halved() {
+            Some(half) if blocks.iter().any(|&block| block != blocks[0]) => {
+                let (low, high) = blocks.split_at(half.blocks());
+                let halves = [low, high].map(|blocks| self.push_vector(half, blocks));
+                Node::new(Opcode::Vconcat, ty, &halves)
+            }
+            _ => self.constant(ty, blocks[0]),
+        }
+    }
+
+    /// The bits of `value`, or of each of its blocks, if it is a constant of any type.
     #[inline]
     pub fn constant_bits(&self, value: Value) -> Option<u128> {
         let node = &self[value];

@@ -4,7 +4,8 @@ use crate::Type;
 use crate::eval::{lane, signed};
 use std::fmt;
 
-/// A bit pattern with its type. It prints in a form that reads back exactly.
+/// A bit pattern with its type. It prints in a form that reads back exactly. A long vector
+/// has these bits in each block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Literal(pub Type, pub u128);
 
@@ -62,6 +63,22 @@ pub(crate) fn parse_integer(text: &str) -> Option<i128> {
     Some(if negative { -magnitude } else { magnitude })
 }
 
+/// A vector as one hexadecimal number. Its lowest block comes first in the result.
+pub(crate) fn parse_blocks(ty: Type, text: &str) -> Result<Vec<u128>, String> {
+    let bits = ty.bits();
+    let wrong = || format!("expected lanes in brackets, or at most {bits} bits in hexadecimal");
+    let digits = text.strip_prefix("0x").ok_or_else(wrong)?.replace('_', "");
+    let mut blocks = vec![0; ty.blocks()];
+    for (digit, start) in digits.chars().rev().zip((0..).step_by(4)) {
+        match digit.to_digit(16).ok_or_else(wrong)? {
+            0 => {}
+            _ if start >= bits => return Err(wrong()),
+            digit => blocks[start as usize / 128] |= u128::from(digit) << (start % 128),
+        }
+    }
+    (!digits.is_empty()).then_some(blocks).ok_or_else(wrong)
+}
+
 impl Literal {
     /// Reads a number of type `ty`. An integer must fit as signed or as unsigned, and a float
     /// must be exact. A vector is all its bits, in hexadecimal.
@@ -75,14 +92,7 @@ impl Literal {
             })?;
             if negative { bits | sign_bit(ty) } else { bits }
         } else if ty.is_vector() {
-            let is_whole = |&bits: &u128| text.starts_with("0x") && bits <= ty.wide_mask();
-            let wrong = || {
-                format!(
-                    "expected lanes in brackets, or at most {} bits in hexadecimal",
-                    ty.bits()
-                )
-            };
-            parse_magnitude(text).filter(is_whole).ok_or_else(wrong)?
+            parse_blocks(ty.block(), text)?[0]
         } else if ty == Type::I128 {
             let (negative, digits) = split_sign(text);
             let magnitude =

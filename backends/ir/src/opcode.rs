@@ -182,8 +182,8 @@ opcodes! {
     ScalarToVector "scalar_to_vector": Splat, VECTOR, PURE;
     Extractlane "extractlane": ExtractLane, VECTOR, PURE;
     Insertlane "insertlane": InsertLane, VECTOR, PURE;
-    Shuffle "shuffle": Shuffle, only(I8X16), PURE;
-    Swizzle "swizzle": Binary, only(I8X16), PURE;
+    Shuffle "shuffle": Shuffle, blocks_of(I8X16), PURE;
+    Swizzle "swizzle": Binary, blocks_of(I8X16), PURE;
     VanyTrue "vany_true": Derive(Flag), VECTOR, PURE;
     VallTrue "vall_true": Derive(Flag), VECTOR, PURE;
     VhighBits "vhigh_bits": Convert(VECTOR, Free), WORD, PURE;
@@ -213,11 +213,23 @@ opcodes! {
     Uload32x2 "uload32x2": Load(Some(I32X2)), only(I64X2), READS;
     Sload32x2 "sload32x2": Load(Some(I32X2)), only(I64X2), READS;
 
+    // CLIF has none of these. The first six keep the lanes in order, even across blocks.
+    Vconcat "vconcat": Combine(Joined), DOUBLABLE, PURE;
+    Vlow "vlow": Derive(Halved), HALVABLE, PURE;
+    Vhigh "vhigh": Derive(Halved), HALVABLE, PURE;
+    Vuextend "vuextend": Convert(INT_VECTOR, WiderLanes), INT_VECTOR, PURE;
+    Vsextend "vsextend": Convert(INT_VECTOR, WiderLanes), INT_VECTOR, PURE;
+    Vireduce "vireduce": Convert(INT_VECTOR, NarrowerLanes), INT_VECTOR, PURE;
+    // Each lane is shifted by the same lane of the second operand, modulo its width.
+    Vishl "vishl": Binary, INT_VECTOR, PURE;
+    Vushr "vushr": Binary, INT_VECTOR, PURE;
+    Vsshr "vsshr": Binary, INT_VECTOR, PURE;
+
     // What x86's instructions of these names do. WebAssembly's relaxed SIMD is made of them.
     Blendv "blendv": Ternary, VECTOR, PURE;
-    X86Pshufb "x86_pshufb": Binary, only(I8X16), PURE;
-    X86Pmulhrsw "x86_pmulhrsw": Binary, only(I16X8), PURE, commutative;
-    X86Pmaddubsw "x86_pmaddubsw": Combine(Widened), only(I8X16), PURE;
+    X86Pshufb "x86_pshufb": Binary, blocks_of(I8X16), PURE;
+    X86Pmulhrsw "x86_pmulhrsw": Binary, blocks_of(I16X8), PURE, commutative;
+    X86Pmaddubsw "x86_pmaddubsw": Combine(Widened), blocks_of(I8X16), PURE;
     X86Cvtt2dq "x86_cvtt2dq": Convert(FLOAT_VECTOR, Lanewise), INT_VECTOR, PURE;
 }
 
@@ -244,6 +256,17 @@ impl Opcode {
     #[inline]
     pub fn is_basic(self) -> bool {
         self <= Self::Return
+    }
+
+    /// Whether it treats a long vector as a whole. Any other arithmetic works on each block by itself.
+    #[inline]
+    pub fn crosses_blocks(self) -> bool {
+        use Opcode::*;
+        matches!(
+            self,
+            Vconcat | Vlow | Vhigh | Vuextend | Vsextend | Vireduce
+        ) || matches!(self, ScalarToVector | Extractlane | Insertlane)
+            || matches!(self, VanyTrue | VallTrue | VhighBits)
     }
 
     /// Whether its first two operands can be exchanged.

@@ -234,7 +234,7 @@ impl Function {
                 let callee = self.list(node.list())[0];
                 (callee > inst).then_some(self[callee].ty)
             }
-            _ if node.op.type_class().single().is_some() => None,
+            _ if node.op.type_class().implied() == Some(self.controlling_type(node)) => None,
             (_, Format::AtomicRmw) => Some(node.ty),
             (Some(index), _) => (node.operand(index) > inst).then(|| self[node.operand(index)].ty),
             (None, _) => node.op.has_value().then_some(node.ty),
@@ -252,15 +252,15 @@ impl Function {
         let edges = self.edges[node.edges().range()]
             .iter()
             .map(|edge| self.destination(edge));
-        let constant = || Literal(node.ty, self.constants[node.constant_ref()]);
+        let constant = |ty| Literal(ty, self.constants[node.constant_ref()]);
         let offset = || match node.offset() {
             0 => String::new(),
             offset => format!("{offset:+}"),
         };
         match node.op.format() {
             Format::Const => write!(f, " {}", Literal(node.ty, node.bits().into())),
-            Format::WideConst => write!(f, " {}", constant()),
-            Format::Shuffle => write!(f, " {operands}, {}", constant()),
+            Format::WideConst => write!(f, " {}", constant(node.ty)),
+            Format::Shuffle => write!(f, " {operands}, {}", constant(node.ty.block())),
             Format::ExtractLane | Format::InsertLane => write!(f, " {operands}, {}", node.lane()),
             // CLIF wants the order of the bytes wherever lanes are regrouped.
             Format::Convert(..)

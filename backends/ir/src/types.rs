@@ -1,4 +1,7 @@
 //! The types of values. Each is a lane type and a number of lanes; a scalar has one lane.
+//!
+//! A vector of 256 or 512 bits is called *long*. It consists of *blocks* of 128 bits, and most
+//! operations treat each block as a vector of its own.
 
 use crate::immediates::spelled_enum;
 
@@ -62,6 +65,18 @@ types! {
     F32X2 "f32x2": F32 x 2,
     F32X4 "f32x4": F32 x 4,
     F64X2 "f64x2": F64 x 2,
+    I8X32 "i8x32": I8 x 32,
+    I16X16 "i16x16": I16 x 16,
+    I32X8 "i32x8": I32 x 8,
+    I64X4 "i64x4": I64 x 4,
+    F32X8 "f32x8": F32 x 8,
+    F64X4 "f64x4": F64 x 4,
+    I8X64 "i8x64": I8 x 64,
+    I16X32 "i16x32": I16 x 32,
+    I32X16 "i32x16": I32 x 16,
+    I64X8 "i64x8": I64 x 8,
+    F32X16 "f32x16": F32 x 16,
+    F64X8 "f64x8": F64 x 8,
 }
 
 impl Type {
@@ -118,6 +133,47 @@ impl Type {
         self.lanes() > 1
     }
 
+    /// Whether it is a vector of more than 128 bits. Those come last, in order of length.
+    #[inline]
+    pub const fn is_long(self) -> bool {
+        self as u8 >= Self::I8X32 as u8
+    }
+
+    /// How many `u128`s hold a value: 1, 2 or 4.
+    #[inline]
+    pub const fn blocks(self) -> usize {
+        self.bits().div_ceil(128) as usize
+    }
+
+    /// The type of one block of a long vector. Any other type is its own block.
+    #[inline]
+    pub const fn block(self) -> Self {
+        if !self.is_long() {
+            return self;
+        }
+        Self::vector(self.lane(), 128 / self.lane().bits())
+            .expect("every lane has a 128-bit vector")
+    }
+
+    /// The vector with half as many lanes, if there is one.
+    pub const fn halved(self) -> Option<Self> {
+        if self.lanes() > 2 {
+            Self::vector(self.lane(), self.lanes() / 2)
+        } else {
+            None
+        }
+    }
+
+    /// The vector with twice as many lanes, if there is one.
+    pub const fn doubled(self) -> Option<Self> {
+        Self::vector(self.lane(), self.lanes() * 2)
+    }
+
+    /// The type with as many lanes of another scalar, if there is one.
+    pub const fn with_lane(self, lane: Self) -> Option<Self> {
+        Self::vector(lane, self.lanes())
+    }
+
     /// The integer scalar of this width, if there is one.
     pub const fn int(bits: u32) -> Option<Self> {
         match bits {
@@ -141,14 +197,18 @@ impl Type {
             Self::F32X2 => Self::I32X2,
             Self::F32X4 => Self::I32X4,
             Self::F64X2 => Self::I64X2,
+            Self::F32X8 => Self::I32X8,
+            Self::F64X4 => Self::I64X4,
+            Self::F32X16 => Self::I32X16,
+            Self::F64X8 => Self::I64X8,
             int => int,
         }
     }
 
-    /// All of the type's bits, set.
+    /// All the bits of one block of the type, set.
     #[inline]
     pub const fn wide_mask(self) -> u128 {
-        u128::MAX >> (128 - self.bits())
+        u128::MAX >> 128u32.saturating_sub(self.bits())
     }
 
     /// The positive quiet NaN with no payload, of `f32` or else of `f64`.

@@ -341,6 +341,8 @@ fn check_types_of_node(function: &Function, node: &Node) -> Check {
             Width::Wider => "be wider than",
             Width::Narrower => "be narrower than",
             Width::Same => "be as wide as",
+            Width::WiderLanes => "have as many lanes as, and wider lanes than,",
+            Width::NarrowerLanes => "have as many lanes as, and narrower lanes than,",
             Width::Free | Width::Lanewise => "have lanes as many and as wide as those of",
         };
         ensure!(

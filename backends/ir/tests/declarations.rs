@@ -275,7 +275,7 @@ fn errors_name_the_fault() {
             declared("sig0 = (i32x4xN)"),
             "dynamic vectors are not supported",
         ),
-        (declared("sig0 = (i32x8)"), "more than 128 bits"),
+        (declared("sig0 = (i32x32)"), "more than 512 bits"),
         (declared("sig0 = () windows_fastcall"), "Windows and Apple"),
         (declared("sig0 = (i32 sret)"), "its type must be i64"),
         (declared("gv0 = vmctx"), "has no `vmctx` parameter"),

@@ -7,6 +7,7 @@ use isle_ir::{Function, Node, Opcode, Type};
 pub struct Support {
     table: Box<[[bool; Type::ALL.len()]; Opcode::ALL.len()]>,
     vector_work: Box<[[u8; Type::ALL.len()]; Opcode::ALL.len()]>,
+    vector_bits: u32,
     /// What an operation that the target has costs there.
     pub cost: fn(Opcode) -> Cost,
     /// Whether the target can join comparisons in its flags, and so needs only one branch for them.
@@ -22,14 +23,24 @@ fn is_summary(op: Opcode) -> bool {
 impl Support {
     /// Asks `supports` about each operation at each type, once.
     pub fn new(supports: impl Fn(Opcode, Type) -> bool, cost: fn(Opcode) -> Cost) -> Self {
-        // Rules never see an `i128`, and are asked about a summary at its operand's type.
+        let lengths = [Type::I8X64, Type::I8X32].into_iter();
+        let longest = lengths
+            .filter(|&ty| supports(Opcode::Load, ty))
+            .map(Type::bits)
+            .max();
+        let vector_bits = longest.unwrap_or(128);
+        // Rules never see what no register holds, and are asked about a summary at its operand's type.
         let has = |op, ty: Type| {
-            ty != Type::I128 && (ty.is_vector() || !is_summary(op)) && supports(op, ty)
+            ty != Type::I128
+                && ty.bits() <= vector_bits
+                && (ty.is_vector() || !is_summary(op))
+                && supports(op, ty)
         };
         let row = |op: usize| std::array::from_fn(|ty| has(Opcode::ALL[op], Type::ALL[ty]));
         Self {
             table: Box::new(std::array::from_fn(row)),
             vector_work: Box::new([[2; Type::ALL.len()]; Opcode::ALL.len()]),
+            vector_bits,
             cost,
             chains_comparisons: false,
         }
@@ -49,6 +60,12 @@ impl Support {
     #[inline]
     pub fn vector_work(&self, op: Opcode, ty: Type) -> u32 {
         self.vector_work[op as usize][ty as usize].into()
+    }
+
+    /// The length of the target's longest vectors: 128, 256 or 512. Longer ones are split in halves.
+    #[inline]
+    pub fn vector_bits(&self) -> u32 {
+        self.vector_bits
     }
 
     /// Whether the target has rules for the operation at this type.

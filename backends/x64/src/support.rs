@@ -8,6 +8,7 @@ use isle_ir::Type::{self, *};
 
 pub fn has_rules(cpu: Features, op: Opcode, ty: Type) -> bool {
     match op {
+        _ if ty.is_long() => false,
         Param | Result | Load | Store | Bitcast | Vconst | Extractlane | Insertlane => true,
         _ if ty.is_basic() => on_scalars(cpu, op, ty),
         _ => ty.is_vector() && ty.bits() == 128 && on_vectors(cpu, op, ty),

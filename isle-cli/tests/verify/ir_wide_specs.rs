@@ -79,6 +79,9 @@ fn arithmetic(op: Opcode, ty: Type, dice: &mut Dice) -> Option<String> {
             .collect();
         types.push((!choices.is_empty()).then(|| dice.pick(&choices))?);
     }
+    if types.iter().chain([&node.ty]).any(|ty| ty.is_long()) {
+        return None;
+    }
     if op.is_basic() && types.iter().chain([&ty]).all(|ty| ty.is_basic()) {
         return None;
     }
@@ -156,7 +159,7 @@ fn each_wide_operation_agrees_with_the_interpreter() {
         is("x", Type::I8X2, 1)
     )];
     for &op in Opcode::ALL {
-        for ty in op.type_class().types() {
+        for ty in op.type_class().types().filter(|ty| !ty.is_long()) {
             samples.extend((0..2).filter_map(|_| arithmetic(op, ty, &mut dice)));
             samples.extend(reads(op, ty, &mut dice));
         }

@@ -43,7 +43,10 @@ static TYPES: Table<Type> = LazyLock::new(|| {
     table(Type::ALL, |name| {
         let lanes = [I8, I16, I32, I64, I128, F16, F32, F64, F128].into_iter();
         let mut all = lanes.flat_map(|lane| (0..=6).filter_map(move |log| lane.by(1 << log)));
-        Some(all.find(|ty| ty.to_string() == name)?.index())
+        Some(
+            all.find(|ty| ty.bits() <= 128 && ty.to_string() == name)?
+                .index(),
+        )
     })
 });
 

@@ -1,10 +1,13 @@
 //! What each arithmetic operation means. The interpreter and the constant folder share it.
 //!
-//! This file has the basic types, on `u64`. [`evaluate_wide`] takes every type.
+//! This file has the basic types, on `u64`. [`evaluate_wide`] takes the types of up to 128 bits, and
+//! [`evaluate_long`] takes all.
 
+mod long;
 mod vector;
 mod wide;
 
+pub use long::{Blocks, blocks_from_lanes, evaluate_long, lane_of_blocks};
 pub use vector::{from_lanes, lane};
 pub use wide::{atomic_update, evaluate_wide, overflow_flag, signed};
 

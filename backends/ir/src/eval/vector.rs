@@ -1,17 +1,19 @@
-//! Operations on vectors. Most apply the scalar operation of the same name to each lane.
+//! Operations on vectors of up to 128 bits. Most apply the scalar operation of the same name to
+//! each lane.
 
 use super::{carryless_product, widen};
 use crate::{Format, Node, Opcode, Type};
 
-/// Lane `index` of a vector of type `ty`, zero-extended.
+/// Lane `index` of a vector of type `ty`, zero-extended. A long vector repeats `bits`.
 pub fn lane(ty: Type, bits: u128, index: u32) -> u64 {
-    (bits >> (index * ty.lane().bits())) as u64 & ty.lane().mask()
+    (bits >> (index * ty.lane().bits() % 128)) as u64 & ty.lane().mask()
 }
 
 /// The vector of type `ty` whose lanes are the low bits of `lane(0)`, `lane(1)` and so on.
+/// Of a long vector, it gives the first block.
 pub fn from_lanes(ty: Type, mut lane: impl FnMut(u32) -> u64) -> u128 {
     let placed = |index| u128::from(lane(index) & ty.lane().mask()) << (index * ty.lane().bits());
-    (0..ty.lanes()).map(placed).sum()
+    (0..ty.block().lanes()).map(placed).sum()
 }
 
 pub(super) fn shuffle(x: u128, y: u128, mask: u128) -> u128 {
@@ -44,23 +46,12 @@ pub(super) fn evaluate(node: &Node, from: Type, operands: [u128; 3]) -> u128 {
         )
     };
     match node.op {
-        Extractlane => return raw(node.lane().into()).into(),
-        VanyTrue => return (x != 0).into(),
-        VallTrue => return (0..count).all(|index| raw(index) != 0).into(),
-        VhighBits => {
-            return (0..count)
-                .map(|index| u128::from(signed(index) < 0) << index)
-                .sum();
-        }
-        ScalarToVector => return x,
         ClmulEven => return carryless_product(raw(0), raw(2)),
         ClmulOdd => return carryless_product(raw(1), raw(3)),
         _ => {}
     }
     from_lanes(ty, |index| match node.op {
         Splat => x as u64,
-        Insertlane if index == node.lane().into() => y as u64,
-        Insertlane => raw(index),
         Swizzle => match raw(count + index) {
             chosen @ 0..16 => raw(chosen as u32),
             _ => 0,
@@ -109,6 +100,9 @@ fn one_lane(node: &Node, from: Type, operands: [u64; 3]) -> u64 {
     let is_nan = |bits: u64| widen(from, bits).is_nan();
     match node.op {
         Icmp | Fcmp => scalar(node, from, operands).wrapping_neg(),
+        Vishl => scalar(&Node::new(Ishl, ty, &[]), from, operands),
+        Vushr => scalar(&Node::new(Ushr, ty, &[]), from, operands),
+        Vsshr => scalar(&Node::new(Sshr, ty, &[]), from, operands),
         AvgRound => ((ux + uy + 1) >> 1) as u64,
         UaddSat => clamp_unsigned(ty, ux + uy),
         UsubSat => clamp_unsigned(ty, ux - uy),

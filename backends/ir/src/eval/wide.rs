@@ -1,6 +1,6 @@
 //! Operations at any type. Those on `i128`, `f16` and `f128` are defined here.
 
-use super::{evaluate, holds, overflows, vector};
+use super::{evaluate, holds, long, overflows, vector};
 use crate::{AtomicOp, Constants, Node, Opcode, TrapCode, Type};
 
 /// Reads the low bits of `bits` as a signed number as wide as `ty`.
@@ -13,7 +13,7 @@ fn sign_bit(ty: Type) -> u128 {
     1 << (ty.bits() - 1)
 }
 
-/// As [`evaluate`], for every arithmetic operation at every type.
+/// As [`evaluate`], for every arithmetic operation at every type of up to 128 bits.
 ///
 /// # Panics
 /// If the node uses memory or control flow, or is a parameter or a result node.
@@ -31,6 +31,7 @@ pub fn evaluate_wide(
         Select | SelectSpectreGuard if x != 0 => y,
         Select | SelectSpectreGuard => z,
         Bitcast => x,
+        op if op.crosses_blocks() => long::across_blocks(node, from, operands.map(|x| [x; 4]))[0],
         _ if node.ty.is_vector() || from.is_vector() => vector::evaluate(node, from, operands),
         op if op.is_basic() && node.ty.is_basic() && from.is_basic() => {
             evaluate(node, from, operands.map(|bits| bits as u64))?.into()

@@ -69,6 +69,8 @@ const LIBRARY: [(&str, Opcode, Type); 10] = [
 
 struct Activation<'a> {
     function: &'a Function,
+    /// The first block of each node's value; then, if the function has long vectors, the second
+    /// block of each, and so on.
     values: Vec<u128>,
     /// The next node to run.
     position: Value,
@@ -78,13 +80,26 @@ struct Activation<'a> {
 }
 
 impl Activation<'_> {
-    fn read(&self, list: Span) -> Vec<u128> {
-        let values = self.function.list(list).iter();
-        values.map(|value| self.values[value.index()]).collect()
+    /// The positions of a value's blocks in `values`.
+    fn places(&self, value: Value) -> impl Iterator<Item = usize> + Clone + use<> {
+        let count = self.function.nodes.len();
+        (0..self.function[value].ty.blocks()).map(move |block| block * count + value.index())
     }
 
-    fn write(&mut self, nodes: Span, data: &[u128]) {
-        self.values[nodes.range()].copy_from_slice(data);
+    /// The blocks of all the values, in one list.
+    fn read(&self, list: Span) -> Vec<u128> {
+        let values = self.function.list(list).iter();
+        let places = values.flat_map(|&value| self.places(value));
+        places.map(|place| self.values[place]).collect()
+    }
+
+    fn write(&mut self, nodes: Span, blocks: &[u128]) {
+        let mut blocks = blocks.iter();
+        for value in nodes.values() {
+            for (place, &block) in self.places(value).zip(&mut blocks) {
+                self.values[place] = block;
+            }
+        }
     }
 
     fn enter(&mut self, block: Block, args: &[u128]) {
@@ -112,6 +127,12 @@ pub struct Interpreter<'a> {
     pinned_register: u64,
     /// How many instructions one call may run.
     pub fuel: u64,
+}
+
+/// Where a parameter lies in a list of arguments, which has an entry for each block.
+fn argument_index(function: &Function, position: usize) -> usize {
+    let earlier = &function.signature.params[..position];
+    earlier.iter().map(|param| param.ty.blocks()).sum()
 }
 
 fn stack_use(function: &Function) -> usize {
@@ -161,7 +182,7 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Calls the function at position `function` of the module. A value of more than 64 bits is
-    /// two [words](crate::words).
+    /// several [words](crate::words).
     pub fn call(&mut self, function: usize, args: &[u64]) -> Result<Vec<u64>, Stop> {
         let callee = (self.module.functions.get(function))
             .filter(|callee| words::count(&callee.signature.params) == args.len())
@@ -217,8 +238,9 @@ impl<'a> Interpreter<'a> {
         replaced: Option<&Activation<'_>>,
     ) -> Result<Activation<'a>, Stop> {
         let mut structures = Vec::new();
-        for (index, param) in function.signature.params.iter().enumerate() {
+        for (position, param) in function.signature.params.iter().enumerate() {
             if let Purpose::StructArgument(size) = param.purpose {
+                let index = argument_index(function, position);
                 let bytes = self.memory.bytes(args[index] as u64, size as usize)?;
                 structures.push((index, bytes.to_vec()));
             }
@@ -242,9 +264,10 @@ impl<'a> Interpreter<'a> {
         for (index, bytes) in structures {
             args[index] = self.memory.allocate(bytes, true).into();
         }
+        let has_long_vectors = function.nodes.iter().any(|node| node.ty.is_long());
         let mut activation = Activation {
             function,
-            values: vec![0; function.nodes.len()],
+            values: vec![0; function.nodes.len() * if has_long_vectors { 4 } else { 1 }],
             position: Value(0),
             slots,
             first_allocation,
@@ -258,7 +281,7 @@ impl<'a> Interpreter<'a> {
         let Some(limit) = &function.stack_limit else {
             return Ok(0);
         };
-        let context = args[limit.param as usize] as u64;
+        let context = args[argument_index(function, limit.param as usize)] as u64;
         limit.loads.iter().try_fold(context, |base, &offset| {
             let address = base.wrapping_add_signed(offset.into());
             Ok(self.memory.load(Type::I64, address)? as u64)

@@ -2,9 +2,9 @@
 
 use super::{Activation, Interpreter, Stop, Transfer, stack_use};
 use super::{FIRST_FUNCTION_ADDRESS, FIRST_LIBRARY_ADDRESS, LIBRARY};
+use crate::eval::{Blocks, evaluate_long, overflow_flag, signed};
 use crate::eval::{atomic_update, chosen_edge, evaluate, evaluate_wide, from_lanes, lane};
-use crate::eval::{overflow_flag, signed};
-use crate::{Format, Function, Node, Opcode, Signature, Value};
+use crate::{Format, Function, Node, Opcode, Signature, Span, Type, Value};
 
 impl<'a> Interpreter<'a> {
     pub(super) fn step(
@@ -19,9 +19,14 @@ impl<'a> Interpreter<'a> {
             *bits = frame.values[operand.index()];
         }
         let x = operands[0];
+        let first = node.operands().first();
+        let from = first.map_or(node.ty, |&first| function[first].ty);
         frame.values[inst.index()] = match node.op.format() {
             Format::Param | Format::Result => return Ok(None),
             format if format.is_call() => return self.call_from(frame, inst),
+            _ if (node.ty.is_long() || from.is_long()) && !node.op.effects().ends() => {
+                return self.step_long(frame, inst, from).map(|()| None);
+            }
             format if format.address_operand().is_some() => {
                 self.access(function, node, operands)?
             }
@@ -61,12 +66,44 @@ impl<'a> Interpreter<'a> {
                     frame.values[inst.index() + 1] =
                         overflow_flag(node.op, node.ty, operands).into();
                 }
-                let first = node.operands().first();
-                let from = first.map_or(node.ty, |&first| function[first].ty);
                 evaluate_wide(node, from, operands, &function.constants).map_err(Stop::Trap)?
             }
         };
         Ok(None)
+    }
+
+    /// Runs a node that takes or gives a long vector. Its first operand has the type `from`.
+    fn step_long(
+        &mut self,
+        frame: &mut Activation<'a>,
+        inst: Value,
+        from: Type,
+    ) -> Result<(), Stop> {
+        let node = &frame.function[inst];
+        let mut operands = [Blocks::default(); 3];
+        for (blocks, &operand) in operands.iter_mut().zip(node.operands()) {
+            for (block, place) in blocks.iter_mut().zip(frame.places(operand).cycle()) {
+                *block = frame.values[place];
+            }
+        }
+        let mut result = Blocks::default();
+        if let Some(base) = node.op.format().address_operand() {
+            let start = (operands[base][0] as u64).wrapping_add_signed(node.offset().into());
+            // An access that would fault changes nothing.
+            self.memory.bytes(start, node.ty.bytes() as usize)?;
+            for index in 0..node.ty.blocks() {
+                let (ty, address) = (node.ty.block(), start + 16 * index as u64);
+                match node.op {
+                    Opcode::Load => result[index] = self.memory.load(ty, address)?,
+                    _ => self.memory.store(ty, address, operands[0][index])?,
+                }
+            }
+        } else {
+            let constants = &frame.function.constants;
+            result = evaluate_long(node, from, operands, constants).map_err(Stop::Trap)?;
+        }
+        frame.write(Span::new(inst.index(), inst.index() + 1), &result);
+        Ok(())
     }
 
     /// Runs a load, a store or an atomic operation, and gives what it read.

@@ -91,8 +91,8 @@ impl Item {
     fn read(self, scanner: &mut Scanner<'_>, data: &mut Data) -> Parsed<usize> {
         match self {
             Self::Typed(ty) => {
-                let bytes = scanner.literal(ty)?.to_le_bytes();
-                data.bytes.extend(&bytes[..ty.bytes() as usize]);
+                let bytes = scanner.blocks(ty)?.into_iter().flat_map(u128::to_le_bytes);
+                data.bytes.extend(bytes.take(ty.bytes() as usize));
                 Ok(0)
             }
             Self::String => {

@@ -201,10 +201,10 @@ fn literals(scanner: &mut Scanner<'_>, params: &[AbiParam]) -> Parsed<Vec<u64>> 
         if index > 0 {
             scanner.expect(",")?;
         }
-        scanner.literal(param.ty)
+        scanner.blocks(param.ty)
     };
-    let values: Parsed<Vec<u128>> = params.iter().enumerate().map(literal).collect();
-    Ok(words::pack(params, &values?))
+    let values: Parsed<Vec<Vec<u128>>> = params.iter().enumerate().map(literal).collect();
+    Ok(words::pack(params, &values?.concat()))
 }
 
 fn results(scanner: &mut Scanner<'_>, params: &[AbiParam]) -> Parsed<Vec<u64>> {

@@ -106,7 +106,7 @@ impl Parser<'_> {
     /// The controlling type: written after the opcode, or else that of `operand`.
     #[inline]
     pub(super) fn control_type(&self, head: Head, operand: Option<Value>) -> Parsed<Type> {
-        let only = head.op.type_class().single();
+        let only = head.op.type_class().implied();
         let inferred = || Some(self.function[self.names.known(operand?)?].ty);
         head.suffix.or_else(inferred).or(only).ok_or_else(|| {
             let op = self.scanner.word_at(head.position);
@@ -134,6 +134,9 @@ impl Parser<'_> {
             }
             Format::WideConst => {
                 let ty = self.control_type(head, None)?;
+                if ty.is_long() && op == Opcode::Vconst && self.scanner.peek() != b'c' {
+                    return Ok(self.function.vector(ty, &self.scanner.blocks(ty)?));
+                }
                 Node::new(op, ty, &[]).with_constant(self.wide_constant(ty)?)
             }
             Format::IntCompare => {

@@ -1,7 +1,7 @@
 //! Cuts words, numbers and punctuation from the text, on the parser's demand.
 
 use super::Error;
-use crate::literal::parse_integer;
+use crate::literal::{parse_blocks, parse_integer};
 use crate::{Literal, Type};
 
 /// Errors are boxed to keep the results of the hot paths in registers.
@@ -278,20 +278,36 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn literal(&mut self, ty: Type) -> Parsed<u128> {
-        if ty.is_vector() && self.eat("[") {
-            let mut bits = 0;
-            for index in 0..ty.lanes() {
-                if self.peek() == b']' {
-                    return Err(self.expected(&format!("{} lanes, for {ty}", ty.lanes())));
-                }
-                bits |= self.literal(ty.lane())? << (index * ty.lane().bits());
-            }
-            return self.expect("]").map(|()| bits);
+        if ty.is_long() {
+            return Err(self.error(format!("a constant here has at most 128 bits, unlike {ty}")));
+        } else if ty.is_vector() && self.peek() == b'[' {
+            return Ok(self.blocks(ty)?[0]);
         }
         let text = self.peek_number();
         let literal = Literal::parse(ty, text).map_err(|message| self.error(message))?;
         self.advance(text.len());
         Ok(literal.1)
+    }
+
+    /// A literal of any type, as one number for each of its blocks.
+    pub fn blocks(&mut self, ty: Type) -> Parsed<Vec<u128>> {
+        let mut blocks = vec![0; ty.blocks()];
+        if ty.is_vector() && self.eat("[") {
+            for start in (0..ty.bits()).step_by(ty.lane().bits() as usize) {
+                if self.peek() == b']' {
+                    return Err(self.expected(&format!("{} lanes, for {ty}", ty.lanes())));
+                }
+                blocks[start as usize / 128] |= self.literal(ty.lane())? << (start % 128);
+            }
+            self.expect("]")?;
+        } else if ty.is_long() {
+            let text = self.peek_number();
+            blocks = parse_blocks(ty, text).map_err(|message| self.error(message))?;
+            self.advance(text.len());
+        } else {
+            blocks[0] = self.literal(ty)?;
+        }
+        Ok(blocks)
     }
 
     /// An integer with its sign, such as `+8`, or else zero.

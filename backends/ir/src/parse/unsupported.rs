@@ -19,7 +19,7 @@ pub(super) fn explain(word: &str) -> Option<String> {
         _ if word.starts_with("dynamic_stack_") || word.ends_with("xN") => "dynamic vectors",
         _ if is_numbered("dt") || is_numbered("dss") => "dynamic vectors",
         _ if is_vector && crate::Type::from_name(word).is_none() => {
-            "vectors of `f16`, or of more than 128 bits,"
+            "vectors of `f16`, or of more than 512 bits,"
         }
         _ => return None,
     };

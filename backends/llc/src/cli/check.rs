@@ -2,7 +2,7 @@
 
 use super::args::{Codegen, Run};
 use super::source::{Fault, Source};
-use isle_llc::ir::{self, AbiParam, Expectation, Literal, Module, Outcome};
+use isle_llc::ir::{self, Expectation, Module, Outcome};
 use isle_llc::run::{Call, Ending, Runner, interpret};
 use isle_llc::{Arch, Compiler};
 use std::io::{self, Write};
@@ -94,7 +94,7 @@ fn asks_for_wide_atomics(text: &str) -> bool {
 
 fn mismatch(module: &Module, expectation: &Expectation, ending: &Ending) -> String {
     let function = &module.functions[expectation.function];
-    let results = |bits: &[u64]| match literals(&function.signature.results, bits) {
+    let results = |bits: &[u64]| match ir::words::describe(&function.signature.results, bits) {
         text if function.signature.results.len() == 1 => text,
         text => format!("[{text}]"),
     };
@@ -108,17 +108,9 @@ fn mismatch(module: &Module, expectation: &Expectation, ending: &Ending) -> Stri
         Ending::Trapped(code) => format!("trap {code}"),
         Ending::Failed(what) => what.clone(),
     };
-    let args = literals(&function.signature.params, &expectation.args);
+    let args = ir::words::describe(&function.signature.params, &expectation.args);
     format!(
         "%{}({args}): expected {expected}, got {actual}",
         function.name
     )
-}
-
-fn literals(params: &[AbiParam], bits: &[u64]) -> String {
-    let literals = params
-        .iter()
-        .zip(ir::words::unpack(params, bits))
-        .map(|(param, bits)| Literal(param.ty, bits).to_string());
-    literals.collect::<Vec<_>>().join(", ")
 }

@@ -176,10 +176,10 @@ impl Batch {
             (Ending::Returned(a), Ending::Returned(b)) if self.loose_nan[call.function] => {
                 let results = &self.module.functions[call.function].signature.results;
                 let ty = results[0].ty;
-                let [a, b] = [a, b].map(|words| ir::words::unpack(results, words)[0]);
+                let [a, b] = [a, b].map(|words| ir::words::unpack(results, words));
                 let is_nan = |bits: u64| ir::eval::widen(ty.lane(), bits).is_nan();
                 (0..ty.lanes()).all(|index| {
-                    let [a, b] = [a, b].map(|bits| ir::eval::lane(ty, bits, index));
+                    let [a, b] = [&a, &b].map(|blocks| ir::eval::lane_of_blocks(ty, blocks, index));
                     a == b || is_nan(a) && is_nan(b)
                 })
             }

@@ -22,7 +22,9 @@ fn batch(operations: Vec<Operation>, forms: impl Fn(&Operation) -> Vec<Vec<Opera
                 _ => value,
             };
             let without_constants = |args: &Vec<u64>| {
-                let values = words::unpack(&params, args).into_iter().zip(&sources);
+                let blocks = (sources.iter().zip(&operation.operands))
+                    .flat_map(|(source, ty)| std::iter::repeat_n(source, ty.blocks()));
+                let values = words::unpack(&params, args).into_iter().zip(blocks);
                 words::pack(&params, &values.map(used).collect::<Vec<_>>())
             };
             let mut inputs: Vec<_> = inputs.iter().map(without_constants).collect();
@@ -72,6 +74,10 @@ pub fn wide_on_constants() -> Batch {
     batch(operations, |operation| constants(operation, 8))
 }
 
+pub fn long_on_registers() -> Batch {
+    batch(operations::long(), registers)
+}
+
 pub fn wide_accesses() -> Batch {
     on_edge_values(operations::accesses().concat())
 }
@@ -112,6 +118,11 @@ fn operations_on_constants() {
 #[test]
 fn wide_operations_on_registers() {
     wide_on_registers().check(Config::all(), &mut Runner::default());
+}
+
+#[test]
+fn long_operations_on_registers() {
+    long_on_registers().check(extremes(), &mut Runner::default());
 }
 
 #[test]

@@ -1,7 +1,11 @@
-//! Passes every `i128` as two `i64`s, low first: through signatures, block parameters and memory.
+//! Passes the values that no register holds in parts, lowest first: through signatures, block
+//! parameters and memory.
 //!
-//! What is left of the type is arithmetic on `iconcat`s of those halves, which the rules of
-//! `isle/wide/pairs.isle` then take apart.
+//! An `i128` becomes two `i64`s, and a long vector becomes the longest vectors that the target has.
+//! In a signature it becomes its 128-bit blocks, so that the convention does not depend on the CPU.
+//!
+//! What is left of such a type is arithmetic on the `iconcat` or `vconcat` of those parts, which the
+//! simplifier then takes apart, by the rules of `isle/wide/pairs.isle` and by `rewrite/halves.rs`.
 
 use crate::edit::Editor;
 use crate::job::Job;
@@ -9,51 +13,74 @@ use isle_ir::{
     AbiParam, Block, Format, Function, Node, Opcode, Purpose, Signature, Span, Type, Value,
 };
 
+/// The length of the longest vector that stays whole.
+#[derive(Clone, Copy)]
+struct Limit(u32);
+
+const IN_SIGNATURES: Limit = Limit(128);
+
+impl Limit {
+    /// The type of the halves, if a value of this type must be split.
+    fn half(self, ty: Type) -> Option<Type> {
+        match ty {
+            Type::I128 => Some(Type::I64),
+            _ if ty.bits() > self.0 => ty.halved(),
+            _ => None,
+        }
+    }
+
+    /// The types that stand for a value of this type.
+    fn parts(self, ty: Type) -> std::iter::RepeatN<Type> {
+        let halvings = std::iter::successors(Some(ty), |&ty| self.half(ty));
+        let part = halvings.last().unwrap_or(ty);
+        std::iter::repeat_n(part, (ty.bits() / part.bits()) as usize)
+    }
+}
+
 pub fn run(job: &mut Job<'_>) {
     let (function, flow) = (job.body.function(), job.body.flow());
-    if !mentions_i128(function) {
+    let limit = Limit(job.support.vector_bits());
+    if !has_work(function, limit) {
         return;
     }
     let editor = job.editor.open(function);
     for &block in flow.order() {
-        split_params(editor, block);
+        let is_entry = block == Block(0);
+        split_params(editor, block, if is_entry { IN_SIGNATURES } else { limit });
         for inst in function[block].body.values() {
-            split_instruction(editor, function, inst);
+            split_instruction(editor, function, inst, limit);
         }
     }
     job.commit();
     job.body.edit_declarations(split_signatures);
 }
 
-fn mentions_i128(function: &Function) -> bool {
-    let has_wide = |params: &[AbiParam]| params.iter().any(|param| param.ty == Type::I128);
-    let is_wide =
-        |signature: &Signature| has_wide(&signature.params) || has_wide(&signature.results);
-    // Without an early exit, the search takes many nodes at a step.
-    let in_code =
-        (function.nodes.iter()).fold(false, |found, node| found | (node.ty == Type::I128));
-    in_code || is_wide(&function.signature) || function.signatures.iter().any(is_wide)
+fn has_work(function: &Function, limit: Limit) -> bool {
+    let is_wide = |ty: Type| (ty == Type::I128) | ty.is_long();
+    let has_wide = |params: &[AbiParam]| params.iter().any(|param| is_wide(param.ty));
+    let mut signatures = function.signatures.iter().chain([&function.signature]);
+    let mut types = function.nodes.iter().map(|node| node.ty);
+    // Without an early exit, the first search takes many nodes at a step.
+    types.clone().fold(false, |found, ty| found | is_wide(ty))
+        && types.any(|ty| limit.half(ty).is_some())
+        || signatures.any(|signature| has_wide(&signature.params) || has_wide(&signature.results))
 }
 
 fn split_signatures(function: &mut Function) {
     if let Some(limit) = &mut function.stack_limit {
         let earlier = &function.signature.params[..limit.param as usize];
-        limit.param += earlier
-            .iter()
-            .filter(|param| param.ty == Type::I128)
-            .count() as u32;
+        let parts = earlier.iter().flat_map(|param| IN_SIGNATURES.parts(param.ty));
+        limit.param = parts.count() as u32;
     }
-    let halves = |&param: &AbiParam| {
-        let high = AbiParam::from(Type::I64);
-        let low = AbiParam {
-            purpose: Purpose::LowHalf,
-            ..high
-        };
-        if param.ty == Type::I128 {
-            vec![low, high]
-        } else {
-            vec![param]
+    let parts = |&param: &AbiParam| {
+        if IN_SIGNATURES.half(param.ty).is_none() {
+            return vec![param];
         }
+        let mut parts = Vec::from_iter(IN_SIGNATURES.parts(param.ty).map(AbiParam::from));
+        if param.ty == Type::I128 {
+            parts[0].purpose = Purpose::LowHalf;
+        }
+        parts
     };
     for Signature {
         params, results, ..
@@ -62,100 +89,106 @@ fn split_signatures(function: &mut Function) {
         .iter_mut()
         .chain([&mut function.signature])
     {
-        *params = params.iter().flat_map(halves).collect();
-        *results = results.iter().flat_map(halves).collect();
+        *params = params.iter().flat_map(parts).collect();
+        *results = results.iter().flat_map(parts).collect();
     }
 }
 
-/// The types that stand for a value of this type.
-fn parts(ty: Type) -> impl Iterator<Item = Type> {
-    let (part, count) = if ty == Type::I128 {
-        (Type::I64, 2)
-    } else {
-        (ty, 1)
+/// A value of this type, made before `anchor` from the next of `parts`.
+fn join(editor: &mut Editor, anchor: Value, ty: Type, parts: &mut impl Iterator<Item = Value>, limit: Limit) -> Value {
+    let Some(half) = limit.half(ty) else {
+        return parts.next().expect("there is a value for each part");
     };
-    std::iter::repeat_n(part, count)
+    let halves = [(); 2].map(|()| join(editor, anchor, half, parts, limit));
+    let op = if ty.is_vector() { Opcode::Vconcat } else { Opcode::Iconcat };
+    editor.insert(anchor, Node::new(op, ty, &halves))
 }
 
-/// Replaces the values `old` by the run of nodes from `new` on, joining halves before `anchor`.
-fn rejoin(editor: &mut Editor, old: Span, mut new: Value, anchor: Value) {
+/// Replaces the values `old` by the run of nodes from `new` on, joining parts before `anchor`.
+fn rejoin(editor: &mut Editor, old: Span, new: Value, anchor: Value, limit: Limit) {
+    let mut parts = (new.0..).map(Value);
     for value in old.values() {
-        let mut whole = new;
-        if editor[value].ty == Type::I128 {
-            new = new.offset(1);
-            whole = editor.insert(
-                anchor,
-                Node::new(Opcode::Iconcat, Type::I128, &[whole, new]),
-            );
-        }
+        let whole = join(editor, anchor, editor[value].ty, &mut parts, limit);
         editor.replace(value, whole);
-        new = new.offset(1);
     }
 }
 
-fn split_params(editor: &mut Editor, block: Block) {
+fn split_params(editor: &mut Editor, block: Block, limit: Limit) {
     let (data, start) = (editor.function[block], editor.function.nodes.len());
     for param in data.params.values() {
-        for ty in parts(editor[param].ty) {
+        for ty in limit.parts(editor[param].ty) {
             editor.push(editor[param].with_type(ty));
         }
     }
     editor.function.blocks[block.index()].params = Span::new(start, editor.function.nodes.len());
-    rejoin(
-        editor,
-        data.params,
-        Value(start as u32),
-        Value(data.body.start),
-    );
+    rejoin(editor, data.params, Value(start as u32), Value(data.body.start), limit);
 }
 
-fn halves(editor: &mut Editor, anchor: Value, value: Value) -> [Value; 2] {
-    let count = editor.insert(anchor, Node::constant(Type::I8, 64));
-    let shifted = editor.insert(anchor, Node::new(Opcode::Ushr, Type::I128, &[value, count]));
-    [value, shifted].map(|it| editor.insert(anchor, Node::new(Opcode::Ireduce, Type::I64, &[it])))
-}
-
-fn split_list(editor: &mut Editor, anchor: Value, list: &[Value]) -> Span {
-    let start = editor.function.lists.len();
-    for &value in list {
-        if editor[value].ty == Type::I128 {
-            let halves = halves(editor, anchor, value);
-            editor.function.lists.extend(halves);
-        } else {
-            editor.function.lists.push(value);
-        }
+/// Takes a value apart before `anchor`, and appends its parts.
+fn split(editor: &mut Editor, anchor: Value, value: Value, limit: Limit, parts: &mut Vec<Value>) {
+    let Some(half) = limit.half(editor[value].ty) else {
+        return parts.push(value);
+    };
+    let steps = if half.is_vector() {
+        [(Opcode::Vlow, value), (Opcode::Vhigh, value)]
+    } else {
+        let count = editor.insert(anchor, Node::constant(Type::I8, 64));
+        let shifted = editor.insert(anchor, Node::new(Opcode::Ushr, Type::I128, &[value, count]));
+        [(Opcode::Ireduce, value), (Opcode::Ireduce, shifted)]
+    };
+    for (op, operand) in steps {
+        let value = editor.insert(anchor, Node::new(op, half, &[operand]));
+        split(editor, anchor, value, limit, parts);
     }
+}
+
+fn parts_of(editor: &mut Editor, anchor: Value, values: &[Value], limit: Limit) -> Vec<Value> {
+    let mut parts = Vec::new();
+    for &value in values {
+        split(editor, anchor, value, limit, &mut parts);
+    }
+    parts
+}
+
+fn split_list(editor: &mut Editor, anchor: Value, list: &[Value], limit: Limit) -> Span {
+    let (start, parts) = (editor.function.lists.len(), parts_of(editor, anchor, list, limit));
+    editor.function.lists.extend(parts);
     Span::new(start, editor.function.lists.len())
 }
 
-fn split_instruction(editor: &mut Editor, function: &Function, inst: Value) {
+fn split_instruction(editor: &mut Editor, function: &Function, inst: Value, limit: Limit) {
     let mut node = function[inst];
-    let is_wide = node.ty == Type::I128;
+    let is_wide = limit.half(node.ty).is_some();
     for edge in node.edges().range() {
         let args = function.list(function.edges[edge].args);
-        editor.function.edges[edge].args = split_list(editor, inst, args);
+        editor.function.edges[edge].args = split_list(editor, inst, args, limit);
     }
     if !node.list().is_empty() {
-        node = node.with_span(split_list(editor, inst, function.list(node.list())));
+        node = node.with_span(split_list(editor, inst, function.list(node.list()), IN_SIGNATURES));
     }
     match node.op.format() {
         Format::Call | Format::CallIndirect => return split_call(editor, function, inst, node),
         Format::Branch | Format::CondTrap if function[node.operand(0)].ty == Type::I128 => {
-            let halves = halves(editor, inst, node.operand(0));
+            let halves = parts_of(editor, inst, node.operands(), limit);
             node.operands_mut()[0] =
                 editor.insert(inst, Node::new(Opcode::Bor, Type::I64, &halves));
             node.ty = Type::I64;
         }
         Format::Load(_) if is_wide => {
-            let halves = word_accesses(editor, inst, 0).map(|load| editor.insert(inst, load));
-            node = Node::new(Opcode::Iconcat, Type::I128, &halves);
+            let mut loads = Vec::new();
+            for load in part_accesses(editor, inst, 0, limit) {
+                loads.push(editor.insert(inst, load));
+            }
+            let whole = join(editor, inst, node.ty, &mut loads.into_iter(), limit);
+            return editor.replace(inst, whole);
         }
         Format::Store(_) if is_wide => {
-            let halves = halves(editor, inst, node.operand(0));
-            let [mut low, mut high] = word_accesses(editor, inst, 1);
-            [low.operands_mut()[0], high.operands_mut()[0]] = halves;
-            editor.insert(inst, low);
-            node = high;
+            let parts = parts_of(editor, inst, &[node.operand(0)], limit);
+            for (mut store, part) in part_accesses(editor, inst, 1, limit).into_iter().zip(parts) {
+                store.set_operand(0, part);
+                editor.insert(inst, store);
+            }
+            return editor.remove(inst);
         }
         // It must stay one access, so its bits travel together.
         format if is_wide && format.address_operand().is_some() => {
@@ -175,21 +208,26 @@ fn split_instruction(editor: &mut Editor, function: &Function, inst: Value) {
     editor.function.nodes[inst.index()] = node;
 }
 
-/// The accesses to the halves of what `inst` accesses. Its address is this operand.
-fn word_accesses(editor: &mut Editor, inst: Value, address: usize) -> [Node; 2] {
-    let low = editor[inst].with_type(Type::I64);
-    let eight = editor.insert(inst, Node::constant(Type::I64, 8));
-    let further = Node::new(Opcode::Iadd, Type::I64, &[low.operand(address), eight]);
-    let mut high = low;
-    high.operands_mut()[address] = editor.insert(inst, further);
-    [low, high]
+/// The accesses to the parts of what `inst` accesses. Its address is this operand.
+fn part_accesses(editor: &mut Editor, inst: Value, address: usize, limit: Limit) -> Vec<Node> {
+    let whole = editor[inst];
+    let access = |(index, ty): (u32, Type)| {
+        let mut part = whole.with_type(ty);
+        if index > 0 {
+            let distance = editor.insert(inst, Node::constant(Type::I64, (index * ty.bytes()).into()));
+            let further = Node::new(Opcode::Iadd, Type::I64, &[whole.operand(address), distance]);
+            part.set_operand(address, editor.insert(inst, further));
+        }
+        part
+    };
+    (0..).zip(limit.parts(whole.ty)).map(access).collect()
 }
 
 fn split_call(editor: &mut Editor, function: &Function, inst: Value, call: Node) {
     let results = function.results(inst);
     let types: Vec<Type> = (results
         .values()
-        .flat_map(|result| parts(function[result].ty)))
+        .flat_map(|result| IN_SIGNATURES.parts(function[result].ty)))
     .collect();
     // A call with too many results keeps its type, and is refused like any other operation.
     let Ok(count) = u16::try_from(types.len()) else {
@@ -200,5 +238,5 @@ fn split_call(editor: &mut Editor, function: &Function, inst: Value, call: Node)
         editor.insert(inst, Node::new(Opcode::Result, ty, &[made]));
     }
     editor.remove(inst);
-    rejoin(editor, results, made.offset(1), inst);
+    rejoin(editor, results, made.offset(1), inst, IN_SIGNATURES);
 }

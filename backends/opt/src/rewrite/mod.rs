@@ -8,6 +8,7 @@
 mod accesses;
 mod compact;
 mod context;
+mod halves;
 mod numbering;
 mod placement;
 mod reciprocal;

@@ -174,10 +174,18 @@ impl Rewriter<'_> {
         if node.op.is_basic() && node.ty.is_basic() {
             return self.apply_basic_rules(value, may_simplify);
         }
+        if let Some(half) = self.known_half(&node) {
+            return Some(half);
+        }
+        let bits = node.ty.bits().max(self.node(node.operand(0)).ty.bits());
+        if bits > self.support.vector_bits() {
+            return self.by_halves(&node);
+        }
         let simpler = may_simplify.then(|| rules::constructor_simplify_wide(self, value));
         match simpler.flatten() {
             None if self.support.covers(&self.draft.function, &node) => None,
-            None => rules::constructor_expand_wide(self, value),
+            None if bits <= 128 => rules::constructor_expand_wide(self, value),
+            None => rules::constructor_expand_wide(self, value).or_else(|| self.by_halves(&node)),
             simpler => simpler,
         }
     }

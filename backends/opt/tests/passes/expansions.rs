@@ -9,6 +9,7 @@ use isle_ir::{FloatCC, Format, IntCC, Type};
 fn core(extra: &[Opcode]) -> Support {
     use Opcode::*;
     let has = |op: Opcode, ty: Type| match op {
+        _ if ty.is_long() => false,
         Param | Result | Load | Store | Bitcast | Vconst | Extractlane | Insertlane => true,
         AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => true,
         SelectSpectreGuard => ty.is_int(),
@@ -223,7 +224,11 @@ fn each_operation(tracer: &mut Tracer) {
         }
         for ty in op.type_class().types() {
             for case in cases(op, ty, &mut random) {
-                if !op.is_basic() || case.params.iter().chain([&ty]).any(|ty| !ty.is_basic()) {
+                let mut types = case.params.iter().chain(&case.results);
+                // The tests of the targets run each operation on long vectors.
+                if !types.clone().any(|ty| ty.is_long())
+                    && (!op.is_basic() || types.any(|ty| !ty.is_basic()))
+                {
                     case.check(&mut optimizers, &mut random, tracer);
                     checked += 1;
                 }

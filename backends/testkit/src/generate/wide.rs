@@ -36,7 +36,7 @@ fn word_of(ty: Type) -> Type {
 impl Body<'_> {
     /// An operation that has a wide type among its operands or results.
     pub(super) fn wide_operation(&mut self, ty: Type, depth: u32) -> Val {
-        let table = if self.types == Type::ALL {
+        let table = if self.types == super::UP_TO_128 {
             &EVERY
         } else {
             &FOR_CRANELIFT

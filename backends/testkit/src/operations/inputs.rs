@@ -1,10 +1,10 @@
 //! The inputs on which backends go wrong.
 
 use isle_ir::Type::{self, F16, F32, F128, I16, I64, I128};
-use isle_ir::eval::from_lanes;
+use isle_ir::eval::{blocks_from_lanes, from_lanes};
 
 /// Arguments of these types. Every combination of edge values is in some lane of some list; for
-/// more operands, of fewer values.
+/// more operands, of fewer values. A long vector takes one entry of a list for each block.
 pub(super) fn combinations(types: &[Type]) -> Vec<Vec<u128>> {
     let most = [usize::MAX, 12, 5][types.len() - 1];
     let scalars = types.iter().fold(vec![Vec::new()], |lists, ty| {
@@ -32,26 +32,30 @@ pub(super) fn combinations(types: &[Type]) -> Vec<Vec<u128>> {
         let operand = |(index, &ty): (usize, &Type)| {
             let at = |lane: u32| scalars[(start + lane as usize * stride) % scalars.len()][index];
             if ty.is_vector() {
-                from_lanes(ty, |lane| at(lane) as u64)
+                vector(ty, |lane| at(lane) as u64)
             } else {
-                at(0)
+                vec![at(0)]
             }
         };
-        types.iter().enumerate().map(operand).collect()
+        types.iter().enumerate().flat_map(operand).collect()
     };
     let mut lists: Vec<Vec<u128>> = (0..stride.max(24)).map(packed).collect();
     if let &[ty] = types {
-        lists.extend(uniform_vectors(ty).map(|bits| vec![bits]));
+        lists.extend(uniform_vectors(ty));
     }
     lists
 }
 
+fn vector(ty: Type, lane: impl FnMut(u32) -> u64) -> Vec<u128> {
+    blocks_from_lanes(ty, lane)[..ty.blocks()].to_vec()
+}
+
 /// For the operations that reduce a vector: lanes that are all alike, or all but one.
-fn uniform_vectors(ty: Type) -> impl Iterator<Item = u128> {
+fn uniform_vectors(ty: Type) -> impl Iterator<Item = Vec<u128>> {
     let pairs = [(0, 1), (0, ty.lane().sign_bit()), (1, 0), (u64::MAX, 0)];
     pairs.into_iter().flat_map(move |(usual, odd)| {
         (0..=ty.lanes())
-            .map(move |place| from_lanes(ty, |lane| if lane == place { odd } else { usual }))
+            .map(move |place| vector(ty, |lane| if lane == place { odd } else { usual }))
     })
 }
 

@@ -27,9 +27,16 @@ pub fn all() -> Vec<Operation> {
     every().filter(Operation::is_basic).collect()
 }
 
-/// All the others: on `i128`, `f16`, `f128` and vectors, with a carry in, or guarded.
+/// The others of up to 128 bits: on `i128`, `f16`, `f128` and vectors, with a carry in, or guarded.
 pub fn wide() -> Vec<Operation> {
-    every().filter(|operation| !operation.is_basic()).collect()
+    every()
+        .filter(|each| !each.is_basic() && !each.is_long())
+        .collect()
+}
+
+/// The operations that take or give a vector of 256 or 512 bits.
+pub fn long() -> Vec<Operation> {
+    every().filter(Operation::is_long).collect()
 }
 
 fn every() -> impl Iterator<Item = Operation> {
@@ -75,11 +82,16 @@ fn spellings(op: Opcode, ty: Type) -> Vec<[String; 2]> {
             .map(|cc| before(format!(" {cc}")))
             .collect(),
         BinaryTrap => vec![after("user1".into())],
+        // Of a long vector, one lane in each block, and the last.
         ExtractLane | InsertLane => (0..ty.lanes())
+            .filter(|lane| {
+                !ty.is_long() || lane % (ty.block().lanes() + 1) == 0 || lane + 1 == ty.lanes()
+            })
             .map(|lane| after(lane.to_string()))
             .collect(),
         Shuffle => {
             let masks = shuffles::masks().into_iter().map(u128::from_le_bytes);
+            let masks = masks.step_by(if ty.is_long() { 3 } else { 1 });
             masks
                 .map(|mask| after(Literal(I8X16, mask).to_string()))
                 .collect()
@@ -174,6 +186,10 @@ impl Operation {
         self.op.is_basic() && self.types().all(Type::is_basic)
     }
 
+    fn is_long(&self) -> bool {
+        self.types().any(Type::is_long)
+    }
+
     /// Whether Cranelift compiles it for x86-64.
     pub fn suits_cranelift(&self) -> bool {
         use {Opcode::*, Type::*};
@@ -183,6 +199,8 @@ impl Operation {
             .all(|ty| ty.is_basic() || ty.bits() == 128 && !ty.is_float());
         has_common_types
             && match self.op {
+                Vconcat | Vlow | Vhigh | Vuextend | Vsextend | Vireduce => false,
+                Vishl | Vushr | Vsshr => false,
                 Umulhi | Smulhi | Fcopysign | Uunarrow => false,
                 _ if self.op.format() == Format::Carry => false,
                 Imul | ScalarToVector => ty != I8X16,
@@ -246,7 +264,7 @@ pub fn accesses() -> Vec<String> {
         for ty in op
             .type_class()
             .types()
-            .filter(|ty| !op.is_basic() || !ty.is_basic())
+            .filter(|ty| !ty.is_long() && (!op.is_basic() || !ty.is_basic()))
             // An atomic `i64x2` is our own form of `i128`, which Cranelift would refuse.
             .filter(|ty| !op.effects().is_ordered() || !ty.is_vector())
         {
