@@ -3,6 +3,7 @@
 //! `passes/mod.rs` lists the passes. Each takes a valid function and leaves a valid one.
 
 mod analysis;
+mod bitforms;
 mod data;
 mod edit;
 mod job;

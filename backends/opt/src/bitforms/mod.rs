@@ -1,0 +1,233 @@
+//! Vector code for bit tricks, chosen by cost.
+//!
+//! The vectoriser widens a loop one operation at a time. That fails for `pdep`, `crc32c` and the like,
+//! which have no form on lanes, and is slow for a long chain of shifts and masks. Most such expressions
+//! are bit matrices, and [`find`] plans code for the matrix, however it was written.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `affine.rs` | Finds the matrix of each value |
+//! | `words.rs` | Plans with shifts and carry-less products of whole lanes |
+//! | `blocks.rs`, `bytes.rs`, `planes.rs` | Cut the matrix into 8x8 blocks, and plan with tables, GFNI and shuffles |
+//! | `program.rs` | Holds a plan, prices it, and makes its nodes |
+
+mod affine;
+mod blocks;
+mod bytes;
+mod planes;
+mod program;
+#[cfg(test)]
+mod tests;
+mod words;
+
+use crate::Support;
+use crate::edit::Editor;
+use affine::{Affine, Affines};
+use blocks::Map;
+use isle_ir::{Function, Opcode, Type, Value};
+use program::{Machine, Program, cheapest, repeated};
+
+/// The work of an operation that the target must expand, such as a rotation or a change of width.
+const EXPANDED_WORK: u32 = 6;
+
+/// An expression whose operations take no more work than this is left to the vectoriser.
+const TRIVIAL_WORK: u32 = 6;
+
+/// Vector code for the scalar value `root`, from the scalar values `inputs`.
+#[derive(Clone)]
+pub(crate) struct Form {
+    pub root: Value,
+    pub inputs: Vec<Value>,
+    /// The lanes that hold each input, with any bits above it, and the root, with zeros above it.
+    pub lane: Type,
+    /// How many vectors of each input the code takes at once: 1, 2, 4 or 8.
+    pub group: usize,
+    program: Program,
+}
+
+impl Form {
+    fn new(root: Value, inputs: Vec<Value>, lane: Type, program: Program) -> Self {
+        Self {
+            root,
+            inputs,
+            lane,
+            group: program.group,
+            program,
+        }
+    }
+
+    /// Pushes the code for `group` vectors of each input, and gives as many of the root.
+    pub fn emit(&self, inputs: &[Vec<Value>], editor: &mut Editor) -> Vec<Value> {
+        self.program.emit(editor, editor[inputs[0][0]].ty, inputs)
+    }
+
+    /// The price of a fixed number of elements, which take more vectors if their lanes are wider.
+    fn price(&self) -> u32 {
+        self.program.price() * self.lane.bytes()
+    }
+}
+
+/// Whether the operation has no counterpart on lanes, so that only a [`Form`] can vectorise it.
+fn needs_form(op: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        op,
+        Bswap | Bitrev | Clmul | Clmulhi | Pdep | Pext | Bytemap | Crc32 | Crc32c
+    )
+}
+
+/// The forms that are better, on vectors of so many bits, than widening each operation of `turn`.
+/// That lists pure nodes, each after its operands. All their users must be among `body`'s nodes.
+pub(crate) fn find(body: &Function, turn: &[Value], support: &Support, bits: u32) -> Vec<Form> {
+    let affines = Affines::new(body, turn);
+    // A value is needed, whatever forms are chosen, if its user cannot be part of one.
+    let mut is_needed = vec![false; body.nodes.len()];
+    for (user, node) in (0..).map(Value).zip(&body.nodes) {
+        if affines.derived(user).is_none() {
+            (node.operands().iter()).for_each(|operand| is_needed[operand.index()] = true);
+        }
+    }
+    let mut search = Search {
+        body,
+        machine: Machine { support, bits },
+        affines,
+        is_needed,
+        is_judged: vec![false; body.nodes.len()],
+    };
+    let mut forms = Vec::new();
+    for &root in turn.iter().rev() {
+        if !search.is_needed[root.index()] {
+            continue;
+        }
+        let form = search
+            .of_expression(root)
+            .or_else(|| search.of_operation(root));
+        let inputs = form
+            .as_ref()
+            .map_or(body[root].operands(), |form| &form.inputs);
+        (inputs.iter()).for_each(|input| search.is_needed[input.index()] = true);
+        forms.extend(form);
+    }
+    forms
+}
+
+struct Search<'a> {
+    body: &'a Function,
+    machine: Machine<'a>,
+    affines: Affines<'a>,
+    is_needed: Vec<bool>,
+    /// Whether the value is part of an expression that has been tried. Trying its parts too would
+    /// take quadratic time.
+    is_judged: Vec<bool>,
+}
+
+impl Search<'_> {
+    /// A form for the longest affine expression that ends at `root`, if it beats its operations.
+    fn of_expression(&mut self, root: Value) -> Option<Form> {
+        let is_exact = self.affines.derived(root)?.matrix.unknown == 0;
+        // The vectoriser keeps a comparison as a mask, which a form does not give.
+        if !is_exact || self.is_judged[root.index()] || self.body[root].op == Opcode::Icmp {
+            return None;
+        }
+        let (mut pending, mut price) = (vec![root], 0u32);
+        while let Some(value) = pending.pop() {
+            price = price.saturating_add(self.price_alone(value));
+            for &operand in self.body[value].operands() {
+                let is_own =
+                    self.affines.derived(operand).is_some() && !self.is_needed[operand.index()];
+                if is_own && !std::mem::replace(&mut self.is_judged[operand.index()], true) {
+                    pending.push(operand);
+                }
+            }
+        }
+        if price <= 256 * TRIVIAL_WORK * self.body[root].ty.bytes() {
+            return None;
+        }
+        let form = self.of_matrix(root, self.affines.derived(root)?);
+        form.filter(|form| form.price() < price)
+    }
+
+    /// The price of vectorising one operation by itself.
+    fn price_alone(&self, value: Value) -> u32 {
+        let node = &self.body[value];
+        if needs_form(node.op) {
+            return self
+                .of_operation(value)
+                .map_or(u32::MAX, |form| form.price());
+        }
+        let lane = self.widest(node.ty, node.operands().first());
+        let work = self.machine.work(node.op, lane).unwrap_or(EXPANDED_WORK);
+        256 * work * lane.bytes()
+    }
+
+    /// A form for one operation that needs one.
+    fn of_operation(&self, root: Value) -> Option<Form> {
+        let (body, node) = (self.body, &self.body[root]);
+        if !needs_form(node.op) {
+            return None;
+        }
+        if let Some(affine) = Affine::of_node(body, root, |x| Affine::input(x, body[x].ty.mask())) {
+            return self.of_matrix(root, &affine);
+        }
+        if !matches!(node.op, Opcode::Clmul | Opcode::Clmulhi) {
+            return None;
+        }
+        let factors = [0, 1].map(|index| node.operand(index));
+        let length = |factor| {
+            64 - self
+                .affines
+                .of(factor)
+                .matrix
+                .possible_bits()
+                .leading_zeros()
+        };
+        let program = words::product(self.machine, node.op, node.ty, factors.map(length))?;
+        Some(Form::new(root, factors.into(), node.ty, program))
+    }
+
+    fn of_matrix(&self, root: Value, affine: &Affine) -> Option<Form> {
+        let (inputs, columns): (Vec<Value>, Vec<&[u64]>) = affine.parts().unzip();
+        let lane = self.widest(self.body[root].ty, &inputs);
+        let program = plan(self.machine, lane, &columns, affine.matrix.constant)?;
+        Some(Form::new(root, inputs, lane, program))
+    }
+
+    fn widest<'v>(&self, ty: Type, values: impl IntoIterator<Item = &'v Value>) -> Type {
+        let types = values.into_iter().map(|&value| self.body[value].ty);
+        types.fold(ty, |widest, ty| {
+            if ty.bits() > widest.bits() {
+                ty
+            } else {
+                widest
+            }
+        })
+    }
+}
+
+/// The cheapest code for an affine map of the lanes of some inputs, which each have 64 columns.
+fn plan(machine: Machine<'_>, lane: Type, inputs: &[&[u64]], constant: u64) -> Option<Program> {
+    inputs.first()?;
+    let inputs: Vec<&[u64]> = inputs
+        .iter()
+        .map(|columns| &columns[..lane.bits() as usize])
+        .collect();
+    let each: Option<Vec<Program>> = inputs
+        .iter()
+        .map(|columns| words::plan(machine, lane, columns))
+        .collect();
+    let by_words = each.and_then(|each| {
+        Program::write_one(machine, inputs.len(), |draft, inputs| {
+            (each.iter().zip(inputs)).fold(program::Slot::ZERO, |sum, (part, &input)| {
+                let term = draft.include(part, &[vec![input]])[0][0];
+                draft.xor(sum, term)
+            })
+        })
+    });
+    let linear = cheapest([by_words, planes::plan(machine, &Map::new(lane, &inputs))])?;
+    Program::write(machine, inputs.len(), linear.group, |draft, inputs| {
+        let constant = draft.constant(repeated(lane, constant));
+        let mut outputs = draft.include(&linear, inputs);
+        (outputs[0].iter_mut()).for_each(|output| *output = draft.xor(*output, constant));
+        outputs
+    })
+}
