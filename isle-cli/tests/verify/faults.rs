@@ -1,5 +1,6 @@
 //! Wrong rules that were once proved, and right ones that were refuted. The first line of each file
-//! gives its verdicts: `RULE=VERDICT ...`, with `or` between outcomes that are both right.
+//! gives its verdicts: `RULE=VERDICT ...`, with `or` between outcomes that are both right. A line
+//! `;; arguments: ...` gives more arguments for the command.
 
 use std::fs;
 use std::path::Path;
@@ -28,10 +29,13 @@ fn check_with(solver: &str) {
             .strip_prefix(";; verdicts: ")
             .unwrap();
         assert!(outcomes == "any" || outcomes.contains('='), "{file:?}");
-        let run =
-            run(command()
-                .arg(&file)
-                .args(["--no-cache", "--timeout", "120", "--solver", solver]));
+        let more = text
+            .lines()
+            .find_map(|line| line.strip_prefix(";; arguments: "));
+        let run = run(command()
+            .arg(&file)
+            .args(more.unwrap_or_default().split_whitespace())
+            .args(["--no-cache", "--timeout", "120", "--solver", solver]));
         assert!(
             !run.verdicts.is_empty()
                 && outcomes

@@ -56,7 +56,27 @@ impl<'s> Call<'_, 's> {
 }
 
 impl<'s> Explorer<'s> {
+    /// A blank may be defined once. What follows a `multi` call runs for each result, and a `cheapest`
+    /// term shares its result between calls, so no blank is passed into or out of either.
     pub(super) fn call(
+        &mut self,
+        id: TermId,
+        role: Role,
+        site: Site,
+        inputs: &[Value<'s>],
+        mut path: Path<'s>,
+    ) -> Outcomes<'s> {
+        let flags = self.program.terms[id].flags;
+        if !flags.multi && !flags.cheapest {
+            return self.outcomes(id, role, site, inputs, path);
+        }
+        path.freeze_all();
+        let mut outcomes = self.outcomes(id, role, site, inputs, path);
+        outcomes.iter_mut().for_each(|(path, _)| path.freeze_all());
+        outcomes
+    }
+
+    fn outcomes(
         &mut self,
         id: TermId,
         role: Role,
@@ -218,7 +238,7 @@ impl<'s> Explorer<'s> {
             }
         }
         // A spec holds of a term's rules only where they are proved.
-        let follows_rules = is_chained || has_rules && !self.is_covered(call);
+        let follows_rules = is_chained || has_rules && self.proved_results(call).is_empty();
         let mut outcomes = Vec::new();
         for (path, scope) in self.scope_of(call, follows_rules, path) {
             let before = call
@@ -275,11 +295,16 @@ impl<'s> Explorer<'s> {
                 clause: clause.span,
                 call: call.site.span,
             };
-            let (gaps, has_meaning) = self.demand(path, clause, scope, &duty);
-            for (path, gap) in gaps {
-                match gap.kind {
-                    GapKind::Mismatch if !follows_rules => self.misfit(call, &path, gap, &[]),
-                    _ => self.stop(&path, gap),
+            let starts = self.with_defaults_so_far(call, path, scope);
+            let mut has_meaning = starts.is_empty();
+            for start in starts {
+                let (gaps, is_meant) = self.demand(&start, clause, scope, &duty);
+                has_meaning |= is_meant;
+                for (path, gap) in gaps {
+                    match gap.kind {
+                        GapKind::Mismatch if !follows_rules => self.misfit(call, &path, gap, &[]),
+                        _ => self.stop(&path, gap),
+                    }
                 }
             }
             if !has_meaning {
@@ -316,11 +341,16 @@ impl<'s> Explorer<'s> {
     fn succeeds(
         &mut self,
         call: &Call<'_, 's>,
-        path: Path<'s>,
+        mut path: Path<'s>,
         scope: &Scope<'s>,
     ) -> Vec<Path<'s>> {
         if !self.is_fallible(call) {
             return vec![path];
+        }
+        // Whatever a call that may fail says of its inputs is a test of them, and defines nothing.
+        for leaf in call.inputs.iter().flat_map(Value::leaves) {
+            let leaf = path.resolve(leaf, &mut self.terms);
+            path.freeze(leaf, &self.terms);
         }
         if self.counts_failures() {
             // Proofs of a term's own rules show that they succeed only if `match` holds, not always.

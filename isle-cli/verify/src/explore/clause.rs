@@ -239,7 +239,7 @@ impl<'s> Explorer<'s> {
                 }
                 Condition::Is(Case::Literal(literal)) => (
                     this.literal(literal, ty, Some(run.value(step.place)), span),
-                    !subject.is_lossy(ty),
+                    subject.is_identified(ty),
                 ),
                 Condition::Is(Case::Const(constant)) => {
                     (this.constant(constant, span), subject.is_identified(ty))

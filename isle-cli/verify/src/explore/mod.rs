@@ -122,6 +122,8 @@ struct Explorer<'s> {
     subject: &'s Subject,
     program: &'s Program,
     specs: &'s Specs,
+    /// The term of the rule being proved.
+    root: TermId,
     terms: Terms,
     found: Exploration<'s>,
     steps: usize,
@@ -140,8 +142,8 @@ struct Explorer<'s> {
     /// How many calls have had a choice of widths for their result.
     choices: u32,
     sites: FxHashMap<(RuleId, TermId, bool), Site>,
-    /// Whether the rules of a term are proved for arguments of these shapes.
-    coverage: FxHashMap<(TermId, Vec<Shape>), bool>,
+    /// For a term and the shapes of its arguments, those of the results for which its rules are proved.
+    coverage: FxHashMap<(TermId, Vec<Shape>), Vec<Vec<Shape>>>,
     /// For each variable that is a size, the extractor and the parameter that gave it.
     origins: FxHashMap<Term, (TermId, &'s str)>,
 }
@@ -157,6 +159,7 @@ pub fn explore(
         subject,
         program: &subject.program,
         specs: &subject.specs,
+        root: subject.program.rules[rule].term,
         terms: Terms::default(),
         found: Exploration::default(),
         steps: 0,
@@ -280,14 +283,16 @@ impl<'s> Explorer<'s> {
         clause: &'s Expr,
         scope: &Scope<'s>,
     ) -> Outcome<Condition<'s>> {
+        let horizon = self.terms.horizon();
         let mut evaluator = self.evaluator(path, scope);
-        let holds = evaluator.condition(clause)?;
+        let outcome = evaluator.condition(clause);
         let Evaluator {
             unknowns,
             comparisons,
             chosen_width,
             ..
         } = evaluator;
+        let holds = outcome.map_err(|gap| self.unless_split_is_futile(path, gap, horizon))?;
         if path.widths.is_empty() {
             path.widths.extend(chosen_width.map(Shape::scalar));
         }

@@ -120,6 +120,11 @@ impl<'s> Path<'s> {
         }
     }
 
+    pub fn freeze_all(&mut self) {
+        self.blanks.clear();
+        self.dependants.clear();
+    }
+
     /// If the path plainly becomes impossible, the error has the places of the assumptions that clash.
     pub fn assume(
         &mut self,

@@ -301,9 +301,12 @@ impl<'s> Explorer<'s> {
             attempts.retain(|attempt| !attempt.paths.is_empty() || !attempt.gaps.is_empty());
         }
         let has_several_widths = is_constructor && attempts.len() > 1;
-        if has_several_widths && !is_extern {
-            // The term's rules decide the width, so the caller cannot choose one.
-            return self.expand(call.id, call.inputs, call.site.span, before.clone());
+        if is_constructor && !is_extern {
+            let shapes = self.output_shapes(call, &attempts[0].outputs);
+            // The term's rules decide the width, and its spec holds only at those that are proved.
+            if has_several_widths || !self.proved_results(call).contains(&shapes) {
+                return self.expand(call.id, call.inputs, call.site.span, before.clone());
+            }
         }
         let choice = has_several_widths.then(|| {
             self.choices += 1;

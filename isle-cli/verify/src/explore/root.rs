@@ -321,7 +321,7 @@ impl<'s> Explorer<'s> {
             .iter()
             .flatten()
             .filter(|_| term.flags.partial || term.flags.multi || term.extractor.is_none());
-        for path in self.with_defaults(path, spec, is_called, &scope) {
+        for path in self.with_defaults(path, &scope) {
             let mut has_meaning = true;
             let provides = spec.provides.iter().map(|clause| (clause, &scope));
             for (clause, scope) in matches

@@ -8,7 +8,7 @@ use super::call::{Call, Role};
 use super::path::Freedom;
 use super::{Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{FALSE, Sort, TRUE, Term};
-use crate::spec::{Gap, GapKind, Scope, Spec, Value};
+use crate::spec::{Expr, Gap, GapKind, Scope, Spec, Value};
 
 impl<'s> Explorer<'s> {
     pub(super) fn is_modified(&mut self, path: &Path<'s>, state: usize) -> Term {
@@ -172,23 +172,39 @@ impl<'s> Explorer<'s> {
         }
     }
 
-    /// At the end of a rule, assumes the default of each state that no call has modified.
-    pub(super) fn with_defaults(
+    /// The state's default, if the rule being proved starts from it.
+    fn initial_default(&self, index: usize) -> Option<&'s Expr> {
+        let (state, spec) = (&self.specs.states[index], &self.specs.terms[&self.root]);
+        // A term that modifies a state may be called beside others that do.
+        let is_shared = self.subject.is_called(self.root) && spec.is_modifier_of(index);
+        let default = state.default.as_ref();
+        default.filter(|_| !state.sequential && !is_shared)
+    }
+
+    /// For a callee's `require`, assumes the default of each state that it names and no call has yet modified.
+    pub(super) fn with_defaults_so_far(
         &mut self,
-        path: Path<'s>,
-        spec: &Spec,
-        is_called: bool,
+        call: &Call<'_, 's>,
+        path: &Path<'s>,
         scope: &Scope<'s>,
     ) -> Vec<Path<'s>> {
+        let is_untouched = |&&index: &&usize| {
+            !call.spec.is_modifier_of(index) && path.modified.iter().all(|&(own, _)| own != index)
+        };
+        let untouched = call.spec.states.iter().filter(is_untouched);
+        let defaults: Vec<_> = untouched
+            .filter_map(|&index| self.initial_default(index))
+            .collect();
+        self.assume_clauses(path.clone(), defaults, &scope.of_states())
+    }
+
+    /// At the end of a rule, assumes the default of each state that no call has modified.
+    pub(super) fn with_defaults(&mut self, path: Path<'s>, scope: &Scope<'s>) -> Vec<Path<'s>> {
         let (mut paths, scope) = (vec![path], &scope.of_states());
         for (index, state) in self.specs.states.iter().enumerate() {
-            // A term that modifies a state may be called beside others that do.
-            let applies = !(state.sequential || is_called && spec.is_modifier_of(index));
-            let Some(default) = state.default.as_ref().filter(|_| applies) else {
+            let Some(default) = self.initial_default(index) else {
                 continue;
             };
-            let named = self.specs.states_named(vec![default]);
-            let names_others = named.iter().any(|&other| other != index);
             for path in std::mem::take(&mut paths) {
                 let modified = self.is_modified(&path, index);
                 for (path, outcome) in self.evaluate(path, default, scope) {
@@ -203,17 +219,11 @@ impl<'s> Explorer<'s> {
                         outputs: Some(self.terms.horizon()),
                         blanks: true,
                     };
-                    if names_others || path.written.contains(&index) {
-                        // A default may follow from other states, and may not restrict them.
-                        let (blanks, subject) = if names_others {
-                            (self.free_variables(&path, index), "it and of other states")
-                        } else {
-                            (path.blanks.clone(), "it")
-                        };
+                    if path.written.contains(&index) {
                         let holds = path.resolve(holds, &mut self.terms);
-                        let condition = self.can_be_met(&path, &[&[holds]], freedom, &blanks);
+                        let condition = self.can_be_met(&path, &[&[holds]], freedom, &path.blanks);
                         let message = format!(
-                            "the default of `{}` contradicts what the calls say of {subject}",
+                            "the default of `{}` contradicts what the calls say of it",
                             state.name
                         );
                         let gap = Gap::new(GapKind::Unsupported, default.span, message);

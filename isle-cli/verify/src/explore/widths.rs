@@ -79,6 +79,23 @@ impl<'s> Explorer<'s> {
         })
     }
 
+    /// The variables from `horizon` on are a clause's own unknowns. Each evaluation makes new ones, so
+    /// trying their values would never give it a constant.
+    pub(super) fn unless_split_is_futile(
+        &mut self,
+        path: &Path<'s>,
+        gap: Gap,
+        horizon: Term,
+    ) -> Gap {
+        let split = self.way_to_split(path, &gap);
+        let variables = split.map_or(Vec::new(), |split| self.terms.variables_of(split.on));
+        if variables.iter().all(|&variable| variable < horizon) {
+            return gap;
+        }
+        let message = "this must be a constant, so it cannot depend on an unknown of the clause";
+        Gap::new(GapKind::Unsupported, gap.span, message)
+    }
+
     /// A path for each value, the first last; and the path for all other values, if there can be any.
     pub(super) fn cases(
         &mut self,
@@ -233,12 +250,14 @@ impl<'s> Explorer<'s> {
             .any(|tag| self.subject.excluded_tags.contains(tag))
     }
 
-    /// A tag leaves out cases that a pattern would start, and none that a right side comes to.
+    /// A tag leaves out cases of the rule's own patterns, and none of a term that it calls.
     pub(super) fn fitting_signatures(&self, call: &Call<'_, 's>) -> Vec<&'s Signature> {
+        let is_own_pattern =
+            call.role == Role::Extractor && self.stack.is_empty() && self.undecided.is_empty();
         let fits = |signature: &&Signature| {
             let mut inputs = call.inputs.iter().zip(call.divide(&signature.models).0);
             inputs.all(|(value, model)| value.fits(model, &self.terms))
-                && !(call.role == Role::Extractor && self.is_excluded(signature))
+                && !(is_own_pattern && self.is_excluded(signature))
         };
         self.specs.signatures[&call.id]
             .iter()
@@ -261,16 +280,16 @@ impl<'s> Explorer<'s> {
         self.shapes(outputs, &self.types_of(call).1)
     }
 
-    /// Whether the callee's rules are proved for arguments of these widths.
-    pub(super) fn is_covered(&mut self, call: &Call<'_, 's>) -> bool {
+    /// The shapes of the results for which the callee's rules are proved, on arguments of these widths.
+    pub(super) fn proved_results(&mut self, call: &Call<'_, 's>) -> Vec<Vec<Shape>> {
         let key = (call.id, self.input_shapes(call));
         if !self.has_open_widths(call.id) {
-            return !call.signatures.is_empty();
+            return Vec::from_iter(call.signatures.first().map(|_| Vec::new()));
         }
-        if let Some(&known) = self.coverage.get(&key) {
-            return known;
+        if let Some(known) = self.coverage.get(&key) {
+            return known.clone();
         }
-        let mut is_covered = false;
+        let mut proved = Vec::new();
         for signature in &call.signatures {
             let params = call.divide(&signature.models).0;
             let is_usual =
@@ -284,13 +303,14 @@ impl<'s> Explorer<'s> {
             if is_whole && args().all(|(arg, model)| arg.fits_with(model, &self.terms, &is_usual)) {
                 // As the proofs do, and with nothing known of the values.
                 let args = Value::instance(params, &shapes, &mut self.terms);
-                is_covered |= self
-                    .results_allowed(call.id, call.spec, signature, &args)
-                    .is_ok();
+                let results = self.results_allowed(call.id, call.spec, signature, &args);
+                for result in results.into_iter().flatten() {
+                    proved.push(self.output_shapes(call, &[result]));
+                }
             }
         }
-        self.coverage.insert(key, is_covered);
-        is_covered
+        self.coverage.insert(key, proved.clone());
+        proved
     }
 
     /// Whether the term's signatures know of all the call's widths, if not in this combination.

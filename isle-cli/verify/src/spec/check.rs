@@ -48,6 +48,8 @@ pub fn check(specs: &mut Specs, program: &Program) {
     faults.sort_by_key(Diagnostic::span);
     faults.retain(|fault| reported.insert(fault.message.clone()));
 
+    faults.extend(specs.refuse_tangled_states());
+
     let mut findings = Vec::new();
     for (&id, spec) in specs
         .terms
@@ -96,6 +98,38 @@ pub fn check(specs: &mut Specs, program: &Program) {
 }
 
 impl Specs {
+    /// A state that is modified has one value for a whole rule. A default that names another state, or
+    /// a test of a state that the same call modifies, would need to say at which time it is meant.
+    fn refuse_tangled_states(&mut self) -> Vec<Diagnostic> {
+        let mut faults = Vec::new();
+        for index in 0..self.states.len() {
+            let named = self.states_named(self.states[index].default.iter().collect());
+            if let Some(&other) = named.iter().find(|&&other| other != index)
+                && let Some(default) = self.states[index].default.take()
+            {
+                let [own, other] = [index, other].map(|state| &self.states[state].name);
+                let message =
+                    format!("the default of `{own}` cannot name another state, `{other}`");
+                faults.push(*fault(default.span, message));
+            }
+        }
+        for (&id, spec) in &self.terms {
+            for test in spec.matches.iter().flatten().chain(&spec.requires) {
+                let mut named = self.states_named(vec![test]).into_iter();
+                if let Some(state) = named.find(|&state| spec.is_modifier_of(state)) {
+                    let message = format!(
+                        "this spec modifies `{}`, so only its `provide` can name it; say `updates` to test it first",
+                        self.states[state].name
+                    );
+                    faults.push(*fault(test.span, message.clone()));
+                    let gap = Gap::new(GapKind::Faulty, test.span, message);
+                    self.faulty.insert(id, gap);
+                }
+            }
+        }
+        faults
+    }
+
     /// A spec must be well typed at one choice, at least, of the widths that a signature leaves open.
     fn check_signature(
         &self,
@@ -190,10 +224,7 @@ impl Specs {
             match &expr.kind {
                 Kind::Var(name) | Kind::Next(name) => {
                     let state = self.states.iter().position(|state| state.name == *name);
-                    if let Some(state) = state.filter(|state| !found.contains(state)) {
-                        found.push(state);
-                        pending.extend(&self.states[state].default);
-                    }
+                    found.extend(state.filter(|state| !found.contains(state)));
                 }
                 Kind::Macro(name, _) if expanded.insert(name) => {
                     pending.extend(self.macros.get(name).map(|(_, body)| body));

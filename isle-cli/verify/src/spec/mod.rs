@@ -43,7 +43,7 @@ pub struct Spec {
     /// States by index, each with the name of the condition under which it is modified.
     pub modifies: Vec<(usize, Option<String>)>,
     pub updates: Vec<usize>,
-    /// The states that its clauses name, through macros and defaults too.
+    /// The states that its clauses name, through macros too.
     pub states: Vec<usize>,
     /// Those of them that it names other than to say how it modifies them.
     pub observed: Vec<usize>,
@@ -124,6 +124,8 @@ pub struct Specs {
     pub(crate) states: Vec<State>,
     pub(crate) term_attributes: FxHashMap<TermId, Attributes>,
     pub(crate) rule_attributes: FxHashMap<String, Attributes>,
+    /// Some spec can tell a vector from a scalar of its width.
+    has_lanes: bool,
     macros: FxHashMap<String, (Vec<String>, Expr)>,
     /// By their names without the type.
     variants: FxHashMap<String, Vec<TermId>>,
@@ -137,6 +139,7 @@ impl Specs {
     /// Reads and type-checks the specifications among the sources. Faults go in its diagnostics.
     pub fn read(sources: &Sources, program: &Program, options: &Options) -> Specs {
         let mut specs = read::read(sources, program);
+        specs.has_lanes = specs.terms.values().any(|spec| specs.speaks_of_lanes(spec));
         check::check(&mut specs, program);
         let mut diagnostics = std::mem::take(&mut specs.diagnostics);
         isle_sema::lints::apply_levels(program, options, &mut diagnostics);

@@ -45,22 +45,21 @@ impl Specs {
                 && self.states_named(vec![expr]).is_empty()
                 && !self.uses(expr, |kind| matches!(kind, Kind::With(..)))
         };
-        let is_about_lanes =
-            |kind: &Kind| matches!(kind, Kind::Lanes(..) | Kind::Call(Operator::LanesOf, _));
         let gives_lanes = |of: &Expr| {
             let mut equations = spec.provides.iter().filter_map(Expr::size_equation);
             equations.any(|own| {
                 own.size == Size::Lanes && part(own.of) == part(of) && is_of_inputs(own.value)
             })
         };
-        let has_lanes = spec.clauses().any(|own| self.uses(own, is_about_lanes));
 
         // Each group has one width, and the source of that if it has one.
         let mut groups: Vec<(Vec<&Expr>, Option<Source<'s>>)> = Vec::new();
         let mut clauses: Vec<&Expr> = spec.provides.iter().collect();
         while let Some(clause) = clauses.pop() {
             clauses.extend(clause.conjuncts());
-            let Kind::Call(Operator::Equal | Operator::Compare(_), sides) = &clause.kind else {
+            let Kind::Call(operator @ (Operator::Equal | Operator::Compare(_)), sides) =
+                &clause.kind
+            else {
                 continue;
             };
             let is_equation = clause.size_equation().is_some();
@@ -70,10 +69,16 @@ impl Specs {
                     Kind::Call(Operator::WidthOf, of) if is_equation => Some(&of[0]),
                     _ => None,
                 })
-                .filter(|of| !has_lanes || gives_lanes(of))
+                .filter(|of| !self.has_lanes || gives_lanes(of))
                 .collect();
             groups.push(if measured.is_empty() {
-                let alike: Vec<&Expr> = sides.iter().flat_map(operands_of_one_width).collect();
+                // Where lanes matter, only an `=` of two variables says that they have the same.
+                let are_variables = sides.iter().all(|side| matches!(side.kind, Kind::Var(_)));
+                let alike: Vec<&Expr> = match (self.has_lanes, operator) {
+                    (false, _) => sides.iter().flat_map(operands_of_one_width).collect(),
+                    (true, Operator::Equal) if are_variables => sides.iter().collect(),
+                    (true, _) => continue,
+                };
                 let source = alike.iter().copied().find(|expr| is_of_inputs(expr));
                 (alike, source.map(Source::Value))
             } else {
@@ -97,6 +102,12 @@ impl Specs {
         }
         widths.guessed.retain(|own| !is_fixed(&fixed, own));
         widths
+    }
+
+    pub(super) fn speaks_of_lanes(&self, spec: &Spec) -> bool {
+        let is_about_lanes =
+            |kind: &Kind| matches!(kind, Kind::Lanes(..) | Kind::Call(Operator::LanesOf, _));
+        spec.clauses().any(|own| self.uses(own, is_about_lanes))
     }
 
     /// Whether the expression, or a macro that it comes to, has a form of such a kind.
