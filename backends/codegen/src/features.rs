@@ -103,6 +103,12 @@ macro_rules! features {
                 self.0 >> feature as u32 & 1 != 0
             }
 
+            /// The names of the features and tunings in the set.
+            pub fn names(self) -> Vec<&'static str> {
+                let known = Feature::ALL.iter().chain(Feature::TUNINGS);
+                known.filter(|feature| self.has(**feature)).map(|feature| feature.name()).collect()
+            }
+
             /// The features of this set that the running CPU lacks.
             pub fn missing_on_host(self) -> Vec<&'static str> {
                 let is_missing = |feature: &&Feature| self.has(**feature) && !feature.is_on_host();

@@ -6,6 +6,7 @@
 
 mod compiled;
 mod compiler;
+mod features;
 mod import;
 mod module;
 mod settings;

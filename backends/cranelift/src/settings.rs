@@ -1,18 +1,10 @@
 //! Cranelift's target and flags, in our terms.
 
-use crate::Declined;
+use crate::{Declined, features};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_codegen::settings::{LibcallCallConv, OptLevel};
 use isle_llc::{Arch, Cpu, Options};
 use target_lexicon::{Aarch64Architecture, Architecture, BinaryFormat};
-
-/// Cranelift's flags for CPU features, with our names for them. Others start with `has_` and then
-/// have our name.
-const RENAMED_FEATURES: [(&str, &str); 3] = [
-    ("has_sse41", "sse4.1"),
-    ("has_sse42", "sse4.2"),
-    ("use_csdb", "csdb"),
-];
 
 /// Flags that ask for code or data that we do not make.
 const UNSUPPORTED_FLAGS: [&str; 4] = [
@@ -62,15 +54,8 @@ impl Settings {
         if flags.libcall_call_conv() != LibcallCallConv::IsaDefault {
             return Err(Declined::Setting("libcall_call_conv"));
         }
-        let ours = |flag: &&'static str| {
-            let renamed = RENAMED_FEATURES.iter().find(|pair| pair.0 == *flag);
-            renamed.map(|pair| pair.1).or(flag.strip_prefix("has_"))
-        };
-        let features: Vec<&str> = (enabled.iter().filter_map(ours))
-            .filter(|name| Cpu::with_features(arch, &[name]).is_ok())
-            .collect();
         Ok(Self {
-            cpu: Cpu::with_features(arch, &features).map_err(Declined::Backend)?,
+            cpu: features::cpu(arch, &enabled, &Cpu::native().features()),
             options: Options {
                 optimize: flags.opt_level() != OptLevel::None,
                 check_allocation: flags.regalloc_checker(),
@@ -81,6 +66,19 @@ impl Settings {
             flags: flags.clone(),
             heap_base_region: None,
         })
+    }
+
+    /// Also uses every feature of this machine's CPU, if the target has its architecture. The
+    /// code may then crash on another machine, even on one that has all of Cranelift's flags.
+    pub fn with_native_features(mut self) -> Self {
+        let names = [self.cpu.features(), Cpu::native().features()].concat();
+        self.cpu = features::with_known(self.cpu.arch(), names);
+        self
+    }
+
+    /// The CPU features that the code may use.
+    pub fn features(&self) -> Vec<&'static str> {
+        self.cpu.features()
     }
 
     /// Promises that each `readonly` load in the alias region with this description gives the

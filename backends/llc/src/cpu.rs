@@ -101,6 +101,14 @@ impl Cpu {
         }
     }
 
+    /// The names of its features and tunings, as [`Self::with_features`] takes them.
+    pub fn features(self) -> Vec<&'static str> {
+        match self {
+            Self::X64(features) => features.names(),
+            Self::Aarch64(features) => features.names(),
+        }
+    }
+
     pub(crate) fn missing_on_host(self) -> Vec<&'static str> {
         match self {
             Self::X64(features) => features.missing_on_host(),
