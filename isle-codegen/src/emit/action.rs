@@ -96,7 +96,6 @@ impl<'a> Emitter<'a> {
                 params: &params,
                 result: self.shared.spelling.result(self.term),
                 body,
-                notes: Vec::new(),
                 cold: self.term.flags.multi,
             },
         );

@@ -7,7 +7,7 @@ use isle_sema::{Origin, Rule};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
 
-use super::print::note_marker;
+use super::print::comment;
 use super::spelling::{ident, string};
 use super::term::Emitter;
 use crate::fingerprint::Fingerprint;
@@ -88,7 +88,7 @@ impl Emitter<'_> {
         quote!(let isle_firing = isle_support::Firing(&#cell, #name);)
     }
 
-    /// What comes before a right side.
+    /// What comes before a right side: the rule's comment, and any counting, logging and tracing.
     pub fn announce(&mut self, clause: usize) -> TokenStream {
         let (options, id) = (self.shared.options, self.clauses.clauses[clause].rule);
         let rule = &self.shared.spelling.program.rules[id];
@@ -110,8 +110,7 @@ impl Emitter<'_> {
                 }
             );
         }
-        self.frame.notes.push(note);
-        let mut statements = note_marker();
+        let mut statements = comment(&note);
         statements.extend(self.shared.coverage.iter().map(|rules| rules.counter(rule)));
         if (self.shared.rewrites.iter()).any(|rewrite| rewrite.steps.contains(&rule.term)) {
             statements.extend(self.firing(rule));

@@ -7,6 +7,7 @@ use proc_macro2::{Ident, Literal, TokenStream};
 use quote::quote;
 
 use super::Shared;
+use super::print::Item;
 use super::spelling::{Spelling, ident, string};
 
 pub(super) fn helper_name(program: &Program, helper: &Helper) -> String {
@@ -76,7 +77,7 @@ pub(super) fn accessor(spelling: &Spelling<'_>) -> Option<TokenStream> {
     })
 }
 
-pub(super) fn items(shared: &Shared<'_>) -> Vec<TokenStream> {
+pub(super) fn items(shared: &Shared<'_>) -> Vec<Item> {
     let spelling = &shared.spelling;
     let lifetimes = lifetimes(spelling);
     let writer = Writer {
@@ -87,13 +88,17 @@ pub(super) fn items(shared: &Shared<'_>) -> Vec<TokenStream> {
     };
     let mut items = writer.selection(&lifetimes);
     for (id, term) in terms(spelling.program) {
-        items.extend([writer.constructor(id, term), writer.cheapest_impl(id, term)]);
+        items.extend([
+            writer.constructor(id, term),
+            Item::private(writer.cheapest_impl(id, term)),
+        ]);
     }
     items.extend(
         shared
             .helpers
             .iter()
-            .filter_map(|(id, helper)| writer.helper(*id, helper)),
+            .filter_map(|(id, helper)| writer.helper(*id, helper))
+            .map(Item::private),
     );
     items
 }
@@ -144,7 +149,7 @@ impl Writer<'_> {
         quote!(isle_support::#function::<#context, #selection, #number>)
     }
 
-    fn selection(&self, lifetimes: &TokenStream) -> Vec<TokenStream> {
+    fn selection(&self, lifetimes: &TokenStream) -> Vec<Item> {
         let Writer {
             spelling,
             context,
@@ -161,11 +166,11 @@ impl Writer<'_> {
             all().map(|(id, _)| number(spelling.program, id)),
             all().map(|(id, _)| self.search("resume", id)),
         );
-        vec![
-            quote! {
-                /// The costs and results of `cheapest` terms. Keep one and use it again, to save allocations.
-                pub struct #selection { driver: isle_support::Driver, #(#fields: isle_support::Memo<#keys, #results>,)* }
-            },
+        let definition = quote! {
+            /// The costs and results of `cheapest` terms. Keep one and use it again, to save allocations.
+            pub struct #selection { driver: isle_support::Driver, #(#fields: isle_support::Memo<#keys, #results>,)* }
+        };
+        let impls = vec![
             quote! {
                 impl #lifetimes #selection {
                     /// A selection that forgets its results when the host's call of a `cheapest` term ends.
@@ -197,7 +202,8 @@ impl Writer<'_> {
                     fn clear(ctx: &mut #context) { Selection::clear(#context::selection(ctx)) }
                 }
             },
-        ]
+        ];
+        Item::public(&ident("Selection"), definition).with_impls(impls)
     }
 
     fn cheapest_impl(&self, id: TermId, term: &Term) -> TokenStream {
@@ -276,14 +282,17 @@ impl Writer<'_> {
         quote!(match #select(ctx, #key) { Some(result) => result, None => isle_support::no_rule(#name) })
     }
 
-    fn constructor(&self, id: TermId, term: &Term) -> TokenStream {
+    fn constructor(&self, id: TermId, term: &Term) -> Item {
         let (select, key) = (self.search("select", id), self.key(term));
         let body = match term.flags.partial {
             true => quote!(#select(ctx, #key)),
             false => self.select_or_panic(id, key),
         };
         let function = self.function(id, body);
-        quote!(pub #function)
+        Item::public(
+            &ident(&self.shared.function_name(id)),
+            quote!(pub #function),
+        )
     }
 
     /// None for a helper that has rules.

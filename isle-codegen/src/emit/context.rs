@@ -5,7 +5,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::FxHashSet;
 
-use super::spelling::{Spelling, derive, ident};
+use super::print::Item;
+use super::spelling::{Spelling, derive, ident, iterator_function};
 use super::{Shared, iterator_protocol, regions};
 
 fn argument_name(spelling: &Spelling<'_>, position: usize) -> String {
@@ -61,10 +62,6 @@ fn method(
     quote!(fn #name(&mut self #(, #names: #params)*) -> #result;)
 }
 
-pub(super) fn iterator_function(function: &str) -> proc_macro2::Ident {
-    ident(&format!("isle_each_{function}"))
-}
-
 /// Calls a `multi` extern and starts on its results. Written out in each loop, these three generic
 /// calls would cost rustc more than the loop's tests.
 fn iterator(shared: &Shared<'_>, function: &ExternFunction, params: &[TokenStream]) -> TokenStream {
@@ -91,7 +88,7 @@ fn iterator(shared: &Shared<'_>, function: &ExternFunction, params: &[TokenStrea
     }
 }
 
-pub(super) fn context_trait(shared: &Shared<'_>) -> Vec<TokenStream> {
+pub(super) fn context_trait(shared: &Shared<'_>) -> Vec<Item> {
     let spelling = &shared.spelling;
     let program = spelling.program;
     let (mut methods, mut declared) = (Vec::new(), FxHashSet::default());
@@ -148,11 +145,11 @@ pub(super) fn context_trait(shared: &Shared<'_>) -> Vec<TokenStream> {
             /// Called when a rule has been chosen, before its right side runs.
             fn #name(&mut self, isle_rule: &'static RuleInfo);
         });
-        items.push(quote! {
+        items.push(Item::public(&ident("RuleInfo"), quote! {
             /// A rule, and where it is written.
             #derives
             pub struct RuleInfo { pub term: &'static str, pub name: Option<&'static str>, pub file: &'static str, pub line: u32 }
-        });
+        }));
     }
     let with_arenas = program
         .regions
@@ -168,14 +165,17 @@ pub(super) fn context_trait(shared: &Shared<'_>) -> Vec<TokenStream> {
         .unzip();
     let (bounds, applied) = (spelling.region_bounds(), spelling.context_trait());
     let generics = (!program.regions.is_empty()).then(|| quote!(<#bounds>));
-    items.push(quote! {
-        /// What the rules need of their host.
-        pub trait Context #generics {
-            #(fn #accessors(&self) -> #arenas;)*
-            #(#methods)*
-        }
-    });
-    items.extend(iterators);
+    items.push(Item::public(
+        &ident("Context"),
+        quote! {
+            /// What the rules need of their host.
+            pub trait Context #generics {
+                #(fn #accessors(&self) -> #arenas;)*
+                #(#methods)*
+            }
+        },
+    ));
+    items.extend(iterators.into_iter().map(Item::private));
     // Rules that need nothing but their arenas can be given just those.
     if methods.is_empty() && !arenas.is_empty() {
         let positions = (0..arenas.len()).map(proc_macro2::Literal::usize_unsuffixed);
@@ -189,7 +189,7 @@ pub(super) fn context_trait(shared: &Shared<'_>) -> Vec<TokenStream> {
             })
             .collect();
         let host = super::spelling::tuple(&arenas);
-        items.push(quote!(impl #generics #applied for #host { #(fn #accessors(&self) -> #arenas { #parts })* }));
+        items.push(Item::private(quote!(impl #generics #applied for #host { #(fn #accessors(&self) -> #arenas { #parts })* })));
     }
     items
 }

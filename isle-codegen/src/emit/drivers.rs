@@ -8,6 +8,7 @@ use isle_sema::{Checked, MAX_NESTED_CHANGES, Origin, Program, Rewrite, Table, Ty
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
+use super::print::Item;
 use super::regions::data_type;
 use super::spelling::{Spelling, ident, string};
 use crate::derives::{field_types, reachable, standard_traits};
@@ -68,7 +69,7 @@ pub(super) fn drivers(
     checked: &Checked,
     spelling: &Spelling<'_>,
     rewrites: &[&Rewrite],
-) -> Vec<TokenStream> {
+) -> Vec<Item> {
     let (program, mut items) = (spelling.program, Vec::new());
     for types in cycles(program) {
         let name = program.types[types[0]].name.clone();
@@ -77,7 +78,7 @@ pub(super) fn drivers(
             types: &types,
             name,
         };
-        items.extend(walk.plumbing());
+        items.extend(walk.tree_items());
         items.extend(walk.nodes().map(|ty| walk.open_driver(ty)));
     }
     for rewrite in rewrites {
@@ -87,7 +88,7 @@ pub(super) fn drivers(
             types: &rewrite.types,
             name,
         };
-        items.extend(walk.plumbing());
+        items.extend(walk.tree_items());
         items.extend(walk.fixed_drivers(rewrite, &standard_traits(checked)));
     }
     items
@@ -215,7 +216,7 @@ impl Walk<'_> {
     }
 
     /// The tree's enum, and all that makes it an `isle_support::Tree`.
-    fn plumbing(&self) -> Vec<TokenStream> {
+    fn tree_items(&self) -> Vec<Item> {
         let spelling = self.spelling;
         let (tree, lifetimes) = (self.tree(), self.lifetimes());
         let (generics, context) = (spelling.generics(), spelling.context());
@@ -249,17 +250,17 @@ impl Walk<'_> {
             },
         ];
         items.extend(self.types.iter().map(|&ty| self.map_function(ty)));
-        items
+        items.into_iter().map(Item::private).collect()
     }
 
     /// The driver to which the host gives a step for one type.
-    fn open_driver(&self, ty: TypeId) -> TokenStream {
+    fn open_driver(&self, ty: TypeId) -> Item {
         let spelling = self.spelling;
         let (variant, handle) = (self.tree_variant(ty), spelling.ty(ty));
         let function = ident(&format!("rewrite_{}", spelling.program.types[ty].name));
         let (generics, context) = (spelling.generics(), spelling.context());
         let result = self.unwrapped(ty, quote!(result));
-        quote! {
+        let driver = quote! {
             /// Rewrites each node with `step`, children first, until it fails or gives the node back.
             /// A shared node is rewritten once. Each change costs one unit of `fuel`.
             pub fn #function<#generics, IsleStep: core::convert::Into<Option<#handle>>>(
@@ -274,15 +275,12 @@ impl Walk<'_> {
                 })?;
                 core::result::Result::Ok(#result)
             }
-        }
+        };
+        Item::public(&function, driver)
     }
 
     /// The host's function for a `rewrite` form, and the one that rules call.
-    fn fixed_drivers(
-        &self,
-        rewrite: &Rewrite,
-        traits: &Table<TypeId, Vec<&str>>,
-    ) -> [TokenStream; 2] {
+    fn fixed_drivers(&self, rewrite: &Rewrite, traits: &Table<TypeId, Vec<&str>>) -> [Item; 2] {
         let (spelling, program) = (self.spelling, self.spelling.program);
         let (mut steps, mut shows) = (Vec::new(), Vec::new());
         for &step in &rewrite.steps {
@@ -308,24 +306,27 @@ impl Walk<'_> {
         let (generics, context) = (spelling.generics(), spelling.context());
         let result = self.unwrapped(rewrite.root, quote!(result));
         [
-            quote! {
-                /// Rewrites each node with its type's step, children first, until none changes anything.
-                pub fn #public<#generics>(ctx: &mut #context, root: #handle) -> core::result::Result<#handle, isle_support::EndlessRewrite> {
-                    let result = isle_support::rewrite_to_the_end(
-                        ctx,
-                        #variant(root),
-                        #MAX_NESTED_CHANGES,
-                        |ctx, node| match node { #(#steps,)* _ => None },
-                        |node| match node { #(#shows,)* _ => isle_support::unreachable() },
-                    )?;
-                    core::result::Result::Ok(#result)
-                }
-            },
-            quote! {
+            Item::public(
+                &public,
+                quote! {
+                    /// Rewrites each node with its type's step, children first, until none changes anything.
+                    pub fn #public<#generics>(ctx: &mut #context, root: #handle) -> core::result::Result<#handle, isle_support::EndlessRewrite> {
+                        let result = isle_support::rewrite_to_the_end(
+                            ctx,
+                            #variant(root),
+                            #MAX_NESTED_CHANGES,
+                            |ctx, node| match node { #(#steps,)* _ => None },
+                            |node| match node { #(#shows,)* _ => isle_support::unreachable() },
+                        )?;
+                        core::result::Result::Ok(#result)
+                    }
+                },
+            ),
+            Item::private(quote! {
                 fn #inner<#generics>(ctx: &mut #context, root: #handle) -> #handle {
                     isle_support::rewritten(#public(ctx, root))
                 }
-            },
+            }),
         ]
     }
 }

@@ -6,8 +6,8 @@ use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::Shared;
-use super::context::iterator_function;
-use super::spelling::{Spelling, ident};
+use super::print::Item;
+use super::spelling::{Spelling, ident, iterator_function};
 use crate::names;
 
 fn arguments(count: usize) -> Vec<Ident> {
@@ -43,7 +43,7 @@ pub(super) fn has_many_results(term: &Term) -> bool {
 }
 
 /// The public function of each `multi` term with rules.
-pub(super) fn constructors(shared: &Shared<'_>) -> Vec<TokenStream> {
+pub(super) fn constructors(shared: &Shared<'_>) -> Vec<Item> {
     let (spelling, program) = (&shared.spelling, shared.spelling.program);
     let (generics, context) = (spelling.generics(), spelling.context());
     let constructor = |(id, term): (TermId, &Term)| {
@@ -53,13 +53,14 @@ pub(super) fn constructors(shared: &Shared<'_>) -> Vec<TokenStream> {
         );
         let (args, result) = (arguments(term.params.len()), spelling.ty(term.result));
         let params = term.params.iter().map(|&param| spelling.param(param));
-        quote! {
+        let function = quote! {
             pub fn #name<#generics>(ctx: &mut #context #(, #args: #params)*) -> isle_support::Results<#result, #context> {
                 let mut returns = isle_support::Vec::new();
                 #fill(ctx, #(#args,)* &mut returns);
                 isle_support::results(returns)
             }
-        }
+        };
+        Item::public(&name, function)
     };
     let terms = program
         .terms
@@ -68,5 +69,8 @@ pub(super) fn constructors(shared: &Shared<'_>) -> Vec<TokenStream> {
     let no_cap = quote!(
         const MAX_ISLE_RETURNS: usize = usize::MAX;
     );
-    terms.map(constructor).chain([no_cap]).collect()
+    terms
+        .map(constructor)
+        .chain([Item::private(no_cap)])
+        .collect()
 }

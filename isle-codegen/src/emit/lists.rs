@@ -6,22 +6,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::locals::{Hold, Local, Value};
-use super::spelling::{ident, spread};
+use super::spelling::ident;
 use super::term::Emitter;
-
-/// The pattern for the empty list, or for an item and the rest with those of the two that are bound.
-pub(super) fn pattern(is_empty: bool, bound: &[(u32, TokenStream)]) -> TokenStream {
-    let item = &spread(bound, 1)[0];
-    let rest = bound
-        .iter()
-        .find(|(position, _)| *position == 1)
-        .map(|(_, rest)| quote!(#rest @));
-    if is_empty {
-        quote!([])
-    } else {
-        quote!([#item, #rest ..])
-    }
-}
 
 impl Emitter<'_> {
     pub fn list_call(

@@ -5,10 +5,9 @@ use isle_sema::{Constructor, Cut, Extractor, Literal, TermId};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use super::context::iterator_function;
 use super::library;
 use super::locals::{Hold, Local, Value};
-use super::spelling::ident;
+use super::spelling::{ident, iterator_function};
 use super::term::{Emitter, Role, outputs_pattern};
 use crate::MultiProtocol;
 use crate::fingerprint::Fingerprint;

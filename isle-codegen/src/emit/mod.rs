@@ -36,7 +36,7 @@ use rustc_hash::FxHashMap;
 
 use crate::coverage::Numbering;
 use crate::{Options, names, shape};
-use print::Item;
+use print::print;
 use scope::allow_lints;
 use spelling::{Spelling, string};
 use term::{HELPER_MODULES, TermCode, emit_term};
@@ -198,13 +198,12 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
             items
         }
     };
-    let exports = items.iter().filter_map(scope::public_name).collect();
-    let (plumbing, items): (Vec<_>, Vec<_>) = items.into_iter().partition(is_plumbing);
-    let mut items: Vec<_> = items
+    let exports = items.iter().filter_map(|item| item.export.as_ref());
+    let exports = exports.map(ToString::to_string).collect();
+    let items = items
         .into_iter()
-        .map(|item| Item::plain(item).print(shared.options))
+        .map(|item| print(item.tokens, shared.options))
         .collect();
-    items.extend((!plumbing.is_empty()).then(|| print::print_plumbing(plumbing, shared.options)));
     TermCode {
         items,
         exports,
@@ -213,13 +212,7 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
     }
 }
 
-/// Whether an item is an `impl` of a trait, which a reader need not look into.
-fn is_plumbing(item: &TokenStream) -> bool {
-    let is = |token: &proc_macro2::TokenTree, word: &str| matches!(token, proc_macro2::TokenTree::Ident(name) if name == word);
-    let mut tokens = item.clone().into_iter();
-    tokens.next().is_some_and(|first| is(&first, "impl")) && tokens.any(|token| is(&token, "for"))
-}
-
+/// The module `isle_support`: those files of `support/` that this output needs, as they are.
 fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
     let program = shared.spelling.program;
     let has_regions = program
@@ -231,9 +224,9 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
     let has_rewrites = !shared.rewrites.is_empty();
     let has_costs = !shared.helpers.is_empty();
     let files = [
-        ("mod costs {", has_costs),
+        ("mod costs {\n", has_costs),
         (COSTS_SOURCE, has_costs),
-        ("}", has_costs),
+        ("}\n", has_costs),
         (include_str!("../support/selection.rs"), has_costs),
         (include_str!("../support/prelude.rs"), true),
         (include_str!("../support/iterators.rs"), true),
@@ -249,21 +242,13 @@ fn support(shared: &Shared<'_>, checks_constants: bool) -> String {
         (include_str!("../support/arena.rs"), has_regions),
         (include_str!("../support/endless.rs"), has_rewrites),
     ];
-    // This is the same in every output and nobody needs to read it, so each item gets one line.
     let mut text = allow_lints() + "mod isle_support {\n";
-    for line in files
-        .iter()
-        .filter(|(_, wanted)| *wanted)
-        .flat_map(|(file, _)| file.lines())
-    {
-        let (code, ends_item) = (
-            line.trim_start(),
-            !line.starts_with([' ', '#']) && !line.ends_with('{'),
-        );
-        if !code.is_empty() && (!code.starts_with("//") || ends_item) {
-            text.extend([code, if ends_item { "\n" } else { " " }]);
-        }
-    }
+    text.extend(
+        files
+            .iter()
+            .filter(|(_, wanted)| *wanted)
+            .map(|&(file, _)| file),
+    );
     let endless = if has_rewrites { ", EndlessRewrite" } else { "" };
     let fuel = if has_regions { ", OutOfFuel" } else { "" };
     let wrapper = if returns_iterators {
@@ -324,7 +309,10 @@ fn assemble(shared: &Shared<'_>, codes: Vec<TermCode>) -> String {
     }
     for (ty, cases) in widest_sets(distinct) {
         out.extend([
-            &Item::plain(assert_distinct(&shared.spelling, *ty, cases)).print(shared.options),
+            &print(
+                assert_distinct(&shared.spelling, *ty, cases),
+                shared.options,
+            ),
             "\n",
         ]);
     }

@@ -1,76 +1,109 @@
-//! Turns tokens into text, one item at a time.
+//! Turns tokens into text, one item at a time. Nothing changes the text afterwards.
 
-use proc_macro2::TokenStream;
+use std::fmt::Write;
+
+use proc_macro2::{Delimiter, Ident, Spacing, TokenStream, TokenTree};
 use quote::quote;
 
 use crate::Options;
 
-/// Tokens cannot hold a comment, so this statement keeps its place. No name in ISLE has an `@`,
-/// and quotes in strings are escaped, so nothing else prints like it.
-pub(super) fn note_marker() -> TokenStream {
-    quote!('@';)
-}
-
+/// An item of the generated module.
 pub(super) struct Item {
     pub tokens: TokenStream,
-    /// The text of each marked comment, in order.
-    pub notes: Vec<String>,
+    /// The name by which the host uses it, if it is public.
+    pub export: Option<Ident>,
 }
 
 impl Item {
-    pub fn plain(tokens: TokenStream) -> Item {
-        Item {
-            tokens,
-            notes: Vec::new(),
-        }
+    pub fn public(name: &Ident, tokens: TokenStream) -> Item {
+        let export = Some(name.clone());
+        Item { tokens, export }
     }
 
-    /// Compact text is one line, without its end; other text has a blank line after it.
-    pub fn print(self, options: &Options) -> String {
-        let text = match options.compact {
-            #[cfg(feature = "readable")]
-            false => {
-                prettyplease::unparse(&syn::parse2(self.tokens).expect("generated items are Rust"))
-            }
-            _ => self.tokens.to_string(),
-        };
-        let mut printed = String::with_capacity(text.len() + 32 * self.notes.len());
-        let (mut rest, mut notes) = (text.as_str(), self.notes.iter().peekable());
-        while notes.peek().is_some()
-            && let Some((before, after)) = rest.split_once('@')
-        {
-            let marked = before.strip_suffix('\'').zip(
-                after
-                    .strip_prefix("';")
-                    .or_else(|| after.strip_prefix("' ;")),
-            );
-            let Some(((before, after), note)) =
-                marked.and_then(|around| Some((around, notes.next()?)))
-            else {
-                printed.extend([before, "@"]);
-                rest = after;
-                continue;
-            };
-            printed.extend(if options.compact {
-                [before, "/* ", note, " */"]
-            } else {
-                [before, "// ", note, ""]
-            });
-            rest = after;
-        }
-        printed + rest
+    /// An `impl`, or an item that only generated code uses.
+    pub fn private(tokens: TokenStream) -> Item {
+        let export = None;
+        Item { tokens, export }
+    }
+
+    /// This definition of a type, followed by its `impl`s.
+    pub fn with_impls(self, impls: Vec<TokenStream>) -> Vec<Item> {
+        let impls = impls.into_iter().map(Item::private);
+        [self].into_iter().chain(impls).collect()
     }
 }
 
-/// Prints `impl`s one to a line.
-pub(super) fn print_plumbing(impls: Vec<TokenStream>, options: &Options) -> String {
-    let mut text = String::new();
-    for tokens in impls {
-        let printed = Item::plain(tokens).print(options);
-        text.extend([
-            &printed.split_whitespace().collect::<Vec<_>>().join(" "),
-            "\n",
-        ]);
+/// A comment on the statement that follows. Tokens cannot hold a comment, so it is the attribute
+/// that prettyplease prints as one. The text must have been through `comment_text`.
+pub(super) fn comment(text: &str) -> TokenStream {
+    let text = format!(" {text}");
+    quote!(#[comment = #text])
+}
+
+/// The text of an item. Compact text is one line, without its end.
+pub(super) fn print(item: TokenStream, options: &Options) -> String {
+    match options.compact {
+        #[cfg(feature = "readable")]
+        false => prettyplease::unparse(&syn::parse2(item).expect("generated items are Rust")),
+        _ => {
+            let mut line = String::new();
+            write_tokens(item, &mut line);
+            line
+        }
     }
-    text
+}
+
+/// As `Display` does for tokens, except that a [`comment`] is written as one.
+fn write_tokens(tokens: TokenStream, line: &mut String) {
+    let (mut tokens, mut gap) = (tokens.into_iter().peekable(), "");
+    while let Some(token) = tokens.next() {
+        line.push_str(gap);
+        gap = " ";
+        match token {
+            TokenTree::Group(group) => {
+                let (open, close) = match group.delimiter() {
+                    Delimiter::Parenthesis => ("(", ")"),
+                    Delimiter::Bracket => ("[", "]"),
+                    Delimiter::Brace => ("{ ", " }"),
+                    Delimiter::None => ("", ""),
+                };
+                let inside = group.stream();
+                // Tokens that have no other owner are moved out, and not copied.
+                drop(group);
+                line.push_str(open);
+                write_tokens(inside, line);
+                line.push_str(close);
+            }
+            TokenTree::Punct(punct) => {
+                if punct.as_char() == '#'
+                    && let Some(text) = tokens.peek().and_then(text_of_comment)
+                {
+                    line.extend(["/*", &text, " */"]);
+                    tokens.next();
+                    continue;
+                }
+                line.push(punct.as_char());
+                if punct.spacing() == Spacing::Joint {
+                    gap = "";
+                }
+            }
+            word => write!(line, "{word}").expect("a string takes any text"),
+        }
+    }
+}
+
+/// The text in the brackets of an attribute, if it is a [`comment`].
+fn text_of_comment(brackets: &TokenTree) -> Option<String> {
+    let TokenTree::Group(brackets) = brackets else {
+        return None;
+    };
+    match Vec::from_iter(brackets.stream()).as_slice() {
+        [TokenTree::Ident(name), _, TokenTree::Literal(text)] if name == "comment" => {
+            match syn::Lit::new(text.clone()) {
+                syn::Lit::Str(text) => Some(text.value()),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
 }

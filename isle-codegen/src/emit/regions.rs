@@ -4,6 +4,7 @@ use isle_sema::{Program, RegionId, TypeId};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::print::Item;
 use super::spelling::{Spelling, ident};
 use crate::derives::field_types;
 use crate::names;
@@ -41,15 +42,15 @@ pub(super) fn arena_reference(spelling: &Spelling<'_>, region: RegionId) -> Toke
 }
 
 /// The `Copy` type whose values point to interned data, and compare by address.
-pub(super) fn handle(spelling: &Spelling<'_>, id: TypeId, debug: bool) -> Vec<TokenStream> {
+pub(super) fn handle(spelling: &Spelling<'_>, id: TypeId, debug: bool) -> Vec<Item> {
     let ty = &spelling.program.types[id];
     let (handle, data) = (spelling.ty(id), data_type(spelling, id));
     let (own, lifetimes) = (
         ty.region.map(|region| spelling.lifetime(region)),
         spelling.lifetimes(&ty.lifetimes),
     );
-    let mut items = vec![
-        quote!(#[derive(isle_support::Clone, isle_support::Copy)] pub struct #handle(&#own isle_support::Node<#data>);),
+    let definition = quote!(#[derive(isle_support::Clone, isle_support::Copy)] pub struct #handle(&#own isle_support::Node<#data>););
+    let mut impls = vec![
         quote!(impl #lifetimes #handle { pub fn data(self) -> &#own #data { &self.0.data } }),
         quote!(impl #lifetimes core::cmp::PartialEq for #handle { fn eq(&self, other: &Self) -> bool { core::ptr::eq(self.0, other.0) } }),
         quote!(impl #lifetimes core::cmp::Eq for #handle {}),
@@ -59,17 +60,17 @@ pub(super) fn handle(spelling: &Spelling<'_>, id: TypeId, debug: bool) -> Vec<To
             }
         },
     ];
-    items.extend(debug.then(|| {
+    impls.extend(debug.then(|| {
         quote! {
             impl #lifetimes core::fmt::Debug for #handle {
                 fn fmt(&self, out: &mut core::fmt::Formatter<'_>) -> core::fmt::Result { core::fmt::Debug::fmt(&self.0.data, out) }
             }
         }
     }));
-    items
+    Item::public(&ident(&ty.name), definition).with_impls(impls)
 }
 
-pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStream> {
+pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<Item> {
     let members = members(spelling.program, region);
     if members.is_empty() {
         return Vec::new();
@@ -84,11 +85,11 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
         .map(|&ty| ident(&spelling.program.types[ty].name))
         .collect();
     let data: Vec<_> = members.iter().map(|&ty| data_type(spelling, ty)).collect();
-    let mut items = vec![
-        quote! {
-            /// Owns the values of a region. Values from two arenas never compare equal.
-            pub struct #name #lifetimes { #(#pools: isle_support::Pool<#own, #data>),* }
-        },
+    let definition = quote! {
+        /// Owns the values of a region. Values from two arenas never compare equal.
+        pub struct #name #lifetimes { #(#pools: isle_support::Pool<#own, #data>),* }
+    };
+    let mut impls = vec![
         quote! {
             impl #lifetimes #name #lifetimes {
                 pub fn new() -> Self { #name { #(#pools: isle_support::Pool::new()),* } }
@@ -110,7 +111,7 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
     ];
     for ((&ty, pool), data) in members.iter().zip(&pools).zip(&data) {
         let handle = spelling.ty(ty);
-        items.push(quote! {
+        impls.push(quote! {
             impl #lifetimes isle_support::Intern<#data> for &#own #name #lifetimes {
                 type Value = #handle;
                 #[inline]
@@ -118,5 +119,5 @@ pub(super) fn arena(spelling: &Spelling<'_>, region: RegionId) -> Vec<TokenStrea
             }
         });
     }
-    items
+    Item::public(&name, definition).with_impls(impls)
 }

@@ -22,11 +22,11 @@
 use std::collections::BTreeSet;
 
 use isle_sema::{ConstId, IntType, TypeId, TypeKind};
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
 use super::Shared;
-use super::print::Item;
+use super::print::print;
 use super::spelling::{Spelling, ident, path};
 use crate::fingerprint::Fingerprint;
 use crate::names;
@@ -127,17 +127,8 @@ pub(super) fn bridges(shared: &Shared<'_>) -> String {
             };
         }
     }));
-    let print = |item| allow_lints() + &Item::plain(item).print(shared.options) + "\n";
-    items.into_iter().map(print).collect()
-}
-
-/// The name of an item, if the host can use it.
-pub(super) fn public_name(item: &TokenStream) -> Option<String> {
-    let mut words = item.clone().into_iter().filter_map(|token| match token {
-        TokenTree::Ident(word) => Some(word.to_string()),
-        _ => None,
-    });
-    (words.next()? == "pub").then(|| words.nth(1))?
+    let text = |item| allow_lints() + &print(item, shared.options) + "\n";
+    items.into_iter().map(text).collect()
 }
 
 /// Everything before the first item of `isle_rules`. Each list is one line, so that a change to it

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::quote;
 
 use super::locals::{Hold, Local};
-use super::print::Item;
+use super::print::print;
 use super::spelling::ident;
 use super::term::Emitter;
 
@@ -67,9 +67,7 @@ impl Emitter<'_> {
         let (name, lifetimes) = (self.seen_name(), self.seen_lifetimes());
         let tokens =
             quote!(#[derive(isle_support::PartialEq)] enum #name #lifetimes { #(#variants),* });
-        self.code
-            .items
-            .push(Item::plain(tokens).print(self.shared.options));
+        self.code.items.push(print(tokens, self.shared.options));
         self.declare(Local::Seen, Hold::Owned);
         quote!(let mut seen = isle_support::Vec::new();)
     }

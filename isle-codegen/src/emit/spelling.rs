@@ -392,7 +392,7 @@ impl<'a> Spelling<'a> {
     /// A pattern for a variant or struct, with patterns for some fields in ascending order.
     pub fn variant_pattern(&self, variant: TermId, fields: &[(u32, TokenStream)]) -> TokenStream {
         if let Some(list) = self.program.list_of(variant) {
-            return super::lists::pattern(variant == list.empty(), fields);
+            return list_pattern(variant == list.empty(), fields);
         }
         let (path, names, count) = (
             self.variant_path(variant),
@@ -443,4 +443,23 @@ pub(crate) fn spread(given: &[(u32, TokenStream)], count: usize) -> Vec<TokenStr
             .map_or_else(|| quote!(_), |(_, pattern)| pattern.clone())
     };
     (0..count).map(at).collect()
+}
+
+/// The pattern for the empty list, or for an item and the rest with those of the two that are bound.
+fn list_pattern(is_empty: bool, bound: &[(u32, TokenStream)]) -> TokenStream {
+    let item = &spread(bound, 1)[0];
+    let rest = bound
+        .iter()
+        .find(|(position, _)| *position == 1)
+        .map(|(_, rest)| quote!(#rest @));
+    if is_empty {
+        quote!([])
+    } else {
+        quote!([#item, #rest ..])
+    }
+}
+
+/// The function through which rules call a `multi` extern.
+pub(super) fn iterator_function(function: &str) -> proc_macro2::Ident {
+    ident(&format!("isle_each_{function}"))
 }

@@ -6,10 +6,9 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Shared;
 use super::locals::{Hold, Local, Locals, Value};
-use super::print::Item;
 use super::spelling::{ident, string, tuple};
+use super::{Shared, print};
 use crate::fingerprint::Fingerprint;
 use crate::shape::{self, ActionShape, Stmt};
 use crate::{names, trie};
@@ -39,7 +38,6 @@ pub(super) struct Frame<'a> {
     hints: FxHashMap<PlaceId, &'a str>,
     /// The clause whose right side is being written.
     pub clause: Option<usize>,
-    pub notes: Vec<String>,
     /// The `not`s whose blocks are open.
     pub negations: Vec<PlaceId>,
 }
@@ -64,7 +62,6 @@ pub(super) struct Helper<'a> {
     pub params: &'a [TokenStream],
     pub result: TokenStream,
     pub body: TokenStream,
-    pub notes: Vec<String>,
     /// It seldom runs, so its work must not be hoisted out of the loops around its calls.
     pub cold: bool,
 }
@@ -437,7 +434,6 @@ impl<'a> Emitter<'a> {
             params,
             result,
             body,
-            notes,
             cold,
         } = helper;
         let cold = cold.then(|| quote!(#[cold] #[inline(never)]));
@@ -469,7 +465,7 @@ impl<'a> Emitter<'a> {
 
         self.code
             .helpers
-            .push((module, Item { tokens, notes }.print(self.shared.options)));
+            .push((module, print::print(tokens, self.shared.options)));
         path
     }
 
@@ -496,7 +492,6 @@ impl<'a> Emitter<'a> {
                 params: &params,
                 result,
                 body: statements,
-                notes: inner.notes,
                 cold: false,
             },
         );
@@ -546,7 +541,6 @@ impl<'a> Emitter<'a> {
                 quote!(isle_support::no_rule(#name))
             });
         }
-        let mut notes = std::mem::take(&mut self.frame.notes);
         let mut result = self.outcome_type();
         if self.loop_owner() == Some(self.id) {
             let turn = self.add_helper(
@@ -556,7 +550,6 @@ impl<'a> Emitter<'a> {
                     params: &params,
                     result,
                     body: statements,
-                    notes: std::mem::take(&mut notes),
                     cold: false,
                 },
             );
@@ -572,7 +565,7 @@ impl<'a> Emitter<'a> {
 
         self.code
             .items
-            .push(Item { tokens, notes }.print(self.shared.options));
+            .push(print::print(tokens, self.shared.options));
     }
 
     /// The loop that stands in for a term's calls of itself. An argument that is passed by

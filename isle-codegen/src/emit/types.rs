@@ -4,6 +4,7 @@ use isle_sema::{Checked, TermId, TypeKind};
 use proc_macro2::TokenStream;
 use quote::quote;
 
+use super::print::Item;
 use super::spelling::{Spelling, ident, path};
 use super::{bitwise, regions};
 use crate::{derives, names};
@@ -12,7 +13,7 @@ pub(super) fn definitions(
     checked: &Checked,
     spelling: &Spelling<'_>,
     plain_derives: bool,
-) -> Vec<TokenStream> {
+) -> Vec<Item> {
     let program = spelling.program;
     let mut traits = derives::standard_traits(checked);
     let mut items = Vec::new();
@@ -66,8 +67,8 @@ pub(super) fn definitions(
                 quote!(enum #name #lifetimes { #(#variants),* })
             }
         };
-        items.push(quote!(#derives pub #definition));
-        items.extend(by_hand);
+        items.push(Item::public(&name, quote!(#derives pub #definition)));
+        items.extend(by_hand.into_iter().map(Item::private));
         if ty.region.is_some() {
             items.extend(regions::handle(spelling, id, traits[id].contains(&"Debug")));
         }
