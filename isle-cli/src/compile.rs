@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use isle_codegen::{Manifest, Options};
 use isle_files::Identity;
-use isle_syntax::Sources;
+use isle_syntax::{Code, Sources};
 
 use crate::input::Input;
 use crate::{Failed, report};
@@ -33,7 +33,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<(), Failed> {
     let fail =
-        |message: String| report::fail("unwritable-file", message, args.input.message_format);
+        |message: String| report::fail(Code::UnwritableFile, message, args.input.message_format);
     let sources = args.input.sources()?;
     if let Some(output) = &args.output {
         check_output(output, &sources).map_err(fail)?;

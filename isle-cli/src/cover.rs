@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use isle_codegen::coverage::{CountsError, Numbering};
 use isle_sema::{Program, Rule};
-use isle_syntax::{FileId, Sources};
+use isle_syntax::{Code, FileId, Sources};
 
 use crate::Failed;
 use crate::input::Input;
@@ -49,7 +49,8 @@ pub fn run(args: &Args) -> Result<(), Failed> {
     let sources = args.input.sources()?;
     let program = args.input.check_for_errors(&sources)?.program;
     let numbering = Numbering::of(&sources);
-    let counts = read_counts(&args.counts, &numbering).map_err(|why| refuse("bad-counts", why))?;
+    let counts =
+        read_counts(&args.counts, &numbering).map_err(|why| refuse(Code::BadCounts, why))?;
 
     let mut firings = Firings::new();
     for rule in program.rules.values() {
@@ -65,7 +66,7 @@ pub fn run(args: &Args) -> Result<(), Failed> {
         Format::Lcov => lcov(&sources, &program, &firings),
     })?;
     match args.require_all && counts.contains(&0) {
-        true => Err(refuse("unfired-rule", "not every rule has fired".into())),
+        true => Err(refuse(Code::UnfiredRule, "not every rule has fired".into())),
         false => Ok(()),
     }
 }

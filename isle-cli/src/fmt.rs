@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use isle_codegen::Manifest;
 use isle_files::{Identity, is_standard_stream};
-use isle_syntax::{Diagnostic, File, FileId, Sources, format, parallel};
+use isle_syntax::{Code, Diagnostic, File, FileId, Sources, format, parallel};
 
 use crate::report::{MessageFormat, fail, print, report};
 use crate::{Failed, sets};
@@ -50,7 +50,7 @@ pub fn run(args: &Args) -> Result<(), Failed> {
 }
 
 fn named_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Failed> {
-    let refuse = |message| fail("unreadable-file", message, MessageFormat::Human);
+    let refuse = |message| fail(Code::UnreadableFile, message, MessageFormat::Human);
     let mut files = Vec::new();
     for path in paths {
         if is_standard_stream(path) || !path.is_dir() {
@@ -115,7 +115,7 @@ fn read(path: &Path) -> Result<Sources, Box<Diagnostic>> {
         let input = io::Read::take(io::stdin(), isle_syntax::MAX_FILE_SIZE as u64 + 1);
         let text = io::read_to_string(input).map_err(|error| {
             Diagnostic::error(
-                "unreadable-file",
+                Code::UnreadableFile,
                 format!("cannot read standard input: {error}"),
             )
         })?;
@@ -145,7 +145,7 @@ fn format_file(path: &Path, sources: &Sources, check: bool) -> Result<String, Ve
     }
     replace(path, &formatted).map_err(|error| {
         let message = format!("cannot write {}: {error}", file.name());
-        vec![Diagnostic::error("unwritable-file", message)]
+        vec![Diagnostic::error(Code::UnwritableFile, message)]
     })?;
     Ok(String::new())
 }

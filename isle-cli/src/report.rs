@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal, Write};
 
 use isle_syntax::termcolor::{BufferedStandardStream, ColorChoice};
-use isle_syntax::{Diagnostic, Sources, Span};
+use isle_syntax::{Code, Diagnostic, Sources, Span};
 use serde_json::json;
 
 use crate::Failed;
@@ -37,7 +37,7 @@ pub fn report(sources: &Sources, diagnostics: &[Diagnostic], format: MessageForm
 }
 
 /// Reports a fault that has no place in the rules.
-pub fn fail(code: &'static str, message: String, format: MessageFormat) -> Failed {
+pub fn fail(code: Code, message: String, format: MessageFormat) -> Failed {
     report(
         &Sources::default(),
         &[Diagnostic::error(code, message)],
@@ -50,7 +50,7 @@ pub fn fail(code: &'static str, message: String, format: MessageFormat) -> Faile
 pub fn print(text: &str) -> Result<(), Failed> {
     isle_files::print(text.as_bytes()).map_err(|error| {
         let message = format!("cannot write the output: {error}");
-        fail("unwritable-file", message, MessageFormat::Human)
+        fail(Code::UnwritableFile, message, MessageFormat::Human)
     })
 }
 
@@ -74,7 +74,7 @@ fn to_json(sources: &Sources, diagnostic: &Diagnostic) -> serde_json::Value {
         .map(|label| json!({ "span": place(label.span), "message": label.message }));
     json!({
         "severity": diagnostic.severity.name(),
-        "code": diagnostic.code,
+        "code": diagnostic.code.name(),
         "message": diagnostic.message,
         "span": diagnostic.span().map(place),
         "labels": labels.collect::<Vec<_>>(),

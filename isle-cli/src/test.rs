@@ -1,7 +1,7 @@
 //! `islec test`.
 
 use isle_sema::interpret::Interpreter;
-use isle_syntax::parallel;
+use isle_syntax::{Code, parallel};
 
 use crate::Failed;
 use crate::eval::Running;
@@ -27,7 +27,7 @@ pub fn run(args: &Args) -> Result<(), Failed> {
         tests.retain(|test| test.name.contains(filter));
         if tests.is_empty() {
             let message = format!("no test has `{filter}` in its name");
-            return Err(fail("unknown-name", message, format));
+            return Err(fail(Code::UnknownName, message, format));
         }
     }
 

@@ -1,5 +1,7 @@
 //! `islec trie`.
 
+use isle_syntax::Code;
+
 use crate::Failed;
 use crate::input::Input;
 use crate::picture::{self, Step};
@@ -43,13 +45,13 @@ pub fn run(args: &Args) -> Result<(), Failed> {
             format!("; did you mean `{similar}`?")
         });
         return Err(refuse(
-            "unknown-name",
+            Code::UnknownName,
             format!("there is no term `{name}`{hint}"),
         ));
     };
     if program.terms[term].rules.is_empty() {
         return Err(refuse(
-            "no-trie",
+            Code::NoTrie,
             format!("`{name}` has no rules, and so no trie"),
         ));
     }
@@ -58,7 +60,7 @@ pub fn run(args: &Args) -> Result<(), Failed> {
     for word in &args.only {
         if !root.keep_paths_through(word) {
             return Err(refuse(
-                "no-trie",
+                Code::NoTrie,
                 format!("no path through the trie of `{name}` names `{word}`"),
             ));
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use isle_sema::Options;
-use isle_syntax::{Diagnostic, Sources};
+use isle_syntax::{Code, Diagnostic, Sources};
 use isle_verify::cache::{self, Cache};
 use isle_verify::{Outcome, Reason, Selection, Settings, Specs, Subject, Verdict, solver};
 
@@ -89,7 +89,7 @@ pub fn run(args: &Args) -> Result<(), Failed> {
     };
     let rules = selection
         .rules(&subject, &sources)
-        .map_err(|message| fail("unknown-name", message, format))?;
+        .map_err(|message| fail(Code::UnknownName, message, format))?;
     let solver = find_solver(args)?;
     let settings = Settings {
         cache: &open_cache(args, &solver),
@@ -120,11 +120,11 @@ pub fn run(args: &Args) -> Result<(), Failed> {
         let message = "some specs are faulty or name nothing, so they prove less than they seem to";
         let note =
             "fix them, allow the lints `bad-spec` and `unused-spec`, or pass `--allow-unknown`";
-        diagnostics.push(Diagnostic::error("unproved", message).note(note));
+        diagnostics.push(Diagnostic::error(Code::Unproved, message).note(note));
     }
     let is_proved = |outcome: &Outcome| outcome.verdict.is_proved();
     if !outcomes.iter().any(is_proved) && !diagnostics.iter().any(Diagnostic::is_error) {
-        diagnostics.push(Diagnostic::error("unproved", "no rule was proved"));
+        diagnostics.push(Diagnostic::error(Code::Unproved, "no rule was proved"));
     }
     report(&sources, &diagnostics, format);
     let details = if args.list {
@@ -152,7 +152,7 @@ fn find_solver(args: &Args) -> Result<solver::Program, Failed> {
         let message = format!(
             "cannot run {missing}: install a solver with {how}, or name one with `--solver`"
         );
-        fail("no-solver", message, args.input.message_format)
+        fail(Code::NoSolver, message, args.input.message_format)
     })
 }
 
@@ -163,7 +163,7 @@ fn open_cache(args: &Args, solver: &solver::Program) -> Cache {
         && let Err(error) = cache.keep_in(&folder)
     {
         let message = format!("cannot keep answers in `{}`: {error}", folder.display());
-        let warning = Diagnostic::warning("unwritable-file", message);
+        let warning = Diagnostic::warning(Code::UnwritableFile, message);
         report(&Sources::default(), &[warning], args.input.message_format);
     }
     cache
@@ -188,15 +188,15 @@ fn diagnostic(args: &Args, subject: &Subject, outcome: &Outcome) -> Option<Diagn
         Verdict::Proved => return None,
         Verdict::Refuted(diagnostic) => return Some(Diagnostic::clone(diagnostic)),
         Verdict::Excused(excuse) => {
-            let error = Diagnostic::error("unknown", message).at(place);
+            let error = Diagnostic::error(Code::Unknown, message).at(place);
             return args
                 .strict
                 .then(|| error.note(format!("its excuse: {excuse}")));
         }
         _ if !args.strict && !subject.has_spec(outcome.rule) => return None,
         Verdict::Unspecified(_) if args.allow_unknown => return None,
-        Verdict::Unspecified(reason) => ("unspecified", reason),
-        Verdict::Unknown(reason) => ("unknown", reason),
+        Verdict::Unspecified(reason) => (Code::Unspecified, reason),
+        Verdict::Unknown(reason) => (Code::Unknown, reason),
     };
     let make = if args.allow_unknown {
         Diagnostic::warning

@@ -1,11 +1,11 @@
 //! `docs/diagnostics.md` against the compiler. `ISLEC_BLESS=1` rewrites the outputs on the page.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use isle_codegen::coverage::Numbering;
-use isle_syntax::Sources;
+use isle_syntax::{Code, Sources};
 
 fn page_path() -> PathBuf {
     isle_corpus::repository().join("docs/diagnostics.md")
@@ -89,65 +89,16 @@ fn headings(text: &str) -> impl Iterator<Item = &str> {
         .filter_map(|line| line.strip_prefix("### `")?.strip_suffix('`'))
 }
 
-/// The codes in Rust source: each word in quotes that is the first argument of `error`, `warning`,
-/// `fail` or `refuse`, or that has a hyphen and starts a tuple.
-fn codes_in(source: &str) -> impl Iterator<Item = String> {
-    source.match_indices('"').filter_map(|(at, _)| {
-        let (word, _) = source[at + 1..].split_once("\",")?;
-        let before = source[..at].trim_end().strip_suffix('(')?;
-        let function = before
-            .rsplit(|c: char| !c.is_alphanumeric() && !"_!".contains(c))
-            .next()?;
-        let is_code = word.starts_with(char::is_lowercase)
-            && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
-            && (["error", "warning", "fail", "refuse"].contains(&function)
-                || function.is_empty()
-                    && word.contains('-')
-                    && word != "if-let"
-                    && !word.starts_with("isle-"));
-        is_code.then(|| word.to_owned())
-    })
-}
-
-fn collect_codes(path: &Path, codes: &mut BTreeSet<String>) {
-    if path.is_dir() {
-        path.read_dir()
-            .unwrap()
-            .for_each(|entry| collect_codes(&entry.unwrap().path(), codes));
-    } else if path.extension().is_some_and(|extension| extension == "rs") {
-        codes.extend(codes_in(&std::fs::read_to_string(path).unwrap()));
-    }
-}
-
 #[test]
-fn the_page_has_an_example_of_each_code_in_the_sources() {
-    let mut codes = BTreeSet::new();
-    for folder in [
-        "isle-syntax",
-        "isle-sema",
-        "isle-codegen",
-        "isle-codegen/cranelift-isle",
-        "isle-cli",
-        "isle-cli/lsp",
-        "isle-cli/verify",
-    ] {
-        collect_codes(
-            &isle_corpus::repository().join(folder).join("src"),
-            &mut codes,
-        );
-    }
-    codes.extend(isle_sema::lints::LINTS.map(|lint| lint.name.to_owned()));
-
-    // The verifier takes these from the names of its verdicts.
-    codes.extend(["unknown", "unspecified"].map(str::to_owned));
-
+fn the_page_has_an_example_of_each_code() {
+    let codes = BTreeSet::from_iter(Code::ALL.iter().map(Code::to_string));
     let page = page();
     let (contents, _) = page.split_once("\n## ").unwrap();
     let listed: BTreeSet<String> = headings(&page).map(str::to_owned).collect();
     let mismatched: Vec<_> = codes.symmetric_difference(&listed).collect();
     assert!(
         mismatched.is_empty(),
-        "only in the sources, or only on the page: {mismatched:?}"
+        "only in `Code`, or only on the page: {mismatched:?}"
     );
     for code in codes {
         assert!(

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::{env, fmt};
 
 use isle_files::Identity;
-use isle_syntax::{Diagnostic, File, Sources};
+use isle_syntax::{Code, Diagnostic, File, Sources};
 
 use crate::cache::Entry;
 use crate::imports::ImportedTexts;
-use crate::{Level, Options, record, write_if_changed};
+use crate::record::{self, Input};
+use crate::{Level, Options, write_if_changed};
 #[cfg(feature = "manifest")]
 use crate::{Manifest, ManifestError};
 
@@ -36,12 +37,6 @@ fn cargo_out_dir() -> Option<PathBuf> {
     env::var_os("OUT_DIR").map(PathBuf::from)
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Input {
-    Path(PathBuf),
-    Text { name: String, text: String },
-}
-
 /// One rule set to compile.
 ///
 /// ```no_run
@@ -65,6 +60,7 @@ pub struct Build {
 /// Generated Rust.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Output {
+    /// The text of one module, for `include!`.
     pub code: String,
     /// Each with its source lines.
     pub warnings: Vec<String>,
@@ -101,12 +97,13 @@ impl Error {
     fn unwritable(message: String) -> Error {
         Error::of(
             &Sources::default(),
-            &[Diagnostic::error("unwritable-file", message)],
+            &[Diagnostic::error(Code::UnwritableFile, message)],
         )
     }
 }
 
 impl Build {
+    /// A build with no files, and the default options.
     pub fn new() -> Build {
         Build::default()
     }
@@ -116,6 +113,7 @@ impl Build {
         self.files([path])
     }
 
+    /// Adds several rule files.
     pub fn files(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> &mut Build {
         self.inputs.extend(
             paths
@@ -165,14 +163,17 @@ impl Build {
         self
     }
 
+    /// Silences a lint.
     pub fn allow(&mut self, lint: &str) -> &mut Build {
         self.lint(lint, Level::Allow)
     }
 
+    /// Makes a lint a warning.
     pub fn warn(&mut self, lint: &str) -> &mut Build {
         self.lint(lint, Level::Warn)
     }
 
+    /// Makes a lint an error.
     pub fn deny(&mut self, lint: &str) -> &mut Build {
         self.lint(lint, Level::Deny)
     }

@@ -5,7 +5,7 @@
 
 use isle_sema::clauses::Condition;
 use isle_sema::{Checked, FloatType, Program, Table, Type, TypeId, TypeKind};
-use isle_syntax::Diagnostic;
+use isle_syntax::{Code, Diagnostic};
 
 /// Rust's own derives, in the order in which they are written, each with those that need it.
 const STANDARD: [(&str, &[&str]); 9] = [
@@ -175,7 +175,7 @@ pub(crate) fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
             };
             diagnostics.extend(reason.map(|reason| {
                 let message = format!("`{}` cannot derive `{name}`: {reason}", ty.name);
-                Diagnostic::error("bad-declaration", message).at(*span)
+                Diagnostic::error(Code::BadDeclaration, message).at(*span)
             }));
         }
     }

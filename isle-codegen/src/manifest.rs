@@ -8,7 +8,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use isle_syntax::{Diagnostic, File, FileId, Sources, Span};
+use isle_syntax::{Code, Diagnostic, File, FileId, Sources, Span};
 use toml_span::Value;
 use toml_span::value::Table;
 
@@ -17,6 +17,7 @@ use crate::RuleSet;
 /// The contents of an `isle.toml`.
 #[derive(Clone, Debug)]
 pub struct Manifest {
+    /// The file that it was read from.
     pub path: PathBuf,
     /// By name.
     pub sets: Vec<RuleSet>,
@@ -25,7 +26,9 @@ pub struct Manifest {
 /// A fault in or around an `isle.toml`, with the text that it points into.
 #[derive(Debug)]
 pub struct ManifestError {
+    /// The manifest's text, if it could be read.
     pub sources: Sources,
+    /// What is wrong.
     pub diagnostic: Box<Diagnostic>,
 }
 
@@ -47,6 +50,7 @@ const GENERATED_BY: &str = "generated-by";
 const MAX_MANIFEST_SIZE: usize = 64 << 10;
 
 impl Manifest {
+    /// The name of a manifest.
     pub const FILE_NAME: &str = "isle.toml";
 
     /// The nearest `isle.toml` in or above a folder.
@@ -55,6 +59,7 @@ impl Manifest {
         candidates.find(|path| path.is_file())
     }
 
+    /// Reads a manifest, and lists the files of each of its sets.
     pub fn load(path: &Path) -> Result<Manifest, ManifestError> {
         let text = File::read_text(path)?;
         let text = text.trim_start_matches('\u{feff}');
@@ -71,6 +76,7 @@ impl Manifest {
         }
     }
 
+    /// The set with this name. The error lists the sets that there are.
     pub fn set(&self, name: &str) -> Result<&RuleSet, ManifestError> {
         self.sets
             .iter()
@@ -79,14 +85,14 @@ impl Manifest {
                 let names: Vec<&str> = self.sets.iter().map(|set| set.name.as_str()).collect();
                 let message = format!("{} has no set `{name}`", self.path.display());
                 let note = format!("its sets are: {}", names.join(", "));
-                Box::new(Diagnostic::error("manifest", message).note(note)).into()
+                Box::new(Diagnostic::error(Code::Manifest, message).note(note)).into()
             })
     }
 }
 
 fn fault(text: &str, span: toml_span::Span, message: impl Into<String>) -> Fault {
     let boundary = |at: usize| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0) as u32;
-    Box::new(Diagnostic::error("manifest", message).at(Span {
+    Box::new(Diagnostic::error(Code::Manifest, message).at(Span {
         file: FileId(0),
         start: boundary(span.start.min(span.end)),
         end: boundary(span.end),

@@ -7,16 +7,24 @@ use std::path::{self, Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs};
 
-use crate::build::Input;
 use crate::fingerprint::Fingerprint;
 use crate::write_if_changed;
 
 const HEADER: &str = "islec rule set 1";
 
+/// A file of a build, or text that the build script has made.
+#[derive(Clone, Debug)]
+pub(crate) enum Input {
+    Path(PathBuf),
+    Text { name: String, text: String },
+}
+
 /// The files that are compiled together.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RuleSet {
+    /// Its name in `isle.toml`, or `PACKAGE/NAME` if a build recorded it.
     pub name: String,
+    /// Its rule files, in the order in which they are read.
     pub files: Vec<PathBuf>,
     /// Those of the files that a build script writes.
     pub generated: Vec<PathBuf>,
@@ -36,6 +44,7 @@ pub struct BuildRecord {
 }
 
 impl BuildRecord {
+    /// The extension of a record's file.
     pub const EXTENSION: &str = "isle-set";
 
     /// A line for each fact: a word, a space, and the rest of the line.
@@ -113,8 +122,11 @@ pub(crate) fn leave(folder: &Path, name: Option<&str>, inputs: &[Input]) -> Opti
     fs::write(folder.join(file_name), record.to_text()).ok()
 }
 
-/// The peer's interface gives a set no name. It gets that of the folder of its last file, which in
-/// Cranelift is the backend's, and a number if this build has used the name for other files.
+/// cranelift-isle's interface gives a set no name. It gets that of the folder of its last file, which
+/// in Cranelift is the backend's, and a number if this build has used the name for other files.
+///
+/// That interface is a free function, so only a static can carry the names from one call to the
+/// next. The records on disk cannot: they may be left from an earlier run, with other files.
 fn guess_name(set: &RuleSet) -> String {
     static NAMED: Mutex<Vec<(String, Vec<PathBuf>)>> = Mutex::new(Vec::new());
     let last = set.files.iter().rfind(|file| !set.generated.contains(file));

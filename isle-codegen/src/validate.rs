@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use isle_sema::{Constructor, ExternFunction, Origin, Program, Term, Type, TypeId, TypeKind};
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use crate::names;
@@ -76,7 +76,7 @@ fn is_a_value(program: &Program, ty: &Type) -> bool {
 impl Validator<'_> {
     fn not_a_name(&mut self, what: &str, name: &str, span: Span) {
         let error = Diagnostic::error(
-            "rust-name",
+            Code::RustName,
             format!("the {what} `{name}` appears in Rust, so its name must be a Rust identifier"),
         );
         self.diagnostics.push(error.at(span).note("use letters, digits and `_`; any keyword will do but `self`, `Self`, `super` and `crate`"));
@@ -104,8 +104,11 @@ impl Validator<'_> {
                 letter.escape_unicode()
             );
             let note = "rustc normalises names to Unicode's composed form, NFC; write this one with composed letters";
-            self.diagnostics
-                .push(Diagnostic::error("rust-name", message).at(span).note(note));
+            self.diagnostics.push(
+                Diagnostic::error(Code::RustName, message)
+                    .at(span)
+                    .note(note),
+            );
         }
     }
 
@@ -126,7 +129,7 @@ impl Validator<'_> {
             Ok(_) => return,
         };
         self.diagnostics
-            .push(Diagnostic::error("rust-name", format!("`{rust}` {fault}")).at(span));
+            .push(Diagnostic::error(Code::RustName, format!("`{rust}` {fault}")).at(span));
     }
 
     fn items(&mut self) {
@@ -161,7 +164,7 @@ impl Validator<'_> {
             };
             let Some(first) = first else { return };
             let error = Diagnostic::error(
-                "rust-name",
+                Code::RustName,
                 format!("the generated Rust already has something named `{name}`"),
             )
             .at(span);
@@ -178,7 +181,7 @@ impl Validator<'_> {
                     region.name
                 );
                 self.diagnostics
-                    .push(Diagnostic::error("rust-name", message).at(region.span));
+                    .push(Diagnostic::error(Code::RustName, message).at(region.span));
             } else if self.identifier("region", &region.name, region.span) {
                 claim(self, names::arena(program, id), region.span);
             }
@@ -278,7 +281,7 @@ impl Validator<'_> {
                     own_methods.iter().find(|(name, ..)| *name == function.name)
                 {
                     let error = Diagnostic::error(
-                        "rust-name",
+                        Code::RustName,
                         format!("`Context` already has a method `{}`", function.name),
                     );
                     self.diagnostics
@@ -312,7 +315,7 @@ impl Validator<'_> {
                 };
                 if signature(first_term, first_kind) != signature(term, kind) {
                     let error = Diagnostic::error(
-                        "rust-name",
+                        Code::RustName,
                         format!(
                             "the extern function `{}` would have two signatures",
                             function.name

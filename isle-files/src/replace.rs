@@ -66,6 +66,7 @@ struct Draft {
 
 impl Draft {
     fn beside(path: &Path, readers: Readers, content: &[u8]) -> io::Result<Draft> {
+        // A name is never used twice, or a draft that is dropped could remove another thread's.
         static DRAFTS_MADE: AtomicU32 = AtomicU32::new(0);
         let mut options = File::options();
         options.write(true).create_new(true);

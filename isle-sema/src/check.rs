@@ -1,23 +1,17 @@
 //! Runs all checks, in order.
 
-use isle_syntax::{Diagnostic, FileId, Sources, parallel};
+use isle_syntax::{Code, Diagnostic, FileId, Sources, parallel};
 use rustc_hash::FxHashSet;
 
 use crate::clauses::{Clauses, lower_term};
-use crate::{Index, Program, RuleId, Table, TermId, analysis, checker, lints};
+use crate::{Index, Level, Program, RuleId, Table, TermId, analysis, checker, lints};
 
-/// What becomes of a lint's findings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Level {
-    Allow,
-    Warn,
-    Deny,
-}
-
+/// How to check.
 #[derive(Clone, Debug, Default, Hash)]
 pub struct Options {
     /// Levels by lint name; later entries win.
     pub lints: Vec<(String, Level)>,
+    /// Whether every warning is an error.
     pub deny_warnings: bool,
     /// Whether to fill in [`Checked::index`].
     pub index: bool,
@@ -33,19 +27,23 @@ pub struct Options {
 /// The rules of one term, ready to be matched.
 #[derive(Clone, Debug, Default)]
 pub struct Matcher {
+    /// The ways in which its rules can match.
     pub clauses: Clauses,
     /// One for each of the term's `rules`. Of the rules that match, one with the lowest rank fires.
     /// In a `cheapest` term the ranks all differ, and decide only ties.
     pub ranks: Vec<u32>,
 }
 
+/// All that [`check`] finds out about a rule set.
 #[derive(Clone, Debug, Default)]
 pub struct Checked {
+    /// The typed program, without the definitions that had errors.
     pub program: Program,
     /// Empty for terms without rules. Complete only if there is no error.
     pub matchers: Table<TermId, Matcher>,
     /// In source order.
     pub diagnostics: Vec<Diagnostic>,
+    /// What each name refers to. Empty unless [`Options::index`] is set.
     pub index: Index,
 }
 
@@ -61,11 +59,14 @@ impl Checked {
         ranks
     }
 
+    /// Whether any diagnostic is an error.
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
     }
 }
 
+/// Resolves names and types, ranks the rules of each term, and runs the lints. It goes on after an
+/// error.
 pub fn check(sources: &Sources, options: &Options) -> Checked {
     parallel::with_deep_stack(|| {
         let (program, mut diagnostics, index) = checker::check_types(sources, options);
@@ -76,7 +77,7 @@ pub fn check(sources: &Sources, options: &Options) -> Checked {
             .collect();
         // The largest first, so that no core is left waiting for it at the end.
         terms.sort_by_key(|&term| std::cmp::Reverse(program.terms[term].rules.len()));
-        let checks_priorities = lints::is_enabled(&program, options, "needless-priority");
+        let checks_priorities = lints::is_enabled(&program, options, Code::NeedlessPriority);
         let mut matchers = program.terms.map(|_| Matcher::default());
         for (&term, (matcher, found)) in terms.iter().zip(parallel::map(&terms, |&term| {
             check_term(&program, options, term, checks_priorities)

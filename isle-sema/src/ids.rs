@@ -2,8 +2,11 @@
 
 use std::marker::PhantomData;
 
+/// A position in a [`Table`].
 pub trait Id: Copy {
+    /// The id of this position.
     fn from_index(index: usize) -> Self;
+    /// The position that it stands for.
     fn index(self) -> usize;
 }
 
@@ -35,27 +38,33 @@ pub struct Table<I, T> {
 }
 
 impl<I: Id, T> Table<I, T> {
+    /// Appends an item, and gives its id.
     pub fn push(&mut self, item: T) -> I {
         self.items.push(item);
         I::from_index(self.items.len() - 1)
     }
 
+    /// How many items there are.
     pub fn len(&self) -> usize {
         self.items.len()
     }
 
+    /// Whether there are none.
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }
 
+    /// The id of each item, in order.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
         (0..self.items.len()).map(I::from_index)
     }
 
+    /// Each item, in order.
     pub fn values(&self) -> std::slice::Iter<'_, T> {
         self.items.iter()
     }
 
+    /// Each item with its id, in order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
         self.items
             .iter()

@@ -2,9 +2,12 @@
 
 use isle_syntax::Integer;
 
+/// One of Rust's integer types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IntType {
+    /// Its name in Rust and in ISLE.
     pub name: &'static str,
+    /// Whether it has negative values.
     pub signed: bool,
     /// `usize` and `isize` count as 64 bits wide.
     pub bits: u32,
@@ -15,6 +18,7 @@ const fn int(name: &'static str, signed: bool, bits: u32) -> IntType {
 }
 
 impl IntType {
+    /// Every integer type.
     pub const ALL: [IntType; 12] = [
         int("u8", false, 8),
         int("u16", false, 16),
@@ -30,10 +34,12 @@ impl IntType {
         int("isize", true, 64),
     ];
 
+    /// The type with this name.
     pub fn named(name: &str) -> Option<IntType> {
         IntType::ALL.into_iter().find(|ty| ty.name == name)
     }
 
+    /// A one in each of its bits.
     pub fn mask(self) -> u128 {
         u128::MAX >> (128 - self.bits)
     }
@@ -48,10 +54,12 @@ impl IntType {
         }
     }
 
+    /// Its minimum.
     pub fn least(self) -> Integer {
         self.wrap(if self.signed { 1 << (self.bits - 1) } else { 0 })
     }
 
+    /// Its maximum.
     pub fn greatest(self) -> Integer {
         self.wrap(self.mask() >> u32::from(self.signed))
     }

@@ -21,13 +21,14 @@ mod program;
 mod rewrite;
 pub mod stdlib;
 
-pub use check::{Checked, Level, Matcher, Options, check, in_source_order};
+pub use check::{Checked, Matcher, Options, check, in_source_order};
 pub use checker::{
     MAX_EXPRS_IN_RULE, MAX_PARAMS, MAX_PATTERNS, MAX_PATTERNS_IN_RULE, closest_name,
 };
 pub use ids::{Id, Table};
 pub use index::{Expectation, Index, Symbol};
 pub use int_type::IntType;
+pub use isle_syntax::ast::Level;
 pub use list::{Cut, List, ListFunction};
 pub use literal::{Float, FloatType, Literal};
 pub use program::*;

@@ -11,27 +11,33 @@
 
 use crate::{Extractor, Program, Term, TermId, Type, TypeId, TypeKind};
 
+/// The type `(list T)`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct List {
+    /// The type of its items.
     pub element: TypeId,
     /// The empty list; and a first item with the list of the rest.
     pub variants: [TermId; 2],
 }
 
 impl List {
+    /// The variant of the empty list.
     pub fn empty(self) -> TermId {
         self.variants[0]
     }
 
+    /// The variant of a first item and the rest.
     pub fn pair(self) -> TermId {
         self.variants[1]
     }
 }
 
+/// A built-in constructor on lists.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ListFunction {
     /// For each argument, whether it is a list to splice in, rather than an item.
     Build(Box<[bool]>),
+    /// The number of items.
     Length,
 }
 
@@ -45,6 +51,7 @@ pub enum Cut {
 }
 
 impl Type {
+    /// What is known of it as a list, if it is one.
     pub fn list(&self) -> Option<List> {
         match self.kind {
             TypeKind::List(list) => Some(list),
@@ -54,6 +61,7 @@ impl Type {
 }
 
 impl Term {
+    /// How it cuts a list, if it is one of the extractors that do.
     pub fn cut(&self) -> Option<Cut> {
         match self.extractor {
             Some(Extractor::Cut(cut)) => Some(cut),

@@ -6,12 +6,16 @@ use std::sync::{Mutex, PoisonError};
 
 use isle_syntax::Integer;
 
+/// A value that is written out in a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Literal {
+    /// `true` or `false`.
     Bool(bool),
     /// Wrapped to its type where the width is known, so that `-1` as a `u8` is 255.
     Int(Integer),
+    /// A floating-point number.
     Float(Float),
+    /// A string, made by [`Literal::string`].
     Str(&'static str),
 }
 
@@ -42,19 +46,25 @@ impl fmt::Display for Literal {
     }
 }
 
+/// One of Rust's floating-point types.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FloatType {
+    /// `f32`
     F32,
+    /// `f64`
     F64,
 }
 
 impl FloatType {
+    /// Both types.
     pub const ALL: [FloatType; 2] = [FloatType::F32, FloatType::F64];
 
+    /// The type with this name.
     pub fn named(name: &str) -> Option<FloatType> {
         FloatType::ALL.into_iter().find(|ty| ty.name() == name)
     }
 
+    /// Its name in Rust and in ISLE.
     pub fn name(self) -> &'static str {
         match self {
             FloatType::F32 => "f32",
@@ -93,11 +103,14 @@ impl FloatType {
 /// Floats are compared by their bits: `0.0` and `-0.0` differ, and a NaN equals itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Float {
+    /// Its type.
     pub ty: FloatType,
+    /// Its IEEE 754 encoding, zero-extended.
     pub bits: u64,
 }
 
 impl Float {
+    /// The number, exactly.
     pub fn value(self) -> f64 {
         match self.ty {
             FloatType::F32 => f32::from_bits(self.bits as u32).into(),

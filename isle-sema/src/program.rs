@@ -13,32 +13,48 @@ pub use isle_syntax::ast::Flags;
 use crate::{FloatType, IntType, Literal, Table, define_ids, stdlib::StdFunction};
 
 define_ids!(
+    /// A position in [`Program::types`].
     TypeId,
+    /// A position in [`Program::terms`].
     TermId,
+    /// A position in [`Program::rules`].
     RuleId,
+    /// A position in [`Program::constants`].
     ConstId,
+    /// A position in [`Program::regions`].
     RegionId,
     /// A variable of one rule or test.
     VarId,
 );
 
+/// A rule set, with its names resolved and its types checked.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
+    /// The built-in types and the declared ones.
     pub types: Table<TypeId, Type>,
+    /// The declared terms, the variants, and the terms that the checker made.
     pub terms: Table<TermId, Term>,
+    /// The host's constants.
     pub constants: Table<ConstId, Constant>,
+    /// The declared regions.
     pub regions: Table<RegionId, Region>,
+    /// The rules of all terms.
     pub rules: Table<RuleId, Rule>,
+    /// The `(test ...)` forms.
     pub tests: Vec<Test>,
+    /// The term that converts implicitly from the first type to the second.
     pub converters: FxHashMap<(TypeId, TypeId), TermId>,
+    /// The types, by name.
     pub type_names: FxHashMap<String, TypeId>,
     /// Terms of the standard library are here only if something names them.
     pub term_names: FxHashMap<String, TermId>,
     /// By name, with the `$`.
     pub constant_names: FxHashMap<String, ConstId>,
+    /// The lint levels that the files set.
     pub lint_settings: Vec<LintSetting>,
     /// By the type of their items.
     pub list_types: FxHashMap<TypeId, TypeId>,
+    /// Whether any file has `(use std)`.
     pub uses_std: bool,
     /// The region of the values that extractors lend, if any does.
     pub host_region: Option<RegionId>,
@@ -50,19 +66,26 @@ pub struct Program {
 impl TypeId {
     /// Stands in for a type that had an error, and agrees with every type.
     pub const UNKNOWN: TypeId = TypeId(0);
+    /// `bool`
     pub const BOOL: TypeId = TypeId(1);
 }
 
+/// A type of values.
 #[derive(Clone, Debug)]
 pub struct Type {
+    /// Its name in ISLE.
     pub name: String,
     /// The name in its definition; none for a built-in type.
     pub span: Option<Span>,
+    /// What its values are.
     pub kind: TypeKind,
+    /// Declared `extern`: the host defines it.
     pub external: bool,
+    /// Declared `nodebug`: it does not derive `Debug`.
     pub nodebug: bool,
     /// Declared `once`, or has a `once` field.
     pub once: bool,
+    /// The region that holds its values, if it is declared with one.
     pub region: Option<RegionId>,
     /// Every region that a value of this type may point into, in order.
     pub lifetimes: Vec<RegionId>,
@@ -70,13 +93,20 @@ pub struct Type {
     pub derives: Vec<(String, Span)>,
 }
 
+/// What the values of a type are.
 #[derive(Clone, Debug)]
 pub enum TypeKind {
+    /// See [`TypeId::UNKNOWN`].
     Unknown,
+    /// `bool`
     Bool,
+    /// A built-in integer type.
     Int(IntType),
+    /// `f32` or `f64`.
     Float(FloatType),
+    /// Strings.
     Str,
+    /// `(list T)`
     List(crate::List),
     /// A host type, with its Rust name.
     Primitive(String),
@@ -97,6 +127,7 @@ impl Type {
         }
     }
 
+    /// Whether it is an enum or a struct.
     pub fn is_data(&self) -> bool {
         matches!(self.kind, TypeKind::Enum(_) | TypeKind::Struct(_))
     }
@@ -122,32 +153,48 @@ impl Type {
     }
 }
 
+/// An arena, which frees all its values together.
 #[derive(Clone, Debug)]
 pub struct Region {
+    /// Its name.
     pub name: String,
+    /// The name in its definition.
     pub span: Span,
+    /// The region that outlives it, if one is declared.
     pub within: Option<RegionId>,
 }
 
+/// A value that the host defines: `(extern const $NAME Type)`.
 #[derive(Clone, Debug)]
 pub struct Constant {
     /// With the `$`.
     pub name: String,
+    /// The name in its definition.
     pub span: Span,
+    /// Its type.
     pub ty: TypeId,
 }
 
+/// Something that rules can call or match.
 #[derive(Clone, Debug)]
 pub struct Term {
+    /// Its name. That of a variant is `Type.Variant`.
     pub name: String,
     /// The name in its `decl` or type; for a library term the `(use std)`; for a `match` that word.
     pub span: Span,
+    /// A constructor's inputs, which are an extractor's outputs.
     pub params: Vec<Param>,
+    /// A constructor's result, which is an extractor's input.
     pub result: TypeId,
+    /// The words before its name in its `decl`.
     pub flags: Flags,
+    /// Where it comes from.
     pub origin: Origin,
+    /// What a call of it does, if it can be called.
     pub constructor: Option<Constructor>,
+    /// What it does in a pattern, if it can stand in one.
     pub extractor: Option<Extractor>,
+    /// Set if two of its arguments may be exchanged.
     pub commutative: Option<Commutative>,
     /// The positions of the outputs that its extern extractor only lends.
     pub lent_outputs: Vec<usize>,
@@ -159,31 +206,40 @@ pub struct Term {
     pub incomplete: bool,
 }
 
+/// A parameter of a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Param {
+    /// Its type.
     pub ty: TypeId,
     /// `(ref T)`
     pub borrowed: bool,
 }
 
+/// Where a term comes from.
 #[derive(Clone, Debug)]
 pub enum Origin {
+    /// A `decl`.
     Declared,
     /// An enum's variant, or a struct. It has no `constructor` or `extractor`, and serves as both.
     Variant(Variant),
+    /// The standard library.
     Std,
     /// Made for a `match` in a rule of `owner`, or in a test. Its parameters are the variables that
     /// the arms use, then the value matched. Earlier arms have higher priorities.
     Match {
+        /// The term whose rule holds the `match`.
         owner: Option<TermId>,
+        /// Whether it is an error if no arm matches some value.
         must_be_exhaustive: bool,
     },
     /// Made for a `rewrite` in a rule of `owner`, or in a test.
     Rewrite {
+        /// The term whose rule holds the `rewrite`.
         owner: Option<TermId>,
     },
 }
 
+/// What a variant or struct has beyond other terms.
 #[derive(Clone, Debug)]
 pub struct Variant {
     /// Without the type's name.
@@ -194,37 +250,54 @@ pub struct Variant {
     pub field_names: Vec<(String, Span)>,
 }
 
+/// What a call of a term does.
 #[derive(Clone, Debug)]
 pub enum Constructor {
+    /// It runs the term's rules.
     Rules,
+    /// It calls the host.
     Extern(ExternFunction),
+    /// It applies an operation of the standard library.
     Std(StdFunction),
+    /// It builds or measures a list.
     List(crate::ListFunction),
+    /// It rewrites a tree.
     Rewrite(crate::Rewrite),
 }
 
+/// What a term does in a pattern.
 #[derive(Clone, Debug)]
 pub enum Extractor {
     /// The whole definition. No typed pattern refers to a macro.
     Macro(Span),
+    /// It calls the host.
     Extern {
+        /// The method that is called.
         function: ExternFunction,
+        /// Whether it matches every input.
         infallible: bool,
     },
+    /// It applies an operation of the standard library.
     Std(StdFunction),
+    /// It cuts a list in two.
     Cut(crate::Cut),
 }
 
+/// A method of the host's `Context`.
 #[derive(Clone, Debug)]
 pub struct ExternFunction {
+    /// Its name in Rust.
     pub name: String,
+    /// Where the `extern` form names it.
     pub span: Span,
 }
 
+/// Two arguments of a term that patterns may match in either order.
 #[derive(Clone, Copy, Debug)]
 pub struct Commutative {
     /// In ascending order.
     pub positions: [usize; 2],
+    /// Whether both orders are tried everywhere, and not only inside `(comm ...)`.
     pub always: bool,
 }
 
@@ -258,6 +331,7 @@ impl Term {
         self.constructor.is_none() && self.extractor.is_none() && self.variant().is_none()
     }
 
+    /// What it has as a variant or struct, if it is one.
     pub fn variant(&self) -> Option<&Variant> {
         match &self.origin {
             Origin::Variant(variant) => Some(variant),
@@ -265,6 +339,7 @@ impl Term {
         }
     }
 
+    /// The host's method that a call of it runs, if there is one.
     pub fn extern_constructor(&self) -> Option<&ExternFunction> {
         if let Some(Constructor::Extern(function)) = &self.constructor {
             Some(function)
@@ -273,6 +348,7 @@ impl Term {
         }
     }
 
+    /// The host's method that matching it runs, if there is one.
     pub fn extern_extractor(&self) -> Option<&ExternFunction> {
         if let Some(Extractor::Extern { function, .. }) = &self.extractor {
             Some(function)
@@ -294,21 +370,28 @@ impl Term {
     }
 }
 
+/// A rule: if its arguments match and its guards pass, the term gives its body.
 #[derive(Clone, Debug)]
 pub struct Rule {
+    /// The term that it defines.
     pub term: TermId,
+    /// Its name, if it has one, and where that is written.
     pub name: Option<(String, Span)>,
     /// The whole rule.
     pub span: Span,
     /// Its pattern, where diagnostics about the rule point.
     pub pattern_span: Span,
+    /// The higher priority wins. It is 0 unless written.
     pub priority: i64,
     /// Where the priority is written, if it is.
     pub priority_span: Option<Span>,
+    /// Its variables.
     pub vars: Table<VarId, Var>,
     /// One for each parameter, matched left to right; then the guards, in order.
     pub args: Vec<Pattern>,
+    /// What must also hold, in order.
     pub guards: Vec<Guard>,
+    /// The right side.
     pub body: Expr,
     /// Set if the left side has an `or` or a `Swap`: the variables written there, but for `once`
     /// ones. In a `multi` term, the rule fires once for each distinct tuple of their values.
@@ -317,11 +400,14 @@ pub struct Rule {
     pub costing: Option<Box<crate::cheapest::Costing>>,
 }
 
+/// A variable of a rule or a test.
 #[derive(Clone, Debug)]
 pub struct Var {
     /// Empty for a variable that the checker made up.
     pub name: String,
+    /// Its type.
     pub ty: TypeId,
+    /// Where it is bound.
     pub span: Span,
     /// Written in this rule, rather than in a macro that it uses or made up.
     pub written: bool,
@@ -330,30 +416,43 @@ pub struct Var {
 /// Passes if `expr` gives a value that matches `pattern`.
 #[derive(Clone, Debug)]
 pub struct Guard {
+    /// The whole guard.
     pub span: Span,
+    /// What the value must match.
     pub pattern: Pattern,
+    /// What computes the value.
     pub expr: Expr,
 }
 
+/// A typed pattern.
 #[derive(Clone, Debug)]
 pub struct Pattern {
+    /// What it tests and binds.
     pub kind: PatternKind,
+    /// The type of the value that it is matched against.
     pub ty: TypeId,
+    /// Where it is written.
     pub span: Span,
 }
 
+/// The core forms of patterns.
 #[derive(Clone, Debug)]
 pub enum PatternKind {
+    /// Matches anything.
     Wildcard,
+    /// Matches anything, and gives the variable that value.
     Bind(VarId),
     /// The value equals that of a variable bound earlier.
     Equal(VarId),
+    /// The value equals the literal.
     Literal(Literal),
+    /// The value equals the constant.
     Const(ConstId),
     /// A variant or struct, and its fields.
     Variant(TermId, Vec<Pattern>),
     /// An extern or library extractor, and its outputs.
     Extract(TermId, Vec<Pattern>),
+    /// Every pattern matches the value, from left to right.
     And(Vec<Pattern>),
     /// Each alternative in turn; a later failure comes back for the next.
     Or(Vec<Pattern>),
@@ -367,6 +466,7 @@ pub enum PatternKind {
 }
 
 impl Pattern {
+    /// The patterns directly inside it.
     pub fn children(&self) -> &[Pattern] {
         match &self.kind {
             PatternKind::Variant(_, parts)
@@ -385,20 +485,29 @@ impl Pattern {
     }
 }
 
+/// A typed expression.
 #[derive(Clone, Debug)]
 pub struct Expr {
+    /// What it computes.
     pub kind: ExprKind,
+    /// The type of its value.
     pub ty: TypeId,
+    /// Where it is written.
     pub span: Span,
 }
 
+/// The core forms of expressions.
 #[derive(Clone, Debug)]
 pub enum ExprKind {
+    /// A literal.
     Literal(Literal),
+    /// A constant of the host.
     Const(ConstId),
+    /// A variable.
     Var(VarId),
     /// A constructor, variant or struct.
     Call(TermId, Vec<Expr>),
+    /// Bindings in order, and then the result.
     Let(Vec<(VarId, Expr)>, Box<Expr>),
 }
 
@@ -437,26 +546,35 @@ impl Rule {
     }
 }
 
+/// A `(test ...)` form.
 #[derive(Clone, Debug)]
 pub struct Test {
+    /// Empty for the expression of [`Options::expression`](crate::Options::expression).
     pub name: String,
+    /// Where it is written.
     pub span: Span,
+    /// Its variables.
     pub vars: Table<VarId, Var>,
     /// The values that it gives to constants.
     pub constants: Vec<(ConstId, Expr)>,
+    /// The answers that it gives in place of the host.
     pub stubs: Vec<Stub>,
+    /// What it runs.
     pub expr: Expr,
     /// None for `(fails)`.
     pub expected: Option<Pattern>,
     /// No result may match `expected`.
     pub never: bool,
+    /// The name of a rule that must fire, and where that is written.
     pub via: Option<(String, Span)>,
 }
 
 /// Stands in for one call of an extern.
 #[derive(Clone, Debug)]
 pub struct Stub {
+    /// Where it is written.
     pub span: Span,
+    /// The extern term.
     pub term: TermId,
     /// Whether it stands in for the term's extractor rather than its constructor.
     pub extractor: bool,
@@ -469,13 +587,18 @@ pub struct Stub {
 /// One name in an `(allow ...)`, `(warn ...)` or `(deny ...)`.
 #[derive(Clone, Debug)]
 pub struct LintSetting {
+    /// The file, for the whole of which it holds.
     pub file: FileId,
-    pub level: String,
+    /// The level that it sets.
+    pub level: crate::Level,
+    /// The name as written, which need not be that of a lint.
     pub lint: String,
+    /// Where the name is written.
     pub span: Span,
 }
 
 impl Program {
+    /// Whether the term of a variant or struct is that of a struct.
     pub fn is_struct(&self, variant: TermId) -> bool {
         matches!(
             self.types[self.terms[variant].result].kind,

@@ -9,6 +9,7 @@ pub const MAX_NESTED_CHANGES: usize = 1_000_000;
 /// Applies steps all over a tree, children first, until none changes anything.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Rewrite {
+    /// The type of the tree.
     pub root: TypeId,
     /// Each is a term from a type in a region to that type, and no two have the same type.
     pub steps: Vec<TermId>,
@@ -24,6 +25,7 @@ pub struct HiddenField {
 }
 
 impl Rewrite {
+    /// The rewriting of trees of type `root` by these steps.
     pub fn new(program: &Program, root: TypeId, steps: Vec<TermId>) -> Rewrite {
         let mut holders: Table<TypeId, Vec<TypeId>> = program.types.map(|_| Vec::new());
         for holder in reach(program, [root], |ty| visible_fields(program, ty)) {
@@ -35,15 +37,18 @@ impl Rewrite {
         Rewrite { root, steps, types }
     }
 
+    /// Whether it visits values of this type.
     pub fn looks_into(&self, ty: TypeId) -> bool {
         self.types.binary_search(&ty).is_ok()
     }
 
+    /// The step that rewrites values of this type, if there is one.
     pub fn step_for(&self, program: &Program, ty: TypeId) -> Option<TermId> {
         let mut steps = self.steps.iter().copied();
         steps.find(|&step| program.terms[step].result == ty)
     }
 
+    /// The fields that may hold trees which it cannot reach.
     pub fn hidden_fields(&self, program: &Program) -> Vec<HiddenField> {
         let holders = reach(program, [self.root], |ty| visible_fields(program, ty));
         let variants = holders.iter().flat_map(|&ty| program.types[ty].variants());
@@ -69,6 +74,7 @@ impl Term {
         !self.rules.is_empty() || self.rewrite().is_some()
     }
 
+    /// The rewriting that a call of it does, if it was made for a `rewrite`.
     pub fn rewrite(&self) -> Option<&Rewrite> {
         match &self.constructor {
             Some(Constructor::Rewrite(rewrite)) => Some(rewrite),

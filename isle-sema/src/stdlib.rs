@@ -6,14 +6,19 @@ use isle_syntax::Integer;
 
 use crate::{FloatType, IntType};
 
+/// A type that the standard library has operations on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum StdType {
+    /// `bool`
     Bool,
+    /// An integer type.
     Int(IntType),
+    /// `f32` or `f64`.
     Float(FloatType),
 }
 
 impl StdType {
+    /// Its name, with which the names of its operations start.
     pub fn name(self) -> &'static str {
         match self {
             StdType::Bool => "bool",
@@ -26,15 +31,18 @@ impl StdType {
 /// An operation on values of one type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StdFunction {
+    /// The type that starts its name.
     pub ty: StdType,
+    /// What it does.
     pub op: StdOp,
 }
 
 macro_rules! operations {
     ($($group:ident { $($op:ident $name:literal)* })*) => {
+        /// What a term of the standard library does.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum StdOp {
-            $($($op,)*)*
+            $($(#[doc = concat!("`T_", $name, "`")] $op,)*)*
             /// `T_as_U`: truncates, extends or saturates, like Rust's `as`.
             As(IntType),
             /// `T_as_f64`: rounds to the nearest.
@@ -91,8 +99,11 @@ operations! {
 /// What a `decl` of the term would say.
 #[derive(Clone, Debug)]
 pub struct StdSignature {
+    /// The types of its parameters.
     pub params: Vec<StdType>,
+    /// The type of its result.
     pub result: StdType,
+    /// Whether a call can fail.
     pub partial: bool,
     /// It is a fallible extractor, and has no constructor.
     pub extractor: bool,
@@ -132,16 +143,19 @@ impl StdFunction {
             .chain(FloatType::ALL.map(StdType::Float))
     }
 
+    /// Every term of the standard library.
     pub fn all() -> impl Iterator<Item = StdFunction> {
         StdFunction::types().flat_map(StdFunction::of_type)
     }
 
+    /// The term with this name.
     pub fn named(name: &str) -> Option<StdFunction> {
         let (prefix, _) = name.split_once('_')?;
         let ty = StdFunction::types().find(|ty| ty.name() == prefix)?;
         StdFunction::of_type(ty).find(|function| function.name() == name)
     }
 
+    /// Its name in rules, such as `u32_wrapping_add`.
     pub fn name(self) -> String {
         let target = match self.op {
             StdOp::As(to) | StdOp::TryInto(to) | StdOp::Fits(to) => to.name,
@@ -159,9 +173,13 @@ impl StdFunction {
         )
     }
 
+    /// Its parameters and result.
     pub fn signature(self) -> StdSignature {
         use StdOp::*;
-        let (own, count) = (self.ty, StdType::Int(IntType::ALL[2]));
+        let (own, count) = (
+            self.ty,
+            StdType::Int(IntType::named("u32").expect("it is built in")),
+        );
         let bits = match self.ty {
             StdType::Float(float) => StdType::Int(float.bits_type()),
             _ => own,

@@ -21,7 +21,7 @@ fn codes(text: &str) -> Vec<&'static str> {
     checked(text)
         .diagnostics
         .iter()
-        .map(|found| found.code)
+        .map(|found| found.code.name())
         .collect()
 }
 
@@ -381,7 +381,7 @@ fn running_out_of_budget_is_an_error_just_if_the_order_depends_on_it() {
         undecided
             .diagnostics
             .iter()
-            .any(|found| found.code == "undecided" && found.is_error())
+            .any(|found| found.code.name() == "undecided" && found.is_error())
     );
 }
 

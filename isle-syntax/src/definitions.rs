@@ -2,12 +2,14 @@
 
 use crate::ast::*;
 use crate::forms::{Form, Place};
-use crate::{Diagnostic, FileId, Integer, Items, Kind, Sexp, Sources, Span};
+use crate::{Code, Diagnostic, FileId, Integer, Items, Kind, Sexp, Sources, Span};
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
+/// What could be read of one file.
 #[derive(Debug, Default)]
 pub struct Definitions<'a> {
+    /// Those without a syntax error, in source order.
     pub definitions: Vec<Definition<'a>>,
     /// Syntax errors of every kind.
     pub errors: Vec<Diagnostic>,
@@ -15,6 +17,7 @@ pub struct Definitions<'a> {
     pub unreadable: Vec<Sexp<'a>>,
 }
 
+/// Reads the top-level forms of a file. One with an error is reported, and left out.
 pub fn read_definitions(sources: &Sources, file: FileId) -> Definitions<'_> {
     let mut read = Definitions {
         errors: sources.syntax_errors(file).collect(),
@@ -43,7 +46,7 @@ pub fn read_definitions(sources: &Sources, file: FileId) -> Definitions<'_> {
 }
 
 fn malformed(span: Span, message: String) -> Box<Diagnostic> {
-    Box::new(Diagnostic::error("syntax", message).at(span))
+    Box::new(Diagnostic::error(Code::Syntax, message).at(span))
 }
 
 fn expected(what: &str, found: Sexp<'_>) -> Box<Diagnostic> {
@@ -183,8 +186,12 @@ pub fn read_definition(form: Sexp<'_>) -> Result<DefinitionKind<'_>> {
         Some(Form::Use) => DefinitionKind::Use {
             library: cursor.name("`std`")?,
         },
-        Some(Form::Allow | Form::Warn | Form::Deny) => DefinitionKind::LintLevel {
-            level: head,
+        Some(form @ (Form::Allow | Form::Warn | Form::Deny)) => DefinitionKind::LintLevel {
+            level: match form {
+                Form::Allow => Level::Allow,
+                Form::Warn => Level::Warn,
+                _ => Level::Deny,
+            },
             lints: cursor.names("a lint's name")?,
         },
         Some(Form::Test) => DefinitionKind::Test(test(&mut cursor)?),

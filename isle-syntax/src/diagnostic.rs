@@ -4,18 +4,22 @@ use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::files::{self, Files};
 use codespan_reporting::term::{self, termcolor};
 
-use crate::{FileId, Sources, Span};
+use crate::{Code, FileId, Sources, Span};
 
 /// Source lines longer than this are named but not shown.
 const MAX_SHOWN_LINE: usize = 2000;
 
+/// How grave a diagnostic is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Severity {
+    /// The rules can still be compiled.
     Warning,
+    /// They cannot.
     Error,
 }
 
 impl Severity {
+    /// `warning` or `error`.
     pub fn name(self) -> &'static str {
         match self {
             Severity::Warning => "warning",
@@ -24,34 +28,46 @@ impl Severity {
     }
 }
 
+/// A place in the source that a diagnostic points to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Label {
+    /// The place.
     pub span: Span,
+    /// What to say there. It may be empty.
     pub message: String,
 }
 
 /// An edit that would put the fault right.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fix {
+    /// What the edit does, for the user.
     pub title: String,
+    /// The text to replace.
     pub span: Span,
+    /// What to put in its place.
     pub replacement: String,
 }
 
+/// A message about the source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
+    /// Whether it is an error or a warning.
     pub severity: Severity,
-    /// The kind of fault, as `docs/diagnostics.md` lists it. For a lint, the lint's name.
-    pub code: &'static str,
+    /// The kind of fault.
+    pub code: Code,
+    /// What is wrong, in one line.
     pub message: String,
     /// The first is the place of the fault; the others explain it.
     pub labels: Vec<Label>,
+    /// Further explanation, shown below the source lines.
     pub notes: Vec<String>,
+    /// An edit that would put it right, if one is known.
     pub fix: Option<Fix>,
 }
 
 impl Diagnostic {
-    pub fn error(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    /// An error that has no place yet.
+    pub fn error(code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
             severity: Severity::Error,
             code,
@@ -62,17 +78,20 @@ impl Diagnostic {
         }
     }
 
-    pub fn warning(code: &'static str, message: impl Into<String>) -> Diagnostic {
+    /// A warning that has no place yet.
+    pub fn warning(code: Code, message: impl Into<String>) -> Diagnostic {
         Diagnostic {
             severity: Severity::Warning,
             ..Diagnostic::error(code, message)
         }
     }
 
+    /// Adds a place, with nothing said there. The first place is that of the fault.
     pub fn at(self, span: Span) -> Diagnostic {
         self.label(span, "")
     }
 
+    /// Adds a place, and what to say there.
     pub fn label(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.labels.push(Label {
             span,
@@ -81,11 +100,13 @@ impl Diagnostic {
         self
     }
 
+    /// Adds a line of explanation.
     pub fn note(mut self, note: impl Into<String>) -> Diagnostic {
         self.notes.push(note.into());
         self
     }
 
+    /// Offers an edit: `replacement` in place of the text at `span`.
     pub fn fix(
         mut self,
         title: impl Into<String>,
@@ -100,10 +121,12 @@ impl Diagnostic {
         self
     }
 
+    /// Whether its severity is [`Severity::Error`].
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 
+    /// The place of the fault, if it has one.
     pub fn span(&self) -> Option<Span> {
         self.labels.first().map(|label| label.span)
     }
@@ -139,7 +162,7 @@ impl Diagnostic {
             Severity::Warning => codespan::Severity::Warning,
             Severity::Error => codespan::Severity::Error,
         })
-        .with_code(self.code)
+        .with_code(self.code.name())
         .with_message(&self.message);
         for (position, label) in self.labels.iter().enumerate() {
             let line = sources.file(label.span.file).line(label.span.start) - 1;

@@ -16,8 +16,11 @@ pub enum Place {
     Declaration,
     /// Between a rule's priority and its pattern.
     RuleHead,
+    /// Between a rule's pattern and its right side.
     Guard,
+    /// Wherever a pattern may stand.
     Pattern,
+    /// Wherever an expression may stand.
     Expression,
     /// Directly inside a `test` or one of its stubs.
     Test,
@@ -37,13 +40,17 @@ pub enum Claim {
 /// What one item after a form's word is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
+    /// A pattern of this type.
     Pattern(Typed),
+    /// An expression of this type.
     Expression(Typed),
     /// `((name [Type] value)...)`
     Bindings,
     /// `(PATTERN EXPRESSION)`, which matches the form's first part.
     Arm,
+    /// The name of a type.
     TypeName,
+    /// The name of a term.
     TermName,
     /// A new name, or anything else for which tools have nothing to offer.
     Other,
@@ -58,7 +65,9 @@ pub enum Typed {
     Item,
     /// That of the part at this position.
     AsPart(usize),
+    /// The built-in type with this name.
     Named(&'static str),
+    /// Any type.
     Any,
 }
 
@@ -71,19 +80,28 @@ pub enum Layout {
     Line,
     /// One part stays beside the word, and the others are indented below.
     Block,
+    /// As a `let`, with its bindings lined up.
     Let,
+    /// As a `rule`.
     Rule,
+    /// As a `decl`.
     Decl,
+    /// As a `type`.
     Type,
+    /// As a `test`.
     Test,
 }
 
 /// One row of the table.
 #[derive(Debug)]
 pub struct Syntax {
+    /// The word after the `(`.
     pub word: &'static str,
+    /// Where the form may stand.
     pub place: Place,
+    /// Whether it gives way to a term of the same name.
     pub claim: Claim,
+    /// How it is formatted.
     pub layout: Layout,
     /// The last one stands for any that follow it.
     pub parts: &'static [Part],
@@ -97,12 +115,14 @@ macro_rules! forms {
     ($($place:ident {
         $($form:ident $word:literal $claim:ident $layout:ident [$($part:expr),*] $usage:literal $($flag:literal)*;)*
     })*) => {
+        /// A form of the language.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Form {
             $($(#[doc = concat!("`", $usage, "`")] $form,)*)*
         }
 
         impl Form {
+            /// Every form.
             pub const ALL: &[Form] = &[$($(Form::$form,)*)*];
 
             /// The form that a word starts in this place, unless it yields to a term.
@@ -113,6 +133,7 @@ macro_rules! forms {
                 }
             }
 
+            /// Its row of the table.
             pub fn syntax(self) -> &'static Syntax {
                 use {Part::*, Typed::*};
                 match self {
@@ -207,10 +228,12 @@ forms! {
 }
 
 impl Form {
+    /// The word that starts it.
     pub fn word(self) -> &'static str {
         self.syntax().word
     }
 
+    /// The forms that may stand in a place.
     pub fn in_place(place: Place) -> impl Iterator<Item = Form> {
         let all = Form::ALL.iter().copied();
         all.filter(move |form| form.syntax().place == place)

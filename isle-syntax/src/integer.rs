@@ -5,7 +5,9 @@ use std::num::IntErrorKind;
 /// A sign and 128 bits, which holds every `i128` and every `u128`. Zero is never negative.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Integer {
+    /// Whether it is less than zero.
     pub negative: bool,
+    /// Its absolute value.
     pub magnitude: u128,
 }
 

@@ -4,6 +4,7 @@
 //! Reading never stops at an error. It gives whatever could be read, and the errors beside it.
 
 pub mod ast;
+mod code;
 mod definitions;
 mod diagnostic;
 #[cfg(feature = "format")]
@@ -18,6 +19,7 @@ mod source;
 mod splice;
 mod string;
 
+pub use code::Code;
 pub use codespan_reporting::term::termcolor;
 pub use definitions::{Definitions, read_definition, read_definitions, read_type};
 pub use diagnostic::{Diagnostic, Fix, Label, Severity};

@@ -7,7 +7,7 @@
 use pest::Parser;
 
 use crate::sexp::{Kind, Node};
-use crate::{Diagnostic, FileId, MAX_DEPTH, MAX_FILE_SIZE, Span};
+use crate::{Code, Diagnostic, FileId, MAX_DEPTH, MAX_FILE_SIZE, Span};
 
 #[derive(pest_derive::Parser)]
 #[grammar = "sexp.pest"]
@@ -34,12 +34,17 @@ pub(crate) fn read(text: &str) -> Tree {
     if text.len() > MAX_FILE_SIZE {
         let message = format!("the file is over the limit of {} MiB", MAX_FILE_SIZE >> 20);
         return Tree {
-            errors: vec![Diagnostic::error("limit", message).at(span(0, 0))],
+            errors: vec![Diagnostic::error(Code::Limit, message).at(span(0, 0))],
             ..Tree::default()
         };
     }
     let (tree, unclosed) = Reader::new(text, None).read();
-    if tree.errors.iter().any(|error| error.code == "unbalanced") || !unclosed.is_empty() {
+    if tree
+        .errors
+        .iter()
+        .any(|error| error.code == Code::Unbalanced)
+        || !unclosed.is_empty()
+    {
         return Reader::new(text, Some(unclosed)).read().0;
     }
     tree
@@ -149,7 +154,7 @@ impl<'a> Reader<'a> {
             Rule::string => self.string(start, end),
             Rule::line_comment | Rule::block_comment => self.tree.comments.push(span(start, end)),
             Rule::unclosed_comment => {
-                let error = Diagnostic::error("syntax", "this comment is never closed");
+                let error = Diagnostic::error(Code::Syntax, "this comment is never closed");
                 let note = "`(;` opens a comment that ends at `;)`; for a line comment, write `( ;` or `(;;`";
                 self.tree
                     .errors
@@ -187,7 +192,7 @@ impl<'a> Reader<'a> {
                 start + fault.bytes.start as u32,
                 start + fault.bytes.end as u32,
             );
-            self.damage(Diagnostic::error("syntax", fault.message).at(place));
+            self.damage(Diagnostic::error(Code::Syntax, fault.message).at(place));
         }
         // A string may hold any character.
         self.atom(start, end, true);
@@ -203,7 +208,7 @@ impl<'a> Reader<'a> {
     fn stray(&mut self, start: u32, end: u32) {
         let found = self.text[start as usize..end as usize].escape_unicode();
         self.damage(
-            Diagnostic::error("syntax", format!("stray invisible character `{found}`"))
+            Diagnostic::error(Code::Syntax, format!("stray invisible character `{found}`"))
                 .at(span(start, end)),
         );
     }
@@ -253,7 +258,7 @@ impl<'a> Reader<'a> {
                 .suspect
                 .filter(|&opener| opener > outer)
                 .unwrap_or(outer);
-            let error = Diagnostic::error("unbalanced", "unclosed parenthesis")
+            let error = Diagnostic::error(Code::Unbalanced, "unclosed parenthesis")
                 .label(span(likely, likely + 1), "this `(` is never closed")
                 .label(
                     span(self.last_end, self.last_end),
@@ -302,7 +307,7 @@ impl<'a> Reader<'a> {
 
     fn refuse_depth(&mut self, start: u32) {
         let message = format!("this is nested deeper than the limit of {MAX_DEPTH}");
-        self.damage(Diagnostic::error("limit", message).at(span(start, start + 1)));
+        self.damage(Diagnostic::error(Code::Limit, message).at(span(start, start + 1)));
     }
 
     fn open_list(&mut self, start: u32) {
@@ -334,7 +339,8 @@ impl<'a> Reader<'a> {
             && let Kind::Binding = self.tree.nodes[index].kind
         {
             self.damage(
-                Diagnostic::error("syntax", "expected a pattern after `@`").at(span(at, at + 1)),
+                Diagnostic::error(Code::Syntax, "expected a pattern after `@`")
+                    .at(span(at, at + 1)),
             );
             self.finish_bindings();
         }
@@ -345,7 +351,7 @@ impl<'a> Reader<'a> {
                 self.finish_bindings();
             }
             None => self.damage(
-                Diagnostic::error("unbalanced", "unmatched closing parenthesis")
+                Diagnostic::error(Code::Unbalanced, "unmatched closing parenthesis")
                     .label(span(at, at + 1), "no `(` is open here"),
             ),
         }
@@ -386,7 +392,8 @@ impl<'a> Reader<'a> {
         };
         let Some(first) = self.previous.filter(|&index| ends_in_atom(index)) else {
             return self.damage(
-                Diagnostic::error("syntax", "expected a variable before `@`").at(span(at, at + 1)),
+                Diagnostic::error(Code::Syntax, "expected a variable before `@`")
+                    .at(span(at, at + 1)),
             );
         };
         // In `a @ b @ P`, the binding of `a` was finished too early.

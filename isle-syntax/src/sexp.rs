@@ -2,9 +2,12 @@
 
 use crate::{File, FileId, Span};
 
+/// What an S-expression is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// A word, a number or a string.
     Atom,
+    /// Items between parentheses.
     List,
     /// `name @ pattern`; its items are the name and the pattern.
     Binding,
@@ -20,6 +23,7 @@ pub(crate) struct Node {
     pub next: u32,
 }
 
+/// An S-expression of a file. It is cheap to copy.
 #[derive(Clone, Copy)]
 pub struct Sexp<'a> {
     file: &'a File,
@@ -32,10 +36,12 @@ impl<'a> Sexp<'a> {
         &self.file.tree.nodes[self.index as usize]
     }
 
+    /// Whether it is an atom, a list or a binding.
     pub fn kind(self) -> Kind {
         self.node().kind
     }
 
+    /// Where it is written.
     pub fn span(self) -> Span {
         let node = self.node();
         Span {
@@ -51,6 +57,7 @@ impl<'a> Sexp<'a> {
         &self.file.text()[node.start as usize..node.end as usize]
     }
 
+    /// Its text, if it is an atom.
     pub fn atom(self) -> Option<&'a str> {
         match self.kind() {
             Kind::Atom => Some(self.text()),
@@ -83,6 +90,7 @@ impl<'a> Sexp<'a> {
             .and_then(|(head, items)| (head.text() == word).then_some(items))
     }
 
+    /// Whether it is a string literal.
     pub fn is_string(self) -> bool {
         self.kind() == Kind::Atom && self.text().starts_with('"')
     }
@@ -136,6 +144,7 @@ impl<'a> Items<'a> {
         }
     }
 
+    /// The next item, without taking it.
     pub fn peek(&self) -> Option<Sexp<'a>> {
         self.clone().next()
     }

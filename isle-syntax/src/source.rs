@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use crate::reader::{self, Tree};
-use crate::{Diagnostic, Items, MAX_FILE_SIZE, host, parallel};
+use crate::{Code, Diagnostic, Items, MAX_FILE_SIZE, host, parallel};
 
 /// A file's position in its [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -14,16 +14,21 @@ pub struct FileId(pub u32);
 /// A range of bytes in one file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
+    /// The file.
     pub file: FileId,
+    /// The offset of the first byte.
     pub start: u32,
+    /// The offset after the last byte.
     pub end: u32,
 }
 
 impl Span {
+    /// The bytes, as a range to index the file's text with.
     pub fn range(self) -> std::ops::Range<usize> {
         self.start as usize..self.end as usize
     }
 
+    /// Whether `other` lies wholly inside it.
     pub fn contains(self, other: Span) -> bool {
         self.file == other.file && self.start <= other.start && other.end <= self.end
     }
@@ -32,7 +37,9 @@ impl Span {
 /// A line and a column in characters, both from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Location {
+    /// The line.
     pub line: usize,
+    /// The column.
     pub column: usize,
 }
 
@@ -47,6 +54,7 @@ pub struct File {
 }
 
 impl File {
+    /// Reads the S-expressions of a text. Diagnostics call the file `name`.
     pub fn parse(name: impl Into<String>, text: impl Into<String>) -> File {
         let text = text.into();
         let tree = reader::read(&text);
@@ -97,7 +105,7 @@ impl File {
         use std::io::Read;
         let fail = |reason: String| {
             Box::new(Diagnostic::error(
-                "unreadable-file",
+                Code::UnreadableFile,
                 format!("cannot read {}{reason}", path.display()),
             ))
         };
@@ -120,10 +128,12 @@ impl File {
         })
     }
 
+    /// What diagnostics call it.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// Its whole text.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -142,6 +152,7 @@ impl File {
             .partition_point(|&start| start <= offset as usize)
     }
 
+    /// The line and column of a byte.
     pub fn location(&self, offset: u32) -> Location {
         let line = self.line(offset);
         let before = &self.text[self.line_starts()[line - 1]..offset as usize];
@@ -188,6 +199,7 @@ impl Sources {
         }
     }
 
+    /// Adds a file, and gives its id.
     pub fn push(&mut self, file: Arc<File>) -> FileId {
         self.files.push(file);
         FileId(self.files.len() as u32 - 1)
@@ -204,22 +216,27 @@ impl Sources {
         imports.find_map(|(&path, &found)| (found == file).then_some(path))
     }
 
+    /// The Rust file that an `(import ...)` names, by where its path is written.
     pub fn import_at(&self, path: Span) -> Option<FileId> {
         self.imports.get(&path).copied()
     }
 
+    /// The file with this id.
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
     }
 
+    /// Every file, in order.
     pub fn files(&self) -> &[Arc<File>] {
         &self.files
     }
 
+    /// The id of each file, in order.
     pub fn ids(&self) -> impl Iterator<Item = FileId> + use<> {
         (0..self.files.len() as u32).map(FileId)
     }
 
+    /// The text at a span.
     pub fn text(&self, span: Span) -> &str {
         &self.file(span.file).text[span.range()]
     }

@@ -5,7 +5,9 @@ use std::ops::Range;
 /// What is wrong with a literal, and at which of its bytes.
 #[derive(Debug, PartialEq, Eq)]
 pub struct StringFault {
+    /// The bytes at fault, within the literal.
     pub bytes: Range<usize>,
+    /// What is wrong, for the user.
     pub message: String,
 }
 

@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use isle_sema::{Checked, Index, Matcher, Options, Origin, Program, Symbol, Table, TermId, TypeId};
-use isle_syntax::{Diagnostic, FileId, Label, Sexp, Sources, Span, parallel};
+use isle_syntax::{Code, Diagnostic, FileId, Label, Sexp, Sources, Span, parallel};
 use isle_verify::Specs;
 use lsp_types::Location;
 
@@ -111,7 +111,7 @@ impl Analysis {
             index,
         } = checked.unwrap_or_else(|_| Checked {
             diagnostics: vec![Diagnostic::error(
-                "internal",
+                Code::Internal,
                 "a bug in islec stopped the check",
             )],
             ..Checked::default()

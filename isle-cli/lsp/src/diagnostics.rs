@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use isle_syntax::{Diagnostic, FileId, Severity};
+use isle_syntax::{Code, Diagnostic, FileId, Severity};
 use lsp_types::{
     CodeActionKind, CodeActionParams, DiagnosticRelatedInformation, DiagnosticSeverity,
     DiagnosticTag, NumberOrString, PublishDiagnosticsParams, TextEdit,
@@ -125,13 +125,17 @@ fn convert(analysis: &Analysis, found: &Diagnostic, client: Client) -> lsp_types
             Severity::Error => DiagnosticSeverity::ERROR,
             Severity::Warning => DiagnosticSeverity::WARNING,
         }),
-        code: Some(NumberOrString::String(found.code.into())),
+        code: Some(NumberOrString::String(found.code.name().into())),
         source: Some("islec".into()),
         message: lines.join("\n"),
         related_information: (client.related_information && found.labels.len() > 1)
             .then(|| related.collect()),
-        tags: (client.diagnostic_tags && found.code.starts_with("unused-"))
-            .then(|| vec![DiagnosticTag::UNNECESSARY]),
+        tags: (client.diagnostic_tags
+            && matches!(
+                found.code,
+                Code::UnusedTerm | Code::UnusedVariable | Code::UnusedSpec
+            ))
+        .then(|| vec![DiagnosticTag::UNNECESSARY]),
         ..lsp_types::Diagnostic::default()
     }
 }

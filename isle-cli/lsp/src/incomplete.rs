@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use isle_codegen::RuleSet;
-use isle_syntax::{Diagnostic, Sources};
+use isle_syntax::{Code, Diagnostic, Sources};
 
 /// Up to this many different unknown names may be slips. More than that mean a missing file.
 const MAX_SLIPS: usize = 10;
@@ -48,12 +48,12 @@ pub fn unbuilt(wanted: &[&RuleSet], all: &[RuleSet]) -> Option<Diagnostic> {
         "the rules need files that a build generates: {}",
         steps.join("; ")
     );
-    (!steps.is_empty()).then(|| Diagnostic::error("incomplete-set", message))
+    (!steps.is_empty()).then(|| Diagnostic::error(Code::IncompleteSet, message))
 }
 
 /// The diagnostics that hold whatever other files the set may have.
 pub fn syntax_faults(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
-    let is_syntax = |found: &&Diagnostic| matches!(found.code, "syntax" | "unbalanced");
+    let is_syntax = |found: &&Diagnostic| matches!(found.code, Code::Syntax | Code::Unbalanced);
     diagnostics.iter().filter(is_syntax).cloned().collect()
 }
 
@@ -61,7 +61,7 @@ pub fn syntax_faults(diagnostics: &[Diagnostic]) -> Vec<Diagnostic> {
 pub fn summarize(sources: &Sources, diagnostics: &[Diagnostic]) -> Option<Vec<Diagnostic>> {
     let unknown = diagnostics
         .iter()
-        .filter(|found| found.code == "unknown-name");
+        .filter(|found| found.code == Code::UnknownName);
     let mut places: Vec<_> = unknown.filter_map(Diagnostic::span).collect();
     let mut seen = BTreeSet::new();
     places.retain(|&place| seen.insert(sources.text(place)));
@@ -74,7 +74,7 @@ pub fn summarize(sources: &Sources, diagnostics: &[Diagnostic]) -> Option<Vec<Di
     let names = some_of(&quoted.collect::<Vec<_>>());
     let message = format!("files seem to be missing from the rule set: nothing declares {names}");
     let mut shown = syntax_faults(diagnostics);
-    shown.push(Diagnostic::error("incomplete-set", message).at(places[0]).note(
+    shown.push(Diagnostic::error(Code::IncompleteSet, message).at(places[0]).note(
         "list all the files of the set in an isle.toml, or build the project once with islec",
     ));
     Some(isle_sema::in_source_order(shown))

@@ -25,11 +25,14 @@ fn with_canonical_paths(mut set: RuleSet) -> RuleSet {
     set
 }
 
+/// The rule sets around some folders.
 #[derive(Default)]
 pub struct Found {
+    /// Those that an `isle.toml` declares.
     pub declared: Vec<RuleSet>,
     /// Those that no manifest declares.
     pub recorded: Vec<RuleSet>,
+    /// The faults of the manifests that could not be read.
     pub errors: Vec<ManifestError>,
 }
 

@@ -14,7 +14,7 @@ mod stand_ins;
 
 use std::path::{Path, PathBuf};
 
-use isle_syntax::{Diagnostic, Sources};
+use isle_syntax::{Code, Diagnostic, Sources};
 
 use crate::Failed;
 use crate::report::{self, MessageFormat};
@@ -50,7 +50,7 @@ pub fn run(args: &Args) -> std::result::Result<(), Failed> {
                 Ok(()) => "nothing was changed".to_owned(),
                 Err(fault) => format!("the project could not be put back as it was: {fault}"),
             };
-            let error = Diagnostic::error("adopt", message.trim_end()).note(ending);
+            let error = Diagnostic::error(Code::Adopt, message.trim_end()).note(ending);
             report::report(&Sources::default(), &[error], MessageFormat::Human);
             Err(Failed)
         }

@@ -1,7 +1,7 @@
 //! Puts values into a broken claim, and says what they show.
 
 use isle_sema::RuleId;
-use isle_syntax::{Diagnostic, Sources};
+use isle_syntax::{Code, Diagnostic, Sources};
 use rustc_hash::FxHashSet;
 
 use crate::explore::{Claim, Duty};
@@ -77,7 +77,7 @@ impl<'f, 's> Counterexample<'f, 's> {
         let (subject, claim) = (self.subject, self.claim);
         let (program, rule) = (&subject.program, &subject.program.rules[id]);
         let error = |what: String| {
-            Diagnostic::error("refuted", format!("{} {what}", subject.title(id)))
+            Diagnostic::error(Code::Refuted, format!("{} {what}", subject.title(id)))
                 .at(rule.pattern_span)
         };
         let mut diagnostic = match &claim.duty {

@@ -12,7 +12,7 @@
 //! is searched as if it had the guard `(if-let (Const _) b)`. A shape leaves out guards and
 //! equalities, so it may admit too much. A gap may be missed for that, but none is made up.
 
-use isle_syntax::Diagnostic;
+use isle_syntax::{Code, Diagnostic};
 
 use super::domain::Host;
 use super::queries::Queries;
@@ -45,7 +45,7 @@ pub fn check_cheapest_gaps(program: &Program, diagnostics: &mut Vec<Diagnostic>)
         // A rule that its new guards contradict has no clauses, and rightly covers nothing.
         let mut faults = Vec::new();
         let clauses = lower_term(&guarded, id, None, &mut faults);
-        if faults.iter().all(|fault| fault.code == "contradiction") {
+        if faults.iter().all(|fault| fault.code == Code::Contradiction) {
             let queries = Queries::new(&guarded, id, &clauses);
             super::check_gaps(
                 &queries,

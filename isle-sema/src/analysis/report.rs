@@ -1,6 +1,6 @@
 //! The wording of what the analysis finds.
 
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 
 use super::RuleIndex;
 use super::search::Rules;
@@ -100,7 +100,7 @@ impl<'a> Reporter<'a> {
             self.term.name,
             self.input(&example)
         );
-        let diagnostic = Diagnostic::error("overlap", message)
+        let diagnostic = Diagnostic::error(Code::Overlap, message)
             .label(self.place(rule), "this rule")
             .label(self.place(rival), "and this one");
         let why = if are_same {
@@ -149,7 +149,7 @@ impl<'a> Reporter<'a> {
             )
         };
         let message = format!("{} can never fire: {message}", self.this());
-        let diagnostic = Diagnostic::error("shadowed-rule", message)
+        let diagnostic = Diagnostic::error(Code::ShadowedRule, message)
             .at(self.place(rule))
             .label(self.place(hider), label);
         let advice = if self.is_match() {
@@ -181,7 +181,7 @@ impl<'a> Reporter<'a> {
             ),
         };
         let message = format!("{} can never fire: {others} whatever it does", self.this());
-        let diagnostic = Diagnostic::warning("hidden-rule", message).at(self.place(rule));
+        let diagnostic = Diagnostic::warning(Code::HiddenRule, message).at(self.place(rule));
         let mut diagnostic = self.with_rules(diagnostic, hiders, label);
         if self.warnings < MAX_EXAMPLES {
             diagnostic = self.with_lost_input(diagnostic, example());
@@ -204,7 +204,7 @@ impl<'a> Reporter<'a> {
             _ => "a cover that starts here costs no more, and wins the tie".to_owned(),
         };
         let message = format!("{} can never be the cheapest", self.this());
-        let mut diagnostic = Diagnostic::warning("never-cheapest", message)
+        let mut diagnostic = Diagnostic::warning(Code::NeverCheapest, message)
             .at(self.place(rule))
             .label(self.place(rival), label);
         if self.warnings < MAX_EXAMPLES {
@@ -218,7 +218,7 @@ impl<'a> Reporter<'a> {
             "{} can never fire: its tests contradict each other",
             self.this()
         );
-        let diagnostic = Diagnostic::warning("hidden-rule", message)
+        let diagnostic = Diagnostic::warning(Code::HiddenRule, message)
             .at(self.place(rule))
             .note("a variable that is written twice stands for equal values");
         self.push(self.with_removal(diagnostic, rule));
@@ -226,7 +226,7 @@ impl<'a> Reporter<'a> {
 
     pub fn duplicate(&mut self, rule: RuleIndex, originals: &[RuleIndex]) {
         let message = format!("{} only repeats the results of another", self.this());
-        let diagnostic = Diagnostic::warning("duplicate-rule", message).at(self.place(rule));
+        let diagnostic = Diagnostic::warning(Code::DuplicateRule, message).at(self.place(rule));
         let diagnostic = self
             .with_rules(
                 diagnostic,
@@ -241,7 +241,7 @@ impl<'a> Reporter<'a> {
         let written = self.rules.get(rule);
         let span = written.priority_span.unwrap_or(written.pattern_span);
         let diagnostic = Diagnostic::warning(
-            "needless-priority",
+            Code::NeedlessPriority,
             format!("priority {} changes nothing", written.priority),
         )
         .at(span)
@@ -251,7 +251,7 @@ impl<'a> Reporter<'a> {
 
     pub fn priority_undecided(&mut self, rule: RuleIndex) {
         let message = format!("{GAVE_UP} {} needs its priority", self.this());
-        self.push(Diagnostic::warning("analysis-budget", message).at(self.place(rule)));
+        self.push(Diagnostic::warning(Code::AnalysisBudget, message).at(self.place(rule)));
     }
 
     pub fn gap(&mut self, example: Option<Witness>) {
@@ -263,7 +263,7 @@ impl<'a> Reporter<'a> {
         };
         self.push(if self.is_match() {
             let diagnostic = Diagnostic::error(
-                "non-exhaustive-match",
+                Code::NonExhaustiveMatch,
                 format!("this `match` has no arm for {input}"),
             )
             .at(span);
@@ -271,7 +271,7 @@ impl<'a> Reporter<'a> {
                 .note("help: add an arm for it, or a last arm `(_ ...)`")
         } else {
             let diagnostic =
-                Diagnostic::warning("gap", format!("no rule of `{name}` {verb} {input}"))
+                Diagnostic::warning(Code::Gap, format!("no rule of `{name}` {verb} {input}"))
                     .label(span, "not `partial`, so that call panics");
             with_conditions(diagnostic, &example).fix(
                 format!("add a rule for it, or declare `{name}` partial"),
@@ -299,7 +299,7 @@ impl<'a> Reporter<'a> {
             "the analysis {what} while comparing {} with others of its priority",
             self.this()
         );
-        let diagnostic = Diagnostic::error("undecided", message)
+        let diagnostic = Diagnostic::error(Code::Undecided, message)
             .at(self.place(rule))
             .note("without that, it is not known which rule should fire")
             .note("help: give the rules that can match one input different priorities");
@@ -317,7 +317,7 @@ impl<'a> Reporter<'a> {
             self.noun()
         );
         self.push(
-            Diagnostic::warning("analysis-budget", message)
+            Diagnostic::warning(Code::AnalysisBudget, message)
                 .at(self.place(rule))
                 .note(note),
         );
@@ -325,11 +325,14 @@ impl<'a> Reporter<'a> {
 
     pub fn gaps_undecided(&mut self) {
         let diagnostic = if self.is_match() {
-            Diagnostic::error("undecided", format!("{GAVE_UP} this `match` is exhaustive"))
-                .note("help: add a last arm `(_ ...)`")
+            Diagnostic::error(
+                Code::Undecided,
+                format!("{GAVE_UP} this `match` is exhaustive"),
+            )
+            .note("help: add a last arm `(_ ...)`")
         } else {
             Diagnostic::warning(
-                "analysis-budget",
+                Code::AnalysisBudget,
                 format!("{GAVE_UP} `{}` has a gap", self.term.name),
             )
         };

@@ -64,6 +64,7 @@ pub struct Sum {
 }
 
 impl Sum {
+    /// Starts an offer for a goal, with the rule's own cost.
     #[inline]
     pub fn new(goal: u32, cost: u32) -> Sum {
         Sum {
@@ -76,6 +77,7 @@ impl Sum {
     }
 }
 
+/// The goals met so far, and the best offer for each.
 #[derive(Default)]
 pub struct Costs {
     goals: Vec<Goal>,
@@ -88,6 +90,7 @@ pub struct Costs {
 }
 
 impl Costs {
+    /// Forgets every goal, and keeps the memory.
     pub fn clear(&mut self) {
         self.goals.clear();
         self.kept.clear();
@@ -127,15 +130,18 @@ impl Costs {
         goal
     }
 
+    /// Opens a goal that was put off.
     pub fn reopen(&mut self) {
         self.open += 1;
     }
 
+    /// Whether any goal is open.
     #[inline]
     pub fn is_costing(&self) -> bool {
         self.open > 0
     }
 
+    /// Adds the cost of an operand, which is another goal, to an offer.
     #[inline(always)]
     pub fn add(&mut self, sum: &mut Sum, operand: u32) {
         let Goal {
@@ -190,6 +196,7 @@ impl Costs {
         }
     }
 
+    /// Ends the offers for a goal, and settles it unless it waits for one that is still open.
     #[inline]
     pub fn close(&mut self, goal: u32) {
         self.open -= 1;

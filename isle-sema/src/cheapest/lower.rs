@@ -39,8 +39,11 @@ pub enum Helper {
     /// The result for some arguments. A leading operand fails if the stack is too deep for it; its
     /// rule is then tried again when it has been run from a shallower one.
     Operand {
+        /// The `cheapest` term that is run.
         term: TermId,
+        /// As [`Operand::is_list`].
         is_list: bool,
+        /// As [`Operand::is_leading`].
         is_leading: bool,
     },
     /// Takes a goal, a rule's own cost and its operands: each a goal, or a list for the given term.
@@ -51,9 +54,11 @@ pub enum Helper {
     IsWinning,
 }
 
+/// A program whose `cheapest` terms have been turned into ordinary ones.
 pub struct Lowered {
     /// The `cheapest` terms have no rules here.
     pub checked: Checked,
+    /// The terms that were added, and the job of each.
     pub helpers: Vec<(TermId, Helper)>,
 }
 

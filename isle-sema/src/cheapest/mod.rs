@@ -33,14 +33,18 @@ pub struct Costing {
     pub spelling: String,
 }
 
+/// A call of a `cheapest` term on a right side, whose cost is part of the rule's.
 #[derive(Clone, Debug)]
 pub struct Operand {
+    /// The term that is called.
     pub term: TermId,
+    /// Its arguments.
     pub args: Vec<Expr>,
     /// It is `(map term list)`: the one argument is a list, and each item is an operand.
     pub is_list: bool,
     /// The right side has no effect before it but those of other operands.
     pub is_leading: bool,
+    /// Where the call is written.
     pub span: Span,
 }
 

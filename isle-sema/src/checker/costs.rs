@@ -1,6 +1,6 @@
 //! Checks the declarations of `cheapest` terms, and finds the costs and operands of their rules.
 
-use isle_syntax::{Diagnostic, Kind, Sexp, Span, ast};
+use isle_syntax::{Code, Diagnostic, Kind, Sexp, Span, ast};
 
 use super::Checker;
 use super::rules::Body;
@@ -21,7 +21,7 @@ impl Checker<'_> {
             let (message, note) = declaration_fault(&self.program, id)?;
             let message = format!("`{}` is `cheapest`, so it {message}", term.name);
             Some(
-                Diagnostic::error("cheapest", message)
+                Diagnostic::error(Code::Cheapest, message)
                     .at(term.span)
                     .note(note),
             )
@@ -111,7 +111,7 @@ impl<'a> Body<'_, 'a> {
                 end: term.span.start,
                 ..term.span
             };
-            let fault = Diagnostic::error("cheapest", message).at(form.span());
+            let fault = Diagnostic::error(Code::Cheapest, message).at(form.span());
             self.fail(fault.fix(
                 format!("declare `{}` cheapest", term.name),
                 start,
@@ -119,7 +119,7 @@ impl<'a> Body<'_, 'a> {
             ));
         }
         let Some([_, cost]) = form.items().exactly() else {
-            self.error("syntax", form.span(), "expected `(cost E)`");
+            self.error(Code::Syntax, form.span(), "expected `(cost E)`");
             return None;
         };
         (self.in_guard, self.in_cost) = (true, true);
@@ -226,7 +226,7 @@ impl OperandFinder<'_> {
                 let message = format!(
                     "`{term}` is `cheapest`, and this call of it is in a branch, so its cost is not known"
                 );
-                let fault = Diagnostic::error("cheapest", message).at(span);
+                let fault = Diagnostic::error(Code::Cheapest, message).at(span);
                 self.fault
                     .get_or_insert(fault.note("write a rule for each branch, with a guard"));
             }
@@ -237,7 +237,7 @@ impl OperandFinder<'_> {
             let message = format!(
                 "`{name}` is `cheapest`, so its arguments must be known before the right side starts"
             );
-            let fault = Diagnostic::error("cheapest", message)
+            let fault = Diagnostic::error(Code::Cheapest, message)
                 .label(late, "this comes from a call that has an effect");
             self.fault.get_or_insert(
                 fault.note("an argument may use the left side's variables, and pure terms"),

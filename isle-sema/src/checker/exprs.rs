@@ -2,7 +2,7 @@
 
 use isle_syntax::ast::Name;
 use isle_syntax::forms::{Form, Place};
-use isle_syntax::{Diagnostic, Items, Kind, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Items, Kind, Sexp, Span};
 
 use super::MAX_EXPRS_IN_RULE;
 use super::literals::Fixed;
@@ -27,7 +27,7 @@ impl<'a> Body<'_, 'a> {
         let span = expr.span();
         if self.exprs_left == 1 {
             self.error(
-                "limit",
+                Code::Limit,
                 self.span,
                 format!("this has more expressions than the limit of {MAX_EXPRS_IN_RULE}"),
             );
@@ -48,7 +48,7 @@ impl<'a> Body<'_, 'a> {
             } else {
                 "expected a term's name after this `(`"
             };
-            self.error("syntax", span, message);
+            self.error(Code::Syntax, span, message);
             return self.faulty_expr(span);
         };
         let name = name_of(head);
@@ -69,7 +69,7 @@ impl<'a> Body<'_, 'a> {
             Some(_) => {}
             None if self.find_variable(0, name.text).is_some() => {
                 self.error(
-                    "unknown-name",
+                    Code::UnknownName,
                     name.span,
                     format!(
                         "`{}` is a variable, not a term: write it without parentheses",
@@ -78,7 +78,7 @@ impl<'a> Body<'_, 'a> {
                 );
             }
             None if Form::named(Place::Guard, name.text).is_some() => {
-                self.error("syntax", name.span, format!("`{}` starts a guard, which stands between a rule's pattern and its right side", name.text));
+                self.error(Code::Syntax, name.span, format!("`{}` starts a guard, which stands between a rule's pattern and its right side", name.text));
                 return self.faulty_expr(span);
             }
             None => self.checker.unknown_term(name),
@@ -201,17 +201,17 @@ impl<'a> Body<'_, 'a> {
             let reported = term.is_undefined() || term.incomplete;
             (!reported).then(|| {
                 (
-                    "no-constructor",
+                    Code::NoConstructor,
                     format!(
                         "`{name}` has an extractor but no constructor, so only a pattern can use it"
                     ),
                 )
             })
         } else if term.flags.multi && (!self.flags.multi || self.arm_start.is_some()) {
-            Some(("multi", self.multi_misuse(id)))
+            Some((Code::Multi, self.multi_misuse(id)))
         } else if !term.flags.pure && self.in_guard {
             Some((
-                "impure-call",
+                Code::ImpureCall,
                 format!(
                     "a {} can only call pure terms, and `{name}` is not `pure`",
                     if self.in_cost { "cost" } else { "guard" }
@@ -219,7 +219,7 @@ impl<'a> Body<'_, 'a> {
             ))
         } else if !term.flags.pure && self.flags.pure {
             Some((
-                "impure-call",
+                Code::ImpureCall,
                 format!("`{}` is `pure`, but calls `{name}`, which is not", owner()),
             ))
         } else if term.flags.partial
@@ -231,7 +231,7 @@ impl<'a> Body<'_, 'a> {
                 format!(", or declare `{}` `partial`", owner())
             };
             Some((
-                "partial-call",
+                Code::PartialCall,
                 format!("`{name}` can fail: call it in an `if-let`{remedy}"),
             ))
         } else {
@@ -257,7 +257,7 @@ impl<'a> Body<'_, 'a> {
             .filter(|[list, _]| list.kind() == Kind::List)
         else {
             self.error(
-                "syntax",
+                Code::Syntax,
                 span,
                 "expected `(let ((name [Type] value)...) body)`",
             );
@@ -294,7 +294,7 @@ impl<'a> Body<'_, 'a> {
                 }
                 _ => {
                     self.error(
-                        "syntax",
+                        Code::Syntax,
                         binding.span(),
                         "expected a binding, `(name value)` or `(name Type value)`",
                     );

@@ -5,7 +5,7 @@
 
 use isle_syntax::ast::{self, Definition, DefinitionKind, Name, TypeBody};
 use isle_syntax::host::{self, Body, Shape};
-use isle_syntax::{Diagnostic, FileId, MAX_DEPTH, Sources, Span};
+use isle_syntax::{Code, Diagnostic, FileId, MAX_DEPTH, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::closest_name;
@@ -26,7 +26,7 @@ impl Imported<'_> {
     pub fn may_explain(&self, sources: &Sources, error: &Diagnostic) -> bool {
         let is_like_type = |span| sources.text(span).starts_with(char::is_uppercase);
         !self.errors.is_empty()
-            && error.code == "unknown-name"
+            && error.code == Code::UnknownName
             && error.span().is_some_and(is_like_type)
     }
 }
@@ -113,7 +113,7 @@ fn is_id(body: &Body) -> bool {
 impl<'a> Importer<'a> {
     /// The file that the path at `span` leads to, if its types could be read.
     fn file_of(&mut self, sources: &'a Sources, span: Span) -> Option<FileId> {
-        let error = |message: &str| Diagnostic::error("bad-import", message).at(span);
+        let error = |message: &str| Diagnostic::error(Code::BadImport, message).at(span);
         let Some(file) = sources.import_at(span) else {
             let message =
                 "this file was not loaded: call `isle_codegen::load_imports` before the check";
@@ -133,7 +133,7 @@ impl<'a> Importer<'a> {
 
     /// Imports a type that a form names. Several forms may name the same one.
     fn named(&mut self, sources: &'a Sources, file: FileId, name: Name<'a>, is_first: bool) {
-        let error = |message: String| Diagnostic::error("bad-import", message).at(name.span);
+        let error = |message: String| Diagnostic::error(Code::BadImport, message).at(name.span);
         let mut candidates = self.items.get(name.text).into_iter().flatten();
         let error = match candidates
             .find(|(other, _)| *other == file)

@@ -4,6 +4,7 @@
 //! (decl def ((ref Op)) Node)      fn def(&mut self, arg0: Node) -> Option<&'host Op>;
 //! ```
 
+use isle_syntax::Code;
 use isle_syntax::ast::Decl;
 
 use super::Checker;
@@ -58,7 +59,7 @@ impl Checker<'_> {
                 });
                 continue;
             };
-            self.error("bad-declaration", span, fault);
+            self.error(Code::BadDeclaration, span, fault);
         }
     }
 }

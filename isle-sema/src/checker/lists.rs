@@ -2,11 +2,11 @@
 
 use isle_syntax::ast::{self, Flags, Name};
 use isle_syntax::forms::Form;
-use isle_syntax::{Diagnostic, Items, MAX_DEPTH, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Items, MAX_DEPTH, Sexp, Span};
 
-use super::macros::Scope;
 use super::patterns::REST;
 use super::rules::{Body, name_of};
+use super::scope::Scope;
 use super::types::plain_type;
 use super::{Checker, MAX_PARAMS};
 use crate::{
@@ -108,7 +108,7 @@ impl Checker<'_> {
                 "a list cannot hold the `once` type `{}`, since its items are copied",
                 element.name
             );
-            self.error("bad-declaration", span, message);
+            self.error(Code::BadDeclaration, span, message);
         }
     }
 
@@ -182,7 +182,7 @@ impl<'a> Body<'_, 'a> {
                 "expected `{}`, but this is a list",
                 self.checker.type_name(expected)
             );
-            let error = Diagnostic::error("type-mismatch", message).at(span);
+            let error = Diagnostic::error(Code::TypeMismatch, message).at(span);
             self.fail(self.checker.with_list_field_note(error, expected));
         }
     }
@@ -200,7 +200,7 @@ impl<'a> Body<'_, 'a> {
                 let message = format!(
                     "each item of a list pattern is a level of nesting, and this passes the limit of {MAX_DEPTH}"
                 );
-                self.error("limit", span, message);
+                self.error(Code::Limit, span, message);
             }
             Some(list) => return self.list_items(span, &items, (ty, list), scope).kind,
             None => self.refuse_list(span, ty),
@@ -266,7 +266,7 @@ impl<'a> Body<'_, 'a> {
             }
             text => {
                 self.error(
-                    "syntax",
+                    Code::Syntax,
                     name.span,
                     format!("expected a variable after `..`, found `{text}`"),
                 );
@@ -323,7 +323,7 @@ impl<'a> Body<'_, 'a> {
                 Some((name, None)) => self.variable_expr(name, own),
                 Some((_, Some(Some(list)))) => self.expr(list, own),
                 Some((_, Some(None))) => {
-                    self.error("syntax", item.span(), "expected a list after `..`");
+                    self.error(Code::Syntax, item.span(), "expected a list after `..`");
                     return self.faulty_expr(span);
                 }
             };
@@ -336,13 +336,13 @@ impl<'a> Body<'_, 'a> {
         }
         if own.is_none() {
             self.error(
-                "type-mismatch",
+                Code::TypeMismatch,
                 span,
                 "nothing here says what this list holds",
             );
         } else if spliced.iter().filter(|&&spliced| spliced).count() > MAX_PARAMS {
             self.error(
-                "limit",
+                Code::Limit,
                 span,
                 format!("this splices more lists than the limit of {MAX_PARAMS}"),
             );
@@ -377,7 +377,7 @@ impl<'a> Body<'_, 'a> {
         let list = ty.list();
         if list.is_none() && operand.ty != TypeId::UNKNOWN {
             self.error(
-                "type-mismatch",
+                Code::TypeMismatch,
                 operand.span,
                 format!("expected a list, but this has type `{}`", ty.name),
             );
@@ -387,7 +387,7 @@ impl<'a> Body<'_, 'a> {
 
     fn malformed(&mut self, form: Form, span: Span) -> Expr {
         self.error(
-            "syntax",
+            Code::Syntax,
             span,
             format!("expected `{}`", form.syntax().usage),
         );
@@ -424,7 +424,7 @@ impl<'a> Body<'_, 'a> {
         };
         if self.checker.program.terms[mapped].flags.multi {
             self.error(
-                "multi",
+                Code::Multi,
                 name.span(),
                 format!("`{name}` is `multi`, so it has no one result to put in a list"),
             );

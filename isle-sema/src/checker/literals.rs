@@ -1,6 +1,6 @@
 //! Reads the atoms that are not variables: literals and constants.
 
-use isle_syntax::{Diagnostic, Integer, Sexp, Span, parse_string};
+use isle_syntax::{Code, Diagnostic, Integer, Sexp, Span, parse_string};
 
 use super::rules::{Body, name_of};
 use crate::{ConstId, FloatType, Literal, TypeId, TypeKind};
@@ -47,7 +47,7 @@ impl<'a> Body<'_, 'a> {
                     .strip_prefix('+')
                     .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit())) =>
             {
-                self.error("syntax", span, format!("`{text}` is neither a literal nor a name; literals look like `true`, `-5`, `0xff`, `2.5` and `\"text\"`"));
+                self.error(Code::Syntax, span, format!("`{text}` is neither a literal nor a name; literals look like `true`, `-5`, `0xff`, `2.5` and `\"text\"`"));
                 (Fixed::Faulty, TypeId::UNKNOWN)
             }
             _ => return None,
@@ -62,7 +62,7 @@ impl<'a> Body<'_, 'a> {
         let ty = self.checker.find_type("str")?;
         if !matches!(self.checker.program.types[ty].kind, TypeKind::Str) {
             self.error(
-                "type-mismatch",
+                Code::TypeMismatch,
                 atom.span(),
                 "a string has the built-in type `str`, which this program has replaced",
             );
@@ -79,7 +79,7 @@ impl<'a> Body<'_, 'a> {
     ) -> Option<(Literal, TypeId)> {
         let Some(id) = expected else {
             self.error(
-                "type-mismatch",
+                Code::TypeMismatch,
                 span,
                 format!("nothing here says which type `{text}` has"),
             );
@@ -92,26 +92,26 @@ impl<'a> Body<'_, 'a> {
                 match float.parse(text).filter(|value| value.value().is_finite()) {
                     Some(value) => return Some((Literal::Float(value), id)),
                     None => Diagnostic::error(
-                        "literal-range",
+                        Code::LiteralRange,
                         format!("`{text}` is too large for `{}`", ty.name),
                     ),
                 }
             }
             (TypeKind::Float(_), false) if text.parse::<i128>().is_ok() => {
                 let message = format!("expected `{}`, but `{text}` is an integer", ty.name);
-                Diagnostic::error("type-mismatch", message).fix(
+                Diagnostic::error(Code::TypeMismatch, message).fix(
                     format!("write `{text}.0`"),
                     span,
                     format!("{text}.0"),
                 )
             }
             (TypeKind::Float(_), false) => Diagnostic::error(
-                "literal-range",
+                Code::LiteralRange,
                 format!("`{text}` is not a valid float; floats look like `2.0`, `-0.5` and `1e9`"),
             ),
             (kind, true) => {
                 let error = Diagnostic::error(
-                    "type-mismatch",
+                    Code::TypeMismatch,
                     format!("expected `{}`, but `{text}` is a float", ty.name),
                 );
                 match kind {
@@ -129,7 +129,7 @@ impl<'a> Body<'_, 'a> {
 
     fn integer(&mut self, text: &str, span: Span, id: TypeId) -> Option<Integer> {
         let value = Integer::parse(text)
-            .map_err(|fault| self.error("literal-range", span, format!("`{text}` {fault}")))
+            .map_err(|fault| self.error(Code::LiteralRange, span, format!("`{text}` {fault}")))
             .ok()?;
         let ty = &self.checker.program.types[id];
         match (&ty.kind, ty.int_type()) {
@@ -143,12 +143,12 @@ impl<'a> Body<'_, 'a> {
                     if int.bits == 128 {
                         let note = format!("it is read as {}", int.wrap(value.bits()));
                         self.checker.report(
-                            Diagnostic::warning("literal-range", message)
+                            Diagnostic::warning(Code::LiteralRange, message)
                                 .at(span)
                                 .note(note),
                         );
                     } else {
-                        self.error("literal-range", span, message);
+                        self.error(Code::LiteralRange, span, message);
                     }
                 }
                 Some(int.wrap(value.bits()))
@@ -162,7 +162,7 @@ impl<'a> Body<'_, 'a> {
             }
             _ => {
                 self.error(
-                    "type-mismatch",
+                    Code::TypeMismatch,
                     span,
                     format!("expected `{}`, but `{text}` is an integer", ty.name),
                 );

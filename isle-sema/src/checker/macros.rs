@@ -4,56 +4,12 @@
 //! body's own variables are in a scope that belongs to that one use.
 
 use isle_syntax::ast::Name;
-use isle_syntax::{Diagnostic, Severity, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Severity, Sexp, Span};
 
 use super::Checker;
 use super::rules::Body;
+use super::scope::{Expansion, Scope};
 use crate::{Pattern, PatternKind, Symbol, TermId, TypeId, VarId};
-
-pub(super) struct Scope<'a, 's> {
-    pub id: u32,
-    expansion: Option<Expansion<'a, 's>>,
-}
-
-struct Expansion<'a, 's> {
-    term: TermId,
-    params: &'a [Name<'a>],
-    /// None where the parameter is a variable of the macro's own scope.
-    args: &'s [Option<Sexp<'a>>],
-    /// Those variables are to be swapped.
-    swaps: bool,
-    caller: &'s Scope<'a, 's>,
-}
-
-impl Scope<'_, '_> {
-    pub const RULE: Self = Scope {
-        id: 0,
-        expansion: None,
-    };
-
-    fn is_within(&self, term: TermId) -> bool {
-        self.expansion
-            .as_ref()
-            .is_some_and(|expansion| expansion.term == term || expansion.caller.is_within(term))
-    }
-}
-
-impl<'a> Scope<'a, '_> {
-    /// What was written for a macro's parameter, or else the item itself.
-    pub fn argument(&self, item: Sexp<'a>) -> Option<Sexp<'a>> {
-        let Some(expansion) = &self.expansion else {
-            return Some(item);
-        };
-        match expansion
-            .params
-            .iter()
-            .position(|param| item.atom() == Some(param.text))
-        {
-            Some(position) => expansion.caller.argument(expansion.args[position]?),
-            None => Some(item),
-        }
-    }
-}
 
 impl<'a> Body<'_, 'a> {
     /// If the name is a parameter of the macro being expanded, the pattern that it stands for.
@@ -90,7 +46,7 @@ impl<'a> Body<'_, 'a> {
                 "`{}` is commutative, so its macro can match `{text}` only once",
                 self.checker.program.terms[expansion.term].name
             );
-            self.error("bad-declaration", param.span, message);
+            self.error(Code::BadDeclaration, param.span, message);
         }
 
         Some(self.marked(Pattern { kind, ty, span }, param.span, mark))
@@ -135,7 +91,7 @@ impl<'a> Body<'_, 'a> {
         if arg.is_number() || !arg.atom().is_some_and(is_new_name) {
             let term = &self.checker.program.terms[term];
             let warning = Diagnostic::warning(
-                "ignored-argument",
+                Code::IgnoredArgument,
                 format!(
                     "this is never tested: the macro `{}` does not use that parameter",
                     term.name
@@ -163,7 +119,7 @@ impl<'a> Body<'_, 'a> {
                 "the macro `{}` uses itself, so it never finishes expanding",
                 self.checker.program.terms[term].name
             );
-            self.fail(Diagnostic::error("recursive-macro", message).at(span));
+            self.fail(Diagnostic::error(Code::RecursiveMacro, message).at(span));
             self.patterns_left = 0;
             return (PatternKind::Wildcard, vec![None; args.len()]);
         }
@@ -220,12 +176,11 @@ impl Checker<'_> {
                 );
                 let found = self.diagnostics.split_off(first);
                 self.diagnostics
-                    .extend(found.into_iter().filter(|fault| fault.code != "limit"));
+                    .extend(found.into_iter().filter(|fault| fault.code != Code::Limit));
                 // Released rule sets hold macros that only make sense in another set.
-                for fault in self.diagnostics[first..]
-                    .iter_mut()
-                    .filter(|fault| fault.code != "recursive-macro" && fault.code != "unknown-name")
-                {
+                for fault in self.diagnostics[first..].iter_mut().filter(|fault| {
+                    fault.code != Code::RecursiveMacro && fault.code != Code::UnknownName
+                }) {
                     fault.severity = Severity::Warning;
                     fault
                         .notes

@@ -2,10 +2,10 @@
 //! pass needs to know of it.
 
 use isle_syntax::ast::Flags;
-use isle_syntax::{Items, Kind, Sexp, Span};
+use isle_syntax::{Code, Items, Kind, Sexp, Span};
 
-use super::macros::Scope;
 use super::rules::Body;
+use super::scope::Scope;
 use crate::{
     Constructor, Expr, ExprKind, Id, Literal, Origin, Param, Pattern, PatternKind, Program, Rule,
     Term, TypeId, VarId,
@@ -81,7 +81,7 @@ impl<'a> Body<'_, 'a> {
     ) -> Expr {
         let (Some(subject), Some(_)) = (items.next(), items.peek()) else {
             self.error(
-                "syntax",
+                Code::Syntax,
                 span,
                 "expected `(match value (pattern result)...)`",
             );
@@ -102,7 +102,7 @@ impl<'a> Body<'_, 'a> {
         result: Option<TypeId>,
     ) -> Expr {
         let Some([condition, then, otherwise]) = items.exactly() else {
-            self.error("syntax", span, "expected `(if condition value value)`");
+            self.error(Code::Syntax, span, "expected `(if condition value value)`");
             return self.faulty_expr(span);
         };
         let condition = self.expr(condition, Some(TypeId::BOOL));
@@ -210,7 +210,11 @@ impl<'a> Body<'_, 'a> {
     fn arm(&mut self, arm: Sexp<'a>, subject: TypeId, result: &mut Option<TypeId>) -> Option<Arm> {
         let Some([pattern, body]) = arm.items().exactly().filter(|_| arm.kind() == Kind::List)
         else {
-            self.error("syntax", arm.span(), "expected an arm, `(pattern result)`");
+            self.error(
+                Code::Syntax,
+                arm.span(),
+                "expected an arm, `(pattern result)`",
+            );
             return None;
         };
         let (visible_before, negated_before) = (self.visible.len(), self.negated.len());

@@ -16,6 +16,7 @@ mod patterns;
 mod refinements;
 mod rewrites;
 mod rules;
+mod scope;
 mod terms;
 mod tests_form;
 mod trees;
@@ -25,7 +26,7 @@ pub use names::closest_name;
 
 use isle_syntax::ast::{DefinitionKind, Name};
 use isle_syntax::{
-    Definitions, Diagnostic, Integer, Sexp, Sources, Span, parallel, read_definitions,
+    Code, Definitions, Diagnostic, Integer, Sexp, Sources, Span, parallel, read_definitions,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -75,13 +76,13 @@ impl Checker<'_> {
         self.diagnostics.push(diagnostic);
     }
 
-    fn error(&mut self, code: &'static str, span: Span, message: String) {
+    fn error(&mut self, code: Code, span: Span, message: String) {
         self.report(Diagnostic::error(code, message).at(span));
     }
 
     fn redefined(&mut self, what: String, span: Span, first: Span) {
         self.report(
-            Diagnostic::error("duplicate-definition", what)
+            Diagnostic::error(Code::DuplicateDefinition, what)
                 .at(span)
                 .label(first, "the first is here"),
         );
@@ -165,7 +166,7 @@ pub(crate) fn check_types(
                     .lint_settings
                     .extend(lints.iter().map(|lint| LintSetting {
                         file: lint.span.file,
-                        level: level.text.to_owned(),
+                        level: *level,
                         lint: lint.text.to_owned(),
                         span: lint.span,
                     }))

@@ -1,7 +1,7 @@
 //! Looks names up, and suggests one when that fails.
 
-use isle_syntax::Diagnostic;
 use isle_syntax::ast::{Flags, Name};
+use isle_syntax::{Code, Diagnostic};
 
 use super::Checker;
 use crate::stdlib::{StdFunction, StdType};
@@ -47,7 +47,7 @@ impl Checker<'_> {
             return;
         }
         let mut error =
-            Diagnostic::error("unknown-name", format!("unknown {what} `{}`", name.text))
+            Diagnostic::error(Code::UnknownName, format!("unknown {what} `{}`", name.text))
                 .at(name.span);
         if self.suggestions_left > 0 {
             self.suggestions_left -= 1;

@@ -2,11 +2,11 @@
 
 use isle_syntax::ast::Name;
 use isle_syntax::forms::{Form, Place};
-use isle_syntax::{Diagnostic, Items, Kind, MAX_DEPTH, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Items, Kind, MAX_DEPTH, Sexp, Span};
 
 use super::literals::Fixed;
-use super::macros::Scope;
 use super::rules::{Body, Visible, name_of};
+use super::scope::Scope;
 use super::{MAX_PATTERNS, MAX_PATTERNS_IN_RULE};
 use crate::{Extractor, Pattern, PatternKind, TermId, TypeId, VarId};
 
@@ -36,7 +36,7 @@ impl<'a> Body<'_, 'a> {
                     .filter(|name| name.is_number() || name.text().starts_with(['$', '"']))
                 {
                     self.error(
-                        "syntax",
+                        Code::Syntax,
                         name.span(),
                         format!("expected a variable before `@`, found `{name}`"),
                     );
@@ -69,7 +69,7 @@ impl<'a> Body<'_, 'a> {
     }
 
     fn refuse(&mut self, message: String) {
-        self.error("limit", self.span, message);
+        self.error(Code::Limit, self.span, message);
         self.patterns_left = 0;
     }
 
@@ -125,7 +125,7 @@ impl<'a> Body<'_, 'a> {
     ) {
         let (program, text) = (&self.checker.program, name.text);
         let warning =
-            |message: String| Diagnostic::warning("misleading-variable", message).at(name.span);
+            |message: String| Diagnostic::warning(Code::MisleadingVariable, message).at(name.span);
         if let PatternKind::Equal(var) = *kind {
             if scope.id == 0 && self.arm_start.is_some_and(|first| var < first) {
                 let found = warning(format!(
@@ -201,7 +201,7 @@ impl<'a> Body<'_, 'a> {
         if bare {
             let fixed = format!("({})", name.text.replace("::", "."));
             let error = Diagnostic::error(
-                "bare-variant",
+                Code::BareVariant,
                 format!("`{}` without parentheses would be a variable", name.text),
             );
             self.fail(
@@ -220,7 +220,7 @@ impl<'a> Body<'_, 'a> {
                 && self.checker.program.types[ty].once
             {
                 let error = Diagnostic::error(
-                    "used-twice",
+                    Code::UsedTwice,
                     format!(
                         "`{}` is a `once` value, so no other can equal it",
                         name.text
@@ -260,7 +260,7 @@ impl<'a> Body<'_, 'a> {
         let first = &self.vars[var];
         if first.ty != ty && ![first.ty, ty].contains(&TypeId::UNKNOWN) {
             let error = Diagnostic::error(
-                "or-bindings",
+                Code::OrBindings,
                 format!("the alternatives bind `{}` at different types", name.text),
             )
             .label(
@@ -283,7 +283,7 @@ impl<'a> Body<'_, 'a> {
     ) -> PatternKind {
         let Some((head, items)) = pattern.call() else {
             self.error(
-                "syntax",
+                Code::Syntax,
                 pattern.span(),
                 "expected a term's name after this `(`",
             );
@@ -296,7 +296,7 @@ impl<'a> Body<'_, 'a> {
             (Some(Form::And), declared) => {
                 if let Some(term) = declared {
                     let error = Diagnostic::error(
-                        "ambiguous-and",
+                        Code::AmbiguousAnd,
                         "`and` in a pattern always joins patterns, but a term has that name",
                     );
                     self.fail(
@@ -333,7 +333,7 @@ impl<'a> Body<'_, 'a> {
                     self.warn_unless_commuted(outer.1, name.span);
                 }
                 if inner.len() != 1 {
-                    self.error("syntax", pattern.span(), "`comm` takes one pattern");
+                    self.error(Code::Syntax, pattern.span(), "`comm` takes one pattern");
                 }
                 PatternKind::And(inner)
             }
@@ -350,7 +350,7 @@ impl<'a> Body<'_, 'a> {
     pub fn warn_unless_commuted(&mut self, before: usize, span: Span) {
         if self.commutative_terms == before && !self.failed {
             let warning = Diagnostic::warning(
-                "idle-comm",
+                Code::IdleComm,
                 "this `comm` does nothing: no term inside it is commutative",
             );
             self.checker.report(warning.at(span).note("declare one with `(commutative TERM 0 1)`; a rule's own arguments are never swapped"));
@@ -390,7 +390,7 @@ impl<'a> Body<'_, 'a> {
             }
         }
         if alternatives.is_empty() {
-            self.error("syntax", span, "`or` needs at least one alternative");
+            self.error(Code::Syntax, span, "`or` needs at least one alternative");
         }
         for visible in self.from_alternatives.split_off(shared_before) {
             if let Some((lacking, _)) = alternatives
@@ -398,7 +398,7 @@ impl<'a> Body<'_, 'a> {
                 .find(|(_, bound)| !bound.contains(&visible.var))
             {
                 let error = Diagnostic::error(
-                    "or-bindings",
+                    Code::OrBindings,
                     format!(
                         "the alternatives bind different variables: not all of them bind `{}`",
                         visible.name
@@ -459,7 +459,7 @@ impl<'a> Body<'_, 'a> {
             let rest = args.remove(position);
             if let Some(second) = args.iter().find(|arg| is_rest(arg)) {
                 self.error(
-                    "syntax",
+                    Code::Syntax,
                     second.span(),
                     "a term's arguments can have only one `..`",
                 );
@@ -577,7 +577,7 @@ impl<'a> Body<'_, 'a> {
                     "`{}` is commutative, so its macro must use both those parameters, at one type",
                     term.name
                 );
-                self.error("bad-declaration", term.span, message);
+                self.error(Code::BadDeclaration, term.span, message);
             }
         }
         self.has_choices = true;
@@ -607,14 +607,14 @@ impl<'a> Body<'_, 'a> {
                 return false;
             }
             None if term.variant().is_none() => (
-                "no-extractor",
+                Code::NoExtractor,
                 format!(
                     "`{}` has no extractor, so a pattern cannot use it",
                     term.name
                 ),
             ),
             _ if term.flags.multi && (!self.flags.multi || self.arm_start.is_some()) => {
-                ("multi", self.multi_misuse(id))
+                (Code::Multi, self.multi_misuse(id))
             }
             _ => return true,
         };

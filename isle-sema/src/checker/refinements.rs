@@ -1,10 +1,10 @@
 //! Checks the patterns that test a value and bind nothing: `range` and `not`.
 
 use isle_syntax::ast::{Flags, Name};
-use isle_syntax::{Diagnostic, Integer, Items, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Integer, Items, Sexp, Span};
 
-use super::macros::Scope;
 use super::rules::Body;
+use super::scope::Scope;
 use crate::clauses::{MAX_NEGATED_WAYS, ways};
 use crate::stdlib::{StdFunction, StdOp, StdType};
 use crate::{Extractor, IntType, Origin, PatternKind, Term, TypeId};
@@ -19,7 +19,7 @@ impl<'a> Body<'_, 'a> {
         scope: &Scope<'a, '_>,
     ) -> PatternKind {
         let Some(ends) = items.exactly::<2>() else {
-            self.error("syntax", span, "expected `(range LOW HIGH)`");
+            self.error(Code::Syntax, span, "expected `(range LOW HIGH)`");
             return PatternKind::Wildcard;
         };
         let own = &self.checker.program.types[ty];
@@ -29,7 +29,7 @@ impl<'a> Body<'_, 'a> {
                     "a range matches one of Rust's integer types, and `{}` is none",
                     own.name
                 );
-                self.error("type-mismatch", span, message);
+                self.error(Code::TypeMismatch, span, message);
             }
             return PatternKind::Wildcard;
         };
@@ -42,7 +42,7 @@ impl<'a> Body<'_, 'a> {
         };
         if low > high {
             let error = Diagnostic::error(
-                "literal-range",
+                Code::LiteralRange,
                 format!("this range is empty: {low} is above {high}"),
             );
             self.fail(
@@ -84,12 +84,12 @@ impl<'a> Body<'_, 'a> {
         let (code, message) = match Integer::parse(end.text()) {
             Ok(value) if int.wrap(value.bits()) == value => return Some(value),
             _ if !end.is_number() => (
-                "syntax",
+                Code::Syntax,
                 format!("expected an integer literal as the end of a range, found `{end}`"),
             ),
-            Err(fault) => ("literal-range", format!("`{end}` {fault}")),
+            Err(fault) => (Code::LiteralRange, format!("`{end}` {fault}")),
             Ok(_) => (
-                "literal-range",
+                Code::LiteralRange,
                 format!(
                     "`{end}` is outside `{}`, which runs from {} to {}",
                     int.name,
@@ -110,7 +110,7 @@ impl<'a> Body<'_, 'a> {
         scope: &Scope<'a, '_>,
     ) -> PatternKind {
         let Some([inner]) = items.exactly() else {
-            self.error("syntax", span, "`not` takes one pattern");
+            self.error(Code::Syntax, span, "`not` takes one pattern");
             return PatternKind::Wildcard;
         };
         let (visible_before, had_choices) = (self.visible.len(), self.has_choices);
@@ -124,7 +124,7 @@ impl<'a> Body<'_, 'a> {
             let message = format!(
                 "the alternatives and orders in this `not` combine in more ways than the limit of {MAX_NEGATED_WAYS}"
             );
-            self.error("limit", span, message);
+            self.error(Code::Limit, span, message);
         }
         PatternKind::Not(Box::new(inner))
     }
@@ -145,7 +145,7 @@ impl<'a> Body<'_, 'a> {
             "`{}` is first named inside a `not`, which binds nothing",
             name.text
         );
-        let error = Diagnostic::error("unknown-name", message)
+        let error = Diagnostic::error(Code::UnknownName, message)
             .at(name.span)
             .label(self.vars[var].span, "this is another variable");
         self.fail(error.note("to compare with it, bind it before the `not`"));

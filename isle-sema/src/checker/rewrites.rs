@@ -1,7 +1,7 @@
 //! Checks `(rewrite step... E)`, which becomes a call of a term made for it.
 
 use isle_syntax::forms::Form;
-use isle_syntax::{Diagnostic, Items, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Items, Sexp, Span};
 
 use super::rules::{Body, name_of};
 use crate::{Constructor, Expr, Flags, Origin, Param, Rewrite, Term, TermId, TypeId};
@@ -14,7 +14,7 @@ impl<'a> Body<'_, 'a> {
         };
         let Some((&tree, names)) = items.split_last().filter(|(_, names)| is_steps(names)) else {
             self.error(
-                "syntax",
+                Code::Syntax,
                 span,
                 format!("expected `{}`", Form::Rewrite.syntax().usage),
             );
@@ -58,7 +58,7 @@ impl<'a> Body<'_, 'a> {
             .map(|param| param.ty)
             .chain([term.result]);
         if !term.is_undefined() && !types.any(|ty| ty == TypeId::UNKNOWN) {
-            let error = Diagnostic::error("bad-rewrite", format!("`{name}` cannot be a step"))
+            let error = Diagnostic::error(Code::BadRewrite, format!("`{name}` cannot be a step"))
                 .at(name.span())
                 .label(term.span, "declared here")
                 .note("a step has rules, is not `multi`, and takes and gives one enum or struct of a region");
@@ -80,7 +80,7 @@ impl<'a> Body<'_, 'a> {
                 "only an enum or struct of a region can be rewritten, and this is a `{root}`"
             );
             if tree.ty != TypeId::UNKNOWN {
-                self.error("bad-rewrite", tree.span, message);
+                self.error(Code::BadRewrite, tree.span, message);
             }
             return None;
         }
@@ -98,7 +98,7 @@ impl<'a> Body<'_, 'a> {
             } else {
                 continue;
             };
-            self.error("bad-rewrite", name.span(), message);
+            self.error(Code::BadRewrite, name.span(), message);
             return None;
         }
         Some(rewrite)

@@ -2,9 +2,9 @@
 
 use isle_syntax::ast::{self, Flags, Name};
 use isle_syntax::forms::{Form, Place};
-use isle_syntax::{Diagnostic, Items, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Items, Sexp, Span};
 
-use super::macros::Scope;
+use super::scope::Scope;
 use super::{Checker, MAX_EXPRS_IN_RULE, MAX_PATTERNS_IN_RULE, count};
 use crate::{
     Constructor, Expectation, Expr, ExprKind, Guard, Literal, Pattern, PatternKind, Rule, Symbol,
@@ -103,7 +103,7 @@ impl<'a> Checker<'a> {
         let Some((head, items)) = pattern.call() else {
             self.lost_rules = true;
             return self.error(
-                "syntax",
+                Code::Syntax,
                 pattern_span,
                 "a rule's pattern starts with the term that it defines: `(term argument...)`"
                     .to_owned(),
@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
         {
             let message = format!("two rules are named `{}`", name.text);
             self.report(
-                Diagnostic::warning("duplicate-rule-name", message)
+                Diagnostic::warning(Code::DuplicateRuleName, message)
                     .at(name.span)
                     .label(first, "the first is here"),
             );
@@ -215,7 +215,7 @@ impl<'c, 'a> Body<'c, 'a> {
         }
     }
 
-    pub fn error(&mut self, code: &'static str, span: Span, message: impl Into<String>) {
+    pub fn error(&mut self, code: Code, span: Span, message: impl Into<String>) {
         self.fail(Diagnostic::error(code, message).at(span));
     }
 
@@ -240,7 +240,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 self.checker.type_name(expected),
                 self.checker.type_name(found)
             );
-            let error = Diagnostic::error("type-mismatch", message).at(span);
+            let error = Diagnostic::error(Code::TypeMismatch, message).at(span);
             self.fail(self.with_unfit_converter(error, found, expected));
         }
         found == expected
@@ -278,7 +278,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 count(term.params.len(), "argument")
             );
             self.fail(
-                Diagnostic::error("argument-count", message)
+                Diagnostic::error(Code::ArgumentCount, message)
                     .at(span)
                     .label(term.span, "declared here"),
             );
@@ -315,7 +315,7 @@ impl<'c, 'a> Body<'c, 'a> {
         for (_, span) in self.doubted.extract_if(.., |(doubted, _)| *doubted == var) {
             let diagnostics = &mut self.checker.diagnostics;
             let is_doubt = |found: &Diagnostic| {
-                found.code == "misleading-variable" && found.span() == Some(span)
+                found.code == Code::MisleadingVariable && found.span() == Some(span)
             };
             if let Some(position) = diagnostics.iter().rposition(is_doubt) {
                 diagnostics.remove(position);
@@ -331,7 +331,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 term.name
             );
             self.fail(
-                Diagnostic::error("duplicate-definition", message)
+                Diagnostic::error(Code::DuplicateDefinition, message)
                     .at(span)
                     .label(function.span, "the constructor is here"),
             );
@@ -340,7 +340,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 "`{}` is `multi`: all its matching rules fire, so they have no priority",
                 term.name
             );
-            self.fail(Diagnostic::error("multi", message).at(span).fix(
+            self.fail(Diagnostic::error(Code::Multi, message).at(span).fix(
                 "remove the priority",
                 span,
                 "",
@@ -368,7 +368,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 self.vars[var].name
             );
             self.fail(
-                Diagnostic::error("multi", message)
+                Diagnostic::error(Code::Multi, message)
                     .at(self.vars[var].span)
                     .note("write a rule for each alternative or order"),
             );
@@ -446,7 +446,7 @@ impl<'c, 'a> Body<'c, 'a> {
             }
             _ => {
                 let error = Diagnostic::error(
-                    "syntax",
+                    Code::Syntax,
                     format!("expected a guard: {}", Form::usages(Place::Guard)),
                 );
                 self.fail(
@@ -480,7 +480,7 @@ impl<'c, 'a> Body<'c, 'a> {
                 self.checker.type_name(guard.ty)
             );
             self.checker.report(
-                Diagnostic::warning("infallible-guard", "this guard cannot fail")
+                Diagnostic::warning(Code::InfallibleGuard, "this guard cannot fail")
                     .at(guard.span)
                     .note(note),
             );

@@ -1,7 +1,7 @@
 //! Declares terms and constants, and attaches externs, macros, converters and commutativity.
 
 use isle_syntax::ast::{self, Definition, DefinitionKind, Name};
-use isle_syntax::{Diagnostic, Sexp, Span};
+use isle_syntax::{Code, Diagnostic, Sexp, Span};
 use rustc_hash::FxHashMap;
 
 use super::patterns::REST;
@@ -99,14 +99,14 @@ impl<'a> Checker<'a> {
         let result = self.type_of(decl.result);
         if decl.result.borrowed {
             self.error(
-                "borrow-escapes",
+                Code::BorrowEscapes,
                 decl.result.ty.span,
                 format!("a borrowed `{}` cannot be returned", decl.result.ty.text),
             );
         }
         if params.len() > MAX_PARAMS {
             self.error(
-                "limit",
+                Code::Limit,
                 name.span,
                 format!(
                     "`{}` has more parameters than the limit of {MAX_PARAMS}",
@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
         }
         if decl.flags.multi && decl.flags.partial {
             self.error(
-                "bad-declaration",
+                Code::BadDeclaration,
                 name.span,
                 format!(
                     "`{}` cannot be `partial`: a `multi` term can already give no result",
@@ -143,7 +143,7 @@ impl<'a> Checker<'a> {
                     name.text
                 );
                 self.report(
-                    Diagnostic::error("bad-declaration", message)
+                    Diagnostic::error(Code::BadDeclaration, message)
                         .at(name.span)
                         .label(first.span, "defined here"),
                 );
@@ -178,7 +178,7 @@ impl<'a> Checker<'a> {
         if matches!(name.text, "$true" | "$false") {
             if ty != TypeId::BOOL && ty != TypeId::UNKNOWN {
                 self.error(
-                    "type-mismatch",
+                    Code::TypeMismatch,
                     name.span,
                     format!("`{}` is a `bool`", name.text),
                 );
@@ -187,7 +187,7 @@ impl<'a> Checker<'a> {
         }
         if self.program.types[ty].once {
             self.error(
-                "bad-declaration",
+                Code::BadDeclaration,
                 name.span,
                 format!(
                     "a constant cannot have the `once` type `{}`",
@@ -230,7 +230,7 @@ impl<'a> Checker<'a> {
             _ => "defined by its type",
         };
         self.error(
-            "duplicate-definition",
+            Code::DuplicateDefinition,
             name.span,
             format!(
                 "`{}` is {what}, and cannot be given another meaning",
@@ -280,7 +280,7 @@ impl<'a> Checker<'a> {
         term.extractor = Some(extractor);
         if lends {
             self.error(
-                "borrow-escapes",
+                Code::BorrowEscapes,
                 name.span,
                 format!(
                     "the extractor `{}` cannot return a borrowed value",
@@ -303,7 +303,7 @@ impl<'a> Checker<'a> {
         let (declared, multi, decl_span) = (term.params.len(), term.flags.multi, term.span);
         if multi {
             self.error(
-                "bad-declaration",
+                Code::BadDeclaration,
                 name.span,
                 format!(
                     "`{}` is `multi`, so its extractor must be `extern`",
@@ -319,7 +319,7 @@ impl<'a> Checker<'a> {
                 params.len()
             );
             self.report(
-                Diagnostic::error("argument-count", message)
+                Diagnostic::error(Code::ArgumentCount, message)
                     .at(name.span)
                     .label(decl_span, "declared here"),
             );
@@ -385,7 +385,7 @@ impl<'a> Checker<'a> {
                 name.text
             );
             self.report(
-                Diagnostic::error("type-mismatch", message)
+                Diagnostic::error(Code::TypeMismatch, message)
                     .at(name.span)
                     .label(term.span, "declared here"),
             );
@@ -421,7 +421,7 @@ impl<'a> Checker<'a> {
             ),
         };
         self.error(
-            "bad-declaration",
+            Code::BadDeclaration,
             name.span,
             format!("`{}` cannot be declared commutative: {fault}", name.text),
         );
@@ -449,7 +449,7 @@ impl<'a> Checker<'a> {
             .filter(|term| term.is_undefined() && !term.incomplete);
         self.diagnostics.extend(undefined.map(|term| {
             Diagnostic::error(
-                "undefined-term",
+                Code::UndefinedTerm,
                 format!(
                     "`{}` is declared, but has no rules, extractor or extern",
                     term.name

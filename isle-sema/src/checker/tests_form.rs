@@ -1,11 +1,11 @@
 //! Checks `(test ...)` forms, and the lone expression of `islec eval`.
 
 use isle_syntax::forms::Form;
-use isle_syntax::{FileId, Items, Sexp, Sources, Span, ast};
+use isle_syntax::{Code, FileId, Items, Sexp, Sources, Span, ast};
 
 use super::Checker;
-use super::macros::Scope;
 use super::rules::{Body, name_of};
+use super::scope::Scope;
 use crate::{ConstId, Constructor, Expr, Extractor, Pattern, PatternKind, Stub, Test, TypeId};
 
 impl<'a> Checker<'a> {
@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
             Some(None) => {
                 let usage = Form::Never.syntax().usage;
                 return body.error(
-                    "syntax",
+                    Code::Syntax,
                     test.expected.span(),
                     format!("expected `{usage}`"),
                 );
@@ -90,7 +90,7 @@ impl<'a> Checker<'a> {
                 start: 0,
                 end: sources.file(file).text().len() as u32,
             };
-            return self.error("syntax", whole, "expected one expression".to_owned());
+            return self.error(Code::Syntax, whole, "expected one expression".to_owned());
         };
         let span = form.span();
         let mut body = Body::new(self, None, span);
@@ -136,7 +136,11 @@ impl<'a> Body<'_, 'a> {
     /// picks the extractor.
     fn stub(&mut self, span: Span, mut items: Items<'a>) -> Option<Stub> {
         let Some((mut head, mut inputs)) = items.next().and_then(Sexp::call) else {
-            self.error("syntax", span, "expected `(stub (term argument...) value)`");
+            self.error(
+                Code::Syntax,
+                span,
+                "expected `(stub (term argument...) value)`",
+            );
             return None;
         };
         let asks_for_extractor = head.text() == "extractor"
@@ -157,7 +161,7 @@ impl<'a> Body<'_, 'a> {
             (_, Some(Extractor::Extern { .. })) => (true, vec![term.result], params),
             _ => {
                 self.error(
-                    "bad-stub",
+                    Code::BadStub,
                     head.span(),
                     format!("`{}` is not an extern, so it needs no stub", term.name),
                 );
@@ -175,12 +179,12 @@ impl<'a> Body<'_, 'a> {
             .exactly()
             .is_some_and(|[only]| self.checker.is_fails(only));
         if fails && !can_fail {
-            self.error("bad-stub", span, format!("`{head}` cannot fail"));
+            self.error(Code::BadStub, span, format!("`{head}` cannot fail"));
         }
         let mut values = |given: Items<'a>, types: Vec<TypeId>, what: &str| {
             if given.clone().count() != types.len() {
                 self.error(
-                    "bad-stub",
+                    Code::BadStub,
                     span,
                     format!("a stub of `{head}` has {}", super::count(types.len(), what)),
                 );

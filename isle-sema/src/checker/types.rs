@@ -1,7 +1,7 @@
 //! Declares regions and types, with the terms of their variants.
 
 use isle_syntax::ast::{self, Definition, DefinitionKind, Flags, Name, TypeBody};
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Checker, MAX_PARAMS};
@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
                 );
             } else if self.program.regions.len() == MAX_REGIONS {
                 return self.error(
-                    "limit",
+                    Code::Limit,
                     name.span,
                     format!("more regions than the limit of {MAX_REGIONS}"),
                 );
@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
                         "the region `{}` would be within itself",
                         self.program.regions[region].name
                     );
-                    self.error("region", outer_name.span, message);
+                    self.error(Code::Region, outer_name.span, message);
                 }
                 outer => self.program.regions[region].within = outer,
             }
@@ -150,7 +150,7 @@ impl<'a> Checker<'a> {
             ),
             None if restates_itself => {}
             None => self.error(
-                "duplicate-definition",
+                Code::DuplicateDefinition,
                 name.span,
                 format!("`{}` is a built-in type", name.text),
             ),
@@ -163,7 +163,7 @@ impl<'a> Checker<'a> {
             TypeBody::Primitive(rust) => {
                 if ty.external || ty.nodebug {
                     let message = "`extern` and `nodebug` do not apply to a primitive, which is always the host's";
-                    self.error("bad-declaration", ty.name.span, message.to_owned());
+                    self.error(Code::BadDeclaration, ty.name.span, message.to_owned());
                 }
                 TypeKind::Primitive(rust.text.to_owned())
             }
@@ -199,7 +199,7 @@ impl<'a> Checker<'a> {
                 "`{}` cannot be `{word}`: a type in a region is a shared reference to a generated node",
                 ty.name.text
             );
-            self.error("region", ty.name.span, message);
+            self.error(Code::Region, ty.name.span, message);
         }
         self.program.types[id] = Type {
             external: ty.external,
@@ -235,7 +235,7 @@ impl<'a> Checker<'a> {
         }
         if fields.len() > MAX_PARAMS {
             self.error(
-                "limit",
+                Code::Limit,
                 name.span,
                 format!("`{term_name}` has more fields than the limit of {MAX_PARAMS}"),
             );
@@ -249,7 +249,7 @@ impl<'a> Checker<'a> {
                     "a borrowed `{}` cannot be stored in a field",
                     field.ty.ty.text
                 );
-                self.error("borrow-escapes", field.ty.ty.span, message);
+                self.error(Code::BorrowEscapes, field.ty.ty.span, message);
             }
             holdings.push(Holding {
                 holder,
@@ -335,7 +335,7 @@ impl<'a> Checker<'a> {
                     "`{}` is in a region, so it is shared and cannot hold the `once` type `{}`",
                     holder.name, held.name
                 );
-                self.error("region", field.span, message);
+                self.error(Code::Region, field.span, message);
             } else if let Some(&shorter) = held_regions
                 .iter()
                 .find(|&&region| !program.outlives(region, own))
@@ -349,7 +349,7 @@ impl<'a> Checker<'a> {
                     "a type may hold values of its own region, or of one that outlives it: `(region {own} (within {shorter}))`"
                 );
                 self.report(
-                    Diagnostic::error("region", message)
+                    Diagnostic::error(Code::Region, message)
                         .at(field.span)
                         .note(help),
                 );
@@ -376,7 +376,7 @@ impl<'a> Checker<'a> {
                 match inline[ty].pop() {
                     Some(field) if on_path[field.held] => {
                         let name = self.type_name(field.held);
-                        let error = Diagnostic::error("recursive-type", format!("the type `{name}` contains itself, so it has no finite size"))
+                        let error = Diagnostic::error(Code::RecursiveType, format!("the type `{name}` contains itself, so it has no finite size"))
                             .at(field.span)
                             .note(format!("put it in a region: `(region ast)` and `(type {name} (region ast) ...)`"));
                         let error = self.with_list_field_note(error, field.held);

@@ -3,7 +3,7 @@
 //! The check is on places rather than variables, so it sees through `@`, `let`, macros and
 //! converters: two names for one value are one place, and a field's place leads to its parent's.
 
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use super::lower::Lowering;
@@ -178,7 +178,7 @@ impl Lowering<'_> {
             .or_else(|| progress.pieces.iter().find(splits_a_piece))
         {
             Diagnostic::error(
-                "used-twice",
+                Code::UsedTwice,
                 format!("this `{}` is a `once` value, and is used twice", ty.name),
             )
             .label(span, "used again here")
@@ -187,7 +187,7 @@ impl Lowering<'_> {
             return progress.pieces.extend(is_piece.then_some((place, span)));
         } else if lent {
             Diagnostic::error(
-                "borrow-escapes",
+                Code::BorrowEscapes,
                 format!(
                     "this `{}` is only borrowed, so it cannot be consumed, returned or stored",
                     ty.name
@@ -197,7 +197,7 @@ impl Lowering<'_> {
             .label(term.span, "a `ref` parameter of this term lends it")
         } else if term.flags.multi && !progress.fresh.contains(&place) {
             Diagnostic::error(
-                "used-twice",
+                Code::UsedTwice,
                 format!(
                     "this `{}` is a `once` value, and could be used twice",
                     ty.name
@@ -221,7 +221,7 @@ impl Lowering<'_> {
             let ty = &self.program.types[param.ty];
             if ty.once && !param.borrowed {
                 let error = Diagnostic::error(
-                    "borrow-escapes",
+                    Code::BorrowEscapes,
                     format!(
                         "a guard only borrows `once` values, but this would consume a `{}`",
                         ty.name

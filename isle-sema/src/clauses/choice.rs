@@ -5,45 +5,14 @@
 //! of each alternative that matches. The rest of the rule follows it once.
 
 use super::lower::Lowering;
+use super::ways::ways;
 use super::{Alternative, Choice, Condition, Place, PlaceId, Yield};
-use crate::{Id, Pattern, PatternKind, Program, Rule, TypeId, VarId};
+use crate::{Id, Pattern, PatternKind, Program, TypeId, VarId};
 
 /// An `or` with more ways to match than this is not made into one step.
 const MAX_WAYS: usize = 1024;
 
-/// The most ways in which the pattern inside a `not` may match.
-pub const MAX_NEGATED_WAYS: usize = 4096;
-
-/// The number of ways to match, counting both orders of a commutative term as `swap`.
-pub fn ways(pattern: &Pattern, swap: usize) -> usize {
-    let inner = pattern.children().iter().map(|child| ways(child, swap));
-    match pattern.kind {
-        PatternKind::Or(_) => inner.fold(0, usize::saturating_add),
-        PatternKind::Swap(..) => swap,
-        PatternKind::Not(_) => 1,
-        _ => inner.fold(1, usize::saturating_mul),
-    }
-}
-
-/// Whether a rule's `or`s have more combinations than `limit`, and far more than alternatives.
-pub(super) fn multiplies(rule: &Rule, limit: usize) -> bool {
-    let mut alternatives = 0;
-    rule.walk_patterns(&mut |pattern| {
-        if let PatternKind::Or(parts) = &pattern.kind {
-            alternatives += parts.len();
-        }
-    });
-    let patterns = rule
-        .args
-        .iter()
-        .chain(rule.guards.iter().map(|guard| &guard.pattern));
-    let combinations = patterns
-        .map(|pattern| ways(pattern, 1))
-        .fold(1, usize::saturating_mul);
-    limit == 0 || combinations > limit.max(2 * alternatives)
-}
-
-/// Whether a copy of a value would copy a string or a list.  Only two levels of fields are seen.
+/// Whether a copy of a value would copy a string or a list. Only two levels of fields are seen.
 fn is_costly_to_copy(program: &Program, ty: TypeId, depth: usize) -> bool {
     let ty = &program.types[ty];
     let mut fields = ty

@@ -3,12 +3,12 @@
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Case, Choice, Clause, Clauses, Condition, Place, PlaceId, PlaceInfo, Step, Yield, choice,
-    compare_places,
+    Case, Choice, Clause, Clauses, Condition, Place, PlaceId, PlaceInfo, Step, Yield,
+    compare_places, ways,
 };
 use crate::{
     Cut, Expr, ExprKind, Guard, Id, Literal, Pattern, PatternKind, Program, Rule, RuleId, Table,
@@ -164,7 +164,7 @@ impl Lowering<'_> {
             rule.walk_patterns(&mut |pattern| {
                 swaps += usize::from(matches!(pattern.kind, PatternKind::Swap(..)))
             });
-            self.path.unroll_alternatives = !choice::multiplies(rule, self.unroll_limit);
+            self.path.unroll_alternatives = !ways::multiplies(rule, self.unroll_limit);
         }
         (self.path.unroll_swaps, self.path.patterns_seen) = (swaps <= MAX_UNROLLED_SWAPS, 0);
         self.path.choices.clear();
@@ -184,7 +184,7 @@ impl Lowering<'_> {
                 let message = format!(
                     "the `or`s of this rule combine in more ways than the limit of {MAX_ALTERNATIVES}, or of {MAX_EXPANDED_PATTERNS} patterns in all"
                 );
-                let error = Diagnostic::error("limit", message)
+                let error = Diagnostic::error(Code::Limit, message)
                     .at(rule.pattern_span)
                     .note("move an `or` into a helper term, and call that in a guard");
                 return self.diagnostics.push(error);
@@ -192,7 +192,7 @@ impl Lowering<'_> {
         }
         if let (true, Some((earlier, later))) = (!can_match, conflict) {
             let error = Diagnostic::error(
-                "contradiction",
+                Code::Contradiction,
                 "this rule can never match: it asks one value to be two different things",
             )
             .label(later, "it cannot be this")

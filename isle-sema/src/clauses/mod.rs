@@ -20,59 +20,85 @@ mod action;
 mod choice;
 mod lower;
 mod schedule;
+mod ways;
 
-pub(crate) use choice::{MAX_NEGATED_WAYS, ways};
 pub use lower::{MAX_ALTERNATIVES, lower_term};
+pub(crate) use ways::{MAX_NEGATED_WAYS, ways};
 
 use std::cmp::Ordering;
 use std::collections::BTreeMap;
 
 use crate::{ConstId, Literal, Program, RuleId, Table, TermId, TypeId, VarId, define_ids};
 
-define_ids!(PlaceId);
+define_ids!(
+    /// A position in [`Clauses::places`].
+    PlaceId
+);
 
+/// A value that matching can name.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Place {
+    /// The term's argument at this position.
     Arg(u32),
+    /// A literal of this type.
     Literal(TypeId, Literal),
+    /// A constant of the host.
     Const(ConstId),
     /// Of an enum known to be that variant, or of a struct.
     Field {
+        /// The value that holds the field.
         of: PlaceId,
+        /// Its variant or struct.
         variant: TermId,
+        /// The field's position.
         index: u32,
     },
     /// A call of an extractor. It is no value itself; its `Output`s are.
     Extract {
+        /// The extractor.
         term: TermId,
+        /// The value that it is given.
         input: PlaceId,
     },
     /// A call of a constructor, or a new variant or struct. If the term is `partial` or `multi`,
     /// the value is `Output` 0 of this place. `instance` is 0 for a call that is shared with equal
     /// ones, and counts those of a right side that run in order.
     Call {
+        /// What is called or built.
         term: TermId,
+        /// The arguments or fields.
         args: Box<[PlaceId]>,
+        /// Tells apart equal calls that must each run.
         instance: u32,
     },
     /// Yields `(a, b)`, then `(b, a)`.
     Orders {
+        /// The first operand, as written.
         a: PlaceId,
+        /// The second operand.
         b: PlaceId,
+        /// Tells apart the loops of different rules.
         instance: u32,
     },
     /// Yields the front and the back of a list, for each position from the left.
     Cuts {
+        /// The list.
         of: PlaceId,
+        /// Tells apart the loops of different rules.
         instance: u32,
     },
     /// Yields the outputs of each alternative of its [`Choice`] that matches. They read `inputs`.
     Choice {
+        /// The places that the alternatives read.
         inputs: Box<[PlaceId]>,
+        /// Tells apart the choices of different rules.
         instance: u32,
     },
+    /// One of the values that a call or a loop gives.
     Output {
+        /// The call or loop.
         of: PlaceId,
+        /// The value's position.
         index: u32,
     },
 }
@@ -132,17 +158,23 @@ pub fn compare_places(places: &Table<PlaceId, PlaceInfo>, a: PlaceId, b: PlaceId
 /// How many results computing a place gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Yield {
+    /// Exactly one.
     One,
+    /// One, or none if it fails.
     Optional,
+    /// Any number.
     Many,
 }
 
+/// A place, and what is known of it.
 #[derive(Clone, Debug)]
 pub struct PlaceInfo {
+    /// How it is computed.
     pub place: Place,
     /// The type of the value. For a `Call` that of its result; for `Extract` and `Orders` that of
     /// the input.
     pub ty: TypeId,
+    /// How many results computing it gives.
     pub yields: Yield,
     /// It depends on a place that backtracks, so a test on it says nothing certain about the
     /// arguments.
@@ -166,13 +198,18 @@ impl PlaceInfo {
 /// One of the values that a `match` tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Case {
+    /// A variant of an enum or a list.
     Variant(TermId),
+    /// A literal.
     Literal(Literal),
+    /// A constant of the host.
     Const(ConstId),
 }
 
+/// What a [`Step`] asks of its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
+    /// Its value is this case.
     Is(Case),
     /// The other place comes first by [`compare_places`].
     Equals(PlaceId),
@@ -180,14 +217,19 @@ pub enum Condition {
     Yields,
 }
 
+/// One test of a clause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Step {
+    /// The value that is tested.
     pub place: PlaceId,
+    /// What must hold of it.
     pub condition: Condition,
 }
 
+/// One way for a rule to match.
 #[derive(Clone, Debug)]
 pub struct Clause {
+    /// The rule that it comes from.
     pub rule: RuleId,
     /// In the order written, without repeats.
     pub steps: Vec<Step>,
@@ -196,6 +238,7 @@ pub struct Clause {
     pub facts: Vec<(PlaceId, Case)>,
     /// The places of the left side's variables.
     pub bindings: Vec<(VarId, PlaceId)>,
+    /// What happens when every step passes.
     pub action: Action,
 }
 
@@ -206,6 +249,7 @@ pub struct Action {
     pub inputs: Vec<PlaceId>,
     /// The calls that run in order.
     pub effects: Vec<PlaceId>,
+    /// The value of the right side.
     pub result: PlaceId,
     /// The `once` values that it moves.
     pub consumed: Vec<PlaceId>,
@@ -216,9 +260,11 @@ pub struct Action {
 /// The rules of one term.
 #[derive(Clone, Debug, Default)]
 pub struct Clauses {
+    /// The places of all the clauses.
     pub places: Table<PlaceId, PlaceInfo>,
     /// By rule in source order; those of one rule in the order they are tried.
     pub clauses: Vec<Clause>,
+    /// The alternatives of each [`Place::Choice`].
     pub choices: BTreeMap<PlaceId, Choice>,
 }
 
@@ -231,10 +277,12 @@ pub struct Choice {
     pub negated: bool,
 }
 
+/// One branch of a [`Choice`].
 #[derive(Clone, Debug)]
 pub struct Alternative {
     /// None of them is a loop, unless the choice is negated.
     pub steps: Vec<Step>,
+    /// The values that the choice gives if this branch matches.
     pub outputs: Vec<PlaceId>,
 }
 

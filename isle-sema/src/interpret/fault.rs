@@ -1,37 +1,49 @@
 //! What can end a run early, and the message for it.
 
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 
 use super::{Call, Heap, MAX_CALL_DEPTH, MAX_RESULTS, MAX_VALUES, Value};
 use crate::{ConstId, Constructor, MAX_NESTED_CHANGES, Program, RuleId};
 
+/// Why a run of the interpreter ended without a result.
 #[derive(Clone, Debug)]
 pub struct Fault {
+    /// What went wrong.
     pub kind: FaultKind,
+    /// Where, if it has a place in the rules.
     pub span: Option<Span>,
     /// The innermost calls in progress, innermost first.
     pub during: Vec<Call>,
 }
 
+/// What can go wrong in a run.
 #[derive(Clone, Debug)]
 pub enum FaultKind {
     /// No rule of a total term matches the first call of `during`. Generated code panics.
     NoRule,
     /// The host has no answer for this call.
     UnknownConstructor(Call),
+    /// The host has no answer for this call of an extractor.
     UnknownExtractor(Call),
     /// A test or some arithmetic needs the value of this constant.
     UnknownConstant(ConstId),
+    /// The run has used all of this much fuel.
     OutOfFuel(u64),
     /// A `rewrite` has come back to `tree` by these rules; or, unless it `repeats`, has passed the
     /// limit on nested changes there.
     Endless {
+        /// The rules that fired.
         rules: Vec<RuleId>,
+        /// The tree at which rewriting was stopped.
         tree: Value,
+        /// Whether that tree had been seen before.
         repeats: bool,
     },
+    /// Calls nest deeper than [`MAX_CALL_DEPTH`](super::MAX_CALL_DEPTH).
     TooDeep,
+    /// The run has built more than [`MAX_VALUES`](super::MAX_VALUES) values.
     TooManyValues,
+    /// A call has more than [`MAX_RESULTS`](super::MAX_RESULTS) results.
     TooManyResults,
 }
 
@@ -46,15 +58,16 @@ impl Fault {
         }
     }
 
+    /// The fault as a message for the user.
     pub fn diagnostic(&self, program: &Program, heap: &Heap) -> Diagnostic {
         let text = |call: &Call| heap.brief_call(program, call.term, &call.args);
-        let limit = |message: String| Diagnostic::error("run-limit", message);
-        let needs_host = |message: String| Diagnostic::error("needs-host", message);
+        let limit = |message: String| Diagnostic::error(Code::RunLimit, message);
+        let needs_host = |message: String| Diagnostic::error(Code::NeedsHost, message);
         let mut during = self.during.iter();
         let diagnostic = match &self.kind {
             FaultKind::NoRule => {
                 let call = during.next().map(text).unwrap_or_default();
-                Diagnostic::error("no-rule", format!("no rule matches `{call}`"))
+                Diagnostic::error(Code::NoRule, format!("no rule matches `{call}`"))
                     .note("the term is not `partial`, so generated code would panic here")
             }
             FaultKind::UnknownConstructor(call) => {
@@ -98,7 +111,7 @@ impl Fault {
                 };
                 let spans = rules.iter().map(|&rule| program.rules[rule].pattern_span);
                 spans.fold(
-                    Diagnostic::error("endless-rewrite", message),
+                    Diagnostic::error(Code::EndlessRewrite, message),
                     Diagnostic::at,
                 )
             }

@@ -21,6 +21,7 @@ pub struct Machine<'p> {
     pub(super) program: &'p Program,
     pub(super) interpreter: &'p Interpreter<'p>,
     pub(super) host: &'p mut dyn Host,
+    /// Holds the variants and structs that values refer to.
     pub heap: Heap,
     pub(super) trace: Trace,
     pub(super) selection: Selection,
@@ -41,6 +42,7 @@ struct Active<'p> {
 }
 
 impl<'p> Machine<'p> {
+    /// A machine with the default fuel.
     pub fn new(interpreter: &'p Interpreter<'p>, host: &'p mut dyn Host, heap: Heap) -> Self {
         Machine {
             program: interpreter.program,

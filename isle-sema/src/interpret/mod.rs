@@ -9,6 +9,7 @@
 //! - A tail call takes the place of its caller.
 
 mod attempt;
+mod costing;
 mod endless;
 mod explain;
 mod explain_costs;
@@ -54,11 +55,13 @@ pub const MAX_RESULTS: usize = 1_000_000;
 /// The externs of a program. A call has one result, none if it fails, or any number if it is
 /// `multi`. `None` means that the host cannot say, which ends the run.
 pub trait Host {
+    /// Calls an extern constructor.
     fn construct(&mut self, heap: &mut Heap, term: TermId, args: &[Value]) -> Option<Vec<Value>>;
 
     /// Each result holds one value for each of the term's parameters.
     fn extract(&mut self, heap: &mut Heap, term: TermId, input: Value) -> Option<Vec<Vec<Value>>>;
 
+    /// The value of a constant. By default it is unknown, and equal only to itself.
     fn constant(&mut self, _heap: &mut Heap, constant: ConstId) -> Value {
         Value::Const(constant)
     }
@@ -67,20 +70,26 @@ pub trait Host {
 /// A call, and where it is written.
 #[derive(Clone, Debug)]
 pub struct Call {
+    /// What is called.
     pub term: TermId,
+    /// The arguments.
     pub args: Vec<Value>,
+    /// Where the call is written.
     pub span: Span,
 }
 
 /// The test that kept a left side from matching.
 #[derive(Clone, Debug)]
 pub struct Mismatch {
+    /// Where the test is written.
     pub span: Span,
+    /// How it failed.
     pub failure: Failure,
     /// How many tests had passed.
     pub progress: usize,
 }
 
+/// How a test of a left side failed.
 #[derive(Clone, Debug)]
 pub enum Failure {
     /// The pattern does not match this value.
@@ -105,10 +114,12 @@ pub struct Interpreter<'p> {
 }
 
 impl<'p> Interpreter<'p> {
+    /// Prepares a checked program to run.
     pub fn new(checked: &'p Checked) -> Interpreter<'p> {
         Interpreter::with_ranks(&checked.program, checked.ranks())
     }
 
+    /// The rank of each rule among those of its term.
     pub fn ranks(&self) -> &Table<RuleId, u32> {
         &self.ranks
     }

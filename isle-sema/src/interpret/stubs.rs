@@ -1,6 +1,6 @@
 //! The host of a test: it knows only what the test's stubs and trees say.
 
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::{Heap, Host, Interpreter, Machine, Value};
@@ -35,7 +35,7 @@ impl Host for Stubs<'_> {
 }
 
 fn bad_stub(message: &str, span: Span) -> Box<Diagnostic> {
-    Box::new(Diagnostic::error("bad-stub", message).at(span))
+    Box::new(Diagnostic::error(Code::BadStub, message).at(span))
 }
 
 impl<'p> Stubs<'p> {

@@ -1,6 +1,6 @@
 //! Runs `(test ...)` forms, and the expression of `islec eval`, with stubs for the host.
 
-use isle_syntax::{Diagnostic, Sources};
+use isle_syntax::{Code, Diagnostic, Sources};
 
 use super::stubs::Stubs;
 use super::trace::{Trace, Watch};
@@ -16,8 +16,10 @@ const MAX_VIA_CALLS: usize = 100_000;
 /// How many calls the report of a failed test lists.
 const MAX_REPORTED_CALLS: usize = 8;
 
+/// How to run a test or an expression.
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
+    /// How many rules and alternatives the run may try.
     pub fuel: u64,
     /// Also say why each call chose its rule.
     pub explain: bool,
@@ -34,7 +36,9 @@ impl Default for Settings {
 
 /// An outcome, and how it came about if [`Settings::explain`] asked for that.
 pub struct Evaluation<T> {
+    /// The result, or what went wrong.
     pub outcome: Result<T, Box<Diagnostic>>,
+    /// Which rule each call chose, and why. Empty unless asked for.
     pub explanation: String,
 }
 
@@ -123,7 +127,7 @@ impl<'p> Machine<'p> {
             let label = format!("while running the test `{}`", test.name);
             Box::new(diagnostic.label(test.expr.span, label))
         };
-        let failed = || Diagnostic::error("test-failed", format!("test `{}` failed", test.name));
+        let failed = || Diagnostic::error(Code::TestFailed, format!("test `{}` failed", test.name));
         let (results, trace) = self.watch(test, Watch::Written, MAX_REPORTED_CALLS);
         let results = results.map_err(in_test)?;
         if let Some(diagnostic) = self

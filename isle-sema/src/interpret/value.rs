@@ -11,7 +11,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{ConstId, Literal, Program, Table, TermId, define_ids};
 
-define_ids!(DataId);
+define_ids!(
+    /// A variant, struct or list in a [`Heap`].
+    DataId
+);
 
 /// A value with more nodes than this, as a tree, is printed with its shared parts named.
 const MAX_TREE_NODES: u64 = 10_000;
@@ -19,11 +22,14 @@ const MAX_TREE_NODES: u64 = 10_000;
 /// About how many bytes of a value a message shows.
 const BRIEF_LENGTH: usize = 300;
 
+/// A value in the interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
+    /// A boolean, number or string.
     Literal(Literal),
     /// A constant whose value only the host knows.
     Const(ConstId),
+    /// A variant, struct or list, which the [`Heap`] holds.
     Data(DataId),
 }
 
@@ -42,7 +48,9 @@ impl From<Integer> for Value {
 /// A variant or struct.
 #[derive(Debug)]
 pub struct Data {
+    /// The term that built it.
     pub variant: TermId,
+    /// The values of its fields.
     pub fields: Rc<[Value]>,
     tree_nodes: u64,
     holds_constant: bool,
@@ -56,6 +64,7 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// The value of a variant with these fields. Equal values get the same id.
     pub fn intern(&mut self, variant: TermId, fields: &[Value]) -> Value {
         let tree_nodes = fields
             .iter()
@@ -73,6 +82,7 @@ impl Heap {
         }))
     }
 
+    /// What a value holds, if it is a variant, struct or list.
     pub fn data(&self, value: Value) -> Option<&Data> {
         match value {
             Value::Data(id) => Some(&self.data[id]),

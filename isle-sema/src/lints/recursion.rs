@@ -1,6 +1,6 @@
 //! Terms on a cycle of calls that are not declared `rec`.
 
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 
 use crate::{ExprKind, Origin, Program, Table, TermId};
 
@@ -45,7 +45,7 @@ pub fn check(program: &Program, diagnostics: &mut Vec<Diagnostic>) -> Vec<TermId
         };
         diagnostics.push(
             Diagnostic::warning(
-                "missing-rec",
+                Code::MissingRec,
                 format!("`{name}` is recursive, but is not declared `rec`"),
             )
             .at(term.span)

@@ -1,6 +1,6 @@
 //! The ways in which the program's trees are rewritten, and the lint `hidden-children`.
 
-use isle_syntax::Diagnostic;
+use isle_syntax::{Code, Diagnostic};
 
 use super::recursion::owner;
 use crate::{ExprKind, Origin, PatternKind, Program, Rewrite, Rule, TermId};
@@ -76,7 +76,7 @@ pub(crate) fn check_hidden_children(
             held.name, program.types[hidden.tree].name
         );
         let advice = "give the children a type that the rules define, such as a `(list T)`; if it holds none, write `(allow hidden-children)`";
-        let warning = Diagnostic::warning("hidden-children", message)
+        let warning = Diagnostic::warning(Code::HiddenChildren, message)
             .at(place)
             .note(advice);
         diagnostics.push(held.span.into_iter().fold(warning, |warning, span| {

@@ -1,6 +1,6 @@
 //! Terms and variables that nothing uses.
 
-use isle_syntax::{Diagnostic, Span};
+use isle_syntax::{Code, Diagnostic, Span};
 
 use super::recursion::owner;
 use crate::{Expr, ExprKind, Extractor, Origin, Pattern, PatternKind, Program, TermId};
@@ -43,7 +43,7 @@ pub fn terms(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
     for (id, term) in program.terms.iter() {
         if matches!(term.origin, Origin::Declared) && !is_used[id] {
             let diagnostic = Diagnostic::warning(
-                "unused-term",
+                Code::UnusedTerm,
                 format!("no rule or test uses `{}`", term.name),
             )
             .at(term.span);
@@ -109,13 +109,16 @@ pub fn variables(program: &Program, diagnostics: &mut Vec<Diagnostic>) {
                 ..var.span
             };
             diagnostics.push(
-                Diagnostic::warning("unused-variable", format!("`{}` is never used", var.name))
-                    .at(var.span)
-                    .fix(
-                        format!("if that is meant, call it `_{}`", var.name),
-                        start,
-                        "_",
-                    ),
+                Diagnostic::warning(
+                    Code::UnusedVariable,
+                    format!("`{}` is never used", var.name),
+                )
+                .at(var.span)
+                .fix(
+                    format!("if that is meant, call it `_{}`", var.name),
+                    start,
+                    "_",
+                ),
             );
         }
     }

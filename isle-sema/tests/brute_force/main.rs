@@ -6,7 +6,7 @@ mod oracle;
 use std::collections::BTreeSet;
 
 use isle_sema::Options;
-use isle_syntax::{Diagnostic, Sources, Span};
+use isle_syntax::{Code, Diagnostic, Sources, Span};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -38,11 +38,14 @@ impl Verdicts {
             .diagnostics
             .iter()
             .filter(|diagnostic| diagnostic.is_error());
-        if errors.clone().any(|error| error.code == "contradiction") {
+        if errors
+            .clone()
+            .any(|error| error.code == Code::Contradiction)
+        {
             return None;
         }
         let is_undecided =
-            |found: &Diagnostic| matches!(found.code, "undecided" | "analysis-budget");
+            |found: &Diagnostic| matches!(found.code, Code::Undecided | Code::AnalysisBudget);
         if text.contains("..") && checked.diagnostics.iter().any(is_undecided) {
             return None;
         }
@@ -52,7 +55,7 @@ impl Verdicts {
                 .clone()
         });
         let unexpected = errors.find(|error| {
-            !["overlap", "shadowed-rule", "non-exhaustive-match"].contains(&error.code)
+            ![Code::Overlap, Code::ShadowedRule, Code::NonExhaustiveMatch].contains(&error.code)
         });
         assert_eq!(unexpected, None, "{text}");
         Some(Verdicts {
@@ -62,7 +65,7 @@ impl Verdicts {
         })
     }
 
-    fn with_code(&self, code: &'static str) -> impl Iterator<Item = &Diagnostic> {
+    fn with_code(&self, code: Code) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics
             .iter()
             .filter(move |diagnostic| diagnostic.code == code)
@@ -80,7 +83,7 @@ impl Verdicts {
             .collect()
     }
 
-    fn rules_with(&self, code: &'static str) -> BTreeSet<usize> {
+    fn rules_with(&self, code: Code) -> BTreeSet<usize> {
         self.with_code(code)
             .map(|diagnostic| self.rules_named(diagnostic)[0])
             .collect()
@@ -249,8 +252,8 @@ fn check_overlaps(truth: &Truth, verdicts: &Verdicts) {
     let overlapping = truth
         .rules()
         .filter(|&rule| (0..rule).any(|rival| !truth.ambiguous(rule, rival).is_empty()));
-    assert_eq!(verdicts.rules_with("overlap"), overlapping.collect());
-    for overlap in verdicts.with_code("overlap") {
+    assert_eq!(verdicts.rules_with(Code::Overlap), overlapping.collect());
+    for overlap in verdicts.with_code(Code::Overlap) {
         let pair = verdicts.rules_named(overlap);
         truth.check_example(
             overlap,
@@ -263,18 +266,18 @@ fn check_overlaps(truth: &Truth, verdicts: &Verdicts) {
 fn check_hidden_rules(truth: &Truth, verdicts: &Verdicts) {
     let hidden = truth.rules().filter(|&rule| truth.winning(rule).is_empty());
     assert_eq!(
-        &verdicts.rules_with("shadowed-rule") | &verdicts.rules_with("hidden-rule"),
+        &verdicts.rules_with(Code::ShadowedRule) | &verdicts.rules_with(Code::HiddenRule),
         hidden.collect()
     );
     for named in verdicts
-        .with_code("shadowed-rule")
+        .with_code(Code::ShadowedRule)
         .map(|error| verdicts.rules_named(error))
     {
         assert!(named.len() == 2 && truth.priority(named[0]) < truth.priority(named[1]));
     }
     for complaint in verdicts
-        .with_code("shadowed-rule")
-        .chain(verdicts.with_code("hidden-rule"))
+        .with_code(Code::ShadowedRule)
+        .chain(verdicts.with_code(Code::HiddenRule))
     {
         let named = verdicts.rules_named(complaint);
         let (inputs, hiders) = (&truth.matching[named[0]], &named[1..]);
@@ -296,7 +299,7 @@ fn check_hidden_rules(truth: &Truth, verdicts: &Verdicts) {
 }
 
 fn check_gap(truth: &Truth, verdicts: &Verdicts) {
-    let (gaps, reported) = (truth.gaps(), verdicts.with_code("gap").next());
+    let (gaps, reported) = (truth.gaps(), verdicts.with_code(Code::Gap).next());
     let uses_constant = truth
         .sample
         .rules
@@ -384,7 +387,7 @@ proptest! {
         let arms: String = sample.rules.iter().map(|rule| format!("({} 0)", rule.args[0])).collect();
         let text = format!("{} (decl f ({}) u8) (rule (f x) (match x {arms}))", sample.prelude(), sample.params[0]);
         let verdicts = Verdicts::of(&text).ok_or(TestCaseError::reject("contradiction"))?;
-        let (truth, refusal) = (Truth::of(&sample), verdicts.with_code("non-exhaustive-match").next());
+        let (truth, refusal) = (Truth::of(&sample), verdicts.with_code(Code::NonExhaustiveMatch).next());
         assert_eq!(refusal.is_some(), !truth.gaps().is_empty());
         if let Some(refusal) = refusal {
             truth.check_example(refusal, Tree::list("f", vec![last_quoted(&refusal.message)]), &truth.gaps());
@@ -397,10 +400,10 @@ proptest! {
         order.sort_by_key(|&rule| keys[rule]);
         let written = Verdicts::of(&sample.text()).ok_or(TestCaseError::reject("contradiction"))?;
         let shuffled = Verdicts::of(&with_rules(&sample, order.clone()).text()).ok_or(TestCaseError::reject("undecided"))?;
-        for code in ["shadowed-rule", "hidden-rule"] {
+        for code in [Code::ShadowedRule, Code::HiddenRule] {
             assert_eq!(written.rules_with(code), shuffled.rules_with(code).iter().map(|&rule| order[rule]).collect());
         }
-        for code in ["overlap", "gap"] {
+        for code in [Code::Overlap, Code::Gap] {
             assert_eq!(written.with_code(code).next().is_some(), shuffled.with_code(code).next().is_some());
         }
         assert_eq!(written.ranks.map(|ranks| order.iter().map(|&rule| ranks[rule]).collect()), shuffled.ranks);

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use isle_sema::interpret::Interpreter;
+use isle_syntax::Code;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -79,7 +80,7 @@ proptest! {
         let plain = original.reworded(original.lines.clone(), Spelling::Plain, 1);
         // With `comm` written out, the analysis sees more: it may find a rule hidden, or too large.
         // And a macro's own variables, written out in one alternative, are missing from the others.
-        let mut errors = plain.errors().filter(|error| error.code != "or-bindings");
+        let mut errors = plain.errors().filter(|error| error.code != Code::OrBindings);
         let unexpected = errors.find(|error| !EXPECTED_FAULTS.contains(&error.code));
         prop_assert_eq!(unexpected.map(|error| error.render(&plain.sources)), None);
         prop_assume!(!plain.checked.has_errors());

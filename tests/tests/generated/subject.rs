@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use isle_sema::interpret::Interpreter;
 use isle_sema::{Checked, Options, Program};
-use isle_syntax::{Diagnostic, Sources, Span};
+use isle_syntax::{Code, Diagnostic, Sources, Span};
 
 use crate::generate::text::{Spelling, spell};
 use crate::host::entries;
@@ -12,15 +12,15 @@ use crate::oracle::{Case, Outcome, constant_bits};
 use crate::world::Dice;
 
 /// The faults that the generator makes no attempt to avoid.
-pub const EXPECTED_FAULTS: [&str; 8] = [
-    "overlap",
-    "shadowed-rule",
-    "contradiction",
-    "non-exhaustive-match",
-    "undecided",
-    "limit",
-    "used-twice",
-    "borrow-escapes",
+pub const EXPECTED_FAULTS: [Code; 8] = [
+    Code::Overlap,
+    Code::ShadowedRule,
+    Code::Contradiction,
+    Code::NonExhaustiveMatch,
+    Code::Undecided,
+    Code::Limit,
+    Code::UsedTwice,
+    Code::BorrowEscapes,
 ];
 
 pub struct Subject {
@@ -86,7 +86,7 @@ impl Subject {
         let mut subject = seeds
             .map(crate::generate::program)
             .map(|lines| Subject::in_files(&label, lines, Spelling::Sugar, 1, unroll_limit))
-            .find(|subject| subject.errors().all(|error| error.code != "rust-name"))
+            .find(|subject| subject.errors().all(|error| error.code != Code::RustName))
             .unwrap();
         while subject.checked.has_errors() {
             let mut lines = subject.lines.clone();
@@ -113,7 +113,7 @@ impl Subject {
             {
                 lines[line].clear()
             }
-            None if error.code == "undefined-term" => {
+            None if error.code == Code::UndefinedTerm => {
                 let span = error.labels[0].span;
                 lines[line(span)] +=
                     &format!(" (extern constructor {0} {0})", self.sources.text(span));

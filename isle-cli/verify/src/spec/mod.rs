@@ -23,7 +23,7 @@ pub use sources::Source;
 pub use value::Value;
 
 use isle_sema::{ConstId, Options, Program, Symbol, Table, TermId, TypeId};
-use isle_syntax::{Diagnostic, Items, Sexp, Sources, Span};
+use isle_syntax::{Code, Diagnostic, Items, Sexp, Sources, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The widest bit vector.
@@ -144,7 +144,7 @@ impl Specs {
         let mut diagnostics = std::mem::take(&mut specs.diagnostics);
         isle_sema::lints::apply_levels(program, options, &mut diagnostics);
         // The checker has reported those already.
-        diagnostics.retain(|diagnostic| diagnostic.code != "unknown-lint");
+        diagnostics.retain(|diagnostic| diagnostic.code != Code::UnknownLint);
         specs.diagnostics = isle_sema::in_source_order(diagnostics);
         specs
     }
@@ -183,7 +183,7 @@ fn malformed(form: Sexp<'_>, expected: &str) -> Box<Diagnostic> {
 }
 
 fn fault(span: Span, message: String) -> Box<Diagnostic> {
-    Box::new(Diagnostic::warning("bad-spec", message).at(span))
+    Box::new(Diagnostic::warning(Code::BadSpec, message).at(span))
 }
 
 fn name(form: Sexp<'_>) -> Read<String> {

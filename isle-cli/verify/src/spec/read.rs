@@ -1,7 +1,7 @@
 //! From the top-level specification forms to [`Specs`].
 
 use isle_sema::{Constructor, Extractor, Program, Symbol, TermId, TypeId};
-use isle_syntax::{Diagnostic, Items, Sexp, Sources, Span};
+use isle_syntax::{Code, Diagnostic, Items, Sexp, Sources, Span};
 use rustc_hash::FxHashMap;
 
 use super::expr::{self, Kind};
@@ -224,7 +224,7 @@ impl<'a> Reader<'a> {
             Some(symbol) => self.specs.mentions.push((key.span(), symbol)),
             None => {
                 let message = format!("this is ignored: there is no {what} `{key}`");
-                let warning = Diagnostic::warning("unused-spec", message).at(key.span());
+                let warning = Diagnostic::warning(Code::UnusedSpec, message).at(key.span());
                 self.specs.diagnostics.push(warning);
             }
         }

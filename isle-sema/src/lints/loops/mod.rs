@@ -9,7 +9,7 @@ mod samples;
 
 use std::collections::BTreeSet;
 
-use isle_syntax::Diagnostic;
+use isle_syntax::{Code, Diagnostic};
 
 use self::samples::{Sampler, VARIETIES};
 use super::recursion::owner;
@@ -252,6 +252,6 @@ fn report(
     };
     let spans = rules.iter().map(|&rule| program.rules[rule].pattern_span);
     let warning =
-        Diagnostic::warning("rule-loop", message).note(format!("for example, {example} {fate}"));
+        Diagnostic::warning(Code::RuleLoop, message).note(format!("for example, {example} {fate}"));
     spans.fold(warning, Diagnostic::at)
 }

@@ -1,0 +1,35 @@
+//! Counts the ways in which a pattern can match.
+
+use crate::{Pattern, PatternKind, Rule};
+
+/// The most ways in which the pattern inside a `not` may match.
+pub const MAX_NEGATED_WAYS: usize = 4096;
+
+/// The number of ways to match, counting both orders of a commutative term as `swap`.
+pub fn ways(pattern: &Pattern, swap: usize) -> usize {
+    let inner = pattern.children().iter().map(|child| ways(child, swap));
+    match pattern.kind {
+        PatternKind::Or(_) => inner.fold(0, usize::saturating_add),
+        PatternKind::Swap(..) => swap,
+        PatternKind::Not(_) => 1,
+        _ => inner.fold(1, usize::saturating_mul),
+    }
+}
+
+/// Whether a rule's `or`s have more combinations than `limit`, and far more than alternatives.
+pub(super) fn multiplies(rule: &Rule, limit: usize) -> bool {
+    let mut alternatives = 0;
+    rule.walk_patterns(&mut |pattern| {
+        if let PatternKind::Or(parts) = &pattern.kind {
+            alternatives += parts.len();
+        }
+    });
+    let patterns = rule
+        .args
+        .iter()
+        .chain(rule.guards.iter().map(|guard| &guard.pattern));
+    let combinations = patterns
+        .map(|pattern| ways(pattern, 1))
+        .fold(1, usize::saturating_mul);
+    limit == 0 || combinations > limit.max(2 * alternatives)
+}
