@@ -41,6 +41,11 @@ impl MemFlags {
         self.0 & flags.0 == flags.0
     }
 
+    /// These flags, less some promises.
+    pub fn without(self, promises: Self) -> Self {
+        Self(self.0 & !promises.0)
+    }
+
     /// Both targets are little-endian, and the older names of alias regions promise nothing.
     pub fn from_name(name: &str) -> Option<Self> {
         match name {

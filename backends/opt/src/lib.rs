@@ -4,6 +4,7 @@
 
 mod analysis;
 mod bitforms;
+mod checksum;
 mod data;
 mod edit;
 mod job;

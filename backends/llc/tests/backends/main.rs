@@ -2,6 +2,7 @@
 //! `qemu-user` and `gcc-aarch64-linux-gnu`.
 
 mod allocation;
+mod checksums;
 mod command;
 mod conventions;
 mod coverage;

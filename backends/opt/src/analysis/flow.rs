@@ -17,7 +17,8 @@ struct Info {
     /// For a header, some loop further out, to shorten searches.
     shortcut: Block,
     depth: u32,
-    /// For a header, the number of blocks in the loop; later, the loop's next free position.
+    /// For a header, the number of blocks in the loop; then the loop's next free position in the
+    /// order, and so at last the position after the loop.
     cursor: u32,
 }
 
@@ -84,18 +85,21 @@ impl Flow {
     #[inline]
     pub fn innermost_loop<'a>(&self, order: &'a [Block]) -> Option<(&'a [Block], usize)> {
         let header = self.header(order[0]).filter(|&header| header == order[0])?;
-        let is_inside = |block: Block| self.header(block) == Some(header);
-        let size = order.iter().take_while(|&&block| is_inside(block)).count();
-        let (blocks, rest) = order.split_at(size);
-        let holds_another = |&next: &Block| self.depth(next) > self.depth(header);
-        let mut entries = self
-            .cfg
-            .predecessors(header)
-            .iter()
-            .filter(|edge| !is_inside(edge.0));
+        let (blocks, entry) = self.whole_loop(order)?;
+        let is_own = |&block: &Block| self.header(block) == Some(header);
+        blocks.iter().all(is_own).then_some((blocks, entry))
+    }
+
+    /// As [`Self::innermost_loop`], but the loop may hold others.
+    #[inline]
+    pub fn whole_loop<'a>(&self, order: &'a [Block]) -> Option<(&'a [Block], usize)> {
+        let header = self.header(order[0]).filter(|&header| header == order[0])?;
+        let start = self.order.len() - order.len();
+        let blocks = &order[..self.info[header.index()].cursor as usize - start];
+        let sources = self.cfg.predecessors(header).iter();
+        let mut entries = sources.filter(|edge| !self.cfg.dominates(header, edge.0));
         let &(_, entry) = entries.next()?;
-        (entries.next().is_none() && !rest.first().is_some_and(holds_another))
-            .then_some((blocks, entry as usize))
+        entries.next().is_none().then_some((blocks, entry as usize))
     }
 
     /// The least deep block before the loops around `block` to which work can move. `may_leave`

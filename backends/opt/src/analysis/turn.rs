@@ -14,8 +14,6 @@ use crate::Flow;
 use isle_ir::{Block, Format, Function, IntCC, Node, Opcode, Span, Type, Value};
 use rustc_hash::FxHashMap;
 
-const MAX_NODES: usize = 400;
-
 pub struct Turn {
     /// Only its nodes are filled in. The header's parameters come first. A value from outside the
     /// loop is a further `param`, unless it is a constant, a symbol, or adds a constant to another.
@@ -51,6 +49,8 @@ type Predicate = Option<(Value, bool)>;
 type Way = (usize, Predicate);
 
 impl Turn {
+    pub const MAX_NODES: usize = 400;
+
     /// The turns of the loops that hold no others, and that are not cold.
     pub fn all<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = Self> + 'a {
         let order = if flow.has_cycles { flow.order() } else { &[] };
@@ -68,7 +68,7 @@ impl Turn {
             start: params.start,
             end: function[blocks[blocks.len() - 1]].body.end,
         };
-        if extent.len() > MAX_NODES
+        if extent.len() > Self::MAX_NODES
             || function[header].cold
             || !has_counter(function, flow, header, entry)
             || !function.nodes[extent.range()].iter().all(can_copy)

@@ -25,6 +25,7 @@ passes! {
     straighten: BitTricks,
     recognize: BitTricks,
     regroup: BitTricks,
+    fold: BitTricks,
     unroll: BitTricks,
     share_divisions: Optimized,
     split_branches: Optimized,

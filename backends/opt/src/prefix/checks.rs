@@ -38,7 +38,7 @@ impl<'a> Stream<'a> {
     }
 
     /// The bytes that one turn covers, from the first access's address.
-    fn reach(&self) -> (i64, i64) {
+    pub fn reach(&self) -> (i64, i64) {
         let spans = self.accesses.iter();
         spans.fold((0, 0), |(low, high), &(access, distance)| {
             (low.min(distance), high.max(distance + access.bytes))

@@ -102,12 +102,42 @@ impl<'a> Prefixes<'a> {
 impl Prefix<'_> {
     /// Leaves all turns to the old loop unless `condition` holds. No turn may have been taken yet.
     pub fn require(&mut self, condition: Value) {
+        self.require_or(condition, self.fallback);
+    }
+
+    /// Goes to `otherwise` unless `condition` holds.
+    pub fn require_or(&mut self, condition: Value, otherwise: Block) {
         if self.code.editor[condition].as_constant() == Some(1) {
             return;
         }
         let next = self.new_block();
-        self.branch(condition, (next, &[]), (self.fallback, &[]));
+        self.branch(condition, (next, &[]), (otherwise, &[]));
         self.open(next, &[]);
+    }
+
+    /// Ends the current block by leaving all turns to the old loop. No turn may have been taken yet.
+    pub fn give_up(&mut self) {
+        self.jump(self.fallback, &[]);
+    }
+
+    /// Keeps so many of the turns that are left, and the final one, for the old loop.
+    pub fn leave_turns(&mut self, turns: i64) {
+        self.left = self.code.add(self.left, -turns);
+        self.results = None;
+    }
+
+    /// Steps the counters past all the turns that are left.
+    pub fn skip_turns_left(&mut self) {
+        for param in 0..self.code.state().len() {
+            if let Some(step) = self.code.induction.step(Value(param as u32)) {
+                let counter = self.code.state()[param];
+                let turns = self.code.resize(self.left, self.code.type_of(counter));
+                let travel = self.code.with_constant(Opcode::Imul, turns, step);
+                let counter = self.code.binary(Opcode::Iadd, counter, travel);
+                self.code.set_state(param, counter);
+            }
+        }
+        self.left = self.code.constant(self.code.type_of(self.left), 0);
     }
 
     /// Runs what `write` writes only if so many turns are left.
@@ -168,12 +198,13 @@ impl Prefix<'_> {
         params.collect()
     }
 
-    fn new_block(&mut self) -> Block {
+    /// A block that is yet to be [opened](Self::open).
+    pub fn new_block(&mut self) -> Block {
         (self.code.editor).add_block(Span::default(), Span::default(), self.code.turn.header)
     }
 
     /// Makes `block` the current one, with parameters of the types of `like`.
-    fn open(&mut self, block: Block, like: &[Value]) -> Span {
+    pub fn open(&mut self, block: Block, like: &[Value]) -> Span {
         let editor = &mut *self.code.editor;
         let start = editor.function.nodes.len();
         for &value in like {
@@ -192,12 +223,12 @@ impl Prefix<'_> {
         Span::append(edges, ways.iter().map(edge))
     }
 
-    fn jump(&mut self, block: Block, args: &[Value]) {
+    pub fn jump(&mut self, block: Block, args: &[Value]) {
         let edge = self.edges(&[(block, args)]).start;
         self.close(jump(edge as usize));
     }
 
-    fn branch(&mut self, condition: Value, yes: (Block, &[Value]), no: (Block, &[Value])) {
+    pub fn branch(&mut self, condition: Value, yes: (Block, &[Value]), no: (Block, &[Value])) {
         let (ways, ty) = (self.edges(&[yes, no]), self.code.type_of(condition));
         self.close(Node::new(Opcode::Brif, ty, &[condition]).with_span(ways));
     }

@@ -14,7 +14,7 @@ mod estimate;
 pub(crate) mod forms;
 mod fuel;
 mod graph;
-mod kinds;
+pub(crate) mod kinds;
 mod logic;
 pub(crate) mod matrix;
 mod product;

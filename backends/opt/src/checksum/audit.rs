@@ -1,0 +1,196 @@
+//! Writes the check that the tables in a heap are those of a CRC, which also finds its polynomial.
+//!
+//! The entries for single bits must follow from one another by a step of the CRC. Every other entry
+//! `i` must be the xor of those for `i & -i` and for `i & (i - 1)`, which a vector checks for many `i`.
+//!
+//! The loop might never read some of these entries. But they lie inside the heap, so reading them
+//! cannot fault; and the loop has no store, call or fence, so it need not see them change.
+
+use super::ChecksumLoop;
+use super::crc::Direction;
+use super::products::{vector_constant, xor};
+use super::reads::shared_flags;
+use super::tables::Tables;
+use super::write::{Memory, sum_of};
+use crate::prefix::{Prefix, Scalars};
+use isle_ir::{Block, Function, IntCC, Node, Opcode, Type, Value};
+
+pub struct Audit<'a> {
+    tables: &'a Tables,
+    memory: Memory,
+    /// The `i32` address of the first table.
+    first: Value,
+    /// Of entries.
+    vector: Type,
+    otherwise: Block,
+}
+
+impl<'a> Audit<'a> {
+    /// Writes the check that the tables lie inside the heap. Each failed check leads to `otherwise`.
+    pub fn new(
+        prefix: &mut Prefix<'_>,
+        function: &Function,
+        found: &ChecksumLoop,
+        tables: &'a Tables,
+        otherwise: Block,
+    ) -> Self {
+        let (turn, reads, code) = (&found.turn, &found.reads, &mut prefix.code);
+        let origin = reads.heap.as_ref().expect("the tables are in a heap");
+        let length = function[turn.origin(origin.base)].heap_length();
+        let length = code.push(length.expect("that is its base"));
+        let last = tables.first + tables.spacing * (tables.count as i64 - 1);
+        let pointer = sum_of(code, Type::I32, &origin.pointer, 0);
+        let start = code.resize(pointer, Type::I64);
+        let end = code.add(start, tables.first.max(last) + tables.bytes());
+        let reachable = code.with_constant(Opcode::Umin, length, 1 << 32);
+        let is_inside = code.push(Node::icmp(IntCC::Ule, end, reachable));
+
+        let like = reads.lookups[0].load;
+        let flags = shared_flags(turn, [like].into_iter()).expect("there is a load");
+        // The entries of the first vector are checked one by one, so it should not have many.
+        let bytes = if tables.entry.bytes() < 4 {
+            16
+        } else {
+            found.vector.bytes().min(32)
+        };
+        let audit = Self {
+            tables,
+            memory: Memory {
+                base: Some(code.at(origin.base, 0)),
+                flags,
+                like,
+            },
+            first: code.add(pointer, tables.first),
+            vector: Type::vector(tables.entry, bytes / tables.entry.bytes())
+                .expect("it is a whole vector"),
+            otherwise,
+        };
+        prefix.require_or(is_inside, otherwise);
+        audit
+    }
+
+    /// Gives the polynomial, as it lies in a register.
+    pub fn write(&self, prefix: &mut Prefix<'_>, direction: Direction) -> Value {
+        let (tables, code) = (self.tables, &mut prefix.code);
+        let unused = 64 - i64::from(tables.width);
+        let entry = self.single_bit_entry(code, self.first, direction, 0);
+        let mut polynomial = code.with_constant(Opcode::Ishl, entry, unused);
+        if direction == Direction::Right {
+            polynomial = code.with_constant(Opcode::Ushr, polynomial, unused);
+        }
+
+        let [each_table, after] = [(); 2].map(|()| prefix.new_block());
+        prefix.jump(each_table, &[self.first, polynomial]);
+        let params = prefix.open(each_table, &[self.first, polynomial]);
+        let (table, mut register) = (Value(params.start), Value(params.start + 1));
+        let code = &mut prefix.code;
+        let mut errors = code.constant(Type::I64, 0);
+        for later in 0..tables.index_bits {
+            let shift = if direction == Direction::Left {
+                unused
+            } else {
+                0
+            };
+            let expected = code.with_constant(Opcode::Ushr, register, shift);
+            let entry = self.single_bit_entry(code, table, direction, later);
+            let error = xor(code, entry, expected);
+            errors = code.binary(Opcode::Bor, errors, error);
+            register = step(code, direction, register, polynomial);
+        }
+        self.require_zero(prefix, errors);
+        let one_by_one = tables.bytes().min(self.vector.bytes().into());
+        self.require_linear(prefix, table, tables.entry, one_by_one);
+        if one_by_one < tables.bytes() {
+            self.require_linear(prefix, table, self.vector, tables.bytes());
+        }
+
+        let code = &mut prefix.code;
+        let last = code.add(self.first, tables.spacing * (tables.count as i64 - 1));
+        let is_last = code.push(Node::icmp(IntCC::Eq, table, last));
+        let is_last = if tables.count == 1 {
+            code.constant(Type::I8, 1)
+        } else {
+            is_last
+        };
+        let next = code.add(table, tables.spacing);
+        prefix.branch(is_last, (after, &[]), (each_table, &[next, register]));
+        prefix.open(after, &[]);
+        polynomial
+    }
+
+    /// The entry, as an `i64`, whose index is the one bit that so many `later` ones follow.
+    fn single_bit_entry(
+        &self,
+        code: &mut Scalars<'_>,
+        table: Value,
+        direction: Direction,
+        later: usize,
+    ) -> Value {
+        let (ty, bit) = (
+            self.tables.entry,
+            direction.bit_before(later, self.tables.index_bits),
+        );
+        let entry = self
+            .memory
+            .load(code, ty, table, i64::from(ty.bytes()) << bit);
+        code.resize(entry, Type::I64)
+    }
+
+    /// Checks a table up to the byte `end`, a `ty` at a time. It relies on the first `ty`, of which a
+    /// single entry can only be zero.
+    fn require_linear(&self, prefix: &mut Prefix<'_>, table: Value, ty: Type, end: i64) {
+        let [body, after] = [(); 2].map(|()| prefix.new_block());
+        let first = [
+            prefix.code.constant(Type::I32, ty.bytes().into()),
+            vector_constant(&mut prefix.code, ty, 0),
+        ];
+        prefix.jump(body, &first);
+
+        let (params, code) = (prefix.open(body, &first), &mut prefix.code);
+        let (offset, errors) = (Value(params.start), Value(params.start + 1));
+        let below = code.add(offset, -1);
+        let upper_bits = code.binary(Opcode::Band, offset, below);
+        let lowest_bit = xor(code, offset, upper_bits);
+        let [whole, upper, mut lowest] = [(ty, offset), (ty, upper_bits), (ty.lane(), lowest_bit)]
+            .map(|(ty, offset)| {
+                let cursor = code.binary(Opcode::Iadd, table, offset);
+                self.memory.load(code, ty, cursor, 0)
+            });
+        if ty.is_vector() {
+            lowest = code.push(Node::new(Opcode::Splat, ty, &[lowest]));
+        }
+        let expected = xor(code, upper, lowest);
+        let error = xor(code, whole, expected);
+        let next = [
+            code.add(offset, ty.bytes().into()),
+            code.binary(Opcode::Bor, errors, error),
+        ];
+        let goes_on = code.compare(IntCC::Ne, next[0], end);
+        prefix.branch(goes_on, (body, &next), (after, &[]));
+        prefix.open(after, &[]);
+        self.require_zero(prefix, next[1]);
+    }
+
+    fn require_zero(&self, prefix: &mut Prefix<'_>, mut errors: Value) {
+        if prefix.code.type_of(errors).is_vector() {
+            errors = prefix
+                .code
+                .push(Node::new(Opcode::VanyTrue, Type::I8, &[errors]));
+        }
+        let is_zero = prefix.code.compare(IntCC::Eq, errors, 0);
+        prefix.require_or(is_zero, self.otherwise);
+    }
+}
+
+/// The register after a zero bit.
+fn step(code: &mut Scalars<'_>, direction: Direction, register: Value, polynomial: Value) -> Value {
+    let (shift, to_top) = match direction {
+        Direction::Left => (Opcode::Ishl, 0),
+        Direction::Right => (Opcode::Ushr, 63),
+    };
+    let leaving = code.with_constant(Opcode::Ishl, register, to_top);
+    let mask = code.with_constant(Opcode::Sshr, leaving, 63);
+    let feedback = code.binary(Opcode::Band, mask, polynomial);
+    let moved = code.with_constant(shift, register, 1);
+    xor(code, moved, feedback)
+}

@@ -1,0 +1,155 @@
+//! Proves that a loop is a CRC provided that its tables, which are unknown until it runs, are those
+//! of a CRC.
+//!
+//! Each entry `e` that a turn loads is an input of its own, like the state `s` and the data `d`. In
+//! the table of a CRC with polynomial `P`, it is `index * x^n` modulo `P`, for some `n`. Take
+//!
+//! ```text
+//! next = s << 8 ^ table[s >> 24 ^ d]
+//! ```
+//!
+//! As polynomials, `next + s x^8 + d x^32` equals `e + index x^32`, whatever the inputs are. So if the
+//! right side is a multiple of `P`, then `next` is `s x^8 + d x^32` modulo `P`: eight steps of the
+//! CRC. With more lookups, in one table or several, the right side has a shifted term for each.
+
+use super::crc::{Direction, Order};
+use super::linear::Shifts;
+use super::solve::Leftovers;
+use super::{Checksum, Polynomial};
+use isle_ir::Type;
+use isle_ir::eval::set_bits;
+use std::ops::Range;
+
+/// One turn, as a column for each input: the state's bits, the data's, the entries', and last the
+/// constant.
+pub struct StepWithLookups {
+    pub state_bits: usize,
+    pub data_bits: usize,
+    pub next: Vec<u64>,
+    pub lookups: Vec<Lookup>,
+    /// The shape of every table.
+    pub index_bits: usize,
+    pub entry: Type,
+}
+
+pub struct Lookup {
+    /// Where its table lies, in bytes from an origin that all the lookups share.
+    pub table: i64,
+    pub index: Vec<u64>,
+    /// The inputs that are the bits of its entry.
+    pub entry: Range<usize>,
+}
+
+/// Tables of which each stands for `index_bits` more steps than the one before, as in slicing by 8.
+#[derive(Clone, Debug)]
+pub struct Tables {
+    /// Where the first lies, in bytes from the origin.
+    pub first: i64,
+    pub count: usize,
+    /// Bytes from each to the next.
+    pub spacing: i64,
+    pub index_bits: usize,
+    pub entry: Type,
+    /// The bits of an entry that the CRC has. The others must be zero.
+    pub width: u32,
+}
+
+impl Tables {
+    /// The size of each.
+    pub fn bytes(&self) -> i64 {
+        i64::from(self.entry.bytes()) << self.index_bits
+    }
+}
+
+/// Every reading of the loop that holds. An 8-bit CRC looks the same in both directions.
+pub fn solve(step: &StepWithLookups) -> Vec<Checksum> {
+    let is_observed = |&bit: &usize| step.lookups.iter().any(|lookup| lookup.index[bit] != 0);
+    let observed = (0..step.state_bits)
+        .filter(is_observed)
+        .map(|bit| 1 << bit)
+        .sum();
+    let leftovers = Leftovers::of(&step.next[..step.state_bits], observed);
+    let live = !leftovers.bits & u64::MAX >> (64 - step.state_bits);
+    let width = live.trailing_ones();
+    if width == 0 || width != live.count_ones() {
+        return Vec::new();
+    }
+    let written = step.next.iter().fold(0, |bits, column| bits | column);
+    let reading = |order: Order| {
+        let unused = match order.direction {
+            Direction::Left => 64 - width as i32,
+            Direction::Right => 0,
+        };
+        Some(Checksum {
+            order,
+            polynomial: Polynomial::InTables(step.tables(order, width as usize)?),
+            into_register: Shifts::single(unused, live),
+            into_state: Shifts::single(-unused, live << unused),
+            offset: 0,
+            spare_turns: leftovers.turns_to_mend(written),
+        })
+    };
+    Order::all(step.data_bits / 8).filter_map(reading).collect()
+}
+
+impl StepWithLookups {
+    fn tables(&self, order: Order, width: usize) -> Option<Tables> {
+        let direction = order.direction;
+        let mut data_degrees = vec![0; self.data_bits];
+        for (later, bit) in order.bits_from_last(self.data_bits / 8).enumerate() {
+            data_degrees[bit] = width + later;
+        }
+        // The data in an index tell which powers of `x` it stands for.
+        let degree_of = |lookup: &Lookup| {
+            let mut data = lookup.index[self.state_bits..].iter().zip(&data_degrees);
+            let (column, degree) = data.find(|pair| *pair.0 != 0)?;
+            degree.checked_sub(direction.bit_before(column.ilog2() as usize, self.index_bits))
+        };
+        let degrees: Vec<usize> = self.lookups.iter().map(degree_of).collect::<Option<_>>()?;
+
+        // A table's last lookup goes into the next state unshifted, and so gives the table's `n`.
+        let mut from_last: Vec<(usize, &Lookup)> =
+            degrees.iter().copied().zip(&self.lookups).collect();
+        from_last.sort_by_key(|pair| pair.0);
+        let (mut places, mut shifts) = (Vec::new(), Vec::new());
+        for &(degree, lookup) in &from_last {
+            let known = places.iter().position(|&place| place == lookup.table);
+            let table = known.unwrap_or(places.len());
+            places.extend(known.is_none().then_some(lookup.table));
+            shifts.push(degree.checked_sub(width + table * self.index_bits)?);
+        }
+        let spacing = places.get(1).map_or(0, |second| second - places[0]);
+        let are_evenly_spaced = places.windows(2).all(|pair| pair[1] - pair[0] == spacing);
+
+        let sides_agree = |input: usize| {
+            let mut sum = vec![false; 2 * (self.data_bits + 64)];
+            let mut add = |word: u64, bits: usize, shift: usize| {
+                for bit in set_bits(word).take_while(|&bit| (bit as usize) < bits) {
+                    sum[shift + direction.bit_before(bit as usize, bits)] ^= true;
+                }
+            };
+            let as_word = |inputs: &Range<usize>| match inputs.contains(&input) {
+                true => 1 << (input - inputs.start),
+                false => 0,
+            };
+            add(self.next[input], width, 0);
+            add(as_word(&(0..self.state_bits)), width, self.data_bits);
+            if let Some(&degree) = data_degrees.get(input.wrapping_sub(self.state_bits)) {
+                add(1, 1, degree);
+            }
+            for (&(degree, lookup), &shift) in from_last.iter().zip(&shifts) {
+                add(as_word(&lookup.entry), width, shift);
+                add(lookup.index[input], self.index_bits, degree);
+            }
+            !sum.contains(&true)
+        };
+        (are_evenly_spaced && (0..self.next.len()).all(sides_agree)).then(|| Tables {
+            first: places[0],
+            count: places.len(),
+            spacing,
+            index_bits: self.index_bits,
+            entry: self.entry,
+            width: width as u32,
+        })
+    }
+}
