@@ -19,17 +19,28 @@ fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
     fs::read(path).map(|bytes| bytes.hash(hasher))
 }
 
+/// All else in a package counts, so that a new kind of source cannot be forgotten.
+const NOT_SOURCES: [&str; 7] = [
+    "benches",
+    "cranelift-isle",
+    "examples",
+    "README.md",
+    "spec",
+    "target",
+    "tests",
+];
+
 fn main() -> io::Result<()> {
+    let mut packages = sorted_entries(Path::new(".."))?;
+    packages.retain(|package| package.join("Cargo.toml").exists());
+    packages.extend(["syntax", "sema", "codegen"].map(|part| format!("../../isle-{part}").into()));
     let mut hasher = DefaultHasher::new();
-    let generator = ["syntax", "sema", "codegen"].map(|part| format!("../../isle-{part}").into());
-    for package in sorted_entries(Path::new(".."))?
-        .into_iter()
-        .chain(generator)
-    {
-        let sources = ["src", "isle", "rows", "build.rs"].map(|name| package.join(name));
-        for source in sources.iter().filter(|source| source.exists()) {
-            println!("cargo::rerun-if-changed={}", source.display());
-            hash(source, &mut hasher)?;
+    for package in packages {
+        for source in sorted_entries(&package)? {
+            if !NOT_SOURCES.iter().any(|name| source.ends_with(name)) {
+                println!("cargo::rerun-if-changed={}", source.display());
+                hash(&source, &mut hasher)?;
+            }
         }
     }
     println!("cargo::rustc-env=FINGERPRINT=isle-{:016x}", hasher.finish());

@@ -5,9 +5,15 @@ use std::cell::RefCell;
 use std::io;
 use std::sync::{Arc, Mutex};
 
+/// A code generator for Wasmtime.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Choice {
+    /// Ours. A module that it compiles runs on any machine on which Wasmtime agrees to load it.
     Isle,
+    /// Ours, with every feature of this machine's CPU. Wasmtime cannot check some of those, so do
+    /// not load a module that it serialises on another kind of CPU.
+    IsleNative,
+    /// Stock Wasmtime.
     Cranelift,
 }
 
@@ -37,9 +43,10 @@ impl Choice {
         let name = std::env::var_os("ISLE_BACKEND").unwrap_or_default();
         match name.to_str() {
             Some("" | "isle") => Ok(Self::Isle),
+            Some("isle-native") => Ok(Self::IsleNative),
             Some("cranelift") => Ok(Self::Cranelift),
             _ => Err(io::Error::other(format!(
-                "ISLE_BACKEND is {name:?}; it must be `isle` or `cranelift`"
+                "ISLE_BACKEND is {name:?}; it must be `isle`, `isle-native` or `cranelift`"
             ))),
         }
     }

@@ -16,6 +16,7 @@ pub use isle_cranelift::{Declined, Tally};
 
 use cranelift_codegen::{CompiledCode, Context, isa::TargetIsa};
 use isle_cranelift::{Compiler, Settings};
+use std::collections::BTreeSet;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use trampolines::Trampolines;
 
@@ -40,18 +41,34 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Backend {
     /// Winch has Cranelift compile only its trampolines, which we leave alone.
     pub fn new(isa: &dyn TargetIsa, serves_winch: bool) -> Self {
-        let is_on = !serves_winch && Choice::current().is_ok_and(|it| it == Choice::Isle);
+        let choice = Choice::current().unwrap_or(Choice::Cranelift);
+        let settings = |settings: Settings| match choice {
+            Choice::IsleNative => settings.with_native_features(),
+            _ => settings,
+        };
+        let is_on = !serves_winch && choice != Choice::Cranelift;
         Self(is_on.then(|| Active {
-            settings: Settings::of(isa).map(|it| it.with_heap_bases_in(MEMORY_BASE_REGION)),
+            settings:
+                Settings::of(isa).map(|it| settings(it).with_heap_bases_in(MEMORY_BASE_REGION)),
             idle: Mutex::default(),
             trampolines: Trampolines::default(),
             record: Record::current(),
         }))
     }
 
-    /// Tells our code from Cranelift's, and from that of any other version of ours.
+    /// Tells our code from Cranelift's, from that of any other version of ours, and from ours for
+    /// other CPU features.
     pub fn fingerprint(&self) -> Option<&'static str> {
-        self.0.as_ref().map(|_| env!("FINGERPRINT"))
+        // Wasmtime wants a static string, so each distinct one is leaked once.
+        static LEAKED: Mutex<BTreeSet<&str>> = Mutex::new(BTreeSet::new());
+        let features = self.0.as_ref()?.settings.as_ref().map(Settings::features);
+        let text = [vec![env!("FINGERPRINT")], features.unwrap_or_default()]
+            .concat()
+            .join(",");
+        let mut leaked = lock(&LEAKED);
+        let text = leaked.get(&*text).copied().unwrap_or_else(|| text.leak());
+        leaked.insert(text);
+        Some(text)
     }
 
     /// Compiles the function that Wasmtime calls `symbol`, or has `cranelift` do so.

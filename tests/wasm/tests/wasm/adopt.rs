@@ -31,7 +31,7 @@ fn a_project_is_patched_once_and_a_fresh_clone_again() {
     let folder = project(&format!("{WASMTIME}[patch.crates-io] # Mine.\r\n"));
     let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
     let copy = ".isle/wasmtime-internal-cranelift";
-    for _ in 0..2 {
+    for keeps_lock_file in [true, false, true] {
         let (status, message) = adopt(folder.path());
         assert_eq!(status, Some(0), "{message}");
         let patch = format!("# Mine.\r\nwasmtime-internal-cranelift = {{ path = \"{copy}\" }}\r\n");
@@ -42,7 +42,33 @@ fn a_project_is_patched_once_and_a_fresh_clone_again() {
         assert!(read("Cargo.lock").contains("name = \"isle-wasmtime\""));
         assert!(read(&format!("{copy}/src/compiler.rs")).contains("isle.compile("));
         fs::remove_dir_all(folder.path().join(".isle")).unwrap();
+        if !keeps_lock_file {
+            fs::remove_file(folder.path().join("Cargo.lock")).unwrap();
+        }
     }
+}
+
+#[test]
+fn a_change_of_version_is_followed_or_refused() {
+    let folder = project(&WASMTIME.replace("48.0", "=48.0.11"));
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+    let change = |from, to| {
+        let manifest = read("Cargo.toml").replace(from, to);
+        fs::write(folder.path().join("Cargo.toml"), manifest).unwrap();
+        adopt(folder.path())
+    };
+    assert_eq!(adopt(folder.path()).0, Some(0));
+    let (status, message) = change("48.0.11", "48.0.12");
+    assert!(
+        status == Some(0) && message.contains("48.0.12"),
+        "{message}"
+    );
+    assert!(read("Cargo.lock").contains("name = \"isle-wasmtime\""));
+    let (status, message) = change("=48.0.12", "47.0");
+    assert!(
+        status == Some(1) && message.contains("only version 48.0"),
+        "{message}"
+    );
 }
 
 #[test]

@@ -3,6 +3,7 @@
 mod adopt;
 mod bounds;
 mod cache;
+mod loops;
 mod modules;
 mod runner;
 mod smith;
