@@ -1,78 +1,78 @@
-//! Text to an ELF object, beside cranelift-reader and cranelift-codegen. Criterion follows our own
-//! times. The table at the end compares the two, from runs in which they take turns.
-//! `benches/wasm` is the main benchmark.
+//! Compiles text to an ELF object, beside cranelift-reader and cranelift-codegen. The inputs are
+//! random programs; `benches/wasm` has real ones.
 
-mod race;
-mod workloads;
-
-use criterion::Criterion;
+use isle_bench::{Races, Table, time};
 use isle_llc::{Arch, Compiler, Cpu, Options, ir};
 use isle_testkit::cranelift::Cranelift;
-use race::{Table, timed};
+use isle_testkit::generate::program_of_size;
 use std::hint::black_box;
-use std::time::Duration;
-use workloads::Workload;
+
+/// The name of each workload, how many programs it has, and the top-level statements of each.
+const WORKLOADS: [(&str, usize, usize); 2] = [("small", 50, 3), ("large", 1, 200)];
+
+/// Cranelift panics on a few valid functions.
+fn cranelift_accepts(arch: Arch, text: &str) -> bool {
+    [true, false].into_iter().all(|optimize| {
+        std::panic::catch_unwind(|| Cranelift::new(arch, optimize, true).accepts(text))
+            .unwrap_or(false)
+    })
+}
 
 /// Both may use this machine's features for its own architecture, and the baseline for the other.
-fn compilers(arch: Arch, optimize: bool) -> (Compiler, Cranelift) {
-    let cpu = if arch == Arch::HOST {
+fn race(
+    races: &mut Races,
+    name: &str,
+    arch: Arch,
+    optimize: bool,
+    texts: &[String],
+) -> Option<Vec<f64>> {
+    let is_host = arch == Arch::HOST;
+    let cpu = if is_host {
         Cpu::native()
     } else {
         Cpu::baseline(arch)
     };
-    let ours = Compiler::new(
-        cpu,
-        Options {
-            optimize,
-            ..Options::default()
-        },
+    let options = Options {
+        optimize,
+        ..Options::default()
+    };
+    let (mut ours, mut peer) = (
+        Compiler::new(cpu, options),
+        Cranelift::new(arch, optimize, is_host),
     );
-    (ours, Cranelift::new(arch, optimize, arch == Arch::HOST))
-}
-
-fn compile(
-    criterion: &mut Criterion,
-    table: &mut Table,
-    arch: Arch,
-    optimize: bool,
-    workload: &Workload,
-) {
-    let (mut ours, mut peer) = compilers(arch, optimize);
-    let row = format!(
-        "{arch} -O{} {}",
-        if optimize { 2 } else { 0 },
-        workload.name
-    );
-    table.race(criterion, &row, || {
-        let texts = || workload.texts.iter();
-        let our_objects = texts().map(|text| {
-            ours.compile_module(&ir::parse(text).unwrap())
-                .unwrap()
-                .to_elf()
-                .unwrap()
-        });
-        let peer_objects = texts().map(|text| peer.image(text).unwrap().to_elf().unwrap());
-        [
-            timed(|| our_objects.map(black_box).count()).0,
-            timed(|| peer_objects.map(black_box).count()).0,
-        ]
-    });
+    races.run(name, 2, |contestant, calls| {
+        time(calls, || {
+            for text in texts {
+                let image = match contestant {
+                    0 => ours.compile_module(&ir::parse(text).unwrap()).unwrap(),
+                    _ => peer.image(text).unwrap(),
+                };
+                black_box(image.to_elf().unwrap());
+            }
+        })
+    })
 }
 
 fn main() {
-    let mut criterion = Criterion::default()
-        .sample_size(10)
-        .warm_up_time(Duration::from_millis(100))
-        .measurement_time(Duration::from_millis(800))
-        .configure_from_args();
-    let mut table = Table::default();
+    let mut races = Races::from_args();
+    let mut table = Table::new("Text to object (ms)", &["ours", "Cranelift"])
+        .against("Cranelift", &["Cranelift"]);
     for arch in Arch::ALL {
-        let workloads = workloads::all(arch);
-        for optimize in [true, false] {
-            workloads
-                .iter()
-                .for_each(|workload| compile(&mut criterion, &mut table, arch, optimize, workload));
+        for (workload, count, size) in WORKLOADS {
+            let programs = (0..).map(|seed| program_of_size(seed, size).text);
+            let texts: Vec<_> = programs
+                .filter(|text| cranelift_accepts(arch, text))
+                .take(count)
+                .collect();
+            for level in ["-O2", "-O0"] {
+                let name = format!("{arch} {level} {workload}");
+                table.push_scaled(
+                    &name,
+                    race(&mut races, &name, arch, level == "-O2", &texts),
+                    1e3,
+                );
+            }
         }
     }
-    table.print();
+    print!("{table}");
 }

@@ -1,69 +1,51 @@
 //! How compile time and memory grow, on very large functions. Each is compiled in a process of its
 //! own, so that its peak memory is known.
 
+use isle_bench::{Table, least_of_rounds, output, peak_mebibytes, time};
 use isle_llc::{Arch, Compiler, Cpu, Options, ir};
 use isle_testkit::large::{SHAPES, Shape};
 use std::process::Command;
-use std::time::Instant;
 
-/// Milliseconds from text to code: the best of three.
-fn measure(shape: &Shape, size: usize, arch: Arch, optimize: bool) -> f64 {
-    let text = shape.text(size);
-    let times = (0..3).map(|_| {
-        let start = Instant::now();
-        let mut compiler = Compiler::new(
-            Cpu::baseline(arch),
-            Options {
-                optimize,
-                ..Options::default()
-            },
-        );
-        compiler.compile_module(&ir::parse(&text).unwrap()).unwrap();
-        start.elapsed()
+const COLUMNS: [&str; 3] = ["time (ms)", "over a tenth's time", "peak memory (MiB)"];
+
+/// Prints one figure for each column.
+fn measure(shape: &Shape, arch: Arch, optimize: bool) {
+    let options = Options {
+        optimize,
+        ..Options::default()
+    };
+    let texts = [shape.full_size, shape.full_size / 10].map(|size| shape.text(size));
+    let least = least_of_rounds(3, texts.len(), |size| {
+        let compile = || {
+            let module = ir::parse(&texts[size]).unwrap();
+            Compiler::new(Cpu::baseline(arch), options)
+                .compile_module(&module)
+                .unwrap()
+        };
+        [time(1, compile).as_secs_f64() * 1e3]
     });
-    times.min().unwrap().as_secs_f64() * 1e3
-}
-
-fn print_row(shape: &Shape, arch: Arch, level: &str) {
-    let [tenth, full] = [shape.full_size / 10, shape.full_size]
-        .map(|size| measure(shape, size, arch, level == "-O2"));
-    let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let peak = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))
-        .unwrap();
-    let peak = peak.trim().parse::<u64>().unwrap() >> 10;
-    println!(
-        "| {} {arch} {level} | {full:.0} | {:.1} | {peak} |",
-        shape.name,
-        full / tenth
-    );
+    let ([full], [tenth]) = (least[0], least[1]);
+    println!("{full} {} {}", full / tenth, peak_mebibytes());
 }
 
 fn main() {
     let args: Vec<String> = std::env::args().collect();
     if let [_, shape, arch, level] = &args[..] {
-        return print_row(
-            SHAPES.iter().find(|known| known.name == shape).unwrap(),
-            arch.parse().unwrap(),
-            level,
-        );
+        let shape = SHAPES.iter().find(|known| known.name == shape).unwrap();
+        return measure(shape, arch.parse().unwrap(), level == "-O2");
     }
-    println!(
-        "| function | time (ms) | over a tenth's time | peak memory (MiB) |\n|---|--:|--:|--:|"
-    );
+    let mut table = Table::new("Function", &COLUMNS);
     for shape in SHAPES {
-        for (arch, level) in Arch::ALL
-            .into_iter()
-            .flat_map(|arch| [(arch, "-O2"), (arch, "-O0")])
-        {
-            assert!(
-                Command::new(&args[0])
-                    .args([shape.name, &arch.to_string(), level])
-                    .status()
-                    .unwrap()
-                    .success()
-            );
+        for arch in Arch::ALL {
+            for level in ["-O2", "-O0"] {
+                let words = [shape.name, &arch.to_string(), level];
+                let figures = output(Command::new(&args[0]).args(words));
+                table.push(
+                    &words.join(" "),
+                    figures.split_whitespace().map(|it| it.parse().unwrap()),
+                );
+            }
         }
     }
+    print!("{table}");
 }

@@ -1,22 +1,23 @@
-//! Wasmtime on our backends, beside stock Wasmtime and Winch.
+//! Real modules under Wasmtime on our backends, beside stock Wasmtime and Winch.
 //!
 //! Arguments choose the programs, by name or as the path of a WASI command; with none, the six real
-//! modules run. `ROUNDS` and `COMPILERS` (such as `cranelift,isle`) narrow it further, and
+//! modules run. `ROUNDS` and `COMPILERS` (such as `isle,cranelift`) narrow it further, and
 //! `CROSS=aarch64` compiles for that target and runs nothing.
 //!
 //! Each measurement has a process of its own, `--once COMPILER PROGRAM`, which also suits a profiler.
 
+use isle_bench::{Table, least_of_rounds, output, peak_mebibytes};
 use isle_wasm_tests::{PROGRAMS, run_command};
 use isle_wasmtime::Choice;
 use object::{Object, ObjectSymbol};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{env, fs};
-use wasmtime::{Config, Engine, Module, OptLevel, Result, Strategy, bail, ensure};
+use wasmtime::{Config, Engine, Module, OptLevel, Result, Strategy, bail};
 
-/// The first is the one that the others are set against.
-const COMPILERS: &str = "cranelift,isle,isle-O0,winch";
+/// The ratios are for the first.
+const COMPILERS: &str = "isle,isle-O0,cranelift,winch";
 const FIGURES: [&str; 4] = [
     "compile (ms)",
     "peak memory (MiB)",
@@ -30,14 +31,6 @@ fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
     Ok((work()?, start.elapsed().as_secs_f64() * 1e3))
 }
 
-fn peak_mebibytes() -> Result<f64> {
-    let status = fs::read_to_string("/proc/self/status")?;
-    let mut words = status
-        .split_whitespace()
-        .skip_while(|word| *word != "VmHWM:");
-    Ok(words.nth(1).unwrap_or_default().parse::<f64>()? / 1024.0)
-}
-
 /// Prints the figures, and then a hash of the program's output.
 fn once(compiler: &str, name: &str) -> Result<()> {
     let mut config = Config::new();
@@ -45,9 +38,10 @@ fn once(compiler: &str, name: &str) -> Result<()> {
     let (choice, config) = match compiler {
         "cranelift" => (Choice::Cranelift, &mut config),
         "isle" => (Choice::Isle, &mut config),
+        "isle-native" => (Choice::IsleNative, &mut config),
         "isle-O0" => (Choice::Isle, config.cranelift_opt_level(OptLevel::None)),
         "winch" => (Choice::Cranelift, config.strategy(Strategy::Winch)),
-        _ => bail!("the compilers are {COMPILERS}"),
+        _ => bail!("the compilers are isle-native,{COMPILERS}"),
     };
     let target = env::var("CROSS").ok();
     if let Some(arch) = &target {
@@ -63,11 +57,11 @@ fn once(compiler: &str, name: &str) -> Result<()> {
             .symbols()
             .filter(|it| it.name().is_ok_and(|name| name.contains("::function[")));
         let code = functions.map(|function| function.size()).sum::<u64>() as f64 / 1024.0;
-        println!("{compile} {} {code} 0", peak_mebibytes()?);
+        println!("{compile} {} {code} NaN 0", peak_mebibytes());
         return Ok(());
     }
     let (module, compile) = timed(|| Module::new(&engine, &bytes))?;
-    let memory = peak_mebibytes()?;
+    let memory = peak_mebibytes();
     let code = module
         .functions()
         .map(|function| function.len)
@@ -82,70 +76,24 @@ fn once(compiler: &str, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// For each compiler that can run the program, the least of each figure over the rounds.
-fn measure(name: &str, compilers: &[&str], rounds: u32) -> Result<Vec<Option<Vec<f64>>>> {
-    let mut best: Vec<Option<Vec<f64>>> = vec![None; compilers.len()];
+/// For each compiler, the least of each figure over the rounds.
+fn measure(name: &str, compilers: &[&str], rounds: u32) -> Vec<[f64; 4]> {
     let mut expected = None;
-    for _ in 0..rounds {
-        for (compiler, best) in compilers.iter().zip(&mut best) {
-            let mut command = Command::new(env::current_exe()?);
-            let child = command
-                .args(["--once", compiler, name])
-                .stderr(Stdio::inherit())
-                .output()?;
-            // Winch lacks some proposals.
-            if !child.status.success() && *compiler == "winch" {
-                continue;
-            }
-            ensure!(
-                child.status.success(),
-                "{name} failed on {compiler}: {}",
-                child.status
-            );
-            let words = str::from_utf8(&child.stdout)?.split_whitespace();
-            let mut figures = words.map(str::parse).collect::<Result<Vec<f64>, _>>()?;
-            let hash = figures.pop();
-            ensure!(
-                *expected.get_or_insert(hash) == hash,
-                "{name} has other output on {compiler}"
-            );
-            let least = best.get_or_insert(figures.clone());
-            least
-                .iter_mut()
-                .zip(figures)
-                .for_each(|(least, figure)| *least = figure.min(*least));
-        }
-    }
-    Ok(best)
-}
-
-/// Each cell has a figure and, after the first column, the first column's figure divided by it.
-fn print_table(title: &str, compilers: &[&str], rows: &[(&str, Vec<Option<f64>>)]) {
-    println!(
-        "\n| {title} | {} |\n|---|{}",
-        compilers.join(" | "),
-        "--:|".repeat(compilers.len())
-    );
-    let ratio = |row: &[Option<f64>], column: usize| Some(row[0]? / row[column]?);
-    for (name, row) in rows {
-        let cells = (0..row.len()).map(|column| match (row[column], ratio(row, column)) {
-            (Some(figure), Some(ratio)) if column > 0 => format!(" {figure:.0} ({ratio:.2}x) |"),
-            (Some(figure), _) => format!(" {figure:.0} |"),
-            (None, _) => " |".into(),
-        });
-        println!("| {name} |{}", cells.collect::<String>());
-    }
-    let means = (1..compilers.len()).map(|column| {
-        let logs: Vec<f64> = rows
-            .iter()
-            .filter_map(|row| Some(ratio(&row.1, column)?.ln()))
-            .collect();
-        format!(
-            " {:.2}x |",
-            (logs.iter().sum::<f64>() / logs.len() as f64).exp()
-        )
-    });
-    println!("| geometric mean | |{}", means.collect::<String>());
+    least_of_rounds(rounds, compilers.len(), |index| {
+        let compiler = compilers[index];
+        let mut command = Command::new(env::current_exe().unwrap());
+        command.args(["--once", compiler, name]);
+        // Winch lacks some proposals, and so may print nothing.
+        let printed = match compiler {
+            "winch" => String::from_utf8(command.output().unwrap().stdout).unwrap(),
+            _ => output(&mut command),
+        };
+        let mut numbers = printed.split_whitespace().map(|word| word.parse().unwrap());
+        let figures = FIGURES.map(|_| numbers.next().unwrap_or(f64::NAN));
+        let agrees = numbers.all(|hash| *expected.get_or_insert(hash) == hash);
+        assert!(agrees, "{name} has other output on {compiler}");
+        figures
+    })
 }
 
 fn main() -> Result<()> {
@@ -161,16 +109,22 @@ fn main() -> Result<()> {
     let rounds = env::var("ROUNDS").map_or(Ok(2), |rounds| rounds.parse())?;
     let compilers = env::var("COMPILERS").unwrap_or(COMPILERS.into());
     let compilers: Vec<&str> = compilers.split(',').collect();
-    let results = names.iter().map(|name| measure(name, &compilers, rounds));
-    let results = results.collect::<Result<Vec<_>>>()?;
-    let count = results[0][0].as_ref().map_or(0, Vec::len);
-    for (index, title) in FIGURES[..count].iter().enumerate() {
-        let rows = names.iter().zip(&results).map(|(name, result)| {
-            let figures = result.iter().map(|figures| Some(figures.as_ref()?[index]));
-            let short = Path::new(name).file_stem().and_then(|stem| stem.to_str());
-            (short.unwrap_or(name), figures.collect())
-        });
-        print_table(title, &compilers, &rows.collect::<Vec<_>>());
+    let mut tables = FIGURES.map(|title| {
+        let table = Table::new(title, &compilers);
+        table
+            .against("Cranelift", &["cranelift"])
+            .against("Winch", &["winch"])
+    });
+    for name in &names {
+        let least = measure(name, &compilers, rounds);
+        let short = Path::new(name)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        for (index, table) in tables.iter_mut().enumerate() {
+            table.push(&short, least.iter().map(|figures| figures[index]));
+        }
     }
+    tables.iter().for_each(|table| print!("{table}"));
     Ok(())
 }

@@ -11,6 +11,6 @@ mod process;
 mod race;
 mod table;
 
-pub use process::{Cost, command, least_of_rounds, output};
+pub use process::{Cost, command, least_of_rounds, output, peak_mebibytes};
 pub use race::{Races, time};
 pub use table::{Table, geometric_mean};

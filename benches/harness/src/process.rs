@@ -48,6 +48,19 @@ impl Cost {
     }
 }
 
+/// The largest resident size of this process so far.
+pub fn peak_mebibytes() -> f64 {
+    let status = std::fs::read_to_string("/proc/self/status").expect("Linux has this file");
+    let mut words = status
+        .split_whitespace()
+        .skip_while(|&word| word != "VmHWM:");
+    words
+        .nth(1)
+        .and_then(|size| size.parse().ok())
+        .unwrap_or(f64::NAN)
+        / 1024.0
+}
+
 /// For work that is too slow for a race: each contestant takes `rounds` turns, and keeps the least
 /// of each figure that `measure` gives for it.
 pub fn least_of_rounds<const N: usize>(

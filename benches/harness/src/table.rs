@@ -47,6 +47,13 @@ impl Table {
         self.rows.push((name.into(), figures));
     }
 
+    /// Adds the outcome of a race, if it was run, with its seconds multiplied by `scale`.
+    pub fn push_scaled(&mut self, name: &str, seconds: Option<Vec<f64>>, scale: f64) {
+        if let Some(seconds) = seconds {
+            self.push(name, seconds.iter().map(|seconds| seconds * scale));
+        }
+    }
+
     /// Each row's ratio in one of the comparisons, which are numbered from 0.
     pub fn ratios(&self, comparison: usize) -> Vec<f64> {
         let rivals = &self.comparisons[comparison].1;
