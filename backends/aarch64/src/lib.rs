@@ -53,8 +53,6 @@ impl Target for Aarch64 {
         use Opcode::*;
         match op {
             _ if ty == Type::I128 || ty.is_long() => false,
-            Vconcat | Vlow | Vhigh | Vuextend | Vsextend | Vireduce => false,
-            Vishl | Vushr | Vsshr => false,
             Clmul | Clmulhi | ClmulEven | ClmulOdd => ty == Type::I8 || self.has(Feature::Aes),
             Crc32 | Crc32c => self.has(Feature::Crc),
             Rotl | Rotr => !ty.is_vector(),
@@ -84,7 +82,9 @@ impl Target for Aarch64 {
     fn vector_work(&self, op: Opcode, ty: Type) -> u32 {
         use Opcode::*;
         let instructions = match (op, ty.lane()) {
-            (Bitcast | Vconst, _) => 0,
+            (Bitcast | Vconst | Vlow, _) => 0,
+            (Vishl, _) => 2,
+            (Vushr | Vsshr, _) => 3,
             (Imul, Type::I64) => 8,
             (Umulhi | Smulhi, _) => 3,
             (Umin | Umax | Smin | Smax, Type::I64) | (Snarrow | Unarrow | Uunarrow, _) => 2,
