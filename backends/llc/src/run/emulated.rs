@@ -71,7 +71,7 @@ fn output(command: &mut Command, arch: Arch) -> Result<String, Error> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-fn missing(command: &Command, arch: Arch, reason: impl ToString) -> Error {
+pub(super) fn missing(command: &Command, arch: Arch, reason: impl ToString) -> Error {
     Error::Tool {
         program: command.get_program().to_string_lossy().into_owned(),
         arch,

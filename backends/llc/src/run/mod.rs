@@ -1,12 +1,13 @@
 //! Calls compiled functions in a child process, so that a trap, a crash or an endless loop is an
 //! outcome like any other. Another architecture's code runs under qemu.
 
+mod bochs;
 mod emulated;
 mod native;
 mod process;
 mod trampoline;
 
-use crate::{Compiler, Error, Image};
+use crate::{Arch, Compiler, Error, Image};
 use emulated::Emulator;
 use isle_ir::{Expectation, Interpreter, Module, Outcome, Stop, TrapCode};
 use process::{Reply, SECONDS_PER_CALL};
@@ -55,9 +56,20 @@ impl Ending {
 #[derive(Default)]
 pub struct Runner {
     emulator: Option<Emulator>,
+    uses_bochs: bool,
 }
 
 impl Runner {
+    /// A runner that does not refuse x86-64 code for features that this machine lacks, such as AVX-512,
+    /// but runs it in the emulator Bochs. Such code can import nothing, and no access of it faults.
+    /// Bochs 2.7 gives wrong results for GFNI's `gf2p8affineqb`, and for some of `vcvtuqq2pd`.
+    pub fn with_bochs() -> Self {
+        Self {
+            emulator: None,
+            uses_bochs: true,
+        }
+    }
+
     /// Compiles `module` and makes the calls, in order.
     pub fn run(
         &mut self,
@@ -90,7 +102,13 @@ impl Runner {
                 words: trampoline::words(&callee.signature, &call.args),
             });
         }
-        let replies = process::call(&image, &requests, &mut self.emulator)?;
+        let is_too_new = image.cpu.arch() == Arch::X64 && !image.cpu.missing_on_host().is_empty();
+        let replies = if self.uses_bochs && is_too_new {
+            let linked = image.link()?;
+            process::until_answered(&requests, |calls| bochs::replies(&linked, calls))?
+        } else {
+            process::call(&image, &requests, &mut self.emulator)?
+        };
         let ending = |(call, reply): (&Call, Reply)| match reply {
             Reply::Returned(words) => Ending::Returned(trampoline::results(
                 &module.functions[call.function].signature,

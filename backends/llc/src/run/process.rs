@@ -46,7 +46,7 @@ pub(super) fn call(
 }
 
 /// A process may end before its last call, so new ones are started for the rest.
-fn until_answered(
+pub(super) fn until_answered(
     calls: &[Call],
     process: impl Fn(&[Call]) -> Result<Vec<u8>, Error>,
 ) -> Result<Vec<Reply>, Error> {

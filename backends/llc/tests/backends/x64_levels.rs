@@ -1,23 +1,29 @@
-//! x86-64's vector rules at each level of features between the baseline and this machine's.
+//! x86-64's vector rules at each level of features above the baseline. Those that this machine lacks
+//! run in an emulator.
 
 use crate::differential::Batch;
 use crate::operations;
 use crate::tools::test_path;
-use isle_llc::ir::Type;
+use isle_llc::ir::{Node, Opcode, Type};
 use isle_llc::run::{Call, Runner};
 use isle_llc::{Arch, Compiler, Cpu, Options};
 use isle_testkit::operations::inputs;
 
+/// GFNI is not among them, as Bochs 2.7 gets it wrong. The other tests use it if the machine has it.
+pub const NEWEST: &[&str] = &[
+    "avx512vl",
+    "avx512dq",
+    "avx512vbmi",
+    "avx512bitalg",
+    "avx512vpopcntdq",
+    "vpclmulqdq",
+    "fma",
+];
+
 fn check(batch: &Batch, levels: &[&[&str]]) {
-    let mut runner = Runner::default();
+    let mut runner = Runner::with_bochs();
     for features in levels {
         let cpu = Cpu::with_features(Arch::X64, features).unwrap();
-        let is_lacking =
-            matches!(cpu, Cpu::X64(features) if !features.missing_on_host().is_empty());
-        if is_lacking {
-            println!("skipped: this machine lacks some of {features:?}");
-            continue;
-        }
         let options = Options {
             check_allocation: true,
             ..Options::default()
@@ -31,12 +37,25 @@ fn check(batch: &Batch, levels: &[&[&str]]) {
     }
 }
 
+/// Bochs 2.7 rounds some results of `vcvtuqq2pd` wrongly, such as that of 2^63 + 1025.
+pub fn keep_what_bochs_can_run(batch: &mut Batch) {
+    let is_misrounded = |node: &Node| {
+        node.op == Opcode::FcvtFromUint && node.ty.is_vector() && node.ty.lane() == Type::F64
+    };
+    let cases = batch.calls.drain(..).zip(batch.expected.drain(..));
+    let nodes = |call: &Call| &batch.module.functions[call.function].nodes;
+    let kept: Vec<_> = cases
+        .filter(|(call, _)| !nodes(call).iter().any(is_misrounded))
+        .collect();
+    (batch.calls, batch.expected) = kept.into_iter().unzip();
+}
+
 #[test]
 fn operations_agree_with_the_interpreter() {
-    check(
-        &operations::wide_on_registers(),
-        &[&["ssse3"], &["sse4.1"], &["avx"]],
-    );
+    let mut batch = operations::wide_on_registers();
+    check(&batch, &[&["ssse3"], &["sse4.1"], &["avx"]]);
+    keep_what_bochs_can_run(&mut batch);
+    check(&batch, &[NEWEST]);
 }
 
 #[test]
@@ -56,6 +75,5 @@ fn idioms_agree_with_the_interpreter() {
         }
         calls
     });
-    let newest = ["avx512vl", "avx512dq", "avx512vbmi", "avx512bitalg"];
-    check(&batch, &[&[], &["ssse3"], &["sse4.2"], &["avx2"], &newest]);
+    check(&batch, &[&[], &["ssse3"], &["sse4.2"], &["avx2"], NEWEST]);
 }
