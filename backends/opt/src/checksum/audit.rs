@@ -4,14 +4,14 @@
 //! `i` must be the xor of those for `i & -i` and for `i & (i - 1)`, which a vector checks for many `i`.
 //!
 //! The loop might never read some of these entries. But they lie inside the heap, so reading them
-//! cannot fault; and the loop has no store, call or fence, so it need not see them change.
+//! cannot fault; and the loop has no call or fence, and does not store to them, so it need not see them change.
 
-use super::ChecksumLoop;
 use super::crc::Direction;
 use super::products::{vector_constant, xor};
-use super::reads::shared_flags;
+use super::reads::{Reads, lasting_flags};
 use super::tables::Tables;
 use super::write::{Memory, sum_of};
+use super::{BLOCK, ChecksumLoop};
 use crate::prefix::{Prefix, Scalars};
 use isle_ir::{Block, Function, IntCC, Node, Opcode, Type, Value};
 
@@ -25,55 +25,75 @@ pub struct Audit<'a> {
     otherwise: Block,
 }
 
+/// Requires the tables to lie inside their heap. Gives their address, and how many bytes they span.
+pub fn require_in_heap(
+    prefix: &mut Prefix<'_>,
+    function: &Function,
+    reads: &Reads,
+    tables: &Tables,
+) -> (Value, Value) {
+    let code = &mut prefix.code;
+    let (base, pointer) = origin(code, reads);
+    let length = function[base]
+        .heap_length()
+        .expect("that is the base of a heap");
+    let (lowest, highest) = (
+        tables.first.min(tables.last()),
+        tables.first.max(tables.last()),
+    );
+    let pointer = code.resize(pointer, Type::I64);
+    let (start, size) = (code.add(pointer, lowest), highest - lowest + tables.bytes());
+    let (end, length) = (code.add(start, size), code.push(length));
+    let reachable = code.with_constant(Opcode::Umin, length, 1 << 32);
+    let is_inside = code.push(Node::icmp(IntCC::Ule, end, reachable));
+    let extent = (
+        code.binary(Opcode::Iadd, base, start),
+        code.constant(Type::I64, size),
+    );
+    prefix.require(is_inside);
+    extent
+}
+
+/// The base of the tables' heap, and the `i32` address from which their places are counted.
+fn origin(code: &mut Scalars<'_>, reads: &Reads) -> (Value, Value) {
+    let origin = reads.heap.as_ref().expect("the tables are in a heap");
+    (
+        code.turn.origin(origin.base),
+        sum_of(code, Type::I32, &origin.pointer, 0),
+    )
+}
+
 impl<'a> Audit<'a> {
-    /// Writes the check that the tables lie inside the heap. Each failed check leads to `otherwise`.
+    /// Each failed check will lead to `otherwise`.
     pub fn new(
-        prefix: &mut Prefix<'_>,
-        function: &Function,
+        code: &mut Scalars<'_>,
         found: &ChecksumLoop,
         tables: &'a Tables,
         otherwise: Block,
     ) -> Self {
-        let (turn, reads, code) = (&found.turn, &found.reads, &mut prefix.code);
-        let origin = reads.heap.as_ref().expect("the tables are in a heap");
-        let length = function[turn.origin(origin.base)].heap_length();
-        let length = code.push(length.expect("that is its base"));
-        let last = tables.first + tables.spacing * (tables.count as i64 - 1);
-        let pointer = sum_of(code, Type::I32, &origin.pointer, 0);
-        let start = code.resize(pointer, Type::I64);
-        let end = code.add(start, tables.first.max(last) + tables.bytes());
-        let reachable = code.with_constant(Opcode::Umin, length, 1 << 32);
-        let is_inside = code.push(Node::icmp(IntCC::Ule, end, reachable));
-
-        let like = reads.lookups[0].load;
-        let flags = shared_flags(turn, [like].into_iter()).expect("there is a load");
+        let ((base, pointer), like) = (origin(code, &found.reads), found.reads.lookups[0].load);
         // The entries of the first vector are checked one by one, so it should not have many.
-        let bytes = if tables.entry.bytes() < 4 {
-            16
-        } else {
-            found.vector.bytes().min(32)
-        };
-        let audit = Self {
+        let lanes = (found.vector.bytes() / tables.entry.bytes())
+            .min(8)
+            .max(BLOCK as u32 / tables.entry.bytes());
+        Self {
             tables,
             memory: Memory {
-                base: Some(code.at(origin.base, 0)),
-                flags,
+                base: Some(base),
+                flags: lasting_flags(&found.turn, like),
                 like,
             },
             first: code.add(pointer, tables.first),
-            vector: Type::vector(tables.entry, bytes / tables.entry.bytes())
-                .expect("it is a whole vector"),
+            vector: Type::vector(tables.entry, lanes).expect("it is a whole vector"),
             otherwise,
-        };
-        prefix.require_or(is_inside, otherwise);
-        audit
+        }
     }
 
     /// Gives the polynomial, as it lies in a register.
-    pub fn write(&self, prefix: &mut Prefix<'_>, direction: Direction) -> Value {
-        let (tables, code) = (self.tables, &mut prefix.code);
+    pub fn write(&self, prefix: &mut Prefix<'_>) -> Value {
+        let (tables, direction, code) = (self.tables, self.tables.direction, &mut prefix.code);
         let unused = 64 - i64::from(tables.width);
-        let entry = self.single_bit_entry(code, self.first, direction, 0);
+        let entry = self.single_bit_entry(code, self.first, 0);
         let mut polynomial = code.with_constant(Opcode::Ishl, entry, unused);
         if direction == Direction::Right {
             polynomial = code.with_constant(Opcode::Ushr, polynomial, unused);
@@ -92,7 +112,7 @@ impl<'a> Audit<'a> {
                 0
             };
             let expected = code.with_constant(Opcode::Ushr, register, shift);
-            let entry = self.single_bit_entry(code, table, direction, later);
+            let entry = self.single_bit_entry(code, table, later);
             let error = xor(code, entry, expected);
             errors = code.binary(Opcode::Bor, errors, error);
             register = step(code, direction, register, polynomial);
@@ -105,7 +125,7 @@ impl<'a> Audit<'a> {
         }
 
         let code = &mut prefix.code;
-        let last = code.add(self.first, tables.spacing * (tables.count as i64 - 1));
+        let last = code.add(self.first, tables.last() - tables.first);
         let is_last = code.push(Node::icmp(IntCC::Eq, table, last));
         let is_last = if tables.count == 1 {
             code.constant(Type::I8, 1)
@@ -119,16 +139,12 @@ impl<'a> Audit<'a> {
     }
 
     /// The entry, as an `i64`, whose index is the one bit that so many `later` ones follow.
-    fn single_bit_entry(
-        &self,
-        code: &mut Scalars<'_>,
-        table: Value,
-        direction: Direction,
-        later: usize,
-    ) -> Value {
+    fn single_bit_entry(&self, code: &mut Scalars<'_>, table: Value, later: usize) -> Value {
         let (ty, bit) = (
             self.tables.entry,
-            direction.bit_before(later, self.tables.index_bits),
+            self.tables
+                .direction
+                .bit_before(later, self.tables.index_bits),
         );
         let entry = self
             .memory

@@ -98,14 +98,6 @@ impl Shifts {
             .expect("there are three")
     }
 
-    /// Moves `bits` to the left by `count`.
-    pub fn single(count: i32, bits: u64) -> Self {
-        Self {
-            arrangement: Arrangement::Unchanged,
-            terms: vec![(count, bits)],
-        }
-    }
-
     pub fn apply(&self, word: u64) -> u64 {
         let word = self.arrangement.apply(word);
         let moved = |&(count, bits): &(i32, u64)| (word & bits).rotate_left(count as u32);

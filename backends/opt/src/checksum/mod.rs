@@ -23,7 +23,7 @@ use crate::analysis::induction::Induction;
 use crate::analysis::turn::Turn;
 use crate::job::Job;
 use crc::Order;
-use isle_ir::{Block, Function, Opcode, Type, Value};
+use isle_ir::{Block, Format, Function, Opcode, Type, Value};
 use linear::Shifts;
 use reads::Reads;
 use run::{Inputs, Outcome};
@@ -83,12 +83,14 @@ pub(crate) struct ChecksumLoop {
     vector: Type,
     /// Folding pays from so many turns on.
     least_turns: i64,
+    /// The old loop must take so many turns after the prefix.
+    spare_turns: i64,
 }
 
 /// A quick test, which nearly all other loops fail at once.
 pub(crate) fn may_be_checksum(function: &Function, blocks: &[Block]) -> bool {
     let (start, end) = (
-        function[blocks[0]].body.start,
+        function[blocks[0]].params.start,
         function[blocks[blocks.len() - 1]].body.end,
     );
     let (mut loads, mut xors) = (false, false);
@@ -96,7 +98,8 @@ pub(crate) fn may_be_checksum(function: &Function, blocks: &[Block]) -> bool {
         .iter()
         .take(Turn::MAX_NODES)
     {
-        if node.op.effects().writes() {
+        let is_fixed = || matches!(node.op.format(), Format::Store(_)) && node.operand(1).0 < start;
+        if node.op.effects().writes() && !is_fixed() {
             return false;
         }
         loads |= node.op.effects().reads();
@@ -123,7 +126,8 @@ impl ChecksumLoop {
         let saving = i64::from(turn_cycles) * vector_bytes - VECTOR_CYCLES * reads.bytes;
         (saving > 0).then_some(())?;
         let paying = (overhead * vector_bytes / saving).max((BLOCK - 1) / reads.bytes + 1);
-        let least_turns = paying + i64::from(readings[0].spare_turns);
+        let spare_turns = i64::from(readings[0].spare_turns) + i64::from(reads.has_stores);
+        let least_turns = paying + spare_turns;
         let is_short = |most: u64| most < least_turns as u64;
         (!induction.most_turns(function, &turn).is_some_and(is_short)).then_some(Self {
             turn,
@@ -133,6 +137,7 @@ impl ChecksumLoop {
             readings,
             vector,
             least_turns,
+            spare_turns,
         })
     }
 

@@ -1,4 +1,7 @@
 //! Sorts a loop's loads into those of its data, which must be one run of bytes, and those of tables.
+//!
+//! The loop may also store to fixed places, as C's `context->crc = ...` must in each turn. If it reads
+//! none of those, then only its last stores matter.
 
 use crate::analysis::induction::{Access, Induction};
 use crate::analysis::turn::Turn;
@@ -20,6 +23,7 @@ pub struct Reads {
     /// What a longer load of them may promise.
     pub flags: MemFlags,
     pub lookups: Vec<Lookup>,
+    pub has_stores: bool,
     /// Where all the tables lie, unless they are constant data.
     pub heap: Option<Origin>,
 }
@@ -40,12 +44,21 @@ pub struct Origin {
 }
 
 impl Reads {
-    /// The loop must store nothing.
     pub fn of(function: &Function, turn: &Turn, induction: &Induction) -> Option<Self> {
         let streams = Stream::all(induction);
-        let [stream] = &streams[..] else {
-            return None;
+        let (stream, _) = data_and_stores(&streams)?;
+        let stays_or_loads = |access: &Access| {
+            access.is_store
+                == access
+                    .address
+                    .as_ref()
+                    .is_some_and(|address| address.step == 0)
         };
+        induction
+            .accesses
+            .iter()
+            .all(stays_or_loads)
+            .then_some(())?;
         can_rule_out_faults(function, turn, &streams)?;
         let (bytes, (low, high)) = (stream.address.step, stream.reach());
         (bytes == high - low && bytes <= MAX_BYTES).then_some(())?;
@@ -84,17 +97,31 @@ impl Reads {
             flags: shared_flags(turn, data.iter().map(|load| load.0))?,
             data,
             lookups,
+            has_stores: streams.len() > 1,
             heap,
         })
     }
 }
 
-/// The flags that all these loads have, less the promises that a longer load cannot keep.
-pub fn shared_flags(turn: &Turn, mut loads: impl Iterator<Item = Value>) -> Option<MemFlags> {
+/// The one stream that moves, and the others.
+pub fn data_and_stores<'a, 'b>(
+    streams: &'a [Stream<'b>],
+) -> Option<(&'a Stream<'b>, Vec<&'a Stream<'b>>)> {
+    let (moving, fixed): (Vec<_>, _) = streams.iter().partition(|stream| stream.address.step != 0);
+    (moving.len() == 1).then(|| (moving[0], fixed))
+}
+
+/// A load's flags, less the promises that a longer load cannot keep.
+pub fn lasting_flags(turn: &Turn, load: Value) -> MemFlags {
     let own = MemFlags::ALIGNED | MemFlags::CAN_MOVE | MemFlags::HEAP_BASE;
-    let flags = |load: Value| turn.code[load].flags().without(own);
-    let first = flags(loads.next()?);
-    loads.all(|load| flags(load) == first).then_some(first)
+    turn.code[load].flags().without(own)
+}
+
+fn shared_flags(turn: &Turn, mut loads: impl Iterator<Item = Value>) -> Option<MemFlags> {
+    let first = lasting_flags(turn, loads.next()?);
+    loads
+        .all(|load| lasting_flags(turn, load) == first)
+        .then_some(first)
 }
 
 impl Lookup {

@@ -219,8 +219,8 @@ impl Runner<'_> {
         for inst in instructions(function, block) {
             let node = &function[inst];
             let known = match node.op.format() {
-                // A test that ends the loop is the prefix's concern.
-                Format::CondTrap => continue,
+                // Stores, and tests that end the loop, are the prefix's concern.
+                Format::Store(_) | Format::CondTrap => continue,
                 Format::Load(_) => self.load(inst)?,
                 _ => {
                     let operands = node.operands().iter().map(|&operand| self.get(operand));

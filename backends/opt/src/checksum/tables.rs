@@ -48,6 +48,8 @@ pub struct Tables {
     pub count: usize,
     /// Bytes from each to the next.
     pub spacing: i64,
+    /// The way that the state shifts. The data may be taken in the other.
+    pub direction: Direction,
     pub index_bits: usize,
     pub entry: Type,
     /// The bits of an entry that the CRC has. The others must be zero.
@@ -55,6 +57,10 @@ pub struct Tables {
 }
 
 impl Tables {
+    pub fn last(&self) -> i64 {
+        self.first + self.spacing * (self.count as i64 - 1)
+    }
+
     /// The size of each.
     pub fn bytes(&self) -> i64 {
         i64::from(self.entry.bytes()) << self.index_bits
@@ -75,26 +81,31 @@ pub fn solve(step: &StepWithLookups) -> Vec<Checksum> {
         return Vec::new();
     }
     let written = step.next.iter().fold(0, |bits, column| bits | column);
-    let reading = |order: Order| {
-        let unused = match order.direction {
-            Direction::Left => 64 - width as i32,
-            Direction::Right => 0,
-        };
+    let reading = |(order, direction): (Order, Direction)| {
+        let tables = step.tables(order, direction, width as usize)?;
+        let mut into_register = vec![0; width as usize];
+        let mut into_state = vec![0; 64];
+        for (bit, column) in into_register.iter_mut().enumerate() {
+            let degree = direction.bit_before(bit, width as usize);
+            *column = order.direction.orient(1 << degree << (64 - width));
+            into_state[column.ilog2() as usize] = 1 << bit;
+        }
         Some(Checksum {
             order,
-            polynomial: Polynomial::InTables(step.tables(order, width as usize)?),
-            into_register: Shifts::single(unused, live),
-            into_state: Shifts::single(-unused, live << unused),
+            polynomial: Polynomial::InTables(tables),
+            into_register: Shifts::of(&into_register),
+            into_state: Shifts::of(&into_state),
             offset: 0,
             spare_turns: leftovers.turns_to_mend(written),
         })
     };
-    Order::all(step.data_bits / 8).filter_map(reading).collect()
+    let choices = Order::all(step.data_bits / 8)
+        .flat_map(|order| Direction::BOTH.map(|direction| (order, direction)));
+    choices.filter_map(reading).collect()
 }
 
 impl StepWithLookups {
-    fn tables(&self, order: Order, width: usize) -> Option<Tables> {
-        let direction = order.direction;
+    fn tables(&self, order: Order, direction: Direction, width: usize) -> Option<Tables> {
         let mut data_degrees = vec![0; self.data_bits];
         for (later, bit) in order.bits_from_last(self.data_bits / 8).enumerate() {
             data_degrees[bit] = width + later;
@@ -147,6 +158,7 @@ impl StepWithLookups {
             first: places[0],
             count: places.len(),
             spacing,
+            direction,
             index_bits: self.index_bits,
             entry: self.entry,
             width: width as u32,

@@ -11,12 +11,13 @@
 //!
 //! It reads the bytes that the loop would and no others, in rising order.
 
-use super::audit::Audit;
+use super::audit::{Audit, require_in_heap};
 use super::crc::{Crc, Direction, Order};
 use super::linear::{Arrangement, Shifts};
 use super::products::{
     PAIR, Products, bytes_from, carry, lengthen, shuffle, vector_constant, with_lanes, xor,
 };
+use super::reads::data_and_stores;
 use super::{BLOCK, Checksum, ChecksumLoop, Polynomial};
 use crate::prefix::{Prefix, Prefixes, Scalars, Stream};
 use isle_ir::{Function, IntCC, MemFlags, Node, Opcode, Type, Value};
@@ -64,7 +65,19 @@ impl ChecksumLoop {
         let mut prefix = prefixes.begin(&self.turn, &self.induction, self.least_turns);
         let streams = Stream::all(&self.induction);
         prefix.require_no_faults(&streams);
-        let message = self.message(&mut prefix, &streams[0]);
+        let (data, stores) = data_and_stores(&streams).expect("the loop has data");
+        let mut read = vec![prefix.extent(data)];
+        if let Polynomial::InTables(tables) = &self.readings[0].polynomial {
+            read.push(require_in_heap(&mut prefix, function, &self.reads, tables));
+        }
+        for store in stores {
+            let written = prefix.extent(store);
+            for &read in &read {
+                let is_apart = prefix.are_apart(written, read);
+                prefix.require(is_apart);
+            }
+        }
+        let message = self.message(&mut prefix, data);
         let state = self.pack_state(&mut prefix);
 
         let done = prefix.new_block();
@@ -76,8 +89,12 @@ impl ChecksumLoop {
                     Products::of_known(&mut prefix.code, Crc { order, polynomial }, farthest)
                 }
                 Polynomial::InTables(tables) => {
-                    let audit = Audit::new(&mut prefix, function, self, tables, otherwise);
-                    let polynomial = audit.write(&mut prefix, order.direction);
+                    let audit = Audit::new(&mut prefix.code, self, tables, otherwise);
+                    let mut polynomial = audit.write(&mut prefix);
+                    if tables.direction != order.direction {
+                        polynomial =
+                            (prefix.code).push(Node::new(Opcode::Bitrev, Type::I64, &[polynomial]));
+                    }
                     Products::of_unknown(
                         &mut prefix.code,
                         order.direction,
@@ -110,9 +127,8 @@ impl ChecksumLoop {
     }
 
     fn message(&self, prefix: &mut Prefix<'_>, stream: &Stream<'_>) -> Message {
-        let spare_turns = i64::from(self.readings[0].spare_turns);
-        if spare_turns > 0 {
-            prefix.leave_turns(spare_turns);
+        if self.spare_turns > 0 {
+            prefix.leave_turns(self.spare_turns);
         }
         let code = &mut prefix.code;
         let length = code.with_constant(Opcode::Imul, prefix.left, self.reads.bytes);
@@ -146,7 +162,7 @@ impl ChecksumLoop {
             start,
             end: prefix.code.binary(Opcode::Iadd, start, distance),
             length,
-            least_length: (self.least_turns - spare_turns) * self.reads.bytes,
+            least_length: (self.least_turns - self.spare_turns) * self.reads.bytes,
         }
     }
 

@@ -151,6 +151,15 @@ impl Prefix<'_> {
         self.sweep(address, stream.reach(), stream.address.step)
     }
 
+    /// Whether two [extents](Self::extent), neither of them empty, have no byte in common.
+    pub fn are_apart(&mut self, (x, x_size): (Value, Value), (y, y_size): (Value, Value)) -> Value {
+        let code = &mut self.code;
+        let (distance, x_last) = (code.binary(Opcode::Isub, x, y), code.add(x_size, -1));
+        let beyond = code.binary(Opcode::Iadd, distance, x_last);
+        let size = code.binary(Opcode::Iadd, x_last, y_size);
+        code.push(Node::icmp(IntCC::Uge, beyond, size))
+    }
+
     /// The start and the length of all that `first + reach` covers while `first` steps.
     fn sweep(&mut self, first: Value, (low, high): (i64, i64), step: i64) -> (Value, Value) {
         debug_assert_eq!(self.code.type_of(first), Type::I64);

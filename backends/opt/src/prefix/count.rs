@@ -16,13 +16,14 @@ impl Prefix<'_> {
         let passes = counts.into_iter().reduce(fewer).expect("there is a limit");
         self.left = self.code.add(passes, self.results.is_some().into());
         let is_wide = |limit: &Limit| self.code.turn.code[limit.tested].ty == Type::I64;
-        let is_counted = if limits.iter().all(is_wide) {
-            let beyond = self.code.add(self.left, -least);
-            self.code.compare(IntCC::Ult, beyond, MAX_TURNS)
-        } else {
-            self.code.compare(IntCC::Uge, self.left, least)
-        };
-        self.require(is_counted);
+        let may_be_huge = limits.iter().all(is_wide);
+        // This test comes alone, because it is all that a short loop pays for.
+        let is_enough = self.code.compare(IntCC::Uge, self.left, least);
+        self.require(is_enough);
+        if may_be_huge {
+            let is_countable = self.code.compare(IntCC::Ult, self.left, MAX_TURNS);
+            self.require(is_countable);
+        }
     }
 
     /// How many turns in a row pass the test, at least.

@@ -20,8 +20,7 @@ pub enum Spelling {
     Branchy,
     /// An inner loop, each step of which takes one bit of data.
     BitByBit,
-    /// The same with the bits of the word in the opposite order.
-    ReflectedInput,
+
     /// Shifts each bit in at the far end.
     Augmented,
     /// `Masked`, with the state inverted before and after.
@@ -52,6 +51,7 @@ pub enum Flaw {
     /// The second step of each word has another polynomial.
     TwoPolynomials,
     SkipsBytes,
+    /// Copies the data to another array.
     Stores,
     /// The table has a wrong bit at this position, modulo its size.
     WrongEntry(usize),
@@ -69,6 +69,10 @@ pub struct Kernel {
     /// What each load reads. With tables, a word is sliced: each part of it has its own table.
     pub word: Type,
     pub swaps_bytes: bool,
+    /// Whether the bits of each word of data are reversed.
+    pub reflects_data: bool,
+    /// Whether each turn also stores the state, at this place in the heap.
+    pub state_place: Option<usize>,
     pub words_per_turn: u32,
     pub spelling: Spelling,
     pub shape: Shape,
@@ -86,6 +90,8 @@ impl Kernel {
             masks: true,
             word: Type::I8,
             swaps_bytes: false,
+            reflects_data: false,
+            state_place: None,
             words_per_turn: 1,
             spelling,
             shape,
@@ -118,6 +124,8 @@ impl Kernel {
             masks: rng.bool(),
             word,
             swaps_bytes: word != I8 && rng.bool(),
+            reflects_data: rng.u8(..4) == 0,
+            state_place: (rng.u8(..4) == 0).then_some(TABLE_PLACE - 8),
             words_per_turn: rng.u32(1..=if word == I8 { 4 } else { 2 }),
             spelling,
             shape: shapes[rng.usize(first_shape..4)],
@@ -185,6 +193,10 @@ impl Kernel {
         let ty = self.ty;
         let first = writer.resize("v3", Type::I64, ty);
         let stride = self.bytes_per_turn();
+        let keep = |state: &str| {
+            self.state_place
+                .map_or(String::new(), |place| format!("store {state}, v4+{place}"))
+        };
         let (counters, start, address) = match self.shape {
             Shape::Index => ("v10: i64", "v7", "v11 = iadd v5, v10"),
             Shape::Pointer => ("v11: i64", "v5", ""),
@@ -206,13 +218,16 @@ impl Kernel {
             v21 = ireduce.i32 v2
             v22 = iconst.i32 0
             v23 = ireduce.i32 v6
+            {}
             brif v2, block1({first}, {start}), block2({first}, v7)
             block1(v12: {ty}, {counters}):
             {test_first}
-            {address}"
+            {address}",
+            keep(&first)
         ));
         let words = 0..self.words_per_turn;
         let next = words.fold("v12".into(), |state, word| writer.take_word(state, word));
+        writer.line(keep(&next));
         writer.line(match self.shape {
             Shape::Index => format!("v14 = iadd_imm v10, {stride}\njump block1({next}, v14)"),
             Shape::Pointer => format!(
@@ -229,7 +244,11 @@ impl Kernel {
             ),
         });
         writer.line(format!("block2(v30: {ty}, v31: i64):"));
-        let last = writer.resize("v30", ty, Type::I64);
+        let last = match self.state_place {
+            Some(place) => writer.value(format!("load.{ty} v4+{place}")),
+            None => "v30".into(),
+        };
+        let last = writer.resize(&last, ty, Type::I64);
         format!(
             "; {self:x?}\ndata %{name}_tables readonly {{ i8 {} }}
             function %{name}(i64, i64, i64, i64) -> i64, i64 {{
@@ -298,10 +317,15 @@ impl Writer<'_> {
             }
         };
         if self.kernel.flaw == Some(Flaw::Stores) {
-            self.line(format!("store {data}, v4+{TABLE_PLACE}"));
+            let index = self.resize("v10", Type::I32, Type::I64);
+            let address = self.op("iadd", "v4", index);
+            self.line(format!("store {data}, {address}+{TABLE_PLACE}"));
         }
         if self.kernel.swaps_bytes {
             data = self.value(format!("bswap {data}"));
+        }
+        if self.kernel.reflects_data {
+            data = self.value(format!("bitrev {data}"));
         }
         self.resize(&data, word, ty)
     }
@@ -323,10 +347,9 @@ impl Writer<'_> {
                     writer.branchy_step(state, &leaving)
                 })
             }
-            BitByBit | ReflectedInput | Augmented => self
-                .each_bit(&state, |writer, state, count| {
-                    writer.take_bit(state, &data, count)
-                }),
+            BitByBit | Augmented => self.each_bit(&state, |writer, state, count| {
+                writer.take_bit(state, &data, count)
+            }),
             ConstantTable(bits) | HeapTable(bits) => {
                 let state = self.mix(&state, &data);
                 (0..8 / bits).fold(state, |state, _| self.sliced(&state, bits))
@@ -400,11 +423,15 @@ impl Writer<'_> {
     /// One step, after `count` others, with one bit of `data`.
     fn take_bit(&mut self, state: &str, data: &str, count: &str) -> String {
         let kernel = self.kernel;
-        let from_top = kernel.shifts_left != (kernel.spelling == Spelling::ReflectedInput);
+
         let place = self.op(
             "bxor_imm",
             count,
-            if from_top { kernel.word.bits() - 1 } else { 0 },
+            if kernel.shifts_left {
+                kernel.word.bits() - 1
+            } else {
+                0
+            },
         );
         let moved = self.op("ushr", data, place);
         let (bit, leaving) = (self.op("band_imm", &moved, 1), self.leaving_bits(state, 1));

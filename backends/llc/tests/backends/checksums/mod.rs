@@ -13,11 +13,10 @@ use kernel::{Flaw, Kernel, Shape, Spelling, TABLE_PLACE};
 const HEAP_SIZE: usize = 0x10000;
 const MESSAGE_SIZE: usize = 4500;
 
-const SPELLINGS: [Spelling; 10] = [
+const SPELLINGS: [Spelling; 9] = [
     Spelling::Masked,
     Spelling::Branchy,
     Spelling::BitByBit,
-    Spelling::ReflectedInput,
     Spelling::Augmented,
     Spelling::Inverted,
     Spelling::ConstantTable(8),
@@ -185,8 +184,11 @@ fn check(kernels: &[Kernel]) {
     }
 }
 
-fn optimized(kernel: &Kernel, cpu: Cpu, options: Options) -> Module {
-    let (mut module, mut compiler) = (parse(&kernel.text("f")), Compiler::new(cpu, options));
+fn optimized(kernel: &Kernel, arch: Arch) -> Module {
+    let (mut module, mut compiler) = (
+        parse(&kernel.text("f")),
+        Compiler::new(Cpu::full(arch), Options::default()),
+    );
     compiler.set_data(&module.data);
     module.functions[0] = compiler.optimized(&module.functions[0]);
     module
@@ -208,14 +210,14 @@ fn random_kernels(count: u64) -> Vec<Kernel> {
 
 #[test]
 fn folded_loops_agree_with_the_interpreter() {
-    random_kernels(3).chunks(30).for_each(check);
+    random_kernels(4).chunks(36).for_each(check);
 }
 
 #[test]
 fn every_spelling_is_folded() {
     let mut missed = random_kernels(8);
     missed.retain(|kernel| {
-        let on = |arch| is_folded(&optimized(kernel, Cpu::full(arch), Options::default()));
+        let on = |arch| is_folded(&optimized(kernel, arch));
         !Arch::ALL.into_iter().all(on)
     });
     assert!(
@@ -235,7 +237,7 @@ fn steps_that_became_instructions_are_folded() {
     };
     let kernels = [Type::I8, Type::I32].map(castagnoli);
     for kernel in &kernels {
-        let module = optimized(kernel, Cpu::full(Arch::X64), Options::default());
+        let module = optimized(kernel, Arch::X64);
         let mut nodes = module.functions[0].nodes.iter();
         assert!(is_folded(&module) && nodes.any(|node| node.op == Opcode::Crc32c));
     }
@@ -253,14 +255,13 @@ fn near_misses_are_left_alone() {
         (Masked, AddsData),
         (Masked, TwoPolynomials),
         (Masked, SkipsBytes),
-        (Masked, Stores),
         (ConstantTable(8), WrongEntry(32 * 201 + 7)),
         (HeapTable(8), AddsData),
         (HeapTable(8), SkipsBytes),
     ];
     let kernels = kernels.map(flawed);
     for kernel in &kernels {
-        let module = optimized(kernel, Cpu::full(Arch::X64), Options::default());
+        let module = optimized(kernel, Arch::X64);
         assert!(!is_folded(&module), "{kernel:?}");
     }
     check(&kernels);
@@ -287,7 +288,7 @@ fn takes_the_quick_way(module: &Module, kernel: &Kernel) -> bool {
 #[test]
 fn long_inputs_take_the_quick_way() {
     for kernel in random_kernels(4) {
-        let module = optimized(&kernel, Cpu::full(Arch::X64), Options::default());
+        let module = optimized(&kernel, Arch::X64);
         assert!(takes_the_quick_way(&module, &kernel), "{kernel:x?}");
     }
 }
@@ -307,7 +308,7 @@ fn a_wrong_entry_of_a_table_in_the_heap_is_noticed() {
             polynomial: 0x86_4cfb,
             ..Kernel::crc32(Spelling::HeapTable(bits), Shape::Index32)
         };
-        let module = optimized(&kernel, Cpu::full(Arch::X64), Options::default());
+        let module = optimized(&kernel, Arch::X64);
         assert!(takes_the_quick_way(&module, &kernel));
         let entries = kernel.tables().len() / 4;
         for entry in (0..entries).filter(|entry| entry % 256 < 18 || entry % 17 == 0) {
@@ -317,6 +318,48 @@ fn a_wrong_entry_of_a_table_in_the_heap_is_noticed() {
     }
 }
 
+#[test]
+fn a_loop_that_copies_its_data_is_left_alone() {
+    let kernel = Kernel {
+        flaw: Some(Flaw::Stores),
+        ..Kernel::crc32(Spelling::Masked, Shape::Index32)
+    };
+    assert!(!is_folded(&optimized(&kernel, Arch::X64)));
+}
+
+#[test]
+fn a_state_that_is_stored_over_what_the_loop_reads_is_noticed() {
+    const START: usize = 16;
+    const LENGTH: usize = 300;
+    let edges = [START, START + LENGTH, TABLE_PLACE, TABLE_PLACE + 1024];
+    for place in edges
+        .into_iter()
+        .flat_map(|edge| [edge - 4, edge - 3, edge - 1, edge])
+    {
+        let kernel = Kernel {
+            state_place: Some(place),
+            ..Kernel::crc32(Spelling::HeapTable(8), Shape::Countdown32)
+        };
+        let [written, folded] = before_and_after_folding(&kernel, START, LENGTH);
+        assert!(written.is_ok() && written == folded, "{place}");
+    }
+}
+
+/// What the interpreter makes of so many turns.
+fn before_and_after_folding(
+    kernel: &Kernel,
+    place: usize,
+    turns: usize,
+) -> [Result<Vec<u64>, Stop>; 2] {
+    let folded = optimized(kernel, Arch::X64);
+    assert!(is_folded(&folded));
+    [parse(&kernel.text("f")), folded].map(|module| {
+        let mut interpreter = Interpreter::new(&module);
+        let heap = allocate_heap(&mut interpreter, kernel);
+        interpreter.call(0, &[heap, place as u64, turns as u64, 0])
+    })
+}
+
 /// The fault is that of the very load which the loop as written would fault on.
 #[test]
 fn an_overrun_of_the_heap_is_left_to_the_loop() {
@@ -324,14 +367,8 @@ fn an_overrun_of_the_heap_is_left_to_the_loop() {
         words_per_turn: 4,
         ..Kernel::crc32(Spelling::Masked, Shape::Countdown32)
     };
-    let folded = optimized(&kernel, Cpu::full(Arch::X64), Options::default());
-    assert!(is_folded(&folded));
     for room in 200..204 {
-        let [written, folded] = [&parse(&kernel.text("f")), &folded].map(|module| {
-            let mut interpreter = Interpreter::new(module);
-            let heap = allocate_heap(&mut interpreter, &kernel);
-            interpreter.call(0, &[heap, (HEAP_SIZE - room) as u64, 100, 1])
-        });
+        let [written, folded] = before_and_after_folding(&kernel, HEAP_SIZE - room, 100);
         assert!(matches!(written, Err(Stop::BadAddress(_))));
         assert_eq!(written, folded);
     }
