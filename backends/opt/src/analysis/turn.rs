@@ -14,9 +14,12 @@ use crate::Flow;
 use isle_ir::{Block, Format, Function, IntCC, Node, Opcode, Span, Type, Value};
 use rustc_hash::FxHashMap;
 
+const MAX_SMALL_NODES: u32 = 400;
+
 pub struct Turn {
     /// Only its nodes are filled in. The header's parameters come first. A value from outside the
-    /// loop is a further `param`, unless it is a constant, a symbol, or adds a constant to another.
+    /// loop is a further `param`, unless it is a constant, a symbol, an address in a heap, or adds a
+    /// constant to another.
     pub code: Function,
     /// What each of the header's parameters is in the next turn.
     pub next: Vec<Value>,
@@ -49,18 +52,20 @@ type Predicate = Option<(Value, bool)>;
 type Way = (usize, Predicate);
 
 impl Turn {
-    pub const MAX_NODES: usize = 400;
+    pub const MAX_NODES: usize = 1200;
 
-    /// The turns of the loops that hold no others, and that are not cold.
+    /// The turns of the small loops that hold no others, and that are not cold.
     pub fn all<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = Self> + 'a {
         let order = if flow.has_cycles { flow.order() } else { &[] };
         (0..order.len()).filter_map(move |start| {
             let (blocks, entry) = flow.innermost_loop(&order[start..])?;
+            let end = function[blocks[blocks.len() - 1]].body.end;
+            (end - function[blocks[0]].params.start <= MAX_SMALL_NODES).then_some(())?;
             Self::of(function, flow, blocks, entry)
         })
     }
 
-    /// The turn of the loop with these blocks, in `flow`'s order, if it is small and has a counter.
+    /// The turn of the loop with these blocks, in `flow`'s order, if it is not huge and has a counter.
     /// What an inner loop computes is opaque: each of its values is a `param`.
     pub fn of(function: &Function, flow: &Flow, blocks: &[Block], entry: usize) -> Option<Self> {
         let (header, params) = (blocks[0], function[blocks[0]].params);
@@ -141,7 +146,9 @@ impl Turn {
                 && function[node.operand(0)].op != Opcode::Iadd
         };
         let import = match node.op {
-            Opcode::Iadd if is_offset() => self.copy(function, value),
+            Opcode::Iadd if is_offset() || is_in_heap(function, value) => {
+                self.copy(function, value)
+            }
             op if op.is_constant() || op == Opcode::SymbolValue => self.push(node, value),
             _ => self.push(Node::new(Opcode::Param, node.ty, &[]), value),
         };
@@ -303,6 +310,17 @@ impl Turn {
         });
         Some((self.push(Node::new(op, Type::I8, &flags), origin), true))
     }
+}
+
+/// Whether the value adds something to the base of a heap, and then perhaps a constant.
+fn is_in_heap(function: &Function, value: Value) -> bool {
+    let adds_to_base = |sum: &Node| {
+        let is_base = |&operand: &Value| function[operand].heap_length().is_some();
+        sum.op == Opcode::Iadd && sum.operands().iter().any(is_base)
+    };
+    let sum = &function[value];
+    adds_to_base(sum)
+        || function[sum.operand(1)].op.is_constant() && adds_to_base(&function[sum.operand(0)])
 }
 
 fn has_effect(node: &Node) -> bool {

@@ -15,7 +15,7 @@ use isle_ir::{Block, Format, Function, Node, Opcode, Type, Value};
 use std::rc::Rc;
 
 /// The nodes that a turn may run, times the columns of a matrix.
-const FUEL: usize = 1 << 20;
+const FUEL: usize = 1 << 22;
 
 const LOAD_CYCLES: u32 = 4;
 

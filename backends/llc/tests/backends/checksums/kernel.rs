@@ -310,7 +310,15 @@ impl Writer<'_> {
         let Kernel { word, ty, .. } = *self.kernel;
         let offset = position * word.bytes();
         let mut data = match self.kernel.shape {
-            Shape::Index | Shape::Pointer => self.value(format!("load.{word} v11+{offset}")),
+            Shape::Index | Shape::Pointer => {
+                // With a store in the loop, it would matter which access faults first.
+                let flags = if self.kernel.state_place.is_some() {
+                    "notrap"
+                } else {
+                    ""
+                };
+                self.value(format!("load.{word} {flags} v11+{offset}"))
+            }
             Shape::Countdown32 | Shape::Index32 => {
                 let index = self.op("iadd_imm", "v11", offset);
                 self.heap_load(word, &index, 0)

@@ -340,6 +340,8 @@ fn a_state_that_is_stored_over_what_the_loop_reads_is_noticed() {
             state_place: Some(place),
             ..Kernel::crc32(Spelling::HeapTable(8), Shape::Countdown32)
         };
+        let is_in_table = (TABLE_PLACE - 3..TABLE_PLACE + 1024).contains(&place);
+        assert!(is_in_table || is_folded(&optimized(&kernel, Arch::X64)));
         let [written, folded] = before_and_after_folding(&kernel, START, LENGTH);
         assert!(written.is_ok() && written == folded, "{place}");
     }
@@ -352,7 +354,7 @@ fn before_and_after_folding(
     turns: usize,
 ) -> [Result<Vec<u64>, Stop>; 2] {
     let folded = optimized(kernel, Arch::X64);
-    assert!(is_folded(&folded));
+
     [parse(&kernel.text("f")), folded].map(|module| {
         let mut interpreter = Interpreter::new(&module);
         let heap = allocate_heap(&mut interpreter, kernel);
@@ -367,6 +369,7 @@ fn an_overrun_of_the_heap_is_left_to_the_loop() {
         words_per_turn: 4,
         ..Kernel::crc32(Spelling::Masked, Shape::Countdown32)
     };
+    assert!(is_folded(&optimized(&kernel, Arch::X64)));
     for room in 200..204 {
         let [written, folded] = before_and_after_folding(&kernel, HEAP_SIZE - room, 100);
         assert!(matches!(written, Err(Stop::BadAddress(_))));
