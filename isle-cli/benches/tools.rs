@@ -2,21 +2,15 @@
 //!
 //! Every time is that of a round trip to a real `islec` process.
 
-#[allow(dead_code, reason = "the tests use the rest of it")]
-#[path = "../tests/support/client.rs"]
-mod client;
-#[path = "../tests/support/x64.rs"]
-mod x64;
-
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use criterion::{BatchSize, Criterion, SamplingMode};
 use serde_json::{Value, json};
 
-use client::{Client, position, uri};
+use isle_test_kit::lsp::{Client, position, uri};
 
 /// An editor with `lower.isle` open, and the cursor after a term's name in the middle of it.
 struct Editor {
@@ -75,7 +69,7 @@ impl Editor {
 }
 
 fn islec(folder: &Path, args: &[&str]) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_islec"));
+    let mut command = isle_test_kit::islec();
     let command = command.args(args).current_dir(folder).stderr(Stdio::null());
     assert!(command.status().unwrap().success());
 }
@@ -159,7 +153,7 @@ fn memory(lower: &Path) {
 
 fn main() {
     let folder = tempfile::tempdir().unwrap();
-    let lower = x64::copy_into(folder.path());
+    let lower = isle_corpus::copy_x64_into(folder.path());
     if std::env::args().any(|arg| arg == "memory") {
         return memory(&lower);
     }

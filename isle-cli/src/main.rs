@@ -7,7 +7,6 @@ mod cover;
 mod eval;
 mod fmt;
 mod input;
-mod picture;
 mod report;
 mod sets;
 mod test;

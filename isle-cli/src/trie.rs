@@ -1,10 +1,10 @@
 //! `islec trie`.
 
 use isle_syntax::Code;
+use isle_views::trie;
 
 use crate::Failed;
 use crate::input::Input;
-use crate::picture::{self, Step};
 use crate::report::{fail, print};
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ pub fn run(args: &Args) -> Result<(), Failed> {
         ));
     }
 
-    let mut root: Step = picture::describe(&sources, &checked, term);
+    let mut root = trie::describe(&sources, &checked, term);
     for word in &args.only {
         if !root.keep_paths_through(word) {
             return Err(refuse(
@@ -70,8 +70,8 @@ pub fn run(args: &Args) -> Result<(), Failed> {
         root.cut(depth);
     }
     print(&match args.format {
-        Format::Text => picture::text(&root),
-        Format::Dot => picture::dot(&root),
-        Format::Svg => picture::svg(&root),
+        Format::Text => trie::text(&root),
+        Format::Dot => trie::dot(&root),
+        Format::Svg => trie::svg(&root),
     })
 }

@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::process::Command;
 
 use isle_codegen::coverage::Numbering;
 use isle_syntax::{Code, Sources};
 
 fn page_path() -> PathBuf {
-    isle_corpus::repository().join("docs/diagnostics.md")
+    isle_test_kit::repository().join("docs/diagnostics.md")
 }
 
 fn page() -> String {
@@ -27,7 +26,7 @@ fn run(command: &str, rules: &str, manifest: &str) -> String {
     );
     std::fs::write(folder.path().join("counts"), line).unwrap();
     let args = command.strip_prefix("$ islec ").unwrap().split(' ');
-    let output = Command::new(env!("CARGO_BIN_EXE_islec"))
+    let output = isle_test_kit::islec()
         .args(args)
         .current_dir(&folder)
         .output()

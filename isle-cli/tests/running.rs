@@ -1,43 +1,26 @@
 //! `islec eval` and `islec test`.
 
 use std::path::Path;
-use std::process::Command;
 
-struct Run {
-    code: i32,
-    out: String,
-    err: String,
-}
+use isle_test_kit::{Folder, Outcome};
 
 /// Runs islec on `rules`, which it sees as `a.isle`.
-fn islec(command: &str, rules: &str, args: &[&str]) -> Run {
-    let directory = tempfile::tempdir().unwrap();
-    std::fs::write(directory.path().join("a.isle"), rules).unwrap();
-    let output = Command::new(env!("CARGO_BIN_EXE_islec"))
-        .args([command, "a.isle"])
-        .args(args)
-        .current_dir(directory.path())
-        .output()
-        .unwrap();
-    Run {
-        code: output.status.code().expect("no signal"),
-        out: String::from_utf8(output.stdout).unwrap(),
-        err: String::from_utf8(output.stderr).unwrap(),
-    }
+fn islec(command: &str, rules: &str, args: &[&str]) -> Outcome {
+    Folder::with(&[("a.isle", rules)]).islec(&[&[command, "a.isle"], args].concat())
 }
 
 #[track_caller]
 fn value(rules: &str, expression: &str) -> String {
     let run = islec("eval", rules, &["-e", expression]);
-    assert_eq!(run.code, 0, "{}", run.err);
-    run.out.trim_end().into()
+    assert_eq!(run.code, 0, "{}", run.stderr);
+    run.stdout.trim_end().into()
 }
 
 #[track_caller]
-fn assert_fails_with(run: Run, parts: &[&str]) {
-    assert_eq!(run.code, 1, "{}{}", run.out, run.err);
+fn assert_fails_with(run: Outcome, parts: &[&str]) {
+    assert_eq!(run.code, 1, "{}{}", run.stdout, run.stderr);
     for part in parts {
-        assert!(run.err.contains(part), "no `{part}` in:\n{}", run.err);
+        assert!(run.stderr.contains(part), "no `{part}` in:\n{}", run.stderr);
     }
 }
 
@@ -124,19 +107,19 @@ fn explain_gives_the_winner_the_losers_and_the_failing_tests() {
   beaten   box (a.isle:7): it is less specific
 4
 ";
-    assert_eq!(run.out, expected);
+    assert_eq!(run.stdout, expected);
     let run = islec(
         "eval",
         SHAPES,
         &["--explain", "-e", "(size (Shape.Box 0 5))"],
     );
     assert!(
-        run.out
+        run.stdout
             .contains("beaten   box (a.isle:7): its priority 0 is below 2")
     );
     let run = islec("eval", SHAPES, &["--explain", "-e", "(size (Shape.Dot))"]);
     assert!(
-        run.out
+        run.stdout
             .contains("5 rules: the first test of each is for a variant other than Shape.Dot")
     );
 }
@@ -149,16 +132,16 @@ fn explaining_a_long_or_endless_run_ends() {
         &["--explain", "-e", "(length (upto 1000 (List.Nil)))"],
     );
     assert!(
-        run.out.ends_with("... and 1502 more calls\n1000\n"),
+        run.stdout.ends_with("... and 1502 more calls\n1000\n"),
         "{}",
-        run.out
+        run.stdout
     );
     let run = islec(
         "eval",
         LISTS,
         &["--explain", "--fuel", "9999", "-e", "(spin 1)"],
     );
-    assert!(run.out.starts_with("(spin 1) did not finish\n  fired"));
+    assert!(run.stdout.starts_with("(spin 1) did not finish\n  fired"));
     assert_eq!(run.code, 1);
 }
 
@@ -219,9 +202,9 @@ fn passing_tests_are_counted() {
     let run = islec("test", &format!("{SHAPES}{tests}"), &[]);
     let expected =
         "test area ... ok\ntest any_square ... ok\ntest dot ... ok\n3 passed, 0 failed\n";
-    assert_eq!((run.code, &*run.out), (0, expected));
+    assert_eq!((run.code, &*run.stdout), (0, expected));
     let run = islec("test", &format!("{SHAPES}{tests}"), &["--filter", "squ"]);
-    assert_eq!(run.out, "test any_square ... ok\n1 passed, 0 failed\n");
+    assert_eq!(run.stdout, "test any_square ... ok\n1 passed, 0 failed\n");
     assert_fails_with(
         islec("test", SHAPES, &["--filter", "squ"]),
         &["no test has `squ`"],
@@ -232,7 +215,10 @@ fn passing_tests_are_counted() {
 fn a_failed_test_shows_expected_actual_and_the_rule_that_fired() {
     let test = |test: &str| {
         let run = islec("test", &format!("{SHAPES}(test t {test})"), &[]);
-        assert!(run.out.ends_with("test t ... FAILED\n0 passed, 1 failed\n"));
+        assert!(
+            run.stdout
+                .ends_with("test t ... FAILED\n0 passed, 1 failed\n")
+        );
         run
     };
     let wrong_value = test("(size (Shape.Box 3 3)) => 6");
@@ -266,7 +252,7 @@ fn via_looks_at_the_outermost_calls_of_the_rules_term() {
         (test inner_call (start 2) => 0 (via end))";
     let run = islec("test", rules, &[]);
     assert!(
-        run.out
+        run.stdout
             .starts_with("test through_another_term ... ok\ntest inner_call ... FAILED")
     );
 }
@@ -282,10 +268,10 @@ fn stubs_stand_in_for_the_host() {
           (stub (constant 2) (fails)) (stub (constant 3) $WORD) (prices 1) => 1)";
     let run = islec("test", &format!("{HOSTED}{tests}"), &[]);
     assert!(
-        run.out.ends_with("5 passed, 0 failed\n"),
+        run.stdout.ends_with("5 passed, 0 failed\n"),
         "{}{}",
-        run.out,
-        run.err
+        run.stdout,
+        run.stderr
     );
 }
 
@@ -308,7 +294,7 @@ fn the_simplifier_example_runs_without_rust() {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../examples/simplifier/simplifier.isle");
     let rules = std::fs::read_to_string(path).unwrap();
     let run = islec("test", &rules, &["--deny-warnings"]);
-    assert_eq!(run.code, 0, "{}", run.err);
+    assert_eq!(run.code, 0, "{}", run.stderr);
     let product = "(normalize (Expr.Mul (Expr.Const 2) (Expr.Mul (Expr.Var 0) (Expr.Const 3))))";
     assert_eq!(
         value(&rules, product),

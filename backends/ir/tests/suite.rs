@@ -1,20 +1,13 @@
 //! The shared CLIF suite: in the interpreter, through the printer, and cut short.
 
 use isle_ir::{Interpreter, Stop, parse, parse_expectations};
-use std::{env, fs, path::Path};
+use std::fs;
 
 /// The name and text of each file, or nothing if the suite is absent.
 fn suite() -> Vec<(String, String)> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared");
-    if !root.exists() {
-        assert!(
-            env::var_os("ISLEC_REQUIRE_SHARED").is_none(),
-            "{} is missing",
-            root.display()
-        );
-        eprintln!("skipped: {} is missing", root.display());
+    let Some(root) = isle_test_kit::shared() else {
         return Vec::new();
-    }
+    };
     let entries = ["clif/cranelift", "clif/regressions", "runtests"]
         .map(|folder| fs::read_dir(root.join(folder)).unwrap());
     let paths = entries

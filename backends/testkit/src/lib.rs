@@ -7,8 +7,8 @@ pub mod operations;
 pub mod tricks;
 
 use std::fmt::Display;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 /// The items, with commas between them.
 pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
@@ -43,12 +43,5 @@ pub fn wide_suite() -> Option<Vec<PathBuf>> {
 }
 
 fn shared_files(folder: &str) -> Option<Vec<PathBuf>> {
-    let directory = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("../../../shared")
-        .join(folder);
-    if !directory.is_dir() && env::var_os("ISLEC_REQUIRE_SHARED").is_none() {
-        eprintln!("skipped: {} is absent", directory.display());
-        return None;
-    }
-    Some(clif_files(&directory))
+    Some(clif_files(&isle_test_kit::shared()?.join(folder)))
 }

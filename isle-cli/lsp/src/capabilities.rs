@@ -3,11 +3,12 @@
 //! It reads the few fields it needs by name, so that a client which gets some other field wrong
 //! is still served.
 
+use std::path::PathBuf;
+
 use lsp_server::Request;
 use serde_json::{Value, json};
 
 use crate::document::{Encoding, client_path};
-use crate::workspace::Workspace;
 
 /// What the client has said that it understands, beyond the first version of the protocol.
 #[derive(Clone, Copy, Default)]
@@ -30,7 +31,7 @@ pub struct Client {
 }
 
 impl Client {
-    fn read(capabilities: &Value) -> Client {
+    pub fn read(capabilities: &Value) -> Client {
         let at = |path: &str| capabilities.pointer(path).unwrap_or(&Value::Null);
         let text = |path: &str| at(&format!("/textDocument/{path}"));
         let lists =
@@ -64,18 +65,17 @@ impl Client {
     }
 }
 
-/// Sets the workspace up as the client asks, and gives the result of `initialize`.
-pub fn agree(params: &Value, workspace: &mut Workspace) -> Value {
-    let client = Client::read(&params["capabilities"]);
-    workspace.client = client;
-
+/// The folders that the client has open, from the parameters of `initialize`.
+pub fn roots(params: &Value) -> impl Iterator<Item = PathBuf> {
     let folders = params["workspaceFolders"].as_array().into_iter().flatten();
-    workspace.roots = folders
+    folders
         .map(|folder| &folder["uri"])
         .chain([&params["rootUri"]])
         .filter_map(|uri| Some(client_path(&uri.as_str()?.parse().ok()?)))
-        .collect();
+}
 
+/// The result of `initialize`: what the server offers to this client.
+pub fn offer(client: Client) -> Value {
     json!({
         "serverInfo": { "name": "islec", "version": env!("CARGO_PKG_VERSION") },
         "capabilities": {

@@ -163,7 +163,9 @@ impl<Out: Write> Server<Out> {
         match (self.phase, method) {
             (Phase::Uninitialized, "initialize") => {
                 self.phase = Phase::Running;
-                Ok(capabilities::agree(&params, &mut self.workspace))
+                self.workspace.client = capabilities::Client::read(&params["capabilities"]);
+                self.workspace.roots = capabilities::roots(&params).collect();
+                Ok(capabilities::offer(self.workspace.client))
             }
             (Phase::Uninitialized, _) => Err(Refusal::new(
                 ErrorCode::ServerNotInitialized,

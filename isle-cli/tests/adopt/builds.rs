@@ -1,7 +1,7 @@
 //! Hosts that were written for each shape of the peer build unchanged, and give the same results.
 
-use crate::folder::Folder;
 use crate::{cargo, package, try_cargo};
+use isle_test_kit::Folder;
 
 const RULES: &str = "
     (decl multi digits (u8) u8)

@@ -4,8 +4,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::folder::{Folder, run};
 use crate::{cargo, package, target};
+use isle_test_kit::{Folder, run};
 
 /// The last whose `multi` terms return iterators, and so the least like today's.
 const SAMPLE: &str = "0.102.1";
@@ -32,7 +32,7 @@ fn build_and_run(folder: &Folder, name: &str, shared: &Path) -> (Vec<String>, [S
 
 #[test]
 fn a_release_emits_the_same_code() {
-    let Some(shared) = isle_corpus::shared() else {
+    let Some(shared) = isle_test_kit::shared() else {
         return;
     };
     let chosen = std::env::var("CRANELIFT_RELEASES").ok();
@@ -50,14 +50,14 @@ fn a_release_emits_the_same_code() {
         package(&folder, ".", &name, &sections);
         folder.write(
             "src/main.rs",
-            &fs::read_to_string(isle_corpus::repository().join("tests/cranelift/src/main.rs"))
+            &fs::read_to_string(isle_test_kit::repository().join("tests/cranelift/src/main.rs"))
                 .unwrap(),
         );
         let (known_warnings, [plain, optimised]) = build_and_run(&folder, &name, &shared);
         folder.output(&[
             "adopt",
             "--from",
-            isle_corpus::repository().to_str().unwrap(),
+            isle_test_kit::repository().to_str().unwrap(),
         ]);
         let (mut warnings, [our_plain, our_optimised]) = build_and_run(&folder, &name, &shared);
 

@@ -1,15 +1,11 @@
 //! `islec adopt`, on projects that cargo resolves and builds.
 
 mod builds;
-#[path = "../compiler/cargo.rs"]
-mod cargo;
 mod cranelift;
-#[path = "../tools/folder.rs"]
-mod folder;
 mod set_up;
 
-use cargo::{cargo, target, try_cargo};
-use folder::Folder;
+use isle_test_kit::Folder;
+use isle_test_kit::cargo::{cargo, target, try_cargo};
 
 /// Adds a package with an empty `main`.
 fn package(folder: &Folder, path: &str, name: &str, sections: &str) {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::folder::{Folder, run};
 use crate::{cargo, package};
+use isle_test_kit::{Folder, run};
 
 fn project(sections: &str) -> Folder {
     let folder = Folder::with(&[]);
@@ -134,7 +134,7 @@ fn a_deleted_folder_is_written_again() {
 #[test]
 fn a_patch_that_cargo_ignored_is_replaced_and_kept_as_a_comment() {
     let folder = on_release("0.111.13");
-    let shim = isle_corpus::repository().join("isle-codegen/cranelift-isle");
+    let shim = isle_test_kit::repository().join("isle-codegen/cranelift-isle");
     let old = format!("cranelift-isle = {{ path = {shim:?} }}");
     folder.write(
         "Cargo.toml",
@@ -231,10 +231,35 @@ fn a_peer_by_path_is_replaced_for_build_scripts_only() {
 }
 
 #[test]
+fn a_peer_by_path_is_set_up_again_after_the_folder_is_deleted() {
+    for ending in ["\n", "\r\n"] {
+        let folder = Folder::with(&[(
+            "Cargo.toml",
+            "[workspace]\nmembers = ['one', 'two']\n[workspace.dependencies]\ncranelift-isle = { path = 'isle' }\n",
+        )]);
+        mock_peer(&folder, "isle", "0.136.0-dev");
+        let inherited =
+            "[build-dependencies]\n# Above.\ncranelift-isle = { workspace = true } # Beside.\n";
+        let renamed = "[target.'cfg(all())'.build-dependencies.isle]\npackage = 'cranelift-isle'\npath = '../isle'\nfeatures = [\n  'fancy-errors',\n]\n";
+        for (name, sections) in [("one", inherited), ("two", renamed)] {
+            package(&folder, name, name, sections);
+            replace_in(&folder, &format!("{name}/Cargo.toml"), "\n", ending);
+        }
+        adopt(&folder, &[]);
+        let files = snapshot(&folder.path(""));
+        for (lost, start) in [(".islec", "."), (".islec/stand-ins", "one")] {
+            std::fs::remove_dir_all(folder.path(lost)).unwrap();
+            assert!(adopt(&folder, &[start]).contains("to be committed: .islec\n"));
+            assert!(files == snapshot(&folder.path("")));
+        }
+    }
+}
+
+#[test]
 fn a_checkout_of_islec_replaces_the_copy_and_is_remembered() {
     let (folder, checkout) = (
         on_release("0.135.12"),
-        isle_corpus::repository().to_str().unwrap(),
+        isle_test_kit::repository().to_str().unwrap(),
     );
     adopt(&folder, &[]);
     adopt(&folder, &["--from", checkout]);

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::folder::Folder;
 use crate::host::{errors, rust_for};
+use isle_test_kit::Folder;
 
 const GOOD: &str = "(decl f (u8) u8) ; größe\n(rule (f 0)\n\t1)\n(rule (f n) n)\n";
 

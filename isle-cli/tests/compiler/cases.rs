@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use crate::folder::Folder;
 use crate::host::{run_built, rustc};
+use isle_test_kit::Folder;
 
 fn meets(path: &Path, expectation: &str) -> Result<(), String> {
     let host = fs::read_to_string(path.with_extension("host.rs"))

@@ -1,8 +1,8 @@
 //! `cheapest` terms: ties, sharing, depth, and what the checker says. `tests/tests/generated` compares
 //! them with brute force.
 
-use crate::folder::Folder;
 use crate::host::{errors, prints};
+use isle_test_kit::Folder;
 
 const TREES: &str = "
 (use std)

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::folder::Folder;
 use crate::host::{prints, rust_for, rustc};
+use isle_test_kit::Folder;
 
 #[test]
 fn an_extractor_runs_once_and_only_behind_a_guard() {

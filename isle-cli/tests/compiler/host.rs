@@ -1,6 +1,6 @@
 //! Compiles generated code together with a host.
 
-use crate::folder::{Folder, Outcome, run};
+use isle_test_kit::{Folder, Outcome, run};
 
 /// Compiles `main.rs`, with every warning an error.
 pub fn rustc(folder: &Folder, args: &[&str]) -> Outcome {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use isle_codegen::{Build, MultiProtocol, Options, names};
 
-use crate::folder::Folder;
 use crate::host::{errors, prints, run_built, rustc};
+use isle_test_kit::Folder;
 
 /// It makes the code generator write one of most things.
 const BUSY: &str = "(use std) (region ast)

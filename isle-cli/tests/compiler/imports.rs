@@ -1,7 +1,7 @@
 //! Generated code against the Rust that its types were imported from.
 
-use crate::folder::Folder;
 use crate::host::{run_built, rustc};
+use isle_test_kit::Folder;
 
 const HOST: &str = r#"#![allow(dead_code)]
 mod g;

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::cargo::{cargo, target, try_cargo};
-use crate::folder::{Folder, run};
+use isle_test_kit::cargo::{cargo, target, try_cargo};
+use isle_test_kit::{Folder, run};
 
 const RULES: &str = "(decl double (u8) u8)\n(rule (double 2) 4)\n(rule (double _) 0)\n";
 const HOST: &str = "mod rules { include!(concat!(env!(\"OUT_DIR\"), \"/rules.rs\")); }
@@ -66,7 +66,7 @@ fn new_crate(folder: &Folder, name: &str, sections: &str, build: &str) {
 fn the_packages_install_and_serve_a_build_script() {
     let (folder, manifest) = (
         Folder::with(&[]),
-        isle_corpus::repository().join("Cargo.toml"),
+        isle_test_kit::repository().join("Cargo.toml"),
     );
     let packages = packages();
     let selection = packages.iter().flat_map(|package| ["-p", package]);
@@ -153,7 +153,7 @@ fn the_packages_install_and_serve_a_build_script() {
 
 #[test]
 fn a_git_url_installs_and_patches_the_peer() {
-    let (folder, repository) = (Folder::with(&[]), isle_corpus::repository());
+    let (folder, repository) = (Folder::with(&[]), isle_test_kit::repository());
     // A repository of its own, which has uncommitted work too.
     let git = |args: &[&str]| {
         let identity = [

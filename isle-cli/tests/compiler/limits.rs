@@ -1,11 +1,11 @@
-//! Very large, deep and wide programs, through an unoptimised `islec`. `benches/compiler/run.py stress` runs
-//! the same shapes at full size.
+//! Very large, deep and wide programs, through an unoptimised `islec`. The benchmark `commands` of
+//! `benches/compiler` runs the same shapes at full size.
 
-use crate::folder::{Folder, run};
 use crate::host::rustc;
+use isle_test_kit::{Folder, run};
 
 fn stress(shape: &str, size: usize) -> Option<Folder> {
-    let script = isle_corpus::shared()?.join("tools/stress.py");
+    let script = isle_test_kit::shared()?.join("tools/stress.py");
     let folder = Folder::with(&[]);
     let printed = run(&mut folder.command(
         "python3",

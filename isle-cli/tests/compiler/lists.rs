@@ -1,8 +1,8 @@
 //! Lists, from the rules to the host.
 
 use crate::data::{COUNTING, refused};
-use crate::folder::Folder;
 use crate::host::prints;
+use isle_test_kit::Folder;
 
 #[test]
 fn matching_the_hosts_lists_allocates_nothing() {

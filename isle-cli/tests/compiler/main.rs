@@ -2,12 +2,9 @@
 
 mod additions;
 mod bad_input;
-mod cargo;
 mod cases;
 mod cheapest;
 mod data;
-#[path = "../tools/folder.rs"]
-mod folder;
 mod generated_code;
 mod host;
 mod host_names;

@@ -2,11 +2,11 @@
 
 use std::fs;
 
-use crate::folder::Folder;
 use crate::host::{run_built, rustc};
+use isle_test_kit::Folder;
 
 fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(isle_corpus::repository().join("docs").join(page)).unwrap();
+    let text = fs::read_to_string(isle_test_kit::repository().join("docs").join(page)).unwrap();
     let found: Vec<_> = text
         .split(&format!("```{language}\n"))
         .skip(1)

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use crate::folder::Folder;
 use crate::host::{run_built, rustc};
+use isle_test_kit::Folder;
 
 fn examples(kind: &str) -> Vec<PathBuf> {
     let entries =

@@ -1,11 +1,11 @@
 //! The example in `examples/planner`.
 
-use crate::folder::Folder;
 use crate::host::prints;
+use isle_test_kit::Folder;
 
 fn read(name: &str) -> String {
     std::fs::read_to_string(
-        isle_corpus::repository()
+        isle_test_kit::repository()
             .join("examples/planner")
             .join(name),
     )

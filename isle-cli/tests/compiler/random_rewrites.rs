@@ -4,8 +4,7 @@
 use isle_sema::interpret::{FaultKind, Heap, Host, Interpreter, Machine, Value};
 use isle_sema::{Options, TermId};
 use isle_syntax::Sources;
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
+use isle_test_kit::Dice;
 
 use crate::host::prints;
 
@@ -52,56 +51,52 @@ const SHAPES_OF_E: [&str; 6] = [
 ];
 const SHAPES_OF_P: [&str; 4] = ["(P.Z)", "(P.M (list p))", "(P.F e p)", "(P.M (list p p))"];
 
-struct Dice(TestRng);
-
-impl Dice {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0.next_u32() as usize % limit
-    }
-
-    /// A tree of the type `e` or `p`, in which `variable` may replace any child.
-    fn tree(
-        &mut self,
-        ty: char,
-        depth: usize,
-        variable: &mut dyn FnMut(&mut Dice, char) -> Option<String>,
-    ) -> String {
-        let (shapes, leaves) = match ty {
-            'e' => (&SHAPES_OF_E[..], 2),
-            _ => (&SHAPES_OF_P[..], 1),
-        };
-        let shape = shapes[self.below(if depth == 0 { leaves } else { shapes.len() })];
-        let mut text = String::new();
-        for letter in shape.chars() {
-            match letter {
-                'e' | 'p' => {
-                    text += &variable(self, letter)
-                        .unwrap_or_else(|| self.tree(letter, depth - 1, variable))
-                }
-                _ => text.push(letter),
+/// A tree of the type `e` or `p`, in which `variable` may replace any child.
+fn random_tree(
+    dice: &mut Dice,
+    ty: char,
+    depth: usize,
+    variable: &mut dyn FnMut(&mut Dice, char) -> Option<String>,
+) -> String {
+    let (shapes, leaves) = match ty {
+        'e' => (&SHAPES_OF_E[..], 2),
+        _ => (&SHAPES_OF_P[..], 1),
+    };
+    let shape = dice.pick(if depth == 0 {
+        &shapes[..leaves]
+    } else {
+        shapes
+    });
+    let mut text = String::new();
+    for letter in shape.chars() {
+        match letter {
+            'e' | 'p' => {
+                text += &variable(dice, letter)
+                    .unwrap_or_else(|| random_tree(dice, letter, depth - 1, variable))
             }
+            _ => text.push(letter),
         }
-        text
     }
+    text
+}
 
-    fn rule(&mut self, program: usize, number: usize) -> String {
-        let (ty, mut bound) = (['e', 'p'][number % 2], Vec::new());
-        let pattern = self.tree(ty, 2, &mut |dice, ty| {
-            let name = (dice.below(4) > 0).then(|| format!("{ty}_{}", bound.len()))?;
-            bound.push(name.clone());
-            Some(name)
-        });
-        let mut variable = |dice: &mut Dice, ty| {
-            let fitting: Vec<&String> = bound.iter().filter(|name| name.starts_with(ty)).collect();
-            fitting
-                .get(dice.below(fitting.len() + 1))
-                .map(|&name| name.clone())
-        };
-        let result = variable(self, ty).unwrap_or_else(|| self.tree(ty, 1, &mut variable));
-        format!(
-            "(rule r{program}_{number} {number} ({ty}{program} {pattern}) (when (always {number})) {result})\n"
-        )
-    }
+fn random_rule(dice: &mut Dice, program: usize, number: usize) -> String {
+    let (ty, mut bound) = (['e', 'p'][number % 2], Vec::new());
+    let pattern = random_tree(dice, ty, 2, &mut |dice, ty| {
+        let name = (dice.below(4) > 0).then(|| format!("{ty}_{}", bound.len()))?;
+        bound.push(name.clone());
+        Some(name)
+    });
+    let mut variable = |dice: &mut Dice, ty| {
+        let fitting: Vec<&String> = bound.iter().filter(|name| name.starts_with(ty)).collect();
+        fitting
+            .get(dice.below(fitting.len() as u32 + 1) as usize)
+            .map(|&name| name.clone())
+    };
+    let result = variable(dice, ty).unwrap_or_else(|| random_tree(dice, ty, 1, &mut variable));
+    format!(
+        "(rule r{program}_{number} {number} ({ty}{program} {pattern}) (when (always {number})) {result})\n"
+    )
 }
 
 struct NoExterns;
@@ -118,15 +113,15 @@ impl Host for NoExterns {
 
 #[test]
 fn the_drivers_agree_with_each_other_and_with_plain_recursion() {
-    let mut dice = Dice(TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    let mut dice = Dice::default();
     let mut rules = TYPES.to_owned();
     for program in 0..PROGRAMS {
         rules += &DRIVERS.replace('#', &program.to_string());
-        rules.extend((0..4).map(|number| dice.rule(program, number)));
+        rules.extend((0..4).map(|number| random_rule(&mut dice, program, number)));
     }
     for number in 0..TREES {
         let parts = [(); 3]
-            .map(|()| dice.tree('p', 4, &mut |_, _| None))
+            .map(|()| random_tree(&mut dice, 'p', 4, &mut |_, _| None))
             .join(" ");
         rules += &format!("(decl tree{number} () P) (rule (tree{number}) (P.M (list {parts})))\n");
     }

@@ -1,7 +1,7 @@
 //! `(rewrite step... E)`, compiled and interpreted, and the lints about it.
 
-use crate::folder::Folder;
 use crate::host::{errors, prints};
+use isle_test_kit::Folder;
 
 /// Two types of tree in two regions, with a plain struct between them.
 const TREES: &str = "(use std) (region ast) (region scratch (within ast))
@@ -30,7 +30,7 @@ const CYCLE: &str = "(allow rule-loop) (region ast)
 (rule (run e) (rewrite step e))
 ";
 
-fn eval(rules: &str, args: &[&str]) -> crate::folder::Outcome {
+fn eval(rules: &str, args: &[&str]) -> isle_test_kit::Outcome {
     let command = ["eval", "g.isle", "--message-format=short"];
     Folder::with(&[("g.isle", rules)]).islec(&[&command, args].concat())
 }

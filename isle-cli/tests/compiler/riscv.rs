@@ -2,12 +2,12 @@
 
 use std::fs;
 
-use crate::folder::Folder;
+use isle_test_kit::Folder;
 
 fn example() -> Folder {
     let (folder, source) = (
         Folder::with(&[]),
-        isle_corpus::repository().join("examples/riscv"),
+        isle_test_kit::repository().join("examples/riscv"),
     );
     let rules = ["machine", "meaning", "select", "tests"].map(|name| format!("rules/{name}.isle"));
     for name in rules

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, position};
 use crate::project::Project;
+use isle_test_kit::lsp::{Client, position};
 
 fn fixes(project: &mut Project, only: Value) -> Vec<Value> {
     let range = project.errors("one.isle")[0]["range"].clone();

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::client::position;
 use crate::project::Project;
+use isle_test_kit::lsp::position;
 
 /// Each name that starts with `n_` stands for one thing.
 const RULES: &str = r#"(region r)

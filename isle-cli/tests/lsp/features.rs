@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::client::position;
 use crate::project::{ONE, PRELUDE, Project, TWO};
+use isle_test_kit::lsp::position;
 
 fn labels(items: &Value, key: &str) -> Vec<String> {
     let items = items.as_array().unwrap().iter();

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::client::uri;
 use crate::project::Project;
+use isle_test_kit::lsp::uri;
 
 const IR: &str = "\
 // The Neg of an enum Op comes later.
@@ -50,7 +50,7 @@ fn an_imported_name_leads_into_the_rust_and_follows_its_changes() {
             "workspace/didChangeWatchedFiles",
             json!({ "changes": [change] }),
         );
-        let start = crate::client::position(RULES, RULES.find(blamed).unwrap());
+        let start = isle_test_kit::lsp::position(RULES, RULES.find(blamed).unwrap());
         let is_blamed =
             |found: &[Value]| matches!(found, [only] if only["range"]["start"] == start);
         project

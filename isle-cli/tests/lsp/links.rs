@@ -3,8 +3,8 @@
 
 use serde_json::{Value, json};
 
-use crate::client::{Client, position, uri};
 use crate::project::{ONE, Project};
+use isle_test_kit::lsp::{Client, position, uri};
 
 fn linked() -> (Project, tempfile::TempDir) {
     let (project, outside) = (Project::standard(), tempfile::tempdir().unwrap());

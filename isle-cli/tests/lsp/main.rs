@@ -1,7 +1,5 @@
 //! `islec lsp`, driven as an editor drives it.
 
-#[path = "../support/client.rs"]
-mod client;
 mod clients;
 mod data;
 mod features;
@@ -11,5 +9,3 @@ mod neovim;
 mod project;
 mod protocol;
 mod sets;
-#[path = "../support/x64.rs"]
-mod x64;

@@ -12,7 +12,7 @@ fn neovim_edits_cranelifts_x64_rules() {
         return eprintln!("skipped: nvim is not installed");
     }
     let folder = tempfile::tempdir().unwrap();
-    let lower = crate::x64::copy_into(folder.path());
+    let lower = isle_corpus::copy_x64_into(folder.path());
     let before = fs::read_to_string(&lower).unwrap();
 
     let here = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -31,7 +31,7 @@ fn neovim_edits_cranelifts_x64_rules() {
         .args(["-c", "lua dofile(vim.env.SESSION)"])
         .env("PLUGIN", here.join("../editors/neovim"))
         .env("SESSION", here.join("tests/lsp/neovim.lua"))
-        .env("ISLEC", env!("CARGO_BIN_EXE_islec"))
+        .env("ISLEC", isle_test_kit::islec_path())
         .env("LOWER", &lower)
         .envs(homes.map(|name| (name, folder.path().join("home"))))
         .current_dir(folder.path())
@@ -46,7 +46,7 @@ fn neovim_edits_cranelifts_x64_rules() {
     // The rename is saved, and the set still checks, so no use was missed in any file.
     let expected = before.replace("(put_in_xmm ", "(to_xmm_register ");
     assert!(expected != before && fs::read_to_string(&lower).unwrap() == expected);
-    let mut check = Command::new(env!("CARGO_BIN_EXE_islec"));
+    let mut check = isle_test_kit::islec();
     let check = check
         .arg("check")
         .current_dir(folder.path())

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::client::{Client, position, uri};
+use isle_test_kit::lsp::{Client, position, uri};
 
 pub const PRELUDE: &str = "\
 (type Reg (primitive Reg))

@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 use serde_json::{Value, json};
 
-use crate::client::{Client, frame, uri};
 use crate::project::{ONE, Project};
+use isle_test_kit::lsp::{Client, frame, uri};
 
 const INTERNAL_ERROR: i64 = -32603;
 

@@ -3,8 +3,8 @@
 use isle_codegen::{BuildRecord, RuleSet};
 use serde_json::{Value, json};
 
-use crate::client::uri;
 use crate::project::{PRELUDE, Project, TWO};
+use isle_test_kit::lsp::uri;
 
 #[test]
 fn a_change_to_a_prelude_shows_in_every_set() {

@@ -1,4 +1,4 @@
-use crate::folder::{Folder, run};
+use isle_test_kit::{Folder, run};
 
 #[test]
 #[cfg(unix)]

@@ -1,4 +1,4 @@
-use crate::folder::{Folder, run};
+use isle_test_kit::{Folder, run};
 
 const TYPES: &str = "(decl size (u8) u8)\n(rule zero 1 (size 0) 0)\n";
 const RULES: &str = "\

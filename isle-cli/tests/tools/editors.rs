@@ -45,7 +45,7 @@ const LISTS: [(&str, Words, &str, &str, &str); 8] = [
 #[test]
 fn the_grammars_know_every_form() {
     for (name, words, before, between, after) in LISTS {
-        let path = isle_corpus::repository().join("editors").join(name);
+        let path = isle_test_kit::repository().join("editors").join(name);
         let mut text = std::fs::read_to_string(&path).unwrap();
         let start = text.find(before).expect(before) + before.len();
         let list = start..start + text[start..].find(after).unwrap();
@@ -64,7 +64,7 @@ fn the_grammars_know_every_form() {
 
 #[test]
 fn the_manual_names_every_form_of_the_rules() {
-    let pages = isle_corpus::repository().join("docs").read_dir().unwrap();
+    let pages = isle_test_kit::repository().join("docs").read_dir().unwrap();
     let manual: String = pages
         .filter_map(|page| std::fs::read_to_string(page.unwrap().path()).ok())
         .collect();

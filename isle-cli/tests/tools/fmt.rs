@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::folder::{Folder, ISLEC, run};
+use isle_test_kit::{Folder, islec_path, run};
 
 const UNTIDY: &str = "(decl f (u8) u8)\r\n(rule (f x)\r\nx)\r\n";
 const TIDY: &str = "(decl f (u8) u8)\r\n(rule (f x)\r\n      x)\r\n";
@@ -39,7 +39,7 @@ fn standard_input_is_formatted_to_standard_output() {
     let folder = Folder::with(&[("a.isle", UNTIDY)]);
     let input = fs::File::open(folder.path("a.isle")).unwrap();
     assert_eq!(
-        run(folder.command(ISLEC, &["fmt", "-"]).stdin(input)).stdout,
+        run(folder.command(islec_path(), &["fmt", "-"]).stdin(input)).stdout,
         TIDY
     );
 }
@@ -170,26 +170,26 @@ fn cranelifts_rules_keep_their_comments_and_their_matchers() {
 fn our_own_rules_are_formatted() {
     let mut files = BTreeSet::new();
     for folder in ["backends", "benches", "docs", "examples"] {
-        isle_files_under(&isle_corpus::repository().join(folder), &mut files);
+        isle_files_under(&isle_test_kit::repository().join(folder), &mut files);
     }
     let files = files
         .iter()
-        .map(|file| file.strip_prefix(isle_corpus::repository()).unwrap());
+        .map(|file| file.strip_prefix(isle_test_kit::repository()).unwrap());
     let is_input_or_output = |part: &std::ffi::OsStr| part == "tests" || part == "target";
     let files: Vec<&Path> = files
         .filter(|file| !file.iter().any(is_input_or_output))
         .filter(|file| {
-            !std::fs::read_to_string(isle_corpus::repository().join(file))
+            !std::fs::read_to_string(isle_test_kit::repository().join(file))
                 .unwrap()
                 .starts_with(";; Generated")
         })
         .collect();
     assert!(files.len() > 10);
-    let mut check = std::process::Command::new(ISLEC);
+    let mut check = isle_test_kit::islec();
     let outcome = run(check
         .args(["fmt", "--check"])
         .args(files)
-        .current_dir(isle_corpus::repository()));
+        .current_dir(isle_test_kit::repository()));
     assert!(
         outcome.code == 0,
         "run `islec fmt` on these:\n{}{}",

@@ -1,6 +1,6 @@
 //! Types from the host's Rust, and trees that stand for its nodes.
 
-use crate::folder::Folder;
+use isle_test_kit::Folder;
 
 const IR: &str = "\u{feff}//! An IR, as people write them.\r
 use std::collections::HashMap;

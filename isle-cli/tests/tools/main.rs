@@ -4,7 +4,6 @@ mod completions;
 mod cover;
 mod editors;
 mod fmt;
-mod folder;
 mod imports;
 mod manifest;
 #[cfg(unix)]

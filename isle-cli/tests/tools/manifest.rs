@@ -1,4 +1,4 @@
-use crate::folder::{Folder, ISLEC, run};
+use isle_test_kit::{Folder, islec_path, run};
 
 const MANIFEST: &str = "\
 [sets.one]
@@ -25,7 +25,7 @@ fn commands_take_their_files_from_the_nearest_manifest() {
         folder.output(&["eval", "--set", "two", "-e", "(f 0)"]),
         "22\n"
     );
-    let mut below = folder.command(ISLEC, &["eval", "--set", "one", "-e", "(f 0)"]);
+    let mut below = folder.command(islec_path(), &["eval", "--set", "one", "-e", "(f 0)"]);
     assert_eq!(run(below.current_dir(folder.path("one"))).stdout, "10\n");
 
     folder.output(&["fmt"]);
@@ -100,7 +100,7 @@ fn main() { print!("{}", rules::constructor_f(&mut Host, 2)); }"#;
 #[test]
 fn a_build_script_reads_the_manifest_and_tells_the_commands_what_it_made() {
     let folder = project();
-    let codegen = isle_corpus::repository().join("isle-codegen");
+    let codegen = isle_test_kit::repository().join("isle-codegen");
     let package =
         "[package]\nname = 'host'\nedition = '2024'\n[workspace]\n[profile.dev]\ndebug = false";
     folder.write(
@@ -110,7 +110,7 @@ fn a_build_script_reads_the_manifest_and_tells_the_commands_what_it_made() {
     folder.write("build.rs", BUILD_SCRIPT);
     folder.write("src/main.rs", HOST);
     std::fs::copy(
-        isle_corpus::repository().join("Cargo.lock"),
+        isle_test_kit::repository().join("Cargo.lock"),
         folder.path("Cargo.lock"),
     )
     .unwrap();

@@ -1,4 +1,4 @@
-use crate::folder::Folder;
+use isle_test_kit::Folder;
 
 const EXAMPLE: &str = include_str!("../../../docs/trie.isle");
 

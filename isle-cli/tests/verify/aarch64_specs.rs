@@ -2,9 +2,9 @@
 //! new form needs a line here.
 
 use isle_rows::Rows;
+use isle_test_kit::Dice;
 
 use crate::machine::{Sample, Target};
-use crate::samples::Dice;
 
 /// The operands are in registers 1 to 3 of both files, and the third is also in register 0, which
 /// takes the result. The upper half of each vector register has the operand before. x4 points at the
@@ -444,7 +444,7 @@ fn each_instruction_agrees_with_the_machine() {
         (between_lanes, int_lanes, &[8, 16, 32, 64], 2),
         (at_a_register, Dice::operands, &[8, 16, 32, 64], 3),
     ];
-    let rows = Rows::load(&isle_corpus::repository().join("backends/aarch64/rows")).unwrap();
+    let rows = Rows::load(&isle_test_kit::repository().join("backends/aarch64/rows")).unwrap();
     let mut dice = Dice::default();
     let mut samples = vec![Sample {
         inputs: [0; 5],

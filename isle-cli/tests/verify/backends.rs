@@ -9,7 +9,7 @@ use crate::run::{Run, verify_with};
 
 /// The files of a rule set with its specs: `simplify`, `wide`, `swar`, `x64` or `aarch64`.
 pub fn files(set: &str) -> Vec<PathBuf> {
-    let manifest = Manifest::load(&isle_corpus::repository().join("backends/isle.toml"))
+    let manifest = Manifest::load(&isle_test_kit::repository().join("backends/isle.toml"))
         .unwrap_or_else(|_| panic!("the manifest is not valid"));
     manifest
         .sets

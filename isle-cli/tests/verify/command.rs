@@ -89,7 +89,7 @@ fn a_faulty_spec_fails_the_run_and_costs_only_the_rules_that_need_it() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("rules.isle"), format!("{RULES}{form}")).unwrap();
         let stderr = |args: &[&str]| {
-            let mut islec = std::process::Command::new(env!("CARGO_BIN_EXE_islec"));
+            let mut islec = isle_test_kit::islec();
             let output = islec.current_dir(&folder).args(args).output().unwrap();
             assert!(output.status.success(), "{form}");
             String::from_utf8(output.stderr).unwrap()
@@ -135,7 +135,7 @@ fn a_rule_with_a_spec_must_be_proved_or_excused() {
 
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("rules.isle"), &rules).unwrap();
-    let mut islec = std::process::Command::new(env!("CARGO_BIN_EXE_islec"));
+    let mut islec = isle_test_kit::islec();
     let output = islec
         .current_dir(&folder)
         .args(["verify", "--no-cache", "rules.isle"])

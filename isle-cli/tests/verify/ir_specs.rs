@@ -1,8 +1,9 @@
 //! The spec of each IR operation against the interpreter.
 
 use isle_ir::{FloatCC, Format, IntCC, Interpreter, Module, Opcode, Stop, TrapCode, Type};
+use isle_test_kit::Dice;
 
-use crate::samples::{Dice, check};
+use crate::samples::check;
 
 const HARNESS: &str = "
     (decl multi sample (Value) Value) (spec (sample node) (provide true))

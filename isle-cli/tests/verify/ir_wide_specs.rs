@@ -3,8 +3,9 @@
 
 use isle_ir::eval::{atomic_update, evaluate_wide, from_lanes, lane, overflow_flag};
 use isle_ir::{AtomicOp, Constants, FloatCC, Format, IntCC, Node, Opcode, Type};
+use isle_test_kit::Dice;
 
-use crate::samples::{Dice, check};
+use crate::samples::check;
 
 const HARNESS: &str = "
     (decl multi sample (Value) Value) (spec (sample node) (provide true))

@@ -19,7 +19,7 @@ pub struct Run {
 }
 
 pub fn command() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_islec"));
+    let mut command = isle_test_kit::islec();
     command.args(["verify", "--list"]);
     command
 }

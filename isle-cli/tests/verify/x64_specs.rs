@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use isle_rows::Rows;
+use isle_test_kit::Dice;
 
 use crate::machine::{Sample, Target};
-use crate::samples::Dice;
 
 /// The operands are in rax, rcx and rdx, and in xmm0 to xmm2. rsi points at the word of memory.
 const X64: Target = Target {
@@ -355,8 +355,9 @@ fn host_has(feature: &str) -> bool {
 
 /// The rows of a table that this machine can run. So a new row is checked with no edit here.
 fn rows(table: &str) -> impl Iterator<Item = &'static str> {
-    static ROWS: LazyLock<Rows> =
-        LazyLock::new(|| Rows::load(&isle_corpus::repository().join("backends/x64/rows")).unwrap());
+    static ROWS: LazyLock<Rows> = LazyLock::new(|| {
+        Rows::load(&isle_test_kit::repository().join("backends/x64/rows")).unwrap()
+    });
     let table = ROWS.tables.iter().find(|each| each.name == table).unwrap();
     let is_lacking = |feature: &String| feature.starts_with("Avx512") && !host_has(feature);
     let usable = table

@@ -1,5 +1,6 @@
 //! The outside material that islec is tested on. None of it is kept in this repository.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 /// The release of Cranelift that islec stands in for.
@@ -36,24 +37,18 @@ pub fn codegen_source() -> &'static Path {
     Path::new(env!("CODEGEN_SOURCE"))
 }
 
-pub fn repository() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .ancestors()
-        .nth(2)
-        .expect("this crate is two levels down")
-}
-
-/// The folder `shared` beside the repository. Without it a test skips, unless
-/// `ISLEC_REQUIRE_SHARED` is set.
-pub fn shared() -> Option<PathBuf> {
-    let folder = repository().join("../shared");
-    if folder.is_dir() {
-        return Some(folder);
+/// Copies the newest x64 set, writes an `isle.toml` for it, and gives the path of `lower.isle`.
+pub fn copy_x64_into(folder: &Path) -> PathBuf {
+    let sets = sets();
+    let x64 = sets.iter().filter(|set| set.name == "x64");
+    let set = x64.max_by_key(|set| &set.version).unwrap();
+    for file in &set.files {
+        fs::write(
+            folder.join(file.file_name().unwrap()),
+            fs::read(file).unwrap(),
+        )
+        .unwrap();
     }
-    assert!(
-        std::env::var_os("ISLEC_REQUIRE_SHARED").is_none(),
-        "../shared is absent"
-    );
-    eprintln!("skipped: ../shared is absent");
-    None
+    fs::write(folder.join("isle.toml"), "sets.x64.files = ['.']").unwrap();
+    folder.canonicalize().unwrap().join("lower.isle")
 }

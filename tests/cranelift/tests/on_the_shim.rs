@@ -13,7 +13,7 @@ fn build_on_shim() -> PathBuf {
     let (dependencies, _) = dependencies.split_once("[dev-dependencies]").unwrap();
     let (main, shim) = (
         Path::new(env!("CARGO_MANIFEST_DIR")).join("src/main.rs"),
-        isle_corpus::repository().join("isle-codegen/cranelift-isle"),
+        isle_test_kit::repository().join("isle-codegen/cranelift-isle"),
     );
     let manifest = format!(
         "[package]\nname = 'driver'\nedition = '2024'\n[[bin]]\nname = 'driver'\npath = {main:?}\n[workspace]\n[profile.dev]\ndebug = false\n\
@@ -89,7 +89,7 @@ fn compare(programs: [&Path; 2], mode: &str, files: &[PathBuf]) -> Vec<(String, 
 
 #[test]
 fn cranelift_emits_the_same_code() {
-    let Some(shared) = isle_corpus::shared() else {
+    let Some(shared) = isle_test_kit::shared() else {
         return;
     };
     let (files, on_shim) = (clif_files(&shared), build_on_shim());

@@ -2,7 +2,8 @@
 
 use crate::work::{self, Comparison, run};
 use isle_bench::command;
-use isle_corpus::{CURRENT, codegen_source, repository};
+use isle_corpus::{CURRENT, codegen_source};
+use isle_test_kit::repository;
 use regex::Regex;
 use std::fs;
 use std::path::PathBuf;

@@ -1,7 +1,7 @@
 //! The programs, files and tables that the measurements share.
 
 use isle_bench::{Cost, Table, command, least_of_rounds};
-use isle_corpus::repository;
+use isle_test_kit::repository;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs};

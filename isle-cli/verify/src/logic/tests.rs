@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
+use isle_test_kit::Dice;
 
 use super::*;
 use crate::solver::{Answer, Program, Solver};
@@ -24,33 +23,11 @@ const BINARY: [Op; 13] = [
     Op::Ashr,
 ];
 
-struct Dice(TestRng);
-
-impl Dice {
-    fn new(seed: u64) -> Dice {
-        Dice(TestRng::from_seed(
-            RngAlgorithm::ChaCha,
-            &seed.to_le_bytes().repeat(4),
-        ))
-    }
-
-    fn below(&mut self, limit: u32) -> u32 {
-        self.0.next_u32() % limit
-    }
-
-    fn number(&mut self, width: u32) -> u128 {
-        let any = u128::from(self.0.next_u64()) << 64 | u128::from(self.0.next_u64());
-        [
-            0,
-            1,
-            u128::MAX,
-            1 << (width - 1),
-            ones(1 + self.below(width)),
-            self.below(width + 2).into(),
-            any,
-        ][self.below(7) as usize]
-            & ones(width)
-    }
+/// Mostly an edge case of this width, which may be 128.
+fn number(dice: &mut Dice, width: u32) -> u128 {
+    let any = u128::from(dice.word()) << 64 | u128::from(dice.word());
+    let (low_ones, small) = (ones(1 + dice.below(width)), dice.below(width + 2).into());
+    dice.pick(&[0, 1, u128::MAX, 1 << (width - 1), low_ones, small, any]) & ones(width)
 }
 
 /// Builds one formula from its seed, whether the leaves are variables or constants.
@@ -84,7 +61,7 @@ impl Builder<'_> {
     fn bits(&mut self, width: u32, depth: u32) -> Term {
         let narrower = (width / 2).max(1);
         match self.dice.below(if depth == 0 { 3 } else { 14 }) {
-            0 => self.terms.bits(width, self.dice.number(width)),
+            0 => self.terms.bits(width, number(&mut self.dice, width)),
             kind @ (1 | 2) => self.terms.extract(
                 self.leaves[kind as usize - 1],
                 self.dice.below(2) * 8,
@@ -181,7 +158,7 @@ fn simplifying_never_changes_a_value() {
         for _ in 0..3 {
             let constants = [(); 2].map(|()| {
                 let width = 4 << dice.below(5);
-                terms.bits(64, dice.number(width))
+                terms.bits(64, number(&mut dice, width))
             });
             let folded = build(&mut terms, constants);
             let bindings = variables.into_iter().zip(constants).collect();
@@ -211,7 +188,7 @@ fn folding_agrees_with_the_solver() {
             .cycle()
             .take(15 * 40)
         {
-            let constants = [(); 2].map(|()| terms.bits(width, dice.number(width)));
+            let constants = [(); 2].map(|()| terms.bits(width, number(&mut dice, width)));
             let variables = [(); 2].map(|()| terms.fresh(Sort::Bits(width)));
             formulas.extend([0, 1].map(|side| terms.equal(variables[side], constants[side])));
             let sort = if matches!(op, Op::Ult | Op::Slt) {
@@ -269,7 +246,7 @@ fn easier_forms_of_a_query_keep_its_answer() {
         let mut dice = Dice::new(seed);
         let input: Bindings = variables
             .into_iter()
-            .map(|variable| (variable, terms.bits(64, dice.number(16))))
+            .map(|variable| (variable, terms.bits(64, number(&mut dice, 16))))
             .collect();
         let value = terms.substitute(a, &input, &mut Bindings::default());
         let facts: Vec<Term> = input
@@ -299,7 +276,7 @@ fn wide_arithmetic_agrees_with_folding() {
         .take(4000)
     {
         let width = [1, 7, 64, 128][dice.below(4) as usize];
-        let values = [dice.number(width), dice.number(width), 0];
+        let values = [number(&mut dice, width), number(&mut dice, width), 0];
         let operands = [0, 1].map(|side| terms.bits(width, values[side]));
         let sort = if BINARY.contains(&op) {
             Sort::Bits(width)

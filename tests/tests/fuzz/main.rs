@@ -65,7 +65,7 @@ fn rule_files(folder: &Path, found: &mut Vec<PathBuf>) {
 
 /// Programs of one file: the peer's examples, ours, and those in the manual.
 fn small_seeds() -> Vec<Seed> {
-    let repository = isle_corpus::repository();
+    let repository = isle_test_kit::repository();
     let mut paths = Vec::new();
     for folder in [
         isle_corpus::peer_source().join("isle_examples"),
@@ -113,7 +113,7 @@ fn check_and_show(sources: &Sources, index: bool) -> bool {
         }
     }
     for diagnostic in checked.diagnostics.iter().take(20) {
-        assert!(diagnostic.render(sources).contains(diagnostic.code));
+        assert!(diagnostic.render(sources).contains(diagnostic.code.name()));
     }
     if !checked.has_errors() {
         for (id, term) in checked.program.terms.iter() {

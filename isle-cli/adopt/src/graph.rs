@@ -6,10 +6,8 @@ use std::process::Command;
 use cargo_metadata::semver::Version;
 use cargo_metadata::{DependencyKind, Metadata, MetadataCommand, Package};
 
-use super::cargo_toml::{CRATES_IO, parse};
-use super::changes::read_text;
-use super::stand_ins::{PATH_STAND_IN, REPLACES};
-use super::{FOLDER, PEER, Result};
+use crate::files::{parse, read_text};
+use crate::{CRATES_IO, FOLDER, PATH_STAND_IN, PEER, REPLACES, Result};
 
 pub struct Graph {
     pub uses: Vec<Use>,
@@ -35,8 +33,8 @@ pub enum Route {
     Patch { source: String },
     /// Cargo does not patch a path, so the user's own entry, named `key`, must be edited.
     Path { key: String, peer: PathBuf },
-    /// It is not to be: the user is a tool built on the peer's parser, as Wasmtime has several, or
-    /// has a stand-in from another project.
+    /// The user keeps what it has. Either it is a tool built on cranelift-isle's parser, of which
+    /// Wasmtime has several, or it has a stand-in from another project.
     None,
 }
 

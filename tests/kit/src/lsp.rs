@@ -1,9 +1,9 @@
-//! A language client that talks to a real `islec lsp`. The benchmark uses it too.
+//! A language client that talks to a real `islec lsp`.
 
 use std::collections::BTreeMap;
 use std::io::{BufReader, Write};
 use std::path::Path;
-use std::process::{Child, ChildStdin, Command, Stdio};
+use std::process::{Child, ChildStdin, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -48,9 +48,8 @@ pub fn frame(message: &Value) -> String {
 
 impl Client {
     pub fn spawn() -> Client {
-        let mut server = Command::new(env!("CARGO_BIN_EXE_islec"))
+        let mut server = crate::islec()
             .arg("lsp")
-            .env_remove("CARGO_TARGET_DIR")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()

@@ -6,9 +6,9 @@ use std::path::Path;
 use isle_codegen::Manifest;
 use toml_edit::Value;
 
-use super::Result;
-use super::cargo_toml::relative;
-use super::changes::{Changes, read_text};
+use crate::Result;
+use crate::changes::Changes;
+use crate::files::{read_text, relative};
 
 const HEADER: &str =
     "# Written by `islec adopt`, which rewrites this file as long as this line stays.";

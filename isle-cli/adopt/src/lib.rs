@@ -1,23 +1,20 @@
-//! `islec adopt`: makes a cargo project build its rules with islec in place of cranelift-isle.
+//! Makes a cargo project build its rules with islec in place of cranelift-isle.
 //!
 //! Cargo uses a replacement only if its version fits, so each release of cranelift-isle in the
-//! project gets a stand-in package of that version, in the folder `.islec`. The command works out
+//! project gets a stand-in package of that version, in the folder `.islec`. [`adopt`] works out
 //! the whole set-up from the project as it is now. So a second run changes nothing, and a run
 //! after an upgrade repairs it. If anything fails, every file is put back.
 
 mod cargo_toml;
 mod changes;
 mod cranelift;
+mod files;
 mod generator;
 mod graph;
 mod stand_ins;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use isle_syntax::{Code, Diagnostic, Sources};
-
-use crate::Failed;
-use crate::report::{self, MessageFormat};
 use changes::Changes;
 use graph::{Route, Use};
 
@@ -27,45 +24,52 @@ const PEER: &str = "cranelift-isle";
 /// The releases of cranelift-isle whose build API the stand-in is known to have.
 const KNOWN_RELEASES: std::ops::RangeInclusive<(u64, u64)> = (0, 95)..=(0, 139);
 
+/// A lock file cannot hold two path packages with one name and version, and the real one may stay
+/// in the workspace. So the stand-in for a path dependency has a name of its own.
+const PATH_STAND_IN: &str = "islec-stand-in";
+/// The key in such a stand-in's metadata that gives the real package's folder.
+const REPLACES: &str = "replaces";
+
+/// The two keys under `[patch]` that cargo takes for crates.io. It heeds only one of them.
+const CRATES_IO: [&str; 2] = ["crates-io", "https://github.com/rust-lang/crates.io-index"];
+
 /// An error is a message for the user.
 type Result<T> = std::result::Result<T, String>;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// A folder of the cargo project
-    #[arg(default_value = ".")]
-    dir: PathBuf,
-    /// A checkout or git repository of islec for the project to depend on [default: the last one
-    /// given, or else a copy of this islec's generator, in the project]
-    #[arg(long, value_name = "PATH|GIT-URL")]
-    from: Option<String>,
+/// Why a project was not set up.
+#[derive(Debug)]
+pub struct Failure {
+    /// What went wrong, for the user.
+    pub message: String,
+    /// Why the project could not be put back as it was. None if it was put back.
+    pub not_undone: Option<String>,
 }
 
-pub fn run(args: &Args) -> std::result::Result<(), Failed> {
+/// Sets up the cargo project that holds `folder`, and gives a summary for the user.
+///
+/// `from` is a checkout or a git URL of islec for the project to depend on. Without it the project
+/// keeps the last one given, or else gets a copy of the generator.
+pub fn adopt(folder: &Path, from: Option<&str>) -> std::result::Result<String, Failure> {
     let mut changes = Changes::default();
-    match adopt(args, &mut changes) {
-        Ok(summary) => report::print(&summary),
-        Err(message) => {
-            let ending = match changes.undo() {
-                Ok(()) => "nothing was changed".to_owned(),
-                Err(fault) => format!("the project could not be put back as it was: {fault}"),
-            };
-            let error = Diagnostic::error(Code::Adopt, message.trim_end()).note(ending);
-            report::report(&Sources::default(), &[error], MessageFormat::Human);
-            Err(Failed)
-        }
-    }
+    set_up(folder, from, &mut changes).map_err(|message| Failure {
+        message,
+        not_undone: changes.undo().err(),
+    })
 }
 
-fn adopt(args: &Args, changes: &mut Changes) -> Result<String> {
-    let root = graph::workspace_root(&args.dir)?;
+fn set_up(folder: &Path, from: Option<&str>, changes: &mut Changes) -> Result<String> {
+    let root = graph::workspace_root(folder)?;
     changes.remember(&root.join("Cargo.lock"))?;
     // These come first, since cargo cannot read a project whose earlier set-up is broken.
-    generator::provide(&root, args.from.as_deref(), changes)?;
+    generator::provide(&root, from, changes)?;
     let patched = cargo_toml::prepare(&root, changes)?;
     stand_ins::restore(&root, &patched, changes)?;
 
-    let before = survey(&root)?;
+    // Searching every manifest takes time, so it is done only when cargo has failed.
+    let before = match survey(&root) {
+        Err(_) if cargo_toml::undo_lost_redirections(&root, changes)? => survey(&root)?,
+        before => before?,
+    };
     let wanted: Vec<&Use> = before
         .uses
         .iter()

@@ -7,14 +7,14 @@ mod svg;
 use std::collections::BTreeSet;
 
 use isle_sema::RuleId;
-use isle_syntax::{FileId, Sources, Span};
+use isle_sema::clauses::PlaceId;
 
 pub use describe::describe;
 pub use draw::{dot, text};
 pub use svg::svg;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+enum Kind {
     Term,
     /// Its children are cases, of which at most one applies.
     Match,
@@ -26,13 +26,25 @@ pub enum Kind {
     Omitted,
 }
 
-/// The children are tried in order, until a rule fires.
+/// One box of the picture. Its children are tried in order, until a rule fires.
 pub struct Step {
-    pub kind: Kind,
-    pub lines: Vec<String>,
-    /// The names that a `Let` gives.
-    defines: Vec<String>,
-    pub children: Vec<Step>,
+    kind: Kind,
+    lines: Vec<String>,
+    mentions: Mentions,
+    /// The value that a `Match` looks at.
+    subject: String,
+    /// The values to which a `Let` gives names.
+    defines: Vec<PlaceId>,
+    children: Vec<Step>,
+}
+
+/// What the lines of a step speak of.
+#[derive(Default)]
+struct Mentions {
+    /// Variants, constants, literals and terms; for a rule, its name and its `file:line`.
+    names: Vec<String>,
+    /// The values that they call by the name of a variable.
+    values: Vec<PlaceId>,
 }
 
 impl Step {
@@ -40,15 +52,11 @@ impl Step {
         Step {
             kind,
             lines: vec![line],
+            mentions: Mentions::default(),
+            subject: String::new(),
             defines: Vec::new(),
             children,
         }
-    }
-
-    fn words(&self) -> impl Iterator<Item = &str> {
-        self.lines
-            .iter()
-            .flat_map(|line| line.split([' ', '(', ')', ',']))
     }
 
     fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Step)) {
@@ -56,30 +64,21 @@ impl Step {
         self.children.iter().for_each(|child| child.walk(visit));
     }
 
-    /// Keeps the steps that name `word`, all below them and the way to them. False if none does.
+    /// Keeps only the steps that name `word`, with all that is above and below them. False if none
+    /// does. It must be called before [`Step::join_chains`].
     pub fn keep_paths_through(&mut self, word: &str) -> bool {
-        let is_named = |found: &str| found == word || found.rsplit('.').next() == Some(word);
-        let names_it = match self.kind {
-            Kind::Term | Kind::Let => false,
-            // A rule is known by its name or its `file:line`, not by its right side.
-            Kind::Rule(_) => self.lines[0]
-                .split([' ', '(', ')'])
-                .skip(1)
-                .take_while(|word| *word != ",")
-                .any(is_named),
-            _ => self.words().any(is_named),
-        };
-        if names_it {
+        let is_test_or_rule = !matches!(self.kind, Kind::Term | Kind::Let);
+        if is_test_or_rule && self.mentions.names.iter().any(|name| name == word) {
             return true;
         }
+        // From the last child to the first, so that a `Let` is kept if a later step uses its value.
         let mut used = BTreeSet::new();
         let mut kept = Vec::new();
         for mut child in std::mem::take(&mut self.children).into_iter().rev() {
             if child.keep_paths_through(word)
-                || child.defines.iter().any(|name| used.contains(name))
+                || child.defines.iter().any(|value| used.contains(value))
             {
-                let variable = |word: &str| word.split('.').next().map(String::from);
-                child.walk(&mut |step| used.extend(step.words().filter_map(variable)));
+                child.walk(&mut |step| used.extend(step.mentions.values.iter().copied()));
                 kept.push(child);
             }
         }
@@ -92,8 +91,7 @@ impl Step {
         self.children.iter_mut().for_each(Step::join_chains);
         if self.kind == Kind::Match && self.children.len() == 1 {
             let mut case = self.children.remove(0);
-            let subject = self.lines[0].trim_start_matches("match ");
-            case.lines[0] = format!("if {subject} is {}", case.lines[0]);
+            case.lines[0] = format!("if {} is {}", self.subject, case.lines[0]);
             *self = Step {
                 kind: Kind::Test,
                 ..case
@@ -115,6 +113,7 @@ impl Step {
         }
     }
 
+    /// Replaces what lies below this many levels with a count of its rules.
     pub fn cut(&mut self, depth: usize) {
         if depth > 0 {
             return self
@@ -140,18 +139,5 @@ impl Step {
             );
             self.children = vec![Step::new(Kind::Omitted, line, Vec::new())];
         }
-    }
-}
-
-/// The start of a pattern or expression, on one line and without comments.
-pub fn abridged(sources: &Sources, span: Span, most: usize) -> String {
-    let piece = Sources::from_iter([isle_syntax::File::parse("", sources.text(span)).into()]);
-    let whole: String = piece
-        .forms(FileId(0))
-        .map(|form| form.to_string())
-        .collect();
-    match whole.chars().count() > most {
-        true => whole.chars().take(most - 1).chain(['…']).collect(),
-        false => whole,
     }
 }

@@ -4,17 +4,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use toml_edit::{Array, Decor, DocumentMut, InlineTable, Item, Key, Table, TableLike, Value};
+use toml_edit::{
+    Array, Decor, DocumentMut, InlineTable, Item, Key, KeyMut, Table, TableLike, Value,
+};
 
-use super::changes::{Changes, read_text};
-use super::graph::{Route, Use};
-use super::stand_ins::{self, PATH_STAND_IN};
-use super::{FOLDER, PEER, Result};
+use crate::changes::Changes;
+use crate::files::{manifests_below, parse, read_text, relative};
+use crate::graph::{Route, Use};
+use crate::{CRATES_IO, FOLDER, PATH_STAND_IN, PEER, Result, stand_ins};
 
 pub const MARK: &str = "islec adopt";
-
-/// The two keys under `[patch]` that cargo takes for crates.io. It heeds only one of them.
-pub const CRATES_IO: [&str; 2] = ["crates-io", "https://github.com/rust-lang/crates.io-index"];
+/// The words of an undo comment after which the old entry is quoted.
+const REPLACE: &str = "replace the next line with";
 
 /// The table under a key, which is added if there is none. An inline table becomes a standard one,
 /// since only that can hold comments.
@@ -29,19 +30,6 @@ fn standard_table<'t>(parent: &'t mut Table, key: &str) -> Option<&'t mut Table>
         parent.key_mut(key)?.leaf_decor_mut().clear();
     }
     parent.get_mut(key)?.as_table_mut()
-}
-
-pub fn parse(text: &str, path: &Path) -> Result<DocumentMut> {
-    text.parse()
-        .map_err(|error| format!("cannot read {}: {error}", path.display()))
-}
-
-/// The way from one folder to another, as cargo reads it on every system.
-pub fn relative(path: &Path, from: &Path) -> String {
-    let way = pathdiff::diff_paths(path, from).unwrap_or_else(|| path.to_owned());
-    way.display()
-        .to_string()
-        .replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 fn edit(path: &Path, changes: &mut Changes, change: impl FnOnce(&mut DocumentMut)) -> Result<()> {
@@ -91,7 +79,9 @@ pub fn point_at_stand_ins(root: &Path, uses: &[&Use], changes: &mut Changes) -> 
             }
             Route::Path { key, .. } => edit(&found.manifest, changes, |document| {
                 let path = relative(&stand_in, &found.manifest.with_file_name(""));
-                redirect(document.as_table_mut(), key, &path);
+                each_dependency_table(document.as_table_mut(), &mut |table| {
+                    redirect(table, key, &path)
+                });
             })?,
             Route::None => {}
         }
@@ -166,8 +156,8 @@ fn patch(document: &mut DocumentMut, source: &str, paths: &BTreeSet<String>) {
     }
 }
 
-/// Points the dependency `key` at a stand-in, in each table of dependencies below this one.
-fn redirect(table: &mut dyn TableLike, key: &str, path: &str) {
+/// Visits each table of dependencies below this one, whatever their kind and platform.
+fn each_dependency_table(table: &mut dyn TableLike, visit: &mut dyn FnMut(&mut dyn TableLike)) {
     for (name, item) in table.iter_mut() {
         let Some(inner) = item.as_table_like_mut() else {
             continue;
@@ -176,19 +166,61 @@ fn redirect(table: &mut dyn TableLike, key: &str, path: &str) {
             let platforms = inner
                 .iter_mut()
                 .filter_map(|(_, platform)| platform.as_table_like_mut());
-            platforms.for_each(|platform| redirect(platform, key, path));
-        } else if name.ends_with("dependencies")
-            && let Some(old) = inner.get(key)
-        {
-            let mut entry = InlineTable::from_iter([("package", PATH_STAND_IN), ("path", path)]);
-            entry.extend(
-                old.get("optional")
-                    .and_then(Item::as_bool)
-                    .map(|optional| ("optional", optional)),
-            );
-            set_entry(inner, key, entry);
+            platforms.for_each(|platform| each_dependency_table(platform, visit));
+        } else if name.ends_with("dependencies") {
+            visit(inner);
         }
     }
+}
+
+/// Points the dependency `key` at a stand-in, if the table has it.
+fn redirect(dependencies: &mut dyn TableLike, key: &str, path: &str) {
+    if let Some(old) = dependencies.get(key) {
+        let mut entry = InlineTable::from_iter([("package", PATH_STAND_IN), ("path", path)]);
+        let optional = old.get("optional").and_then(Item::as_bool);
+        entry.extend(optional.map(|optional| ("optional", optional)));
+        set_entry(dependencies, key, entry);
+    }
+}
+
+/// Puts back each dependency that was pointed at a stand-in which is now gone, so that cargo can read
+/// the project and it can be set up afresh. Tells whether there was any.
+pub fn undo_lost_redirections(root: &Path, changes: &mut Changes) -> Result<bool> {
+    let mut has_undone = false;
+    for manifest in manifests_below(root) {
+        if !read_text(&manifest).is_ok_and(|text| text.is_some_and(|text| text.contains(MARK))) {
+            continue;
+        }
+        let folder = manifest.with_file_name("");
+        let stand_ins = relative(&stand_ins::all_in(root), &folder);
+        let is_lost = |path: &str| {
+            Path::new(path).starts_with(&stand_ins)
+                && !folder.join(path).join("Cargo.toml").exists()
+        };
+        edit(&manifest, changes, |document| {
+            each_dependency_table(document.as_table_mut(), &mut |table| {
+                for (key, entry) in table.iter_mut() {
+                    if our_path(entry).is_some_and(is_lost) {
+                        has_undone |= undo_entry(key, entry).is_some();
+                    }
+                }
+            });
+        })?;
+    }
+    Ok(has_undone)
+}
+
+/// Does what the comment of [`set_entry`] says. None if that comment has been deleted or changed.
+fn undo_entry(mut key: KeyMut<'_>, entry: &mut Item) -> Option<()> {
+    let comments = comments_above(key.leaf_decor()).replace("\r\n", "\n");
+    let (above, quoted) = comments.split_once(&undo_comment(REPLACE))?;
+    let lines = quoted.lines().filter_map(|line| line.strip_prefix("# "));
+    let old: DocumentMut = Vec::from_iter(lines).join("\n").parse().ok()?;
+    let mut old = old.get(key.get())?.as_value()?.clone();
+    *old.decor_mut() = entry.as_value()?.decor().clone();
+    *entry = Item::Value(old);
+    key.leaf_decor_mut().set_prefix(above);
+    Some(())
 }
 
 /// Sets an entry, and keeps the comments around it. Unless it was ours already, one more says how to
@@ -205,10 +237,7 @@ fn set_entry(table: &mut dyn TableLike, name: &str, entry: InlineTable) {
             }
             was.decor_mut().clear();
             if our_path(old).is_none() {
-                above += &undo_comment(&format!(
-                    "replace the next line with\n{} = {was}",
-                    Key::new(name)
-                ));
+                above += &undo_comment(&format!("{REPLACE}\n{} = {was}", Key::new(name)));
             }
         }
     }

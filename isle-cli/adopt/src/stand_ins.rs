@@ -5,16 +5,10 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::Value;
 
-use super::cargo_toml::relative;
-use super::changes::Changes;
-use super::graph::{Route, Use};
-use super::{FOLDER, PEER, Result};
-
-/// A lock file cannot hold two path packages with one name and version, and the real one may stay
-/// in the workspace. So the stand-in for a path dependency has a name of its own.
-pub const PATH_STAND_IN: &str = "islec-stand-in";
-/// The key in such a stand-in's metadata that gives the real package's folder.
-pub const REPLACES: &str = "replaces";
+use crate::changes::Changes;
+use crate::files::relative;
+use crate::graph::{Route, Use};
+use crate::{FOLDER, PATH_STAND_IN, PEER, REPLACES, Result};
 
 const SOURCE: &str =
     "//! islec behind the build API of `cranelift-isle`.\n\nisle_codegen::stand_in!();\n";
@@ -34,7 +28,7 @@ pub fn folder_name(found: &Use) -> String {
     format!("{}-{}", package_name(found), found.version)
 }
 
-/// Removes those that are no longer used.
+/// Writes the stand-in of each use, and removes any others.
 pub fn write(root: &Path, uses: &[&Use], changes: &mut Changes) -> Result<()> {
     let mut files = BTreeMap::new();
     // Cranelift gets compact code, so where nobody edits its rules the rest need not be compiled.

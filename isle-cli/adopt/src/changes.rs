@@ -1,36 +1,18 @@
 //! Changes to files that can all be taken back.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use isle_codegen::write_if_changed;
 
-use super::Result;
+use crate::Result;
+use crate::files::{entries, unless_absent};
 
 #[derive(Default)]
 pub struct Changes {
     /// What each file held before its first change, if it existed.
     before: BTreeMap<PathBuf, Option<Vec<u8>>>,
-}
-
-/// The text of a file that need not exist.
-pub fn read_text(path: &Path) -> Result<Option<String>> {
-    unless_absent(fs::read_to_string(path), path)
-}
-
-fn unless_absent<T>(outcome: io::Result<T>, path: &Path) -> Result<Option<T>> {
-    match outcome {
-        Ok(value) => Ok(Some(value)),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-        Err(error) => Err(format!("cannot read {}: {error}", path.display())),
-    }
-}
-
-fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
-    let listed =
-        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    Ok(unless_absent(listed, folder)?.unwrap_or_default())
 }
 
 /// Gives a file this content, or removes it along with the folders that are then empty.

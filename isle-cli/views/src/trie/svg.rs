@@ -24,6 +24,7 @@ struct Canvas {
     right: usize,
 }
 
+/// The tree as an SVG image.
 pub fn svg(root: &Step) -> String {
     let mut canvas = Canvas::default();
     let height = canvas.draw(root, MARGIN, MARGIN) + MARGIN;

@@ -8,13 +8,15 @@ use isle_sema::clauses::{Case, Clauses, Place, PlaceId, Yield};
 use isle_sema::{Checked, Program, TermId};
 use isle_syntax::Sources;
 
-use super::{Kind, Step, abridged};
+use super::{Kind, Mentions, Step};
+use crate::abridged;
 
 const MAX_RIGHT_SIDE: usize = 48;
 
 /// Calls that were never made by a step of their own are spelled out to this depth.
 const MAX_NESTING: usize = 4;
 
+/// The trie of a term that has rules, in a program without errors.
 pub fn describe(sources: &Sources, checked: &Checked, term: TermId) -> Step {
     let (program, matcher) = (&checked.program, &checked.matchers[term]);
     let clauses = &matcher.clauses;
@@ -27,6 +29,7 @@ pub fn describe(sources: &Sources, checked: &Checked, term: TermId) -> Step {
         names: BTreeMap::new(),
         scope: Vec::new(),
         taken: BTreeSet::new(),
+        mentions: Mentions::default(),
     };
     for (id, info) in clauses.places.iter() {
         let key = match info.place {
@@ -71,6 +74,8 @@ struct Describer<'a> {
     names: BTreeMap<PlaceId, String>,
     scope: Vec<PlaceId>,
     taken: BTreeSet<String>,
+    /// What has been put into words since the last step was made.
+    mentions: Mentions,
 }
 
 fn call(head: &str, args: &[String]) -> String {
@@ -147,15 +152,48 @@ impl Describer<'_> {
         described
     }
 
-    fn value(&self, place: PlaceId, depth: usize) -> String {
+    /// A step without children, for a line that has just been put into words.
+    fn step(&mut self, kind: Kind, line: String) -> Step {
+        let mentions = std::mem::take(&mut self.mentions);
+        Step {
+            mentions,
+            ..Step::new(kind, line, Vec::new())
+        }
+    }
+
+    /// As `step`, with the steps of `body` below it.
+    fn step_before(&mut self, kind: Kind, line: String, body: &[Node]) -> Step {
+        let mut step = self.step(kind, line);
+        step.children = self.block(body);
+        step
+    }
+
+    fn mention(&mut self, name: String) -> String {
+        self.mentions.names.push(name.clone());
+        name
+    }
+
+    /// A variant can be asked for with or without the name of its type.
+    fn term_name(&mut self, term: TermId) -> String {
+        let term = &self.program.terms[term];
+        self.mentions
+            .names
+            .extend(term.variant().map(|variant| variant.name.clone()));
+        self.mention(term.name.clone())
+    }
+
+    fn value(&mut self, place: PlaceId, depth: usize) -> String {
         match self.names.get(&place) {
-            Some(name) => name.clone(),
+            Some(name) => {
+                self.mentions.values.push(place);
+                name.clone()
+            }
             None if depth > MAX_NESTING => "…".into(),
             None => self.computation(place, depth),
         }
     }
 
-    fn computation(&self, place: PlaceId, depth: usize) -> String {
+    fn computation(&mut self, place: PlaceId, depth: usize) -> String {
         let place = &self.clauses.places[place].place;
         let inputs: Vec<String> = place
             .inputs()
@@ -163,15 +201,15 @@ impl Describer<'_> {
             .collect();
         match *place {
             Place::Arg(index) => format!("argument {index}"),
-            Place::Literal(_, literal) => literal.to_string(),
-            Place::Const(constant) => self.program.constants[constant].name.clone(),
+            Place::Literal(_, literal) => self.mention(literal.to_string()),
+            Place::Const(constant) => self.mention(self.program.constants[constant].name.clone()),
             Place::Field { variant, index, .. } => match self.field_name(variant, index) {
                 Some(field) => format!("{}.{field}", inputs[0]),
                 None => format!("{}.{index}", inputs[0]),
             },
             Place::Output { index, .. } => format!("{}.{index}", inputs[0]),
             Place::Extract { term, .. } | Place::Call { term, .. } => {
-                call(&self.program.terms[term].name, &inputs)
+                call(&self.term_name(term), &inputs)
             }
             Place::Choice { .. } => "these alternatives".into(),
             Place::Cuts { .. } => format!("each cut of {}", inputs[0]),
@@ -184,12 +222,9 @@ impl Describer<'_> {
         let (info, whole) = (&self.clauses.places[place], Whole::Call(place));
         let (left, right) = match info.place {
             Place::Extract { term, input } => {
-                let term = &self.program.terms[term];
                 let input = self.value(input, 0);
-                (
-                    call(&term.name, &self.name_parts(whole, term.params.len())),
-                    input,
-                )
+                let outputs = self.name_parts(whole, self.program.terms[term].params.len());
+                (call(&self.term_name(term), &outputs), input)
             }
             Place::Orders { .. } | Place::Cuts { .. } => (
                 self.name_parts(whole, 2).join(" "),
@@ -223,29 +258,28 @@ impl Describer<'_> {
                 let outer = self.scope.len();
                 let line = format!("let {}", self.binding(place, "="));
                 Step {
-                    defines: self.scope[outer..]
-                        .iter()
-                        .map(|place| self.names[place].clone())
-                        .collect(),
-                    ..Step::new(Kind::Let, line, Vec::new())
+                    defines: self.scope[outer..].to_vec(),
+                    ..self.step(Kind::Let, line)
                 }
             }
             Node::Switch {
                 place, ref arms, ..
             } => {
-                let cases = arms
+                let subject = self.value(place, 0);
+                let step = self.step(Kind::Match, format!("match {subject}"));
+                let children = arms
                     .iter()
                     .map(|arm| self.scoped(|this| this.arm(place, arm)))
                     .collect();
-                Step::new(
-                    Kind::Match,
-                    format!("match {}", self.value(place, 0)),
-                    cases,
-                )
+                Step {
+                    subject,
+                    children,
+                    ..step
+                }
             }
             Node::Equal { a, b, ref body } => {
                 let line = format!("if {} == {}", self.value(a, 0), self.value(b, 0));
-                Step::new(Kind::Test, line, self.block(body))
+                self.step_before(Kind::Test, line, body)
             }
             Node::Yields {
                 place, ref body, ..
@@ -254,7 +288,7 @@ impl Describer<'_> {
                     Yield::Many => format!("for {}", this.binding(place, "in")),
                     _ => format!("if let {}", this.binding(place, "=")),
                 };
-                Step::new(Kind::Test, line, this.block(body))
+                this.step_before(Kind::Test, line, body)
             }),
             Node::Choose {
                 place,
@@ -271,7 +305,7 @@ impl Describer<'_> {
                 let values: String = outputs
                     .map(|&output| format!(" {}", self.value(output, 0)))
                     .collect();
-                Step::new(Kind::Let, format!("yield{values}"), Vec::new())
+                self.step(Kind::Let, format!("yield{values}"))
             }
             Node::Fire(clause) => self.rule(clause),
         })
@@ -302,13 +336,16 @@ impl Describer<'_> {
             true => "unless one of these alternatives matches".into(),
             false => format!("for {names}in {}", self.computation(place, 0)),
         };
-        Step::new(Kind::Test, title, parts)
+        Step {
+            children: parts,
+            ..self.step(Kind::Test, title)
+        }
     }
 
     fn arm(&mut self, place: PlaceId, arm: &Arm) -> Step {
         let spell = |&case: &Case| match case {
-            Case::Literal(literal) => literal.to_string(),
-            Case::Const(constant) => self.program.constants[constant].name.clone(),
+            Case::Literal(literal) => self.mention(literal.to_string()),
+            Case::Const(constant) => self.mention(self.program.constants[constant].name.clone()),
             Case::Variant(variant) => {
                 let term = &self.program.terms[variant];
                 let mut parts = self.name_parts(Whole::Variant(place, variant), term.params.len());
@@ -318,14 +355,14 @@ impl Describer<'_> {
                 {
                     rest.insert_str(0, "..");
                 }
-                call(&term.name, &parts)
+                call(&self.term_name(variant), &parts)
             }
         };
         let cases: Vec<String> = arm.cases.iter().map(spell).collect();
-        Step::new(Kind::Case, cases.join(" or "), self.block(&arm.body))
+        self.step_before(Kind::Case, cases.join(" or "), &arm.body)
     }
 
-    fn rule(&self, clause: usize) -> Step {
+    fn rule(&mut self, clause: usize) -> Step {
         let id = self.clauses.clauses[clause].rule;
         let rule = &self.program.rules[id];
         let file = self.sources.file(rule.span.file);
@@ -333,36 +370,34 @@ impl Describer<'_> {
             .file_name()
             .unwrap_or_default()
             .display();
-        let name = rule
-            .name
-            .as_ref()
-            .map_or(String::new(), |(name, _)| format!(" {name}"));
         let priority = match rule.priority {
             0 => String::new(),
             priority => format!(", priority {priority}"),
         };
-        let title = format!(
-            "rule{name} ({file_name}:{}){priority}",
-            file.line(rule.span.start)
-        );
-        let mut step = Step::new(Kind::Rule(id), title, Vec::new());
-        step.lines.push(format!(
-            "=> {}",
-            abridged(self.sources, rule.body.span, MAX_RIGHT_SIDE)
-        ));
+        let place = format!("{file_name}:{}", file.line(rule.span.start));
+        let title = match &rule.name {
+            Some((name, _)) => format!("rule {name} ({place}){priority}"),
+            None => format!("rule ({place}){priority}"),
+        };
+        let right_side = abridged(self.sources, rule.body.span, MAX_RIGHT_SIDE);
 
-        let shown: Vec<&str> = step.lines[1].split([' ', '(', ')']).collect();
-        let renamed = self.clauses.clauses[clause]
-            .bindings
-            .iter()
-            .filter_map(|&(var, place)| {
-                let (var, value) = (&rule.vars[var], self.value(place, 0));
-                (var.written && var.name != value && shown.contains(&var.name.as_str()))
-                    .then(|| format!("{} = {value}", var.name))
-            });
-        let renamed = renamed.collect::<Vec<_>>().join(", ");
+        // Where a variable of the right side has another name in the picture, both are given.
+        let shown: Vec<&str> = right_side.split([' ', '(', ')']).collect();
+        let mut renamed = Vec::new();
+        for &(var, place) in &self.clauses.clauses[clause].bindings {
+            let var = &rule.vars[var];
+            if var.written && shown.contains(&var.name.as_str()) {
+                let value = self.value(place, 0);
+                renamed.extend((var.name != value).then(|| format!("{} = {value}", var.name)));
+            }
+        }
+        let mut step = self.step(Kind::Rule(id), title);
+        // A rule is known by its name or its place, and not by what its right side calls.
+        let name = rule.name.iter().map(|(name, _)| name.clone());
+        step.mentions.names = name.chain([place]).collect();
+        step.lines.push(format!("=> {right_side}"));
         step.lines
-            .extend((!renamed.is_empty()).then(|| format!("where {renamed}")));
+            .extend((!renamed.is_empty()).then(|| format!("where {}", renamed.join(", "))));
         step
     }
 }

@@ -26,6 +26,7 @@ impl Step {
     }
 }
 
+/// The tree as indented text.
 pub fn text(root: &Step) -> String {
     fn write(step: &Step, first_margin: &str, margin: &str, out: &mut String) {
         for (number, line) in step.printable_lines().enumerate() {
@@ -51,6 +52,7 @@ pub fn text(root: &Step) -> String {
     out
 }
 
+/// The tree as a graph for Graphviz.
 pub fn dot(root: &Step) -> String {
     fn write(step: &Step, count: &mut usize, out: &mut String) {
         let (id, (fill, outline)) = (*count, step.kind.colours());

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, InlineTable, Item, Table, value};
 
-use super::cargo_toml::{parse, relative};
-use super::changes::{Changes, read_text};
-use super::{FOLDER, Result};
+use crate::changes::Changes;
+use crate::files::{parse, read_text, relative};
+use crate::{FOLDER, Result};
 
 const GENERATOR: &str = "isle-codegen";
 const COPY: &str = "generator";
