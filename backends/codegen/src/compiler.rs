@@ -16,6 +16,8 @@ pub struct Options {
     pub optimize: bool,
     /// Recognise bit tricks, when optimising.
     pub swar: bool,
+    /// Vectorise loops, when optimising.
+    pub vectorize: bool,
     /// Which register allocator runs.
     pub allocator: Allocator,
     /// Verify the optimised IR, and run regalloc2's checker on the allocation.
@@ -36,6 +38,7 @@ impl Default for Options {
         Self {
             optimize: true,
             swar: true,
+            vectorize: true,
             allocator: Allocator::default(),
             check_allocation: false,
             trace: false,
@@ -103,6 +106,7 @@ impl<T: Target> Compiler<T> {
         let passes = isle_opt::Options {
             optimize: options.optimize,
             swar: options.swar,
+            vectorize: options.vectorize,
             dump_after: options.dump_after,
         };
         Self {

@@ -6,6 +6,7 @@ use crate::rewrite::Simplifier;
 use crate::swar::Recognizer;
 use crate::{Flow, Options, Support};
 use isle_ir::{Block, Function, Opcode, Signature, Tracer};
+use rustc_hash::FxHashSet;
 
 /// The memory that a job works in, kept between functions.
 #[derive(Default)]
@@ -117,6 +118,14 @@ impl Body<'_> {
 
     pub fn add_shrunk_blocks(&mut self, blocks: impl IntoIterator<Item = Block>) {
         self.storage.shrunk.extend(blocks);
+    }
+
+    pub fn forget_shrunk_loops(&mut self, headers: &FxHashSet<Block>) {
+        let Storage { flow, shrunk, .. } = self.storage;
+        shrunk.retain(|&block| {
+            flow.header(block)
+                .is_none_or(|header| !headers.contains(&header))
+        });
     }
 
     /// Lets `write` replace the code, and bring the control flow in line with it. Declarations stay.

@@ -15,6 +15,8 @@ pub struct Options {
     pub optimize: bool,
     /// Recognise bit tricks, when optimising.
     pub swar: bool,
+    /// Vectorise loops, when optimising.
+    pub vectorize: bool,
     /// The passes whose output is kept for [`Optimizer::take_dumps`].
     pub dump_after: PassSet,
 }
@@ -26,6 +28,7 @@ pub(crate) enum When {
     Unoptimized,
     Optimized,
     BitTricks,
+    Vectors,
 }
 
 impl When {
@@ -35,6 +38,7 @@ impl When {
             Self::Unoptimized => !options.optimize,
             Self::Optimized => options.optimize,
             Self::BitTricks => options.optimize && options.swar,
+            Self::Vectors => options.optimize && options.vectorize,
         }
     }
 }

@@ -85,6 +85,9 @@ pub struct Codegen {
     /// Leave bit tricks as they are written
     #[arg(long, global = true)]
     no_swar: bool,
+    /// Leave loops to take one element at a time
+    #[arg(long, global = true)]
+    no_vectorize: bool,
 }
 
 impl Codegen {
@@ -123,6 +126,7 @@ impl Codegen {
         Options {
             optimize: self.level != "0",
             swar: !self.no_swar,
+            vectorize: !self.no_vectorize,
             allocator,
             ..Options::default()
         }

@@ -21,4 +21,5 @@ mod suite;
 mod swar;
 mod tools;
 mod unwinding;
+mod vectors;
 mod x64_levels;

@@ -91,12 +91,8 @@ impl Induction {
         Some(self.linear(value)?.step)
     }
 
-    pub fn is_extension(&self, value: Value) -> bool {
-        (self.extensions.iter()).any(|extension| extension.value == value)
-    }
-
     /// A guess at the most turns that the loop takes, if it starts and ends at small numbers.
-    pub fn most_turns(&self, function: &Function, turn: &Turn) -> Option<u64> {
+    pub fn most_turns(&self, function: &Function, turn: &Turn) -> Option<i64> {
         let initial = function.list(function.edges[turn.entry].args);
         let greatest = |value: Value| {
             let outside = initial.get(value.index()).copied();
@@ -117,7 +113,7 @@ impl Induction {
             let end = limit.limit.map_or(Some(0), guess)?;
             Some((end.abs_diff(guess(limit.tested)?) / limit.step.unsigned_abs()).saturating_add(1))
         });
-        turns.min()
+        turns.min()?.try_into().ok()
     }
 
     fn sum_for(&mut self, turn: &Turn, value: Value) -> Option<Linear> {
@@ -127,6 +123,7 @@ impl Induction {
                 self.add_access(turn, value);
                 return None;
             }
+            Format::Param if turn.next.get(value.index()) == Some(&value) => {}
             Format::Param if !turn.is_from_outside(value) => {
                 let next = &turn.code[*turn.next.get(value.index())?];
                 (next.op == Opcode::Iadd && next.operand(0) == value).then_some(())?;

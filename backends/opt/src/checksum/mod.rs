@@ -128,7 +128,7 @@ impl ChecksumLoop {
         let paying = (overhead * vector_bytes / saving).max((BLOCK - 1) / reads.bytes + 1);
         let spare_turns = i64::from(readings[0].spare_turns) + i64::from(reads.has_stores);
         let least_turns = paying + spare_turns;
-        let is_short = |most: u64| most < least_turns as u64;
+        let is_short = |most: i64| most < least_turns;
         (!induction.most_turns(function, &turn).is_some_and(is_short)).then_some(Self {
             turn,
             induction,

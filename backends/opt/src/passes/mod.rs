@@ -26,6 +26,7 @@ passes! {
     recognize: BitTricks,
     regroup: BitTricks,
     fold: BitTricks,
+    vectorize: Vectors,
     unroll: BitTricks,
     share_divisions: Optimized,
     split_branches: Optimized,

@@ -12,6 +12,7 @@ use isle_opt::{Cost, Flow, Optimizer, Options, PassSet, Support};
 const OPTIONS: Options = Options {
     optimize: true,
     swar: true,
+    vectorize: true,
     dump_after: PassSet::NONE,
 };
 

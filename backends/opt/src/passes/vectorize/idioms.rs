@@ -1,0 +1,115 @@
+//! Finds arithmetic that is written in wide types, and that vectors can do in narrow lanes.
+//!
+//! | With `x` and `y` of 8 or 16 bits | Becomes |
+//! |---|---|
+//! | `(x + y + 1) >> 1` | `avg_round` |
+//! | `x + y` or `x - y`, clamped to their range | `uadd_sat`, `usub_sat`, `sadd_sat`, `ssub_sat` |
+//! | `(x * y) >> 16` | `umulhi`, `smulhi` |
+//!
+//! The nodes that this makes have scalar types, like the rest of the turn, though only their vector
+//! forms exist.
+
+use super::plan::{Plan, Source};
+use super::ranges::{Range, shift_count};
+use isle_ir::Opcode::{self, *};
+use isle_ir::{Node, Type, Value};
+
+/// Whether anything has changed.
+pub(super) fn replace(plan: &mut Plan) -> bool {
+    let mut found = Vec::new();
+    for &value in &plan.order {
+        let node = &plan.turn.code[value];
+        for ty in [Type::I8, Type::I16] {
+            if plan.source(value) == Source::Operation && node.ty.is_int() && node.ty.bits() > ty.bits() {
+                let idiom = average(plan, node, ty)
+                    .or_else(|| saturation(plan, node, ty))
+                    .or_else(|| high_product(plan, node, ty));
+                if let Some(idiom) = idiom {
+                    found.push((value, ty, idiom));
+                    break;
+                }
+            }
+        }
+    }
+    for &(value, ty, (op, operands)) in &found {
+        let (origin, turn) = (plan.turn.origin(value), &mut plan.turn);
+        let operands = operands.map(|operand| turn.push(Node::new(Ireduce, ty, &[operand]), origin));
+        let narrow = turn.push(Node::new(op, ty, &operands), origin);
+        let extend = if is_signed(op) { Sextend } else { Uextend };
+        turn.code.nodes[value.index()] = Node::new(extend, turn.code[value].ty, &[narrow]);
+    }
+    !found.is_empty()
+}
+
+type Idiom = (Opcode, [Value; 2]);
+
+fn is_signed(op: Opcode) -> bool {
+    matches!(op, SaddSat | SsubSat | Smulhi)
+}
+
+fn range_of(op: Opcode, ty: Type) -> Range {
+    match is_signed(op) {
+        true => Range::signed(ty.bits()),
+        false => Range::unsigned(ty.bits()),
+    }
+}
+
+/// The idiom, if its operands fit `ty`.
+fn fitting(plan: &Plan, op: Opcode, ty: Type, operands: [Value; 2]) -> Option<Idiom> {
+    let fits = |&operand: &Value| plan.ranges[operand].is_within(range_of(op, ty));
+    operands.iter().all(fits).then_some((op, operands))
+}
+
+fn operands_of(plan: &Plan, op: Opcode, value: Value) -> Option<[Value; 2]> {
+    let node = &plan.turn.code[value];
+    (node.op == op).then(|| [node.operand(0), node.operand(1)])
+}
+
+fn right_shift(plan: &Plan, node: &Node) -> Option<u32> {
+    matches!(node.op, Ushr | Sshr).then(|| shift_count(&plan.turn.code, node))?
+}
+
+fn average(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
+    (right_shift(plan, node)? == 1).then_some(())?;
+    let [x, y] = operands_of(plan, Iadd, node.operand(0))?;
+    [(x, y), (y, x)].into_iter().find_map(|(sum, last)| {
+        let [first, second] = operands_of(plan, Iadd, sum)?;
+        let is_one = |value: Value| plan.turn.code[value].as_constant() == Some(1);
+        match (is_one(second), is_one(last)) {
+            (true, _) => fitting(plan, AvgRound, ty, [first, last]),
+            (_, true) => fitting(plan, AvgRound, ty, [first, second]),
+            _ => None,
+        }
+    })
+}
+
+fn high_product(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
+    (ty == Type::I16 && right_shift(plan, node)? == 16).then_some(())?;
+    let op = if node.op == Sshr { Smulhi } else { Umulhi };
+    fitting(plan, op, ty, operands_of(plan, Imul, node.operand(0))?)
+}
+
+fn saturation(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
+    // Peels off at most a lower and an upper bound.
+    let (mut inner, mut low, mut high, mut value) = (node, None, None, None);
+    while matches!(inner.op, Smin | Umin | Smax) {
+        let bound = inner.ty.sign_extend(plan.turn.code[inner.operand(1)].as_constant()?);
+        let side = if inner.op == Smax { &mut low } else { &mut high };
+        let keeps_order = inner.op != Umin || plan.ranges[inner.operand(0)].low >= 0;
+        (side.replace(i128::from(bound)).is_none() && keeps_order).then_some(())?;
+        value = Some(inner.operand(0));
+        inner = &plan.turn.code[inner.operand(0)];
+    }
+    let exact = plan.ranges[value?];
+    let choices = match inner.op {
+        Iadd => [UaddSat, SaddSat],
+        Isub => [UsubSat, SsubSat],
+        _ => return None,
+    };
+    choices.into_iter().find_map(|op| {
+        let limits = range_of(op, ty);
+        let clamps = low.map_or(exact.low >= limits.low, |low| low == limits.low)
+            && high.map_or(exact.high <= limits.high, |high| high == limits.high);
+        fitting(plan, op, ty, [inner.operand(0), inner.operand(1)]).filter(|_| clamps)
+    })
+}
