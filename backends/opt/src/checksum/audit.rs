@@ -94,10 +94,7 @@ impl<'a> Audit<'a> {
         let (tables, direction, code) = (self.tables, self.tables.direction, &mut prefix.code);
         let unused = 64 - i64::from(tables.width);
         let entry = self.single_bit_entry(code, self.first, 0);
-        let mut polynomial = code.with_constant(Opcode::Ishl, entry, unused);
-        if direction == Direction::Right {
-            polynomial = code.with_constant(Opcode::Ushr, polynomial, unused);
-        }
+        let polynomial = in_register(code, tables, entry);
 
         let [each_table, after] = [(); 2].map(|()| prefix.new_block());
         prefix.jump(each_table, &[self.first, polynomial]);
@@ -195,6 +192,30 @@ impl<'a> Audit<'a> {
         }
         let is_zero = prefix.code.compare(IntCC::Eq, errors, 0);
         prefix.require_or(is_zero, self.otherwise);
+    }
+}
+
+/// Gives the polynomial that a variable holds, as it lies in a register.
+pub fn check_variable(prefix: &mut Prefix<'_>, tables: &Tables, variable: Value) -> Value {
+    let entry = prefix.code.resize(variable, Type::I64);
+    require_clear(prefix, entry, tables.zeros);
+    in_register(&mut prefix.code, tables, entry)
+}
+
+pub fn require_clear(prefix: &mut Prefix<'_>, word: Value, bits: u64) {
+    if bits != 0 {
+        let stray = prefix.code.with_constant(Opcode::Band, word, bits as i64);
+        let is_clear = prefix.code.compare(IntCC::Eq, stray, 0);
+        prefix.require(is_clear);
+    }
+}
+
+fn in_register(code: &mut Scalars<'_>, tables: &Tables, entry: Value) -> Value {
+    let unused = 64 - i64::from(tables.width);
+    let at_top = code.with_constant(Opcode::Ishl, entry, unused);
+    match tables.direction {
+        Direction::Left => at_top,
+        Direction::Right => code.with_constant(Opcode::Ushr, at_top, unused),
     }
 }
 

@@ -3,13 +3,14 @@
 //!
 //! ```text
 //! reads.rs   what the loop loads: one run of bytes, and perhaps tables
-//! run.rs     one turn, as matrices over GF(2) in its state and those bytes
+//! run.rs     one turn, as matrices over GF(2) in its state and those bytes (inputs.rs)
 //! solve.rs   the CRC that has those matrices; tables.rs, if the tables are unknown until it runs
 //! write.rs   the prefix, with products.rs for its arithmetic and audit.rs to check those tables
 //! ```
 
 mod audit;
 mod crc;
+mod inputs;
 mod linear;
 mod products;
 mod reads;
@@ -23,10 +24,11 @@ use crate::analysis::induction::Induction;
 use crate::analysis::turn::Turn;
 use crate::job::Job;
 use crc::Order;
+use inputs::Inputs;
 use isle_ir::{Block, Format, Function, Opcode, Type, Value};
 use linear::Shifts;
 use reads::Reads;
-use run::{Inputs, Outcome};
+use run::Outcome;
 use tables::Tables;
 
 /// Folding works on blocks of so many bytes, and needs at least one.
@@ -53,7 +55,8 @@ struct Checksum {
 
 enum Polynomial {
     Known(u64),
-    /// The loop is this checksum only if its tables turn out to be those of some polynomial.
+    /// The loop is this checksum only if its tables turn out to be those of some polynomial. A
+    /// polynomial in a variable counts as such a table: see [`Inputs::variable`].
     InTables(Tables),
 }
 
@@ -65,7 +68,10 @@ impl Checksum {
     fn overhead_cycles(&self) -> i64 {
         let learning = match &self.polynomial {
             Polynomial::Known(_) => 0,
-            Polynomial::InTables(tables) => CONSTANTS_CYCLES + AUDIT_CYCLES * tables.count as i64,
+            Polynomial::InTables(tables) => {
+                CONSTANTS_CYCLES
+                    + AUDIT_CYCLES * tables.count as i64 * i64::from(tables.index_bits > 1)
+            }
         };
         START_CYCLES + i64::from(self.conversion_cycles()) + learning
     }
@@ -114,6 +120,9 @@ impl ChecksumLoop {
         let reads = Reads::of(function, &turn, &induction)?;
         let mut inputs = Inputs::of(&turn, &induction, &reads)?;
         let mut outcome = run::run(job, &turn, &reads, &inputs)?;
+        if !outcome.is_affine() && inputs.assume_variable(function, &turn, &reads) {
+            outcome = run::run(job, &turn, &reads, &inputs)?;
+        }
         // A front end may know that the top of the state is zero, and leave out a mask.
         if !outcome.is_affine() && inputs.assume_only(outcome.next.possible_bits()) {
             outcome = run::run(job, &turn, &reads, &inputs)?;
@@ -149,7 +158,7 @@ impl ChecksumLoop {
 
 fn solve(outcome: &Outcome, reads: &Reads, inputs: &Inputs) -> Option<Vec<Checksum>> {
     outcome.is_affine().then_some(())?;
-    if reads.heap.is_some() {
+    if reads.heap.is_some() || inputs.variable.is_some() {
         return Some(tables::solve(&outcome.with_lookups(reads, inputs)?));
     }
     let (state, data) = outcome.next.columns().split_at(inputs.state_bits);

@@ -1,9 +1,9 @@
 //! Runs one turn of a loop on affine forms in place of numbers, through its inner loops and both arms
 //! of its branches.
 
+use super::inputs::Inputs;
 use super::reads::Reads;
 use super::tables::{self, StepWithLookups};
-use crate::analysis::induction::Induction;
 use crate::analysis::instructions;
 use crate::analysis::turn::Turn;
 use crate::job::Job;
@@ -19,59 +19,12 @@ const FUEL: usize = 1 << 22;
 
 const LOAD_CYCLES: u32 = 4;
 
-/// The bits that the matrices have columns for: the state, the data, and then each entry that is
-/// loaded from a table in a heap.
-pub struct Inputs {
-    /// The turn's parameters that are not counters, each with its first column.
-    pub state: Vec<(Value, usize)>,
-    pub state_bits: usize,
-    /// The bits of the state that are taken to be zero.
-    pub zeros: u64,
-    /// The first column for each lookup, and last the number of columns.
-    entries: Vec<usize>,
-}
-
-impl Inputs {
-    pub fn of(turn: &Turn, induction: &Induction, reads: &Reads) -> Option<Self> {
-        let (mut state, mut state_bits) = (Vec::new(), 0);
-        for param in turn.values().take(turn.next.len()) {
-            if induction.step(param).is_none() {
-                turn.code[param].ty.is_int().then_some(())?;
-                state.push((param, state_bits));
-                state_bits += turn.code[param].ty.bits() as usize;
-            }
-        }
-        let mut entries = vec![state_bits + 8 * reads.bytes as usize];
-        for lookup in reads.lookups.iter().filter(|_| reads.heap.is_some()) {
-            let bits = turn.code.access_type(&turn.code[lookup.load]).bits();
-            entries.push(entries[entries.len() - 1] + bits as usize);
-        }
-        (1..=64).contains(&state_bits).then_some(Self {
-            state,
-            state_bits,
-            zeros: 0,
-            entries,
-        })
-    }
-
-    /// Takes the state to have no other bits than these, which are all that any turn can leave.
-    /// Gives whether that rules any out.
-    pub fn assume_only(&mut self, possible: u64) -> bool {
-        self.zeros = !possible & u64::MAX >> (64 - self.state_bits);
-        self.zeros != 0
-    }
-
-    fn count(&self) -> usize {
-        self.entries[self.entries.len() - 1]
-    }
-}
-
 pub struct Outcome {
     /// The next state.
     pub next: Matrix,
     /// How long it takes to get there from the last.
     pub cycles: u32,
-    /// For each lookup in a heap, the type of its entry and its index in bytes.
+    /// For each lookup in a table that is unknown, the type of its entry and its index in bytes.
     indexes: Vec<(Type, Matrix)>,
 }
 
@@ -95,12 +48,16 @@ impl Outcome {
             let offset = u32::try_from(index.constant & !reach).ok()?;
             (ty == entry && index.varying_bits() == reach).then_some(())?;
             lookups.push(tables::Lookup {
-                table: reads.lookups[position].offset + i64::from(offset),
+                table: reads
+                    .lookups
+                    .get(position)
+                    .map_or(0, |lookup| lookup.offset)
+                    + i64::from(offset),
                 index: (columns(index)
                     .iter()
                     .map(|column| (column & reach) >> scale))
                 .collect(),
-                entry: inputs.entries[position]..inputs.entries[position + 1],
+                entry: inputs.entry(position)?,
             });
         }
         Some(StepWithLookups {
@@ -182,7 +139,7 @@ pub fn run(job: &Job<'_>, turn: &Turn, reads: &Reads, inputs: &Inputs) -> Option
         .map(|param| runner.anything(turn.code[param].ty))
         .collect();
     for &(param, column) in &inputs.state {
-        let mut form = Matrix::input(turn.code[param].ty, column, inputs.count());
+        let mut form = Matrix::input(turn.code[param].ty, column, inputs.count);
         form.apply(|bits| bits & !(inputs.zeros >> column));
         first[param.index()] = Known::new(form, Some(0));
     }
@@ -191,7 +148,7 @@ pub fn run(job: &Job<'_>, turn: &Turn, reads: &Reads, inputs: &Inputs) -> Option
         arrival = runner.leave(arrival, true)?;
     }
 
-    let (mut next, mut cycles) = (Matrix::new(vec![0; inputs.count()]), 0);
+    let (mut next, mut cycles) = (Matrix::new(vec![0; inputs.count]), 0);
     for &(param, column) in &inputs.state {
         let known = &arrival.1[param.index()];
         let part = runner.matrix(known);
@@ -211,7 +168,7 @@ impl Runner<'_> {
     /// Runs a block. If it ends in a branch that can go both ways, and `may_fork`, runs both arms too.
     fn leave(&mut self, (block, arguments): Arrival, may_fork: bool) -> Option<Arrival> {
         let function = self.function;
-        let cost = (function[block].body.len() + arguments.len()) * self.inputs.count();
+        let cost = (function[block].body.len() + arguments.len()) * self.inputs.count;
         self.fuel = self.fuel.checked_sub(cost)?;
         for (param, argument) in function[block].params.values().zip(arguments) {
             self.set(param, argument);
@@ -228,7 +185,8 @@ impl Runner<'_> {
                         .operands()
                         .first()
                         .map_or(node.ty, |&first| function[first].ty);
-                    self.compute(node, from, operands.collect())
+                    let operands = operands.collect();
+                    self.compute(node, from, operands)
                 }
             };
             self.set(inst, known);
@@ -276,7 +234,7 @@ impl Runner<'_> {
         Some((join, merged.collect()))
     }
 
-    fn compute(&self, node: &Node, from: Type, mut operands: Vec<Known>) -> Known {
+    fn compute(&mut self, node: &Node, from: Type, mut operands: Vec<Known>) -> Known {
         use Known::*;
         if !(node.op.is_basic() && node.ty.is_int() && from.is_int()) || operands.is_empty() {
             return self.anything(node.ty);
@@ -294,16 +252,56 @@ impl Runner<'_> {
                 let latest = operands.iter().filter_map(Known::cycles).max();
                 let cycles = latest.map(|cycles| cycles + (self.job.support.cost)(node.op).latency);
                 let form = transfer(node, from, [0, 1, 2].map(|index| operands[index].operand()));
+                let form = (form
+                    .filter(|form| form.unknown == 0 || self.inputs.variable.is_none()))
+                .or_else(|| self.gate_variable(node, from, &operands));
                 form.map_or_else(|| self.anything(node.ty), |form| Known::new(form, cycles))
             }
         }
+    }
+
+    /// The form of an operation in which one bit decides whether the variable takes part. The
+    /// variable or zero, as that bit says, becomes the entry of a new lookup.
+    fn gate_variable(&mut self, node: &Node, from: Type, operands: &[Known]) -> Option<Matrix> {
+        let (ty, variable) = (
+            self.function[self.inputs.variable?].ty,
+            self.inputs.variable_columns(),
+        );
+        let (position, mut gate, change) =
+            (operands.iter().enumerate()).find_map(|(position, operand)| {
+                let form = self.matrix(operand);
+                form.only_column().map(|change| (position, form, change))
+            })?;
+        let [mut without, mut with] = [0, change].map(|change| {
+            let mut operands = operands.to_vec();
+            operands[position] = Known::Constant(gate.constant ^ change);
+            let outcome = self.compute(node, from, operands);
+            self.matrix(&outcome)
+        });
+        let is_inverted = without.columns()[variable.clone()]
+            .iter()
+            .any(|&column| column != 0);
+        if is_inverted {
+            std::mem::swap(&mut without, &mut with);
+        }
+        with.zip_columns(&without, |x, y| x ^ y);
+        let (others, difference) = with.columns().split_at(variable.start);
+        let is_all = others.iter().all(|&column| column == 0) && with.constant == without.constant;
+        (is_all && with.unknown == 0).then_some(())?;
+        without.columns_mut()[self.inputs.entry(self.indexes.len())?].copy_from_slice(difference);
+
+        let size = u64::from(ty.bytes());
+        gate.map_columns(|column| u64::from(column != 0) * size);
+        gate.constant = u64::from(is_inverted) * size;
+        self.indexes.push((ty, gate));
+        Some(without)
     }
 
     fn load(&mut self, inst: Value) -> Option<Known> {
         let (node, load) = (&self.function[inst], self.turn.copy_of(inst));
         let (in_memory, inputs) = (self.function.access_type(node), self.inputs);
         in_memory.is_int().then_some(())?;
-        let input = |column: usize| Matrix::input(in_memory, column, inputs.count());
+        let input = |column: usize| Matrix::input(in_memory, column, inputs.count);
         let loaded = if let Some(&(_, byte)) = self.reads.data.iter().find(|data| data.0 == load) {
             Known::new(input(inputs.state_bits + 8 * byte), None)
         } else {
@@ -320,7 +318,7 @@ impl Runner<'_> {
             if self.reads.heap.is_some() {
                 (position == self.indexes.len()).then_some(())?;
                 self.indexes.push((in_memory, index));
-                Known::new(input(inputs.entries[position]), cycles)
+                Known::new(input(inputs.entry(position)?.start), cycles)
             } else {
                 // What fails here may not fail once more is assumed of the state.
                 let entry = self.constant_entry(position, in_memory, &index);
@@ -363,7 +361,7 @@ impl Runner<'_> {
     }
 
     fn unknown(&self, ty: Type) -> Matrix {
-        let mut matrix = Matrix::new(vec![0; self.inputs.count()]);
+        let mut matrix = Matrix::new(vec![0; self.inputs.count]);
         matrix.unknown = ty.mask();
         matrix
     }
@@ -376,7 +374,7 @@ impl Runner<'_> {
         match known {
             Known::Form { matrix, .. } => Matrix::clone(matrix),
             Known::Constant(bits) => {
-                let mut matrix = Matrix::new(vec![0; self.inputs.count()]);
+                let mut matrix = Matrix::new(vec![0; self.inputs.count]);
                 matrix.constant = *bits;
                 matrix
             }
@@ -388,6 +386,10 @@ impl Runner<'_> {
             &self.function[value],
             value.0.wrapping_sub(self.turn.extent.start),
         );
+        if self.inputs.variable == Some(value) {
+            let first = self.inputs.variable_columns().start;
+            return Known::new(Matrix::input(node.ty, first, self.inputs.count), None);
+        }
         let own = self.values.get(position as usize).cloned().flatten();
         let constant = node.as_constant().map(Known::Constant);
         constant.or(own).unwrap_or_else(|| self.anything(node.ty))

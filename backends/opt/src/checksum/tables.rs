@@ -52,8 +52,9 @@ pub struct Tables {
     pub direction: Direction,
     pub index_bits: usize,
     pub entry: Type,
-    /// The bits of an entry that the CRC has. The others must be zero.
+    /// How many bits of an entry the CRC has, and those of the others that must be zero.
     pub width: u32,
+    pub zeros: u64,
 }
 
 impl Tables {
@@ -154,7 +155,14 @@ impl StepWithLookups {
             }
             !sum.contains(&true)
         };
-        (are_evenly_spaced && (0..self.next.len()).all(sides_agree)).then(|| Tables {
+        let mut zeros = 0;
+        for input in (0..self.next.len()).filter(|&input| !sides_agree(input)) {
+            let mut entries = self.lookups.iter().map(|lookup| &lookup.entry);
+            let bit = input - entries.find(|entry| entry.contains(&input))?.start;
+            (bit >= width).then_some(())?;
+            zeros |= 1 << bit;
+        }
+        are_evenly_spaced.then(|| Tables {
             first: places[0],
             count: places.len(),
             spacing,
@@ -162,6 +170,7 @@ impl StepWithLookups {
             index_bits: self.index_bits,
             entry: self.entry,
             width: width as u32,
+            zeros,
         })
     }
 }

@@ -11,7 +11,7 @@
 //!
 //! It reads the bytes that the loop would and no others, in rising order.
 
-use super::audit::{Audit, require_in_heap};
+use super::audit::{Audit, check_variable, require_clear, require_in_heap};
 use super::crc::{Crc, Direction, Order};
 use super::linear::{Arrangement, Shifts};
 use super::products::{
@@ -67,7 +67,9 @@ impl ChecksumLoop {
         prefix.require_no_faults(&streams);
         let (data, stores) = data_and_stores(&streams).expect("the loop has data");
         let mut read = vec![prefix.extent(data)];
-        if let Polynomial::InTables(tables) = &self.readings[0].polynomial {
+        if let Polynomial::InTables(tables) = &self.readings[0].polynomial
+            && self.reads.heap.is_some()
+        {
             read.push(require_in_heap(&mut prefix, function, &self.reads, tables));
         }
         for store in stores {
@@ -89,8 +91,12 @@ impl ChecksumLoop {
                     Products::of_known(&mut prefix.code, Crc { order, polynomial }, farthest)
                 }
                 Polynomial::InTables(tables) => {
-                    let audit = Audit::new(&mut prefix.code, self, tables, otherwise);
-                    let mut polynomial = audit.write(&mut prefix);
+                    let mut polynomial = match self.inputs.variable {
+                        Some(variable) => check_variable(&mut prefix, tables, variable),
+                        None => {
+                            Audit::new(&mut prefix.code, self, tables, otherwise).write(&mut prefix)
+                        }
+                    };
                     if tables.direction != order.direction {
                         polynomial =
                             (prefix.code).push(Node::new(Opcode::Bitrev, Type::I64, &[polynomial]));
@@ -175,11 +181,7 @@ impl ChecksumLoop {
             let part = code.with_constant(Opcode::Ishl, part, first);
             state = code.binary(Opcode::Bor, state, part);
         }
-        if self.inputs.zeros != 0 {
-            let stray = code.with_constant(Opcode::Band, state, self.inputs.zeros as i64);
-            let is_clean = code.compare(IntCC::Eq, stray, 0);
-            prefix.require(is_clean);
-        }
+        require_clear(prefix, state, self.inputs.zeros);
         state
     }
 }

@@ -69,6 +69,8 @@ pub struct Kernel {
     /// What each load reads. With tables, a word is sliced: each part of it has its own table.
     pub word: Type,
     pub swaps_bytes: bool,
+    /// Whether the polynomial is loaded from the heap before the loop, unless there are tables.
+    pub has_variable: bool,
     /// Whether the bits of each word of data are reversed.
     pub reflects_data: bool,
     /// Whether each turn also stores the state, at this place in the heap.
@@ -90,6 +92,7 @@ impl Kernel {
             masks: true,
             word: Type::I8,
             swaps_bytes: false,
+            has_variable: false,
             reflects_data: false,
             state_place: None,
             words_per_turn: 1,
@@ -124,6 +127,9 @@ impl Kernel {
             masks: rng.bool(),
             word,
             swaps_bytes: word != I8 && rng.bool(),
+            has_variable: matches!(spelling, Masked | Branchy | BitByBit)
+                && rng.bool()
+                && word != I64,
             reflects_data: rng.u8(..4) == 0,
             state_place: (rng.u8(..4) == 0).then_some(TABLE_PLACE - 8),
             words_per_turn: rng.u32(1..=if word == I8 { 4 } else { 2 }),
@@ -158,10 +164,10 @@ impl Kernel {
         Type::int(self.register_bits().next_power_of_two()).unwrap()
     }
 
-    /// All the tables, of which each is for one index more than the one before.
+    /// All the tables, of which each is for one index more than the one before; or else the polynomial.
     pub fn tables(&self) -> Vec<u8> {
         let (Spelling::ConstantTable(bits) | Spelling::HeapTable(bits)) = self.spelling else {
-            return Vec::new();
+            return self.feedback().to_le_bytes().into();
         };
         let (top, feedback) = (self.register_bits() - 1, self.feedback());
         let step = |state: u64, _| match self.shifts_left {
@@ -218,11 +224,16 @@ impl Kernel {
             v21 = ireduce.i32 v2
             v22 = iconst.i32 0
             v23 = ireduce.i32 v6
+            v24 = {}
             {}
             brif v2, block1({first}, {start}), block2({first}, v7)
             block1(v12: {ty}, {counters}):
             {test_first}
             {address}",
+            match self.has_variable {
+                true => format!("load.{ty} notrap v4+{TABLE_PLACE}"),
+                false => format!("iconst.{ty} {}", self.feedback()),
+            },
             keep(&first)
         ));
         let words = 0..self.words_per_turn;
@@ -401,9 +412,9 @@ impl Writer<'_> {
         self.op("band_imm", &moved, mask)
     }
 
-    fn masked_step(&mut self, state: &str, bit: &str, feedback: u64) -> String {
+    fn masked_step(&mut self, state: &str, bit: &str, feedback: &str) -> String {
         let mask = self.value(format!("ineg {bit}"));
-        let (term, moved) = (self.op("band_imm", &mask, feedback), self.shifted(state, 1));
+        let (term, moved) = (self.op("band", &mask, feedback), self.shifted(state, 1));
         self.op("bxor", &moved, term)
     }
 
@@ -412,7 +423,11 @@ impl Writer<'_> {
         (0..kernel.word.bits()).fold(state, |state, step| {
             let is_odd_one = step == 1 && kernel.flaw == Some(Flaw::TwoPolynomials);
             let bit = self.leaving_bits(&state, 1);
-            self.masked_step(&state, &bit, kernel.feedback() ^ u64::from(is_odd_one) << 2)
+            let feedback = match is_odd_one {
+                true => self.op("bxor_imm", "v24", 4),
+                false => "v24".into(),
+            };
+            self.masked_step(&state, &bit, &feedback)
         })
     }
 
@@ -420,7 +435,7 @@ impl Writer<'_> {
         let [arm, join] = [(); 2].map(|_| self.fresh("block"));
         let (moved, next) = (self.shifted(state, 1), self.fresh("v"));
         self.line(format!("brif {bit}, {arm}, {join}({moved})\n{arm}:"));
-        let fed = self.op("bxor_imm", &moved, self.kernel.feedback());
+        let fed = self.op("bxor", &moved, "v24");
         self.line(format!(
             "jump {join}({fed})\n{join}({next}: {}):",
             self.kernel.ty
@@ -451,7 +466,7 @@ impl Writer<'_> {
             true => kernel.register_bits() - kernel.width,
             false => kernel.width - 1,
         };
-        let state = self.masked_step(state, &leaving, kernel.feedback());
+        let state = self.masked_step(state, &leaving, "v24");
         let entering = self.op("ishl_imm", &bit, far_end);
         self.op("bxor", &state, entering)
     }

@@ -132,7 +132,7 @@ fn batch(kernels: &[Kernel]) -> Batch {
         } else {
             kernel.state_mask()
         };
-        let is_quick = kernel.word != Type::I8 && !kernel.tables().is_empty();
+        let is_quick = kernel.word != Type::I8 && kernel.tables().len() > 8;
         let states = states(
             kernel,
             rng.u64(..) & mask,
