@@ -252,9 +252,9 @@ impl Runner<'_> {
                 let latest = operands.iter().filter_map(Known::cycles).max();
                 let cycles = latest.map(|cycles| cycles + (self.job.support.cost)(node.op).latency);
                 let form = transfer(node, from, [0, 1, 2].map(|index| operands[index].operand()));
-                let form = (form
-                    .filter(|form| form.unknown == 0 || self.inputs.variable.is_none()))
-                .or_else(|| self.gate_variable(node, from, &operands));
+                let is_exact = form.as_ref().is_some_and(|form| form.unknown == 0);
+                let gated = (!is_exact).then(|| self.gate_variable(node, from, &operands));
+                let form = gated.flatten().or(form);
                 form.map_or_else(|| self.anything(node.ty), |form| Known::new(form, cycles))
             }
         }
