@@ -240,14 +240,23 @@ impl<B: Branch> Emitter<B> {
 
     /// A constant of 1, 2, 4, 8 or 16 bytes after the code, aligned to its size.
     pub fn constant(&mut self, bytes: &[u8]) -> Label {
+        self.pooled(bytes, bytes.len())
+    }
+
+    /// A constant of 16, 32 or 64 bytes, each 16 of which are `block`.
+    pub fn repeated_constant(&mut self, block: [u8; 16], size: usize) -> Label {
+        self.pooled(&block, size)
+    }
+
+    fn pooled(&mut self, bytes: &[u8], size: usize) -> Label {
         let mut padded = [0; 16];
         padded[..bytes.len()].copy_from_slice(bytes);
-        let key = (u128::from_le_bytes(padded), bytes.len());
+        let key = (u128::from_le_bytes(padded), size);
         if let Some(&label) = self.constants.get(&key) {
             return label;
         }
-        let label = self.pool_label(bytes.len());
-        self.pool.extend(bytes);
+        let label = self.pool_label(size);
+        self.pool.extend(bytes.iter().cycle().take(size));
         self.constants.insert(key, label);
         label
     }
@@ -420,7 +429,7 @@ impl<B: Branch> Emitter<B> {
         }
         code.bytes.extend_from_slice(&self.bytes[copied..]);
         code.code_size = code.bytes.len() as u32;
-        code.alignment = FUNCTION_ALIGNMENT;
+        code.alignment = FUNCTION_ALIGNMENT.max(self.pool_alignment);
         assert_eq!(
             code.code_size,
             self.offset(self.here()),

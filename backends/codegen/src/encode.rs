@@ -4,6 +4,7 @@ use crate::emitter::Note;
 use crate::machine::{Area, Call, Inst, MachineFunction};
 use crate::moves::encode_move;
 use crate::order::BlockOrder;
+use crate::upper_halves::steps_that_clear;
 use crate::{
     Callee, Emitter, FrameStep, Label, Linkage, OperandVisitor, Reg, SiteKind, SymbolId, Target,
 };
@@ -46,9 +47,10 @@ impl<T: Target> Encoder<'_, T> {
         self.steps.clone_from(&self.out.frame.prologue);
         self.frame_steps();
         self.resume_body();
+        let clearing = steps_that_clear(self.function, self.allocation, &blocks.edits);
         for (position, &label) in blocks.order.iter().enumerate() {
             self.out.next_block = blocks.order.get(position + 1).copied();
-            self.block(label, blocks.edits[label.index()]);
+            self.block(label, blocks.edits[label.index()], &clearing);
         }
         while let Some((code, label)) = self.out.take_trap_label() {
             self.note(Note::Block(label));
@@ -80,7 +82,8 @@ impl<T: Target> Encoder<'_, T> {
         }
     }
 
-    fn block(&mut self, label: Label, edits: Span) {
+    /// `clearing` has the steps before which the upper halves of vector registers are cleared.
+    fn block(&mut self, label: Label, edits: Span, clearing: &[usize]) {
         self.out.bind(label);
         self.note(Note::Block(label));
         let mut edits = self.allocation.moves[edits.range()].iter().peekable();
@@ -88,6 +91,10 @@ impl<T: Target> Encoder<'_, T> {
             while let Some(edit) = edits.next_if(|edit| edit.step as usize == step) {
                 self.note(Note::Rule(""));
                 encode_move(self.target, self.function, edit, self.out);
+            }
+            if !clearing.is_empty() && clearing.binary_search(&step).is_ok() {
+                self.note(Note::Rule(""));
+                self.target.clear_upper_halves(self.out);
             }
             self.step(step);
         }

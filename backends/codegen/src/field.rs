@@ -1,7 +1,7 @@
 //! The types that an instruction's operands can have.
 
 use crate::{JumpTable, Label, Reg, SextReg, ZextReg};
-use isle_ir::{AtomicOp, FuncRef, StackSlot, TrapCode};
+use isle_ir::{AtomicOp, FuncRef, IntCC, StackSlot, TrapCode};
 
 /// An operand of an instruction's row. A type that holds registers must show them all, so that the
 /// allocator sees them.
@@ -39,4 +39,6 @@ macro_rules! plain_fields {
 }
 
 plain_fields!(bool, u8, u16, u32, u64, u128, i32, i64);
-plain_fields!(Label, JumpTable, FuncRef, StackSlot, TrapCode, AtomicOp);
+plain_fields!(
+    Label, JumpTable, FuncRef, StackSlot, TrapCode, AtomicOp, IntCC
+);

@@ -25,6 +25,7 @@ mod symbol;
 mod target;
 mod unsupported;
 mod unwind;
+mod upper_halves;
 
 pub use abi::{Abi, Pairs, Passing, registers};
 pub use code::{Code, Linkage, RelocKind, Relocation, Site, SiteKind, TrapSite};

@@ -99,6 +99,8 @@ pub(crate) struct MachineFunction<I> {
     /// The label that each edge of the IR leads to.
     pub edge_labels: Vec<Label>,
     pub needs: FrameNeeds,
+    /// Whether any register holds more than 16 bytes.
+    pub has_long_vectors: bool,
 }
 
 impl<I> Default for MachineFunction<I> {
@@ -110,6 +112,7 @@ impl<I> Default for MachineFunction<I> {
             shape: Shape::default(),
             edge_labels: Vec::new(),
             needs: FrameNeeds::default(),
+            has_long_vectors: false,
         }
     }
 }

@@ -88,6 +88,10 @@ pub trait Target: Sized + 'static {
         out: &mut Emitter<Self::Branch>,
     );
 
+    /// Comes before a call or a return, if vectors of more than 128 bits may have been used since
+    /// the last call. It keeps the low 128 bits of every register.
+    fn clear_upper_halves(&mut self, _out: &mut Emitter<Self::Branch>) {}
+
     /// Sets the low 8 bytes of a register of either class, with no other allocatable register.
     fn load_constant(
         &mut self,

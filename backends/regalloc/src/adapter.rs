@@ -285,8 +285,8 @@ pub(crate) fn backtrack(
     Ok(allocation)
 }
 
-/// Runs regalloc2's checker, which knows nothing of widths. So if any value is wide, it runs again
-/// for the upper bytes alone.
+/// Runs regalloc2's checker, which knows nothing of widths. So it runs again for the upper bytes
+/// of each greater width that a value has.
 pub(crate) fn check(
     shape: &Shape,
     registers: &Allocatable,
@@ -311,12 +311,6 @@ pub(crate) fn check(
     if mirror.widths == [Width::Bytes8; 2] {
         return Ok(());
     }
-    for (at, operand) in shape.operands.iter().enumerate() {
-        if operand.kind == OperandKind::Use && operand.reg.width() == Width::Bytes8 {
-            mirror.operands[at] =
-                ra::Operand::fixed_nonallocatable(physical(allocation.registers[at]));
-        }
-    }
     for inst in mirror
         .insts
         .iter_mut()
@@ -332,7 +326,17 @@ pub(crate) fn check(
     mirror.operands.push(junk);
     places.extend_from_within(first);
     places.push(ra::Allocation::reg(JUNK));
-    run_checker(&mirror, registers, allocation, &places, Width::Bytes16)
+    let widest = mirror.widths[RegClass::Float as usize];
+    for width in Width::ALL[1..=widest as usize].iter().copied() {
+        for (at, operand) in shape.operands.iter().enumerate() {
+            if operand.kind == OperandKind::Use && operand.reg.width() < width {
+                mirror.operands[at] =
+                    ra::Operand::fixed_nonallocatable(physical(allocation.registers[at]));
+            }
+        }
+        run_checker(&mirror, registers, allocation, &places, width)?;
+    }
+    Ok(())
 }
 
 const JUNK: ra::PReg = ra::PReg::new(0, ra::RegClass::Vector);

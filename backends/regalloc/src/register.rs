@@ -30,11 +30,15 @@ pub enum Width {
     Bytes8,
     /// The low 16 bytes.
     Bytes16,
+    /// A vector of 256 bits.
+    Bytes32,
+    /// A vector of 512 bits.
+    Bytes64,
 }
 
 impl Width {
     /// In order of size.
-    pub const ALL: [Self; 2] = [Self::Bytes8, Self::Bytes16];
+    pub const ALL: [Self; 4] = [Self::Bytes8, Self::Bytes16, Self::Bytes32, Self::Bytes64];
 
     /// The width in bytes.
     #[inline]
@@ -45,10 +49,11 @@ impl Width {
     /// The least width that holds so many bytes.
     #[inline]
     pub const fn holding(bytes: u32) -> Self {
-        if bytes <= 8 {
-            Self::Bytes8
-        } else {
-            Self::Bytes16
+        match bytes {
+            0..=8 => Self::Bytes8,
+            9..=16 => Self::Bytes16,
+            17..=32 => Self::Bytes32,
+            _ => Self::Bytes64,
         }
     }
 }

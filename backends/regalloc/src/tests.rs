@@ -85,8 +85,17 @@ impl Generator {
     }
 
     fn fresh(&mut self, class: RegClass) -> VReg {
-        let is_wide = class == RegClass::Float && self.has_vectors && self.random.bool();
-        self.fresh_of(class, Width::ALL[usize::from(is_wide)])
+        let width = self.width(class);
+        self.fresh_of(class, width)
+    }
+
+    fn width(&mut self, class: RegClass) -> Width {
+        let is_vector = class == RegClass::Float && self.has_vectors && self.random.bool();
+        Width::ALL[if is_vector {
+            self.random.usize(1..4)
+        } else {
+            0
+        }]
     }
 
     fn fresh_of(&mut self, class: RegClass, width: Width) -> VReg {
@@ -236,10 +245,7 @@ fn random_shape(seed: u64) -> Shape {
             (0..count)
                 .map(|_| {
                     let class = generator.class();
-                    let is_wide = class == RegClass::Float
-                        && generator.has_vectors
-                        && generator.random.bool();
-                    (class, Width::ALL[usize::from(is_wide)])
+                    (class, generator.width(class))
                 })
                 .collect()
         })
@@ -271,7 +277,7 @@ fn random_shape(seed: u64) -> Shape {
         g.available.extend(&params);
         let first_step = g.shape.steps.len();
         if index == 0 {
-            let widest = Width::ALL[usize::from(g.has_vectors)];
+            let widest = Width::ALL[3 * usize::from(g.has_vectors)];
             let args = [(RegClass::Int, Width::Bytes8), (RegClass::Float, widest)].map(
                 |(class, width)| {
                     write(

@@ -171,7 +171,11 @@ fn constructor(rows: &Rows, form: &Form, borrowed: &BTreeSet<String>) -> String 
         format!("let {} = {};\n", field.name, field.value)
     });
     let registers = each(&form.outputs, |output| {
-        format!("let {} = self.new_{}_reg();\n", output.name, output.class)
+        let register = match output.class.strip_prefix("vector(") {
+            Some(width) => format!("new_wide_reg(isle_backend::RegClass::Float, ({width}.into())"),
+            None => format!("new_{}_reg()", output.class),
+        };
+        format!("let {} = self.{register};\n", output.name)
     });
     let first = form.outputs.first().map(|output| &output.name);
     let gives = form.gives.as_ref().or(first).map_or("()", String::as_str);

@@ -5,7 +5,7 @@ use crate::operands::{Flags, VectorBytes};
 use crate::{Feature, X64, masks};
 use isle_backend::Lower;
 use isle_backend::prelude::*;
-use rules::{Size::*, *};
+use rules::{Size::*, VecLen::*, *};
 
 pub mod rules {
     include!(concat!(env!("OUT_DIR"), "/lower.rs"));
@@ -37,6 +37,9 @@ impl rules::Context for Lower<'_, X64> {
 
     isle_backend::externs! { self;
         has_avx() -> bool = self.target.has(Feature::Avx);
+        length_in(reg: Reg) -> VecLen = VecLen::of(reg);
+        low_part(length: &VecLen, reg: Reg) -> Reg = Lower::low_part(self, reg, (*length).into());
+        is_hoisted(constant: Value) -> bool = Lower::is_hoisted(self, constant);
         vector_bytes(bits: u128) -> VectorBytes = bits.to_le_bytes();
         interleaving(mask: u128) -> Option<Packed> = masks::interleaving(mask);
         doubling(mask: u128) -> Option<Packed> = masks::doubling(mask);

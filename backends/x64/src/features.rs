@@ -33,6 +33,21 @@ isle_backend::features! {
 }
 
 impl Features {
+    /// The length of the longest vectors that the rules use.
+    pub(crate) fn vector_bits(self) -> u32 {
+        use Feature::*;
+        if [Avx512vl, Avx512bw, Avx512dq]
+            .iter()
+            .all(|&feature| self.has(feature))
+        {
+            512
+        } else if self.has(Avx2) {
+            256
+        } else {
+            128
+        }
+    }
+
     /// Whether the CPU has `pdep` and `pext`, and runs them in hardware.
     pub fn has_fast_pdep(self) -> bool {
         self.has(Feature::Bmi2) && !self.has(Feature::SlowPdep)

@@ -114,12 +114,17 @@ impl Target for X64 {
     }
 
     #[inline]
-    fn copy(&mut self, to: PReg, from: PReg, _: Width, out: &mut Emitter<X64Branch>) {
-        Assembler { out }.copy(Reg::physical(to), Reg::physical(from));
+    fn copy(&mut self, to: PReg, from: PReg, width: Width, out: &mut Emitter<X64Branch>) {
+        Assembler { out }.copy(
+            Reg::physical(to),
+            Reg::physical(from),
+            width,
+            self.has(Feature::Avx),
+        );
     }
 
     fn load(&mut self, to: PReg, address: (PReg, i32), width: Width, out: &mut Emitter<X64Branch>) {
-        Assembler { out }.load(Reg::physical(to), address, width);
+        Assembler { out }.load(Reg::physical(to), address, width, self.has(Feature::Avx));
     }
 
     fn store(
@@ -129,7 +134,11 @@ impl Target for X64 {
         width: Width,
         out: &mut Emitter<X64Branch>,
     ) {
-        Assembler { out }.store(address, Reg::physical(from), width);
+        Assembler { out }.store(address, Reg::physical(from), width, self.has(Feature::Avx));
+    }
+
+    fn clear_upper_halves(&mut self, out: &mut Emitter<X64Branch>) {
+        Assembler { out }.vzeroupper();
     }
 
     fn offset_address(
@@ -156,7 +165,12 @@ impl Target for X64 {
         keep_flags: bool,
         out: &mut Emitter<X64Branch>,
     ) {
-        Assembler { out }.load_constant(Reg::physical(to), bits, keep_flags);
+        Assembler { out }.load_constant(
+            Reg::physical(to),
+            bits,
+            keep_flags,
+            self.has(Feature::Avx),
+        );
     }
 
     fn call(&mut self, callee: Callee, variadic_floats: u8, out: &mut Emitter<X64Branch>) {

@@ -1,7 +1,9 @@
 //! The operand types of `isle/machine.isle`: their registers, and conversions between them.
 
-use crate::context::rules::{Amode, Base, CC, Index, RegImm, RegMem, RegMemImm, Rounding, Size};
-use isle_backend::{Field, PReg, Reg};
+use crate::context::rules::{
+    Amode, Base, CC, Index, RegImm, RegMem, RegMemImm, Rounding, Size, VecLen,
+};
+use isle_backend::{Field, PReg, Reg, Width};
 
 /// The flags that an instruction has just set.
 #[derive(Debug)]
@@ -16,7 +18,7 @@ pub struct FrameAddress {
     pub offset: i32,
 }
 
-isle_backend::plain_fields!(Size, CC, Rounding, FrameAddress);
+isle_backend::plain_fields!(Size, VecLen, CC, Rounding, FrameAddress);
 
 impl Size {
     #[inline]
@@ -40,6 +42,49 @@ impl Size {
     #[inline]
     pub fn cleared_from(self) -> u32 {
         if self == Self::S32 { 32 } else { 64 }
+    }
+}
+
+impl VecLen {
+    /// That of a virtual register.
+    #[inline]
+    pub fn of(reg: Reg) -> Self {
+        reg.width().into()
+    }
+
+    #[inline]
+    pub fn bytes(self) -> u32 {
+        16 << self as u32
+    }
+
+    /// How many bytes hold as many `narrow` lanes as this length has `wide` ones.
+    #[inline]
+    pub fn narrowed_bytes(self, narrow: Size, wide: Size) -> u32 {
+        self.bytes() * narrow.bits() / wide.bits()
+    }
+
+    /// The least that holds so many bytes.
+    #[inline]
+    pub fn holding(bytes: u32) -> Self {
+        Width::holding(bytes).into()
+    }
+}
+
+impl From<Width> for VecLen {
+    #[inline]
+    fn from(width: Width) -> Self {
+        match width {
+            Width::Bytes8 | Width::Bytes16 => Self::Xmm,
+            Width::Bytes32 => Self::Ymm,
+            Width::Bytes64 => Self::Zmm,
+        }
+    }
+}
+
+impl From<VecLen> for Width {
+    #[inline]
+    fn from(length: VecLen) -> Self {
+        Self::holding(length.bytes())
     }
 }
 

@@ -14,7 +14,7 @@ fn every_row_is_encoded_as_the_gnu_assembler_does() {
         architecture: "x86_64",
         preamble: ".intel_syntax noprefix",
         // Where a jump table or a constant would start.
-        after_each: ".balign 4; 4: .balign 8; 8: .balign 16; 9:",
+        after_each: ".balign 4; 4: .balign 8; 8: .balign 16; 16: .balign 32; 32: .balign 64; 64:",
         folder: env!("OUT_DIR").as_ref(),
         // Some instructions have two encodings.
         is_equivalent: |ours, theirs| {
@@ -56,6 +56,8 @@ isle_rows::picks! { dice;
         dice.pick(&[1, u64::MAX, 1 << 31, 1 << 32, any >> 32, any as i32 as u64, any])
     };
     Size = dice.pick(&SIZES);
+    VecLen = dice.pick(&[Xmm, Ymm, Zmm]);
+    IntCC = dice.pick(IntCC::ALL);
     CC = dice.pick(&CC::ALL);
     Rounding = dice.pick(&[Rounding::Nearest, Rounding::Floor, Rounding::Ceil, Rounding::Trunc]);
     AtomicOp = dice.pick(AtomicOp::ALL);
@@ -120,6 +122,20 @@ fn xmm(size: Size) -> Width {
     }
 }
 
+/// So many bytes of memory, or the least vector register that holds them.
+fn part(bytes: u32) -> Width {
+    Width {
+        bits: 8 * bytes,
+        ..XMM
+    }
+}
+
+impl From<VecLen> for Width {
+    fn from(length: VecLen) -> Self {
+        part(length.bytes())
+    }
+}
+
 impl From<Size> for Width {
     fn from(size: Size) -> Self {
         Self {
@@ -142,6 +158,8 @@ impl Text for Reg {
         let number = usize::from(self.hw());
         let old_name = ["ax", "cx", "dx", "bx", "sp", "bp", "si", "di"].get(number);
         match (old_name, width.bits) {
+            (_, 256) => format!("ymm{number}"),
+            (_, 512) => format!("zmm{number}"),
             _ if width.is_vector => format!("xmm{number}"),
             (Some(name), 8) => format!("{}l", name.trim_end_matches('x')),
             (Some(name), 16) => name.to_string(),
@@ -157,7 +175,9 @@ impl Text for Reg {
 
 impl Text for Amode {
     fn spelled(self, width: Width) -> String {
-        let size = ["byte", "word", "dword", "qword", "xmmword"][width.bits.ilog2() as usize - 3];
+        let size = [
+            "byte", "word", "dword", "qword", "xmmword", "ymmword", "zmmword",
+        ][width.bits.ilog2() as usize - 3];
         let Self::Sum {
             base,
             index,
@@ -167,7 +187,7 @@ impl Text for Amode {
             let label = if matches!(self, Self::Pool { .. }) {
                 8
             } else {
-                9
+                (width.bits / 8).max(16)
             };
             return format!("{size} ptr [rip + {label}f]");
         };
@@ -263,7 +283,48 @@ fn v(avx: bool) -> &'static str {
 
 /// The result and the first operand, which are one without AVX.
 fn two(avx: bool, dst: Reg, lhs: Reg) -> String {
-    [dst, lhs].map(|reg| reg.text(XMM))[..1 + usize::from(avx)].join(", ")
+    Xmm.two(avx, dst, lhs)
+}
+
+impl VecLen {
+    fn two(self, avx: bool, dst: Reg, lhs: Reg) -> String {
+        [dst, lhs].map(|reg| reg.text(self))[..1 + usize::from(avx)].join(", ")
+    }
+
+    /// At 512 bits, logic names a size of lanes, and a comparison goes through a mask register.
+    fn binary(self, avx: bool, op: impl ToString, dst: Reg, lhs: Reg, rest: String) -> String {
+        let mut name = op.to_string();
+        if self == Zmm && name.contains("cmp") {
+            let lane = match &*name {
+                "cmpps" => "d",
+                "cmppd" => "q",
+                _ => &name[name.len() - 1..],
+            };
+            let [dst, lhs] = [dst, lhs].map(|reg| reg.text(self));
+            return format!("v{name} k1, {lhs}, {rest}; vpmovm2{lane} {dst}, k1");
+        } else if self == Zmm && ["pand", "pandn", "por", "pxor"].contains(&&*name) {
+            name.push('d');
+        }
+        format!("{}{name} {}, {rest}", v(avx), self.two(avx, dst, lhs))
+    }
+}
+
+const UNDER_K1: &str = "{k1}";
+
+/// The part of an AVX-512 comparison's mnemonic that says the condition.
+fn predicate(cc: IntCC) -> &'static str {
+    match cc {
+        IntCC::Eq => "equ",
+        IntCC::Ne => "nequ",
+        IntCC::Slt => "lt",
+        IntCC::Sle => "le",
+        IntCC::Sgt => "nle",
+        IntCC::Sge => "nlt",
+        IntCC::Ult => "ltu",
+        IntCC::Ule => "leu",
+        IntCC::Ugt => "nleu",
+        IntCC::Uge => "nltu",
+    }
 }
 
 /// A lane in memory has its own size, and one in a register at least 32 bits.

@@ -8,8 +8,9 @@ use isle_ir::Type::{self, *};
 
 pub fn has_rules(cpu: Features, op: Opcode, ty: Type) -> bool {
     match op {
-        _ if ty.is_long() => false,
+        _ if ty.is_long() => ty.bits() <= cpu.vector_bits() && on_long_vectors(cpu, op, ty),
         Param | Result | Load | Store | Bitcast | Vconst | Extractlane | Insertlane => true,
+        Vconcat | Vlow | Vhigh | Vuextend | Vsextend | Vireduce => true,
         _ if ty.is_basic() => on_scalars(cpu, op, ty),
         _ => ty.is_vector() && ty.bits() == 128 && on_vectors(cpu, op, ty),
     }
@@ -43,7 +44,10 @@ fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
         (Fvdemote | FvpromoteLow | FcvtFromSint | FcvtFromUint, _) => true,
         (FcvtToSintSat | FcvtToUintSat | X86Cvtt2dq, I32X4) => true,
         (SaddSat | UaddSat | SsubSat | UsubSat | AvgRound | Snarrow, I8X16 | I16X8) => true,
-        (Imul, I16X8 | I32X4 | I64X2) | (Umulhi | Smulhi, I16X8) => true,
+        (Imul, _) | (Umulhi, I16X8 | I32X4) | (Smulhi, I16X8) => true,
+        (Smulhi, I32X4) => cpu.has(Sse41),
+        (Vishl | Vushr | Vsshr, I32X4 | I64X2) => cpu.has(Avx2),
+        (Vishl | Vushr | Vsshr, I16X8) => cpu.has(Avx512vl) && cpu.has(Avx512bw),
         (Umin | Umax | Unarrow, I8X16) | (Smin | Smax, I16X8) => true,
         (Icmp, _) => ty != I64X2 || cpu.has(Sse42),
         (Umin | Umax | Smin | Smax | Iabs, I64X2) => cpu.has(Avx512vl),
@@ -59,5 +63,17 @@ fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
         (Opcode::Fma, _) => cpu.has(crate::Feature::Fma),
         (AtomicLoad | AtomicStore | AtomicRmw | AtomicCas, I64X2) => cpu.has(Cmpxchg16b),
         _ => false,
+    }
+}
+
+/// The rules for 128 bits serve every length, but for those whose instructions lack a longer form.
+fn on_long_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
+    match op {
+        Extractlane | Insertlane | ScalarToVector | VallTrue => false,
+        AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => false,
+        VanyTrue | IaddPairwise | Blendv if ty.bits() == 512 => false,
+        VhighBits => ty != I16X16,
+        ClmulEven | ClmulOdd => cpu.has(Vpclmulqdq),
+        _ => has_rules(cpu, op, ty.block()),
     }
 }

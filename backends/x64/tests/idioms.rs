@@ -1,7 +1,7 @@
 //! Listings of the idioms in `idioms/`. Review changes with `cargo insta review`.
 
 use isle_backend::{Compiler, Options};
-use isle_x64::{Features, X64};
+use isle_x64::{Feature, Features, X64};
 use std::{fs, path::Path};
 
 fn listing(topic: &str, features: Features) -> String {
@@ -36,6 +36,15 @@ fn on_plain_x86_64() {
         "wide",
     ] {
         insta::assert_snapshot!(topic, listing(topic, Features::baseline()));
+    }
+}
+
+#[test]
+fn with_long_vectors() {
+    let avx2 = Features::baseline().with(Feature::Avx2);
+    for topic in ["long", "long-loops"] {
+        insta::assert_snapshot!(format!("{topic}_avx2"), listing(topic, avx2));
+        insta::assert_snapshot!(format!("{topic}_all"), listing(topic, Features::ALL));
     }
 }
 

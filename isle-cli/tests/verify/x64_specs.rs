@@ -19,7 +19,7 @@ const X64: Target = Target {
         (decl given_flags (u64) Unit) (extern constructor given_flags given_flags)
         (spec (given_flags word) (updates flags) (provide (= (next flags) (flags_in! word))))
         (decl partial saw_flags (u64) Unit) (extern constructor saw_flags saw_flags) (spec (saw_flags word) (match (= flags (flags_in! word))))
-        (decl vector (u64 u64) Reg) (extern constructor vector vector) (spec (vector low high) (provide (= result (struct (low low) (high high)))))
+        (decl vector (u64 u64) Reg) (extern constructor vector vector) (spec (vector low high) (provide (fills! result (concat high low))))
         (decl partial saw_high (Reg u64) Unit) (extern constructor saw_high saw_high) (spec (saw_high reg bits) (match (= (held_high! reg) bits)))
         (decl at (u64) Amode) (extern constructor at at) (spec (at bits) (provide (holding! result bits)))",
 };
@@ -409,11 +409,14 @@ fn vector_forms(dice: &mut Dice) -> Vec<(String, String)> {
     for op in rows("PackedUnary") {
         form!(
             "v{op} xmm0, xmm1",
-            "v (x64_packed_unary (PackedUnary.{op}) y)"
+            "v (x64_packed_unary (PackedUnary.{op}) (VecLen.Xmm) y)"
         );
     }
-    for op in rows("Widen") {
-        form!("{op} xmm0, xmm1", "v (x64_widen (Widen.{op}) y)");
+    for op in rows("ToDoubles") {
+        form!(
+            "{op} xmm0, xmm1",
+            "v (x64_to_doubles (ToDoubles.{op}) (VecLen.Xmm) y)"
+        );
     }
     for op in rows("Permute") {
         form!(
@@ -422,7 +425,10 @@ fn vector_forms(dice: &mut Dice) -> Vec<(String, String)> {
         );
     }
     for op in rows("BroadcastOp") {
-        form!("{op} xmm0, xmm1", "v (x64_broadcast (BroadcastOp.{op}) y)");
+        form!(
+            "{op} xmm0, xmm1",
+            "v (x64_broadcast (BroadcastOp.{op}) (VecLen.Xmm) y)"
+        );
     }
     for op in rows("Blend") {
         form!(
@@ -473,7 +479,10 @@ fn vector_forms(dice: &mut Dice) -> Vec<(String, String)> {
     }
     form!("ptest xmm0, xmm1", "_ (x64_ptest x y)");
     form!("movd xmm0, ecx", "v (x64_to_vector (Size.S32) {{b}})");
-    form!("pcmpeqd xmm0, xmm0", "v (x64_vector_fill true)");
+    form!(
+        "pcmpeqd xmm0, xmm0",
+        "v (x64_vector_fill (VecLen.Xmm) true)"
+    );
     form!("pclmulqdq xmm0, xmm1, 0", "v (x64_clmul_lanes false x y)");
     form!("pclmulqdq xmm0, xmm1, 17", "v (x64_clmul_lanes true x y)");
     if host_has("gfni") {

@@ -9,7 +9,7 @@ impl Assembler<'_> {
         match (to.class(), width) {
             (RegClass::Int, _) => self.mov(Size::S64, to, from),
             (_, Width::Bytes8) => self.float_unary(to, FloatUnaryOp::Fmov, Size::S64, from),
-            (_, Width::Bytes16) => self.vector_logic(to, VectorLogicOp::Orr, from, from),
+            _ => self.vector_logic(to, VectorLogicOp::Orr, from, from),
         }
     }
 
@@ -18,7 +18,7 @@ impl Assembler<'_> {
         let (code, element) = match (t.class(), width) {
             (RegClass::Int, _) => (code, Element::D),
             (_, Width::Bytes8) => (code | FLOAT, Element::D),
-            (_, Width::Bytes16) => (code | FLOAT, Element::Q),
+            _ => (code | FLOAT, Element::Q),
         };
         self.access(
             code,

@@ -16,7 +16,7 @@ pub(super) fn is_constant(node: &Node) -> bool {
     node.op.is_constant()
         || matches!(
             node.op,
-            Opcode::StackAddr | Opcode::FuncAddr | Opcode::SymbolValue
+            Opcode::StackAddr | Opcode::FuncAddr | Opcode::SymbolValue | Opcode::Vconst
         )
 }
 
@@ -88,7 +88,9 @@ impl<T: Target> Lower<'_, T> {
                     .count()
     }
 
-    pub(super) fn shared_constant(&mut self, value: Value) -> Reg {
+    /// The block in which a constant is to be made for the root, and the promise of it if there is one.
+    #[inline]
+    fn place_of_constant(&self, value: Value) -> (Block, Option<u32>) {
         let latest = self.scratch.values[value.index()].constant.checked_sub(1);
         let reusable = |home| {
             latest.filter(|&index| {
@@ -100,7 +102,17 @@ impl<T: Target> Lower<'_, T> {
         if home != self.block && reusable(home).is_none() && self.is_crowded(home, value) {
             home = self.block;
         }
-        let index = reusable(home).unwrap_or_else(|| self.promise(value, home));
+        (home, reusable(home))
+    }
+
+    /// Whether a constant that the root puts in a register is made before the root's loop.
+    pub fn is_hoisted(&self, value: Value) -> bool {
+        self.place_of_constant(value).0 != self.block
+    }
+
+    pub(super) fn shared_constant(&mut self, value: Value) -> Reg {
+        let (home, promised) = self.place_of_constant(value);
+        let index = promised.unwrap_or_else(|| self.promise(value, home));
         let constants = &mut self.scratch.constants;
         if home == self.block {
             constants.used_by_root.push(index);

@@ -168,9 +168,17 @@ impl<'a, T: Target> Lower<'a, T> {
     #[inline]
     pub fn new_wide_reg(&mut self, class: RegClass, width: Width) -> Reg {
         let reg = Reg::numbered(self.scratch.aliases.len(), class, width);
+        self.out.has_long_vectors |= width > Width::Bytes16;
         self.scratch.aliases.push(reg);
         self.scratch.defined_bits.push(u8::MAX);
         reg
+    }
+
+    /// Another name for the low bytes of a vector register, which takes no instruction.
+    pub fn low_part(&mut self, whole: Reg, width: Width) -> Reg {
+        let part = self.new_wide_reg(whole.class(), width);
+        self.alias(part, whole);
+        part
     }
 
     /// The register that will hold `value`.
@@ -251,6 +259,7 @@ impl<'a, T: Target> Lower<'a, T> {
         scratch.block_regs.clear();
         scratch.abi_operands.clear();
         scratch.constants.reset(self.body, self.flow);
+        out.has_long_vectors = false;
         out.insts.clear();
         out.rules.clear();
         out.origins.clear();

@@ -1,6 +1,7 @@
 //! A load or store that ends at a guard page touches nothing beyond it, whatever it is folded into.
 
 use crate::differential::{Batch, Config, parse};
+use isle_llc::Arch;
 use isle_llc::ir::Type;
 use isle_llc::run::{Call, Ending, Runner, interpret};
 use isle_testkit::list;
@@ -131,6 +132,17 @@ pub fn loaded_operands() -> Batch {
 fn wide_operands_beside_a_guard() {
     let configs = Config::all().filter(|config| config.optimize);
     beside_a_guard(operations::wide()).check(configs, &mut Runner::default());
+}
+
+/// Only x86-64 has instructions that read more than 16 bytes.
+#[test]
+fn long_operands_beside_a_guard() {
+    let mut operations = operations::long();
+    operations
+        .dedup_by(|a, b| a.op == b.op && a.operands[0] == b.operands[0] && a.results == b.results);
+    let is_chosen =
+        |config: &Config| config.arch == Arch::X64 && config.optimize && config.features;
+    beside_a_guard(operations).check(Config::all().filter(is_chosen), &mut Runner::default());
 }
 
 #[test]

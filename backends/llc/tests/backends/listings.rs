@@ -112,7 +112,8 @@ fn x64_listings_agree_with_objdump() {
             .split(|c: char| !c.is_ascii_alphanumeric());
         let is_noise = |word: &str| {
             [
-                "byte", "word", "dword", "qword", "xmmword", "ptr", "short", "rip", "rel",
+                "byte", "word", "dword", "qword", "xmmword", "ymmword", "zmmword", "ptr", "short",
+                "rip", "rel",
             ]
             .contains(&word)
         };

@@ -1,6 +1,7 @@
 //! Each operation alone, at each type, on edge values.
 
 use crate::differential::{Batch, Config};
+use crate::x64_levels;
 use isle_llc::ir::{Type, words};
 use isle_llc::run::{Call, Runner};
 use isle_llc::{Arch, Compiler, Cpu, Options};
@@ -74,10 +75,6 @@ pub fn wide_on_constants() -> Batch {
     batch(operations, |operation| constants(operation, 8))
 }
 
-pub fn long_on_registers() -> Batch {
-    batch(operations::long(), registers)
-}
-
 pub fn wide_accesses() -> Batch {
     on_edge_values(operations::accesses().concat())
 }
@@ -122,7 +119,12 @@ fn wide_operations_on_registers() {
 
 #[test]
 fn long_operations_on_registers() {
-    long_on_registers().check(extremes(), &mut Runner::default());
+    let mut batch = batch(operations::long(), registers);
+    // Splitting does not depend on the target, so each has it at one extreme.
+    let is_chosen = |config: &Config| config.optimize == (config.arch == Arch::X64);
+    batch.check(extremes().filter(is_chosen), &mut Runner::default());
+    x64_levels::keep_what_bochs_can_run(&mut batch);
+    x64_levels::check(&batch, &[x64_levels::NEWEST]);
 }
 
 #[test]

@@ -20,7 +20,7 @@ pub const NEWEST: &[&str] = &[
     "fma",
 ];
 
-fn check(batch: &Batch, levels: &[&[&str]]) {
+pub fn check(batch: &Batch, levels: &[&[&str]]) {
     let mut runner = Runner::with_bochs();
     for features in levels {
         let cpu = Cpu::with_features(Arch::X64, features).unwrap();
@@ -62,7 +62,7 @@ fn operations_agree_with_the_interpreter() {
 fn idioms_agree_with_the_interpreter() {
     let read =
         |topic| std::fs::read_to_string(test_path(&format!("../../x64/tests/idioms/{topic}.clif")));
-    let text = ["vectors", "shuffles", "wide"].map(|topic| read(topic).unwrap());
+    let text = ["vectors", "shuffles", "wide", "long"].map(|topic| read(topic).unwrap());
     let batch = Batch::new(text.concat(), |module| {
         let mut calls = Vec::new();
         for (function, each) in module.functions.iter().enumerate() {

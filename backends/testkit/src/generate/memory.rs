@@ -70,6 +70,8 @@ impl Body<'_> {
             1 => self.rng.i64(-8..8) * 8,
             _ => self.rng.i64(-64..56),
         };
+        // With the greatest index, a long vector must still end within the window.
+        offset = offset.min(72 - i64::from(ty.bytes()));
         // Part of the offset, perhaps a huge one, moves into the address.
         if self.one_in(4) {
             let moved = self.pick(&[

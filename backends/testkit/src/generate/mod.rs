@@ -44,11 +44,9 @@ pub fn wide_program(seed: u64) -> Program {
     program_with(seed, Rng::with_seed(seed).usize(2..12), &WIDE)
 }
 
-const UP_TO_128: &[Type] = Type::ALL.split_at(Type::I8X32.index()).0;
-
 /// As [`wide_program`], with every type and operation, even those that Cranelift lacks.
 pub fn unrestricted_program(seed: u64) -> Program {
-    program_with(seed, Rng::with_seed(seed).usize(2..12), UP_TO_128)
+    program_with(seed, Rng::with_seed(seed).usize(2..12), Type::ALL)
 }
 
 fn program_with(seed: u64, statements: usize, value_types: &'static [Type]) -> Program {

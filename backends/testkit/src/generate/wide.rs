@@ -13,7 +13,7 @@ static FOR_CRANELIFT: LazyLock<Table> = LazyLock::new(|| table(Operation::suits_
 static EVERY: LazyLock<Table> = LazyLock::new(|| table(|_| true));
 
 fn table(is_wanted: fn(&Operation) -> bool) -> Table {
-    let mut all = operations::wide();
+    let mut all = [operations::wide(), operations::long()].concat();
     all.retain(is_wanted);
     let groups = |&ty: &Type| {
         let giving: Vec<Operation> = all
@@ -36,7 +36,7 @@ fn word_of(ty: Type) -> Type {
 impl Body<'_> {
     /// An operation that has a wide type among its operands or results.
     pub(super) fn wide_operation(&mut self, ty: Type, depth: u32) -> Val {
-        let table = if self.types == super::UP_TO_128 {
+        let table = if self.types == Type::ALL {
             &EVERY
         } else {
             &FOR_CRANELIFT
@@ -106,6 +106,13 @@ impl Body<'_> {
         if let Some(found) = self.in_scope(ty).filter(|_| !self.one_in(4)) {
             return found;
         }
+        if let Some(half) = ty.halved().filter(|_| ty.is_long()) {
+            let halves = [(); 2].map(|()| {
+                let value = self.wide_variable(half);
+                self.canonical(value)
+            });
+            return self.define(ty, format_args!("vconcat {}", list(halves)));
+        }
         if ty.bits() < 128 {
             let word = self.variable(word_of(ty));
             return self.regrouped(ty, word);
@@ -140,6 +147,10 @@ impl Body<'_> {
 
     /// Integers of at most 64 bits that hold all of `x`.
     pub(super) fn words(&mut self, x: Val) -> Vec<Val> {
+        if let Some(half) = x.ty.halved().filter(|_| x.ty.is_long()) {
+            let halves = ["vlow", "vhigh"].map(|op| self.define(half, format_args!("{op} {x}")));
+            return halves.map(|half| self.words(half)).concat();
+        }
         if x.ty.bits() < 128 {
             return vec![self.regrouped(word_of(x.ty), x)];
         }

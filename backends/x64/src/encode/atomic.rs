@@ -52,7 +52,7 @@ impl Assembler<'_> {
                 self.x64_alu(new, AluOp::And, size.word(), new, operand.into());
                 self.x64_unary(new, UnaryOp::Not, size.word(), new);
             }
-            Update::Replace => self.copy(new, operand),
+            Update::Replace => self.copy_integer(new, operand),
             Update::ReplaceIf(cc) => self.x64_cmov(new, cc, size.word(), new, operand.into()),
         }
     }
@@ -76,7 +76,7 @@ impl Assembler<'_> {
         let (old, update) = (Reg::physical(RAX), Update::from(op));
         self.x64_movzx(old, size, address.into());
         self.until_exchanged(|asm| {
-            asm.copy(new, old);
+            asm.copy_integer(new, old);
             if matches!(update, Update::ReplaceIf(_)) {
                 asm.x64_cmp(size, new, operand.into());
             }
@@ -97,12 +97,12 @@ impl Assembler<'_> {
         self.x64_movzx(old_low, size, at(0).into());
         self.x64_movzx(old_high, size, at(8).into());
         self.until_exchanged(|asm| {
-            asm.copy(low, old_low);
-            asm.copy(high, old_high);
+            asm.copy_integer(low, old_low);
+            asm.copy_integer(high, old_high);
             if matches!(update, Update::ReplaceIf(_)) {
                 asm.x64_cmp(size, low, operand[0].into());
                 asm.x64_with_carry(high, CarryOp::Sbb, size, high, operand[1].into());
-                asm.copy(high, old_high);
+                asm.copy_integer(high, old_high);
             }
             asm.update(&update, size, low, operand[0]);
             match op {

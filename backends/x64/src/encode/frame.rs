@@ -74,7 +74,7 @@ impl Assembler<'_> {
 
     pub fn offset_address(&mut self, to: PReg, base: PReg, offset: i32) {
         match offset {
-            0 => self.copy(gpr(to), gpr(base)),
+            0 => self.copy_integer(gpr(to), gpr(base)),
             _ => self.on_frame(FrameOp::Lea, gpr(to), at(base, offset)),
         }
     }

@@ -8,6 +8,7 @@ mod frame;
 mod integer;
 mod moves;
 mod opcode;
+mod vector;
 
 #[cfg(test)]
 pub use atomic::Update;
@@ -15,8 +16,8 @@ pub use branch::X64Branch;
 pub use integer::{LEA, MOV_LOAD, MOVSXD};
 pub use opcode::Opcode;
 
-use crate::context::rules::{Amode, Base, Index, RegImm, RegMem, Size};
-use crate::operands::FrameAddress;
+use crate::context::rules::{Amode, Base, Index, RegMem, Size, VecLen};
+use crate::operands::{FrameAddress, VectorBytes};
 use isle_backend::{Emitter, Label, Reg};
 use opcode::{ByteRegisters, PREFIXES};
 
@@ -57,6 +58,11 @@ impl Rm {
 /// memory, so the instruction's bytes must come next.
 pub trait Place: Copy {
     fn rm(self, asm: &mut Assembler<'_>) -> Rm;
+
+    /// The 16 bytes, if it is a vector constant, which the pool must repeat for a longer operand.
+    fn pooled_block(self) -> Option<VectorBytes> {
+        None
+    }
 }
 
 impl Place for Rm {
@@ -81,6 +87,13 @@ impl Place for Amode {
         }
         asm.address(self)
     }
+
+    fn pooled_block(self) -> Option<VectorBytes> {
+        match self {
+            Self::VectorPool { bytes } => Some(bytes),
+            _ => None,
+        }
+    }
 }
 
 impl Place for FrameAddress {
@@ -101,6 +114,13 @@ impl Place for RegMem {
         match self {
             Self::Reg { reg } => reg.rm(asm),
             Self::Mem { address } => address.rm(asm),
+        }
+    }
+
+    fn pooled_block(self) -> Option<VectorBytes> {
+        match self {
+            Self::Reg { .. } => None,
+            Self::Mem { address } => address.pooled_block(),
         }
     }
 }
@@ -298,28 +318,17 @@ impl Assembler<'_> {
         self.put_operands(reg, rm, 1, imm);
     }
 
-    /// An instruction with a VEX or EVEX prefix, which names one more register. That is 0 if it has none.
+    /// An instruction with a VEX prefix, which names one more register. That is 0 if it has none.
     #[inline]
     pub fn vex(&mut self, code: Opcode, reg: u8, extra: u8, rm: impl Place, imm: Imm) {
         let rm = rm.rm(self);
-        self.put_vex(code, reg, extra, rm, imm);
+        self.put_vex(VecLen::Xmm, code, reg, extra, rm, imm);
     }
 
-    fn put_vex(&mut self, code: Opcode, reg: u8, extra: u8, rm: Rm, imm: Imm) {
+    fn put_vex(&mut self, length: VecLen, code: Opcode, reg: u8, extra: u8, rm: Rm, imm: Imm) {
         // The prefix holds the registers' bits inverted.
         let top_bits = !(reg >> 3 << 2 | rm.top_bits()) << 5;
-        let rest = (!extra & 15) << 3 | code.prefix;
-        if code.is_evex {
-            // No mask, 128 bits, and only the first 16 registers.
-            let (first, second) = (
-                top_bits | 0x10 | code.map,
-                u8::from(code.is_wide) << 7 | rest | 4,
-            );
-            self.out
-                .bytes
-                .extend_from_slice(&[0x62, first, second, 0x08, code.byte]);
-            return self.put_operands(reg, rm, 16, imm);
-        }
+        let rest = (!extra & 15) << 3 | (length as u8) << 2 | code.prefix;
         if code.map == 1 && !code.is_wide && rm.top_bits() == 0 {
             self.out
                 .bytes
@@ -333,18 +342,7 @@ impl Assembler<'_> {
         self.put_operands(reg, rm, 1, imm);
     }
 
-    /// `code` is that of the shift by a register, with the digit of the shift by an immediate.
-    pub fn shift_lanes(&mut self, avx: bool, code: Opcode, dst: Reg, src: Reg, count: RegImm) {
-        match count {
-            RegImm::Reg { reg } => self.sse(avx, code, dst.hw(), src.hw(), reg, Imm::NONE),
-            RegImm::Imm { imm } => {
-                let code = code.with_byte(0x70 | code.byte & 3);
-                self.sse(avx, code, code.digit, dst.hw(), src, Imm::byte(imm as u8))
-            }
-        }
-    }
-
-    /// An SSE instruction, or its AVX form. Only that has the extra register.
+    /// An SSE instruction, or its AVX form of 128 bits. Only that has the extra register.
     #[inline]
     pub fn sse(&mut self, avx: bool, code: Opcode, reg: u8, extra: u8, rm: impl Place, imm: Imm) {
         if avx {

@@ -14,6 +14,15 @@ pub enum ByteRegisters {
     Both,
 }
 
+/// When a vector instruction takes an EVEX prefix in the place of a VEX prefix.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evex {
+    At512,
+    /// It has lanes of 64 bits, for which only the EVEX form sets the `W` bit.
+    WideAt512,
+    Always,
+}
+
 #[derive(Clone, Copy)]
 #[repr(align(8))]
 pub struct Opcode {
@@ -28,11 +37,12 @@ pub struct Opcode {
     pub is_wide: bool,
     pub has_16_bits: bool,
     pub byte_registers: ByteRegisters,
-    pub is_evex: bool,
+    pub evex: Evex,
 }
 
 impl Opcode {
-    /// Reads Intel's notation, such as `66 0F 38 00`, `F7 /3` or `66 0F 38 40 W EVEX`.
+    /// Reads Intel's notation, such as `66 0F 38 00`, `F7 /3` or `66 0F 38 40 W EVEX`. Our own
+    /// `Q` stands for [`Evex::WideAt512`].
     pub const fn new(text: &str) -> Self {
         let mut code = Self {
             prefix: 0,
@@ -42,7 +52,7 @@ impl Opcode {
             is_wide: false,
             has_16_bits: false,
             byte_registers: ByteRegisters::None,
-            is_evex: false,
+            evex: Evex::At512,
         };
         let (mut rest, mut bytes, mut count) = (text.as_bytes(), [0; 4], 0);
         loop {
@@ -50,7 +60,11 @@ impl Opcode {
                 [] => break,
                 [b' ', rest @ ..] => rest,
                 [b'E', b'V', b'E', b'X', rest @ ..] => {
-                    code.is_evex = true;
+                    code.evex = Evex::Always;
+                    rest
+                }
+                [b'Q', rest @ ..] => {
+                    code.evex = Evex::WideAt512;
                     rest
                 }
                 [b'W', rest @ ..] => {
@@ -138,6 +152,11 @@ impl Opcode {
     pub fn packed(self, size: Size) -> Self {
         Self {
             prefix: (size == Size::S64).into(),
+            evex: if size == Size::S64 {
+                Evex::WideAt512
+            } else {
+                Evex::At512
+            },
             ..self
         }
     }
