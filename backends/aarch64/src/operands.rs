@@ -1,6 +1,5 @@
 //! The operands' bits in an instruction word, and the registers that they hold.
 
-use crate::encode::RM;
 use crate::imm::{FloatImm, VectorImm};
 use crate::rules::{
     Amode, ArithSource, Cond, Element, Exact, Extend, LogicSource, RegOrZero, Shift, Sign, Size,
@@ -157,6 +156,13 @@ impl Test {
         }
     }
 }
+
+/// Where the register fields of an instruction start. Loads, stores and branches keep
+/// their `Rt` in `RD`.
+pub const RD: u32 = 0;
+pub const RN: u32 = 5;
+pub const RA: u32 = 10;
+pub const RM: u32 = 16;
 
 fn shifted(m: Reg, shift: Shift, amount: u32) -> u32 {
     (shift as u32) << 22 | u32::from(m.hw()) << RM | amount << 10

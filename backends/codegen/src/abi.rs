@@ -3,11 +3,9 @@
 //! Every convention passes a value in the next free register of its class, or else on the stack.
 //! Results beyond the registers go to an area of the caller's, whose address is a hidden argument.
 
-use crate::frame::FrameNeeds;
 use crate::reg::class_of;
 use crate::{PReg, PRegSet, RegClass};
-use isle_ir::{AbiParam, Convention, Purpose, Settings, Signature};
-use isle_regalloc::Allocatable;
+use isle_ir::{AbiParam, Convention, Purpose, Signature};
 
 pub(crate) const WORD: u32 = 8;
 pub(crate) const STACK_ALIGNMENT: u32 = 16;
@@ -99,21 +97,6 @@ pub const fn registers<const N: usize>(class: RegClass, numbers: [usize; N]) -> 
 }
 
 impl Abi {
-    pub(crate) fn allocatable(&self, needs: &FrameNeeds, settings: Settings) -> Allocatable {
-        let mut callee_saved = self.callee_saved;
-        if needs.frame_pointer {
-            callee_saved.remove(self.frame_pointer);
-        }
-        if settings.pinned_register {
-            callee_saved.remove(self.pinned);
-        }
-        Allocatable {
-            caller_saved: self.caller_saved,
-            callee_saved,
-            half_saved: self.half_saved,
-        }
-    }
-
     #[inline]
     pub(crate) fn passing(&self, convention: Convention) -> &Passing {
         match convention {

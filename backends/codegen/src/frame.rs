@@ -13,7 +13,8 @@
 
 use crate::abi::{Location, STACK_ALIGNMENT, WORD};
 use crate::{Abi, CompileError, PReg, PRegSet};
-use isle_ir::{SlotData, StackSlot};
+use isle_ir::{Settings, SlotData, StackSlot};
+use isle_regalloc::Allocatable;
 
 pub(crate) const MAX_FRAME_SIZE: u64 = 1 << 30;
 /// The return address and the frame pointer.
@@ -67,6 +68,24 @@ pub(crate) struct FrameNeeds {
     /// The argument from which a chain of loads, at these offsets, gives the stack limit.
     pub limit_base: Option<Location>,
     pub limit_offsets: Vec<i32>,
+}
+
+impl Abi {
+    /// The registers that a function with these needs may be given.
+    pub(crate) fn allocatable(&self, needs: &FrameNeeds, settings: Settings) -> Allocatable {
+        let mut callee_saved = self.callee_saved;
+        if needs.frame_pointer {
+            callee_saved.remove(self.frame_pointer);
+        }
+        if settings.pinned_register {
+            callee_saved.remove(self.pinned);
+        }
+        Allocatable {
+            caller_saved: self.caller_saved,
+            callee_saved,
+            half_saved: self.half_saved,
+        }
+    }
 }
 
 /// A function's stack frame. Its offsets are from the stack pointer after the prologue.

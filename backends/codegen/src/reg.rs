@@ -214,3 +214,14 @@ pub trait OperandVisitor {
         );
     }
 }
+
+/// The index of the register that stands for `reg`, at the end of its chain of aliases.
+#[inline]
+pub(crate) fn resolve(aliases: &mut [Reg], reg: Reg) -> usize {
+    let mut index = reg.index();
+    while aliases[index].index() != index {
+        aliases[index] = aliases[aliases[index].index()];
+        index = aliases[index].index();
+    }
+    index
+}

@@ -160,13 +160,13 @@ pub struct Function {
     pub edges: Vec<Edge>,
     /// Lists of values that do not fit in a node, such as the arguments of calls and edges.
     pub lists: Vec<Value>,
-    /// Indexed by [`StackSlot`].
+    /// Indexed by [`StackSlot`](crate::StackSlot).
     pub slots: Vec<SlotData>,
     /// Those of the callees, indexed by [`SigRef`].
     pub signatures: Vec<Signature>,
-    /// The functions that it names, indexed by [`FuncRef`].
+    /// The functions that it names, indexed by [`FuncRef`](crate::FuncRef).
     pub externals: Vec<ExternalFunction>,
-    /// The data that it names, indexed by [`SymbolRef`].
+    /// The data that it names, indexed by [`SymbolRef`](crate::SymbolRef).
     pub symbols: Vec<Symbol>,
     /// What is known of loads and stores that does not fit in their flags.
     pub accesses: Accesses,

@@ -9,7 +9,7 @@ mod moves;
 pub use branch::Branch;
 
 use crate::imm::{Imm12, Step, steps_to_build};
-use crate::operands::Condition;
+use crate::operands::{Condition, RA, RD, RM, RN};
 use crate::rules::Size::{S32, S64};
 use crate::rules::*;
 use isle_backend::{Emitter, JumpTable, PReg, Reg, RegClass};
@@ -26,12 +26,6 @@ pub const SP: Reg = x(31);
 pub const ZR: Reg = x(31);
 /// Leaves a register field as the code has it.
 pub const UNUSED: Reg = x(0);
-
-/// Where the register fields start. Loads, stores and branches keep their `Rt` in `RD`.
-const RD: u32 = 0;
-const RN: u32 = 5;
-const RA: u32 = 10;
-pub const RM: u32 = 16;
 
 /// Loads and stores, without their size and address. With `FLOAT` they move a vector register.
 pub const LDR: u32 = 0x3840_0000;

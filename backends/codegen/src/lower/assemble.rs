@@ -4,6 +4,7 @@
 
 use super::{AbiOperand, Scratch};
 use crate::machine::{Area, Call, Inst, MachineFunction};
+use crate::reg::resolve;
 use crate::{OperandVisitor, Reg, Target};
 use isle_ir::Span;
 use isle_regalloc::{Constant, Exit, Shape, Step};
@@ -14,17 +15,6 @@ const UNNUMBERED: u32 = u32::MAX;
 #[derive(Default)]
 pub(super) struct Numbering {
     numbers: Vec<u32>,
-}
-
-/// The index of the register that stands for `reg`.
-#[inline]
-pub(super) fn resolve(aliases: &mut [Reg], reg: Reg) -> usize {
-    let mut index = reg.index();
-    while aliases[index].index() != index {
-        aliases[index] = aliases[aliases[index].index()];
-        index = aliases[index].index();
-    }
-    index
 }
 
 struct Collector<'a> {

@@ -4,7 +4,7 @@
 //! counter that a loop keeps within 32 bits is found to have 32.
 
 use super::Scratch;
-use super::assemble::resolve;
+use crate::reg::resolve;
 use isle_regalloc::Shape;
 
 /// A round follows each chain of parameters across one more back edge. Longer chains are given up.

@@ -1,8 +1,8 @@
 //! The operands of calls and branches.
 
 use super::Parser;
-use super::instruction::Head;
 use super::scanner::Parsed;
+use super::shorthand::Head;
 use crate::{Edge, Node, Opcode, Span, Type};
 
 impl Parser<'_> {

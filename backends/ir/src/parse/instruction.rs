@@ -2,21 +2,12 @@
 
 use super::Parser;
 use super::scanner::Parsed;
-use super::shorthand::{Shorthand, mnemonic};
+use super::shorthand::{Head, Shorthand, mnemonic};
 use crate::{AtomicOp, ConstRef, FloatCC, Format, IntCC, MemFlags, Node, Opcode, Region};
 use crate::{SourceLoc, Span, TrapCode, Type, Value};
 
 /// The promises of an access, its trap code and its alias region.
 pub(super) type Access = (MemFlags, TrapCode, Option<Region>);
-
-/// What stands before an instruction's operands.
-#[derive(Clone, Copy)]
-pub(super) struct Head {
-    pub op: Opcode,
-    pub shorthand: Shorthand,
-    suffix: Option<Type>,
-    pub position: usize,
-}
 
 impl Parser<'_> {
     /// Reads an instruction or an alias.

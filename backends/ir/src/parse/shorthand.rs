@@ -1,7 +1,6 @@
 //! Mnemonics, and the shorthands that stand for several instructions.
 
 use super::Parser;
-use super::instruction::Head;
 use super::scanner::Parsed;
 use crate::{Format, MemFlags, Node, Opcode, Span, Type, Value};
 
@@ -46,6 +45,15 @@ pub(super) fn mnemonic(word: &str) -> Option<(Opcode, Shorthand)> {
             _ => return None,
         },
     })
+}
+
+/// What stands before an instruction's operands.
+#[derive(Clone, Copy)]
+pub(super) struct Head {
+    pub op: Opcode,
+    pub shorthand: Shorthand,
+    pub suffix: Option<Type>,
+    pub position: usize,
 }
 
 impl Parser<'_> {

@@ -5,7 +5,7 @@
 //! of the first gigabyte can be read and written.
 
 use super::emulated::missing;
-use super::process::Call;
+use super::request::Call;
 use crate::link::Linked;
 use crate::{Arch, Error};
 use std::fs;

@@ -1,6 +1,6 @@
 //! Runs another architecture's code under qemu, inside the C program `runner.c`.
 
-use super::process::{Call, SECONDS_PER_CALL};
+use super::request::{Call, SECONDS_PER_CALL};
 use crate::link::Linked;
 use crate::{Arch, Error};
 use std::path::{Path, PathBuf};

@@ -5,12 +5,14 @@ mod bochs;
 mod emulated;
 mod native;
 mod process;
+mod request;
 mod trampoline;
 
 use crate::{Arch, Compiler, Error, Image};
 use emulated::Emulator;
 use isle_ir::{Expectation, Interpreter, Module, Outcome, Stop, TrapCode};
-use process::{Reply, SECONDS_PER_CALL};
+use process::Reply;
+use request::SECONDS_PER_CALL;
 
 /// A function, by its position in the module, and its arguments as [words](isle_ir::words).
 #[derive(Clone, Debug)]
@@ -97,7 +99,7 @@ impl Runner {
                 Some(entry) => entry,
                 None => image.add(&name, compiler.compile(&trampoline::build(callee))?)?,
             };
-            requests.push(process::Call {
+            requests.push(request::Call {
                 entry,
                 words: trampoline::words(&callee.signature, &call.args),
             });

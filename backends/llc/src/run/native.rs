@@ -1,7 +1,7 @@
 //! Runs JIT code in a forked child, so that nothing it does can harm the caller. The child replies
 //! as `runner.c` does.
 
-use super::process::{Call, SECONDS_PER_CALL};
+use super::request::{Call, SECONDS_PER_CALL};
 use crate::{Error, Jit};
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, RawFd};

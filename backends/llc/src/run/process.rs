@@ -2,15 +2,8 @@
 
 use super::emulated::Emulator;
 use super::native;
+use super::request::Call;
 use crate::{Arch, Error, Image, Jit};
-
-pub(super) const SECONDS_PER_CALL: u32 = 10;
-
-/// A call of the code at the offset `entry`, which takes the address of the words.
-pub(super) struct Call {
-    pub entry: usize,
-    pub words: Vec<u64>,
-}
 
 pub(super) enum Reply {
     /// The words as the call left them.
