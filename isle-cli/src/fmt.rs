@@ -94,7 +94,8 @@ fn is_build_folder(folder: &Path) -> bool {
         || (folder.ends_with("target") && folder.with_file_name("Cargo.toml").exists())
 }
 
-/// A build's record is no licence to rewrite files: they may be another package's.
+/// The files of `isle.toml`. Those that a build has only recorded may belong to another package, so
+/// they are not rewritten.
 fn declared_files() -> Result<Vec<PathBuf>, Failed> {
     if Manifest::find(&sets::canonical(Path::new("."))).is_none() {
         sets::misuse(sets::NO_FILES.into());

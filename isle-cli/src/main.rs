@@ -86,7 +86,7 @@ fn main() -> ExitCode {
     ExitCode::from(u8::from(outcome.is_err()))
 }
 
-/// The protocol counts an end without `shutdown` as a failure.
+/// The language server protocol asks for exit code 1 if the client ends without `shutdown`.
 fn serve() -> Result<(), Failed> {
     isle_lsp::serve().then_some(()).ok_or(Failed)
 }

@@ -52,7 +52,7 @@ pub struct Build {
     options: Options,
     out_dir: Option<PathBuf>,
     set: Option<String>,
-    /// What decides which files the set has.
+    /// The manifest and the folders that list the set's files. Cargo must watch them too.
     listings: Vec<PathBuf>,
     manifest_error: Option<Error>,
 }
@@ -62,7 +62,7 @@ pub struct Build {
 pub struct Output {
     /// The text of one module, for `include!`.
     pub code: String,
-    /// Each with its source lines.
+    /// The warnings, each rendered with its source lines.
     pub warnings: Vec<String>,
 }
 
@@ -241,7 +241,7 @@ impl Build {
     }
 
     /// Writes `$OUT_DIR/NAME.rs` and gives its path. Tells cargo which files to watch, and of any
-    /// warnings. An output that is up to date is left as it is, and so is any after an error.
+    /// warnings. The file is left as it is if it is up to date, or if there is an error.
     pub fn try_compile(&self, name: &str) -> Result<PathBuf, Error> {
         let folder = self.folder().ok_or_else(|| {
             Error::unwritable(
@@ -256,7 +256,7 @@ impl Build {
             Input::Text { .. } => None,
         });
         for input in files.chain(imported.paths()) {
-            // Cargo would always find a file that this script has just written changed.
+            // If cargo watched a file that this script writes, it would run the script every time.
             if !generated.as_ref().is_some_and(|out| input.starts_with(out)) {
                 println!("cargo:rerun-if-changed={}", input.display());
             }
@@ -290,7 +290,7 @@ impl Build {
         // A folder given to `out_dir` may hold the user's sources, which are not generated files.
         let generated = cargo_out_dir();
         let scratch = generated.clone().filter(|_| in_build_script());
-        // Before the check, since an editor is most wanted when that fails.
+        // The record is left before the check, since an editor needs it most when that fails.
         if let Some(folder) = &scratch {
             record::leave(folder, self.set.as_deref().or(name), &self.inputs);
         }

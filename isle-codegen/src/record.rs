@@ -82,7 +82,7 @@ impl BuildRecord {
     }
 }
 
-/// Leaves the record of a set in a build script's `OUT_DIR`. A build does not fail for want of one.
+/// Leaves the record of a set in a build script's `OUT_DIR`. A failure here does not fail the build.
 pub(crate) fn leave(folder: &Path, name: Option<&str>, inputs: &[Input]) -> Option<()> {
     let (package, package_name) = (
         env::var_os("CARGO_MANIFEST_DIR")?,

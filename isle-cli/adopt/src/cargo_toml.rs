@@ -148,7 +148,7 @@ fn patch(document: &mut DocumentMut, source: &str, paths: &BTreeSet<String>) {
         let entry = InlineTable::from_iter(package.into_iter().chain([("path", path.as_str())]));
         set_entry(entries, key, entry);
     }
-    // Any others are for versions that nothing asks for. Ours need no keeping.
+    // The remaining entries are for versions that nothing asks for. Remove those that we wrote.
     for key in &keys[paths.len()..] {
         if entries.get(key).and_then(our_path).is_some() {
             entries.remove(key);
@@ -223,8 +223,8 @@ fn undo_entry(mut key: KeyMut<'_>, entry: &mut Item) -> Option<()> {
     Some(())
 }
 
-/// Sets an entry, and keeps the comments around it. Unless it was ours already, one more says how to
-/// undo that.
+/// Sets an entry, and keeps the comments around it. Unless we had written the entry already, a new
+/// comment says how to undo the change.
 fn set_entry(table: &mut dyn TableLike, name: &str, entry: InlineTable) {
     let (mut entry, mut above) = (Value::InlineTable(entry), String::new());
     match table.get_key_value(name) {

@@ -79,7 +79,8 @@ impl Changes {
         outcomes.fold(Ok(()), Result::and)
     }
 
-    /// The files that differ from before, by their paths from `root`. One folder is named whole.
+    /// The files that differ from before, by their paths from `root`. Changes inside the folder
+    /// `whole` are reported as that folder.
     pub fn changed_below(&self, root: &Path, whole: &str) -> Vec<String> {
         let changed = self
             .before

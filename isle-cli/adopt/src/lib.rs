@@ -97,7 +97,7 @@ fn set_up(folder: &Path, from: Option<&str>, changes: &mut Changes) -> Result<St
 }
 
 /// The project's uses of cranelift-isle. A git dependency need not ask for any version, so a stale
-/// stand-in would still fit it: our patches of those are lifted meanwhile.
+/// stand-in would still satisfy it. Our patches of git sources are therefore removed while cargo is asked.
 fn survey(root: &Path) -> Result<graph::Graph> {
     let mut lifted = Changes::default();
     lifted.remember(&root.join("Cargo.lock"))?;

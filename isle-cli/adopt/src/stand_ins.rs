@@ -31,7 +31,8 @@ pub fn folder_name(found: &Use) -> String {
 /// Writes the stand-in of each use, and removes any others.
 pub fn write(root: &Path, uses: &[&Use], changes: &mut Changes) -> Result<()> {
     let mut files = BTreeMap::new();
-    // Cranelift gets compact code, so where nobody edits its rules the rest need not be compiled.
+    // Cranelift gets compact code and imports no Rust types. If it is the only user, and comes from
+    // outside the project, the generator's optional features need not be compiled.
     let is_edited =
         |found: &&Use| found.user != "cranelift-codegen" || found.manifest.starts_with(root);
     let features = if uses.iter().any(is_edited) {

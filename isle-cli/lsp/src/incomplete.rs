@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use isle_codegen::RuleSet;
 use isle_syntax::{Code, Diagnostic, Sources};
 
-/// Up to this many different unknown names may be slips. More than that mean a missing file.
+/// Up to this many different unknown names may be typing errors. More suggest a missing file.
 const MAX_SLIPS: usize = 10;
 
 /// A message names this many of the unknown names.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use isle_codegen::{BuildRecord, Manifest, ManifestError, RuleSet};
 
-/// The one name of a file, even if it is not saved yet.
+/// The canonical path of a file, even if it is not saved yet.
 pub fn canonical(path: &Path) -> PathBuf {
     let in_real_folder = || {
         Some(
@@ -36,7 +36,7 @@ pub struct Found {
     pub errors: Vec<ManifestError>,
 }
 
-/// The folders must be absolute.
+/// Finds the rule sets in or above these folders, whose paths must be absolute.
 pub fn discover<'a>(folders: impl Iterator<Item = &'a Path>) -> Found {
     let folders: BTreeSet<&Path> = folders.collect();
     let manifests: BTreeSet<PathBuf> = folders
@@ -58,7 +58,7 @@ pub fn discover<'a>(folders: impl Iterator<Item = &'a Path>) -> Found {
             .iter_mut()
             .find(|set| is_build_of(&recorded, set))
         {
-            // The manifest is the newer word on all but what the build script writes.
+            // The manifest may be newer than the record, so only generated files are taken from the record.
             Some(set) => {
                 let mut generated = recorded.generated;
                 generated.retain(|file| !set.files.contains(file));

@@ -62,8 +62,8 @@ fn method(
     quote!(fn #name(&mut self #(, #names: #params)*) -> #result;)
 }
 
-/// Calls a `multi` extern and starts on its results. Written out in each loop, these three generic
-/// calls would cost rustc more than the loop's tests.
+/// Calls a `multi` extern and starts on its results. This is a function because its three
+/// generic calls, if repeated in each loop, would take rustc longer to compile than the loop itself.
 fn iterator(shared: &Shared<'_>, function: &ExternFunction, params: &[TokenStream]) -> TokenStream {
     let spelling = &shared.spelling;
     if shared.options.returns_iterators() {

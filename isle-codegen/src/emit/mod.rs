@@ -53,10 +53,10 @@ struct Shared<'a> {
     /// The terms that stand in for `cheapest` ones.
     helpers: &'a [(TermId, Helper)],
     rewrites: Vec<&'a isle_sema::Rewrite>,
-    /// For strings, and for comments.
+    /// The name of each file, as it is shown in string literals and as it is shown in comments.
     file_names: Vec<(String, String)>,
     coverage: Option<Numbering>,
-    /// Set if rules are traced.
+    /// The name of the method of `Context` that is told of each rule, if rules are traced.
     trace_method: Option<String>,
 }
 
@@ -161,7 +161,8 @@ fn run(shared: &Shared<'_>, job: &Job) -> TermCode {
     let items = match *job {
         Job::Term(term) => {
             let mut code = emit_term(shared, term);
-            // The index has these rules already, where they run.
+            // The rules of a `cheapest` term are emitted twice, to cost them and to run them. The
+            // index lists them once.
             if shared
                 .helpers
                 .iter()
@@ -327,7 +328,8 @@ fn assemble(shared: &Shared<'_>, codes: Vec<TermCode>) -> String {
     out
 }
 
-/// Leaves out sets that one of the few largest contains.
+/// The sets of cases that must be checked for duplicates. A subset of one of the 64 largest needs no
+/// check of its own.
 fn widest_sets(sets: BTreeSet<&(TypeId, Vec<Case>)>) -> Vec<&(TypeId, Vec<Case>)> {
     let mut sets: Vec<_> = sets.into_iter().collect();
     sets.sort_by_key(|(_, cases)| std::cmp::Reverse(cases.len()));

@@ -31,12 +31,12 @@ use super::spelling::{Spelling, ident, path};
 use crate::fingerprint::Fingerprint;
 use crate::names;
 
-/// The rules decide the names in generated code, and which of its parts are used. `warnings` covers
-/// every lint that only warns; the others are for hosts that deny them.
+/// The lints that generated code allows, since its names and its unused parts come from the rules.
+/// `warnings` covers every lint that only warns; the others are for hosts that deny them.
 const LINTS: &str = "warnings, unused_comparisons, unused_qualifications, nonstandard_style, irrefutable_let_patterns, bindings_with_variant_name, missing_debug_implementations, unreachable_pub, clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction";
 
-/// Lints that a host of cranelift-isle allows itself, or expects: of the generated items that it
-/// makes public, and of its own that only dead generated code uses.
+/// Lints that a host written for cranelift-isle may allow or `expect` itself. If it does, generated
+/// code must not allow them, or rustc would report the expectation as unfulfilled.
 const EXPECTABLE: &str = "unused, missing_docs, ";
 
 /// The attribute that keeps an item from setting off lints.

@@ -28,7 +28,7 @@ pub(crate) fn path(text: &str) -> TokenStream {
     text.parse().expect("it was validated")
 }
 
-/// A string literal, in which quotes of both kinds are escaped.
+/// A string literal, in which all but printable ASCII is escaped.
 pub(crate) fn string(text: &str) -> proc_macro2::Literal {
     format!("\"{}\"", text.escape_default())
         .parse()

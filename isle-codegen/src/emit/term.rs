@@ -49,11 +49,11 @@ pub(super) struct TermCode {
     pub exports: Vec<String>,
     /// The names of the variables.
     pub variables: FxHashSet<String>,
-    /// With the module of each.
+    /// The text of each helper function, after the number of its module in compact output.
     pub helpers: Vec<(u64, String)>,
-    /// Sets of cases that must differ.
+    /// The cases of each `match` on constants. rustc is made to check that their values differ.
     pub distinct: Vec<(TypeId, Vec<Case>)>,
-    /// Each rule's label and place.
+    /// The term's lines of the index at the end of the file: each rule's label and place.
     pub index: String,
 }
 
