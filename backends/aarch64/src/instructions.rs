@@ -14,5 +14,4 @@ const V31: PReg = PReg::new(31, RegClass::Float);
 include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
 
 #[cfg(test)]
-#[path = "samples.rs"]
 mod samples;

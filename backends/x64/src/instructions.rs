@@ -15,5 +15,4 @@ const MOVQ_LOAD: Opcode = Opcode::new("F3 0F 7E");
 include!(concat!(env!("OUT_DIR"), "/instructions.rs"));
 
 #[cfg(test)]
-#[path = "samples.rs"]
 mod samples;
