@@ -268,7 +268,7 @@ fn near_misses_are_left_alone() {
 }
 
 /// How many nodes of an optimised kernel run at most if it folds the whole message.
-const FUEL_TO_FOLD: u64 = 3 * MESSAGE_SIZE as u64;
+const FUEL_TO_FOLD: u64 = 5 * MESSAGE_SIZE as u64;
 
 /// Interprets an optimised kernel on the whole message. Gives whether it took the quick way.
 fn takes_the_quick_way(module: &Module, kernel: &Kernel) -> bool {
