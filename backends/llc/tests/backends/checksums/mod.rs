@@ -3,6 +3,7 @@
 mod kernel;
 
 use crate::differential::{Batch, parse};
+use crate::x64_levels;
 use fastrand::Rng;
 use isle_ir::{Interpreter, Module, Opcode, Stop, Type};
 use isle_llc::run::{Call, Ending, Runner};
@@ -66,6 +67,31 @@ fn heap_text() -> String {
     )
 }
 
+/// As [`heap_text`], with no library and no guard pages. The message is always at the start.
+fn bare_heap_text() -> String {
+    format!(
+        "data %heap writable {{ address %memory\n i64 {HEAP_SIZE} }}
+        data %memory writable {{ i8 {}\n zeros {HEAP_SIZE} }}
+        function %heap_with(i64, i64, i64, i64) -> i64 {{
+            gv0 = symbol colocated %heap
+        block0(v0: i64, v1: i64, v2: i64, v3: i64):
+            v4 = symbol_value.i64 gv0
+            v5 = load.i64 v4
+            jump block1(v3)
+        block1(v6: i64):
+            v7 = iadd_imm v6, -8
+            v8 = iadd v2, v7
+            v9 = iadd v5, v7
+            v10 = load.i64 v8
+            store v10, v9+{TABLE_PLACE}
+            brif v7, block1(v7), block2
+        block2:
+            return v4
+        }}\n",
+        list(message())
+    )
+}
+
 fn message() -> Vec<u8> {
     let mut rng = Rng::with_seed(0);
     (0..MESSAGE_SIZE).map(|_| rng.u8(..)).collect()
@@ -122,8 +148,8 @@ fn states(kernel: &Kernel, first: u64, length: usize) -> Vec<u64> {
 }
 
 /// Every length up to 300 bytes and some longer, against both guard pages; and every misalignment.
-fn batch(kernels: &[Kernel]) -> Batch {
-    let (mut text, mut calls, mut expected) = (heap_text(), Vec::new(), Vec::new());
+fn batch(kernels: &[Kernel], mut text: String) -> Batch {
+    let (mut calls, mut expected) = (Vec::new(), Vec::new());
     for (number, kernel) in kernels.iter().enumerate() {
         let (mut rng, stride) = (Rng::with_seed(number as u64), kernel.bytes_per_turn());
         text += &with_caller(kernel, &format!("k{number}"));
@@ -141,8 +167,8 @@ fn batch(kernels: &[Kernel]) -> Batch {
         let mut runs: Vec<(usize, usize)> = (0..64)
             .map(|place| (place, rng.usize(..states.len())))
             .collect();
-        let long = [states.len() - 1, 1024 / stride, 512 / stride];
-        for turns in (0..=300 / stride).chain(long) {
+        let long = [1024, 767, 512, 415].map(|bytes| bytes / stride);
+        for turns in (0..=300 / stride).chain(long).chain([states.len() - 1]) {
             runs.extend([(0, turns), (HEAP_SIZE - turns * stride, turns)]);
         }
         for (place, turns) in runs {
@@ -168,7 +194,7 @@ fn batch(kernels: &[Kernel]) -> Batch {
 
 /// Runs the kernels on both targets, and on x86-64 with the least that folding needs.
 fn check(kernels: &[Kernel]) {
-    let (batch, mut runner) = (batch(kernels), Runner::default());
+    let (batch, mut runner) = (batch(kernels, heap_text()), Runner::default());
     let least = Cpu::with_features(Arch::X64, &["pclmulqdq", "ssse3"]).unwrap();
     let options = Options {
         check_allocation: true,
@@ -211,6 +237,18 @@ fn random_kernels(count: u64) -> Vec<Kernel> {
 #[test]
 fn folded_loops_agree_with_the_interpreter() {
     random_kernels(4).chunks(36).for_each(check);
+}
+
+#[test]
+fn other_levels_of_x86_agree_with_the_interpreter() {
+    let mut kernels = random_kernels(2);
+    kernels.retain(|kernel| matches!(kernel.spelling, Spelling::Masked | Spelling::HeapTable(_)));
+    let mut batch = batch(&kernels, bare_heap_text());
+    let runs = batch.calls.into_iter().zip(batch.expected);
+    (batch.calls, batch.expected) = runs.filter(|(call, _)| call.args[0] == 0).unzip();
+    let nodes = &optimized(&kernels[0], Arch::X64).functions[0].nodes;
+    assert!(nodes.iter().any(|node| node.ty == Type::I64X8));
+    x64_levels::check(&batch, &[x64_levels::NEWEST, &["avx2", "pclmulqdq"]]);
 }
 
 #[test]
