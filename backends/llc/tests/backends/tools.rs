@@ -60,7 +60,7 @@ pub fn test_path(relative: &str) -> PathBuf {
 
 /// Our own files with `; run:` lines.
 pub fn own_files() -> Vec<PathBuf> {
-    ["clif", "clif/regressions"]
+    ["clif", "clif/regressions", "clif/tricks"]
         .iter()
         .flat_map(|directory| clif_files(&test_path(directory)))
         .collect()

@@ -1,7 +1,7 @@
 //! The passes, in the order in which they run.
 //!
 //! To add one, write `NAME.rs` here with a `pub fn run(job: &mut Job<'_>)`, and add its line.
-//! Each pass from `straighten` on may assume a function as the simplifier leaves it: nothing in it is
+//! Each pass from `solve_loops` on may assume a function as the simplifier leaves it: nothing in it is
 //! dead, and its nodes lie in the order of its control flow. `split_branches` must stay last.
 
 use crate::pipeline::{Pass, When};
@@ -22,6 +22,7 @@ passes! {
     split_wide: Always,
     expand: Unoptimized,
     simplify: Optimized,
+    solve_loops: BitTricks,
     straighten: BitTricks,
     recognize: BitTricks,
     regroup: BitTricks,

@@ -1,5 +1,6 @@
 //! Turns a bit trick that is written with control flow into straight code, where the recogniser can
-//! see it. A *region* is a loop whose trip count is constant, or a run of two-armed branches:
+//! see it. A *region* is a run of two-armed branches, or a loop whose trip count is constant or
+//! [may as well be](crate::swar::loops):
 //!
 //! ```text
 //! for _ in 0..8 { crc = if crc & 1 != 0 { crc >> 1 ^ P } else { crc >> 1 } }
@@ -12,17 +13,15 @@
 use super::{recognize, regroup};
 use crate::Flow;
 use crate::analysis::cost::operations;
-use crate::analysis::instructions;
 use crate::analysis::uses::last_users;
 use crate::edit::{Renaming, Transcript, jump};
 use crate::job::Job;
-use crate::swar::may_be_in_idiom;
+use crate::swar::loops::{self, Course, LastUsers, PureLoop, is_pure};
 use isle_ir::eval::chosen_edge;
 use isle_ir::{Block, BlockData, Edge, Function, Node, Opcode, Span, Tracer, Type, Value};
 use rustc_hash::FxHashSet;
 
-const MAX_LOOP_NODES: usize = 48;
-const MAX_PATH_NODES: usize = 64 * MAX_LOOP_NODES;
+const MAX_PATH_NODES: usize = 48 * loops::MAX_NODES;
 
 /// Fewer turns or branches than this make no idiom.
 const MIN_STEPS: usize = 4;
@@ -41,7 +40,8 @@ struct Fork {
 }
 
 enum Region<'a> {
-    Loop { blocks: &'a [Block], entry: usize },
+    /// Without a course, its own tests must turn out to be constant.
+    Loop(PureLoop<'a>, Option<Course>),
     Forks { head: Block, forks: Vec<Fork> },
 }
 
@@ -53,7 +53,8 @@ pub fn run(job: &mut Job<'_>) {
     if function.blocks.len() <= 2 {
         return;
     }
-    let regions = find_regions(function, flow);
+    let users = LastUsers::new();
+    let regions = find_regions(function, flow, &users);
     if regions.is_empty() {
         return;
     }
@@ -65,7 +66,7 @@ pub fn run(job: &mut Job<'_>) {
         regroup::run(&mut trial);
         operations(trial.body.function())
     };
-    let (editor, mut users) = (job.editor.open(function), None);
+    let editor = job.editor.open(function);
     let mut budget = BUDGET + BUDGET_PER_NODE * function.nodes.len();
     let mut renaming = Renaming::default();
     let mut changed = false;
@@ -75,7 +76,7 @@ pub fn run(job: &mut Job<'_>) {
         let exit = region.follow(&mut path, flow);
         let copied = path.span();
         let exit = exit.filter(|(_, arguments)| {
-            let users = users.get_or_insert_with(|| last_users(function));
+            let users = users.get_or_init(|| last_users(function));
             let escapes = |value: &&Value| users[value.index()].0 >= extent.end;
             let escaping = path.latest.keys().filter(escapes);
             let results = escaping.map(|&value| path.current(value));
@@ -103,16 +104,20 @@ pub fn run(job: &mut Job<'_>) {
 }
 
 /// The regions are disjoint, and each follows those that dominate it.
-fn find_regions<'a>(function: &Function, flow: &'a Flow) -> Vec<Region<'a>> {
+fn find_regions<'a>(function: &'a Function, flow: &'a Flow, users: &LastUsers) -> Vec<Region<'a>> {
     let mut regions = Vec::new();
     let mut inside_runs = FxHashSet::default();
 
     let mut rest = flow.order();
     while let [block, later @ ..] = rest {
-        if let Some(region @ Region::Loop { blocks, .. }) = pure_loop(function, flow, rest) {
-            regions.push(region);
-            rest = &rest[blocks.len()..];
-            continue;
+        if let Some(found) = PureLoop::at(function, flow, rest) {
+            let course = found.fixed_course(users);
+            let initial = function.list(function.edges[found.entry].args);
+            if course.is_some() || initial.iter().any(|&arg| function[arg].op.is_constant()) {
+                regions.push(Region::Loop(found, course));
+                rest = &rest[found.blocks.len()..];
+                continue;
+            }
         }
         rest = later;
         let first = (later.len() >= MIN_STEPS)
@@ -138,21 +143,6 @@ fn find_regions<'a>(function: &Function, flow: &'a Flow) -> Vec<Region<'a>> {
         }
     }
     regions
-}
-
-fn is_pure(function: &Function, block: Block) -> bool {
-    instructions(function, block).all(|inst| may_be_in_idiom(function, &function[inst]))
-}
-
-/// The loop at the start of `order`, if it is small and pure, and a constant enters it.
-fn pure_loop<'a>(function: &Function, flow: &Flow, order: &'a [Block]) -> Option<Region<'a>> {
-    let (blocks, entry) = flow.innermost_loop(order)?;
-    let region = Region::Loop { blocks, entry };
-    let initial = function.list(function.edges[entry].args);
-    let fits = region.extent(function).len() <= MAX_LOOP_NODES
-        && initial.iter().any(|&arg| function[arg].op.is_constant())
-        && blocks.iter().all(|&block| is_pure(function, block));
-    fits.then_some(region)
 }
 
 #[inline]
@@ -208,10 +198,7 @@ impl Region<'_> {
     /// Where its nodes lie. Only estimates rest on this.
     fn extent(&self, function: &Function) -> Span {
         let (start, end) = match self {
-            Self::Loop { blocks, .. } => (
-                function[blocks[0]].params.start,
-                function[blocks[blocks.len() - 1]].body.end,
-            ),
+            Self::Loop(found, _) => return found.extent,
             Self::Forks { head, forks } => (
                 function.terminator(*head).0,
                 function[forks[forks.len() - 1].join].params.start,
@@ -225,7 +212,7 @@ impl Region<'_> {
 
     fn follow(&self, path: &mut Transcript<'_>, flow: &Flow) -> Option<Exit> {
         match self {
-            Self::Loop { blocks, entry } => follow_loop(path, flow, blocks[0], *entry),
+            Self::Loop(found, course) => follow_loop(path, flow, found, *course),
             Self::Forks { forks, .. } => {
                 let (last, others) = forks.split_last()?;
                 for fork in others {
@@ -244,7 +231,7 @@ impl Region<'_> {
         path.editor.push(jump(exit));
         let (body, editor) = (path.span(), &mut *path.editor);
         match *self {
-            Self::Loop { blocks, .. } => editor.function.blocks[blocks[0].index()].body = body,
+            Self::Loop(found, _) => editor.function.blocks[found.header().index()].body = body,
             Self::Forks { head, .. } => {
                 let block = editor.add_block(Span::default(), body, head);
                 let (args, function) = (Span::default(), &mut editor.function);
@@ -259,10 +246,11 @@ impl Region<'_> {
 fn follow_loop(
     path: &mut Transcript<'_>,
     flow: &Flow,
-    header: Block,
-    entry: usize,
+    found: &PureLoop<'_>,
+    course: Option<Course>,
 ) -> Option<Exit> {
-    let (mut edge, mut arguments) = (entry, path.arguments(entry));
+    let header = found.header();
+    let (mut edge, mut arguments) = (found.entry, path.arguments(found.entry));
     let mut turns = 0;
     // A block may be empty, so the number of nodes alone would not end an endless loop.
     for _ in 0..MAX_PATH_NODES {
@@ -276,6 +264,12 @@ fn follow_loop(
         turns += usize::from(block == header);
         path.copy(block, arguments);
         let branch = path.editor[path.editor.function.terminator(block)];
+        let mut edges = branch.edges().range();
+        if let Some(course) = course.filter(|course| edges.contains(&course.exit)) {
+            edge = edges.find(|&edge| (edge == course.exit) == (turns == course.turns))?;
+            arguments = path.arguments(edge);
+            continue;
+        }
         let condition = branch.operands().first();
         let way =
             match condition.map(|&condition| path.editor[path.current(condition)].as_constant()) {

@@ -31,6 +31,10 @@ pub fn transfer(node: &Node, from: Type, operands: [Operand<'_>; 3]) -> Option<M
             let count = applied(y, |y| y & u64::from(node.ty.bits() - 1));
             tabulated(&count, |count| Some(meaning(node, from, [k, count, 0])))
         }
+        (Opcode::Icmp, [Form(x), Form(y), _]) if matches!(node.int_cc(), IntCC::Eq | IntCC::Ne) => {
+            let difference = zipped(x, y, |x, y| x ^ y);
+            two_valued(&difference, |bits| meaning(node, from, [bits, 0, 0]))
+        }
         (op, [Form(x), Form(y), Constant(_)]) if op.arity() == 2 => merge(op, node.ty, x, y),
         (Opcode::Bitselect, [Constant(chosen), Form(x), Form(y)]) => {
             Some(zipped(x, y, |x, y| x & chosen | y & !chosen))
@@ -121,7 +125,17 @@ fn with_constant(node: &Node, from: Type, x: &Matrix, k: u64) -> Option<Matrix> 
             parity.unknown = u64::from(2 * bits - 2);
             parity
         }
-        Icmp if !tests_sign(node.int_cc(), from, k) => return None,
+        // A comparison with a power of two reads only the bits from there up.
+        Icmp if !tests_sign(node.int_cc(), from, k) => {
+            let bound = match node.int_cc() {
+                IntCC::Ult | IntCC::Uge => k,
+                IntCC::Ule | IntCC::Ugt => k.wrapping_add(1),
+                _ => return None,
+            };
+            bound.is_power_of_two().then_some(())?;
+            let upper = applied(x, |x| x & bound.wrapping_neg());
+            two_valued(&upper, |x| meaning(node, from, [x, k, 0]))?
+        }
         Icmp | Sshr | Rotr | Sextend | Bswap | Bitrev => {
             applied(x, |x| meaning(node, from, [x, k, 0]))
         }

@@ -6,6 +6,9 @@ use crate::Cost;
 use isle_ir::{Opcode, Value};
 use std::collections::BinaryHeap;
 
+/// A load that hits the cache.
+const LOAD: Cost = Cost::new(3, 5);
+
 /// What an expression's speed depends on, where it stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
@@ -96,6 +99,8 @@ pub fn estimate(
         // Both targets have an and-not.
         let cost = if node.op == Opcode::Bnot && by_and {
             Cost::new(0, 0)
+        } else if node.op.effects().reads() {
+            LOAD
         } else {
             cost_of(node.op)
         };

@@ -1,7 +1,10 @@
-//! Computes the matrix of a value over an input, on demand and once.
+//! Computes the matrix of a value over its inputs, on demand and once.
 
+use super::bits::is_word_operation;
 use super::fuel::Fuel;
 use super::matrix::Matrix;
+use super::survey::is_narrow_load;
+use super::tables::{Tables, extended};
 use super::{affine, sum};
 use isle_ir::{Function, Value};
 use rustc_hash::FxHashMap;
@@ -23,7 +26,7 @@ pub enum Algebra {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MatrixId(u32);
 
-/// The first node that has no form over the input. No input below it can do better.
+/// Where a form could not be made. No input that is earlier than this node can do better.
 #[derive(Clone, Copy)]
 pub struct Obstacle(pub Value);
 
@@ -33,11 +36,19 @@ pub enum Operand<'a> {
     Form(&'a Matrix),
 }
 
+/// What an analysis reads: a function, and the constant tables that it loads from.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub body: &'a Function,
+    pub tables: &'a Tables,
+}
+
 #[derive(Default)]
 pub struct Forms {
     matrices: Vec<Matrix>,
     /// For each matrix with unknown bits, the node at which they arose.
     doubts: Vec<Option<Value>>,
+    /// By the value and its input.
     known: FxHashMap<(Value, Value, Algebra), Result<MatrixId, Obstacle>>,
 }
 
@@ -49,6 +60,20 @@ impl std::ops::Index<MatrixId> for Forms {
     }
 }
 
+/// The form of `value` over all of `inputs`, whose columns follow one another in that order. They
+/// must be distinct words. No bit of the result is unknown.
+pub fn joint_form(
+    code: Code<'_>,
+    value: Value,
+    inputs: &[Value],
+    algebra: Algebra,
+    fuel: &mut Fuel,
+) -> Option<Matrix> {
+    let mut forms = Forms::default();
+    let id = forms.over(code, value, inputs, algebra, fuel).ok()?;
+    Some(forms.matrices.swap_remove(id.0 as usize))
+}
+
 impl Forms {
     pub fn clear(&mut self) {
         self.matrices.clear();
@@ -58,62 +83,86 @@ impl Forms {
 
     /// Forgets everything, ids included, if there is much of it.
     pub fn limit_memory(&mut self) {
-        if self.known.len() > MAX_KEPT {
+        if self.known.len().max(self.matrices.len()) > MAX_KEPT {
             self.clear();
         }
     }
 
-    /// Every path from `value` must lead to `input` or to a constant. No bit of the result is unknown.
+    /// The form of `value` over `input`. No bit of it is unknown.
     pub fn of(
         &mut self,
-        body: &Function,
+        code: Code<'_>,
         value: Value,
         input: Value,
         algebra: Algebra,
         fuel: &mut Fuel,
     ) -> Result<MatrixId, Obstacle> {
+        self.over(code, value, &[input], algebra, fuel)
+    }
+
+    /// Results are remembered by the first input alone, so several inputs need a fresh `Forms`.
+    fn over(
+        &mut self,
+        code: Code<'_>,
+        value: Value,
+        inputs: &[Value],
+        algebra: Algebra,
+        fuel: &mut Fuel,
+    ) -> Result<MatrixId, Obstacle> {
         let id = Evaluation {
             forms: self,
-            body,
-            input,
+            code,
+            inputs,
             algebra,
             fuel,
         }
         .form(value, 0)?;
         self.doubts[id.0 as usize].map_or(Ok(id), |doubt| Err(Obstacle(doubt)))
     }
+
+    #[inline]
+    pub fn keep(&mut self, matrix: Matrix) -> MatrixId {
+        self.matrices.push(matrix);
+        self.doubts.push(None);
+        MatrixId(self.matrices.len() as u32 - 1)
+    }
 }
 
 struct Evaluation<'a> {
     forms: &'a mut Forms,
-    body: &'a Function,
-    input: Value,
+    code: Code<'a>,
+    inputs: &'a [Value],
     algebra: Algebra,
     fuel: &'a mut Fuel,
 }
 
 impl Evaluation<'_> {
     fn form(&mut self, value: Value, depth: u32) -> Result<MatrixId, Obstacle> {
-        let key = (value, self.input, self.algebra);
+        let key = (value, self.inputs[0], self.algebra);
         if let Some(&known) = self.forms.known.get(&key) {
             return known;
         }
         if depth > MAX_DEPTH || self.fuel.burn().is_none() {
             return Err(Obstacle(value));
         }
-        let form = if value == self.input {
-            Ok(self.identity())
-        } else {
-            self.derive(value, depth)
+        let form = match self.inputs.iter().position(|&input| input == value) {
+            Some(position) => Ok(self.input(position)),
+            None => self.derive(value, depth),
         };
         self.forms.known.insert(key, form);
         form
     }
 
     fn derive(&mut self, value: Value, depth: u32) -> Result<MatrixId, Obstacle> {
+        let Code { body, tables } = self.code;
+        let operands = match tables.lookup(value) {
+            Some(lookup) => std::slice::from_ref(&lookup.index),
+            None if is_word_operation(body, &body[value]) => body[value].operands(),
+            None => return Err(Obstacle(value)),
+        };
         let mut ids = [None; 3];
-        for (id, &operand) in ids.iter_mut().zip(self.body[value].operands()) {
-            if !self.body[operand].op.is_constant() {
+        for (id, &operand) in ids.iter_mut().zip(operands) {
+            if !body[operand].op.is_constant() {
                 *id = Some(self.form(operand, depth + 1)?);
             }
         }
@@ -122,39 +171,55 @@ impl Evaluation<'_> {
             .flatten()
             .filter_map(|id| self.forms.doubts[id.0 as usize]);
         let culprit = doubts.max().unwrap_or(value);
-        let id = self.transfer(value, ids).ok_or(Obstacle(culprit))?;
+        let matrix = self.transfer(value, ids);
+        let matrix = matrix.filter(|matrix| matrix.unknown != body[value].ty.mask());
+        // A sum that cannot be cut into fields may still serve as the input, as `x + 1` does in the
+        // population count of `x + 1`.
+        let floor = match self.algebra {
+            Algebra::Affine => culprit,
+            Algebra::Sum => operands[0],
+        };
+        let id = self.forms.keep(matrix.ok_or(Obstacle(floor))?);
         self.forms.doubts[id.0 as usize] = (self.forms[id].unknown != 0).then_some(culprit);
         Ok(id)
     }
 
-    // This and `transfer` hold matrices, which must stay out of the recursion's frames.
-    #[inline(never)]
-    fn identity(&mut self) -> MatrixId {
-        let ty = self.body[self.input].ty;
-        self.keep(Matrix::input(ty, 0, ty.bits() as usize))
+    fn input(&mut self, position: usize) -> MatrixId {
+        let ty = |&input: &Value| self.code.body[input].ty;
+        let bits = |inputs: &[Value]| inputs.iter().map(|input| ty(input).bits() as usize).sum();
+        let (first, total) = (bits(&self.inputs[..position]), bits(self.inputs));
+        let node = &self.code.body[self.inputs[position]];
+        let mut matrix = Matrix::input(node.ty, first, total);
+        // The upper bits of a narrow load are no inputs of their own.
+        if self.inputs.len() > 1 && is_narrow_load(node) {
+            let stored = self.code.body.access_type(node);
+            matrix.apply(|bits| extended(node, stored, bits & stored.mask()));
+        }
+        self.forms.keep(matrix)
     }
 
+    /// Kept out of line, so that the frames of the recursion stay small.
     #[inline(never)]
-    fn transfer(&mut self, value: Value, ids: [Option<MatrixId>; 3]) -> Option<MatrixId> {
-        let node = &self.body[value];
+    fn transfer(&self, value: Value, ids: [Option<MatrixId>; 3]) -> Option<Matrix> {
+        let Code { body, tables } = self.code;
+        let node = &body[value];
+        if let Some(lookup) = tables.lookup(value) {
+            let (index, entry) = (&self.forms[ids[0]?], |index| lookup.entry(index));
+            return match self.algebra {
+                Algebra::Affine => affine::tabulated(index, entry),
+                Algebra::Sum => sum::tabulated(index, body[lookup.index].ty, node.ty, entry),
+            };
+        }
         let mut operands = [Operand::Constant(0); 3];
         for ((operand, id), &source) in operands.iter_mut().zip(ids).zip(node.operands()) {
-            *operand = id.map_or(Operand::Constant(self.body[source].bits()), |id| {
+            *operand = id.map_or(Operand::Constant(body[source].bits()), |id| {
                 Operand::Form(&self.forms[id])
             });
         }
-        let from = self.body[*node.operands().first()?].ty;
-        let matrix = match self.algebra {
+        let from = body[node.operand(0)].ty;
+        match self.algebra {
             Algebra::Affine => affine::transfer(node, from, operands),
             Algebra::Sum => sum::transfer(node, from, operands),
-        };
-        Some(self.keep(matrix.filter(|matrix| matrix.unknown != node.ty.mask())?))
-    }
-
-    #[inline]
-    fn keep(&mut self, matrix: Matrix) -> MatrixId {
-        self.forms.matrices.push(matrix);
-        self.forms.doubts.push(None);
-        MatrixId(self.forms.matrices.len() as u32 - 1)
+        }
     }
 }

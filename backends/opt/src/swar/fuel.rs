@@ -30,4 +30,11 @@ impl Fuel {
         self.0 = self.0.checked_sub(1)?;
         Some(())
     }
+
+    /// Pays for steps that have been taken already.
+    #[must_use]
+    pub fn burn_many(&mut self, steps: usize) -> Option<()> {
+        self.0 = self.0.saturating_sub(steps as u32);
+        (self.0 > 0).then_some(())
+    }
 }

@@ -1,8 +1,11 @@
 //! A function's nodes, the drafts that rules offer for them, and the result of taking some offers.
 
+use super::frontier::Pieces;
+use super::scan::resized;
+use super::tables::is_signed_load;
 use crate::analysis::uses::count_uses;
 use crate::edit::Editor;
-use isle_ir::{Function, Node, Value};
+use isle_ir::{Effects, Function, MemFlags, Node, Opcode, Type, Value};
 
 #[derive(Default)]
 pub struct Edits {
@@ -19,6 +22,15 @@ struct Replacement {
     result: Value,
     /// The drafts that `result` needs, from the last back.
     drafts: Vec<Value>,
+    wide_load: Option<WideLoad>,
+    /// Loads from tables, which cannot fault and so may go once they are unused.
+    lookups: Vec<Value>,
+}
+
+/// A draft that is to take the place of narrow loads, which are in the order of their addresses.
+struct WideLoad {
+    draft: Value,
+    pieces: Vec<Value>,
 }
 
 pub struct Graph<'a> {
@@ -26,6 +38,8 @@ pub struct Graph<'a> {
     edits: &'a mut Edits,
     /// How many drafts belong to offers that were taken.
     settled: usize,
+    /// The one that the current offers use.
+    wide_load: Option<WideLoad>,
 }
 
 impl<'a> Graph<'a> {
@@ -37,6 +51,7 @@ impl<'a> Graph<'a> {
             body,
             edits,
             settled: 0,
+            wide_load: None,
         }
     }
 
@@ -57,7 +72,22 @@ impl<'a> Graph<'a> {
         Value((self.body.nodes.len() + self.edits.drafts.len() - 1) as u32)
     }
 
+    pub fn draft_wide_load(&mut self, Pieces { loads, whole }: Pieces) -> Value {
+        let draft = self.draft(whole);
+        self.wide_load = Some(WideLoad {
+            draft,
+            pieces: loads,
+        });
+        draft
+    }
+
+    /// Whether the current offers would do away with this load.
+    pub fn is_piece(&self, value: Value) -> bool {
+        (self.wide_load.as_ref()).is_some_and(|wide| wide.pieces.contains(&value))
+    }
+
     pub fn discard_drafts(&mut self) {
+        self.wide_load = None;
         self.edits.drafts.truncate(self.settled);
     }
 
@@ -76,7 +106,8 @@ impl<'a> Graph<'a> {
         self.edits.uses.get(value.index()) == Some(&0)
     }
 
-    /// Replaces `root` with `result`, which needs `drafts` and has no need of `dropped`.
+    /// Replaces `root` with `result`, which needs `drafts` and has no need of `dropped`. The only
+    /// loads among those are pieces of the wide load, and lookups in constant tables.
     pub fn replace(&mut self, root: Value, result: Value, drafts: Vec<Value>, dropped: &[Value]) {
         let operands = |values: &[Value]| -> Vec<Value> {
             values
@@ -95,10 +126,16 @@ impl<'a> Graph<'a> {
                 *uses = uses.saturating_add_signed(change);
             }
         }
+        let is_lookup = |&value: &Value| {
+            self.node(value).op.effects() == Effects::READS && !self.is_piece(value)
+        };
+        let lookups = dropped.iter().copied().filter(is_lookup).collect();
         self.edits.replacements.push(Replacement {
             root,
             result,
             drafts,
+            wide_load: self.wide_load.take(),
+            lookups,
         });
         self.settled = self.edits.drafts.len();
     }
@@ -123,7 +160,17 @@ impl Edits {
             draft.map_or(value, |draft| made[draft])
         };
         for replacement in &self.replacements {
-            for draft in replacement.drafts.iter().rev() {
+            for &lookup in &replacement.lookups {
+                let node = &mut editor.function.nodes[lookup.index()];
+                *node = node.with_flags(node.flags() | MemFlags::NOTRAP);
+            }
+            let wide_load = replacement.wide_load.as_ref().map(|wide| {
+                let position = wide.draft.index() - first_draft;
+                made[position] = merge_loads(editor, self.drafts[position], &wide.pieces);
+                wide.draft
+            });
+            let drafts = replacement.drafts.iter().rev();
+            for draft in drafts.filter(|&&draft| Some(draft) != wide_load) {
                 let mut node = self.drafts[draft.index() - first_draft];
                 for operand in node.operands_mut() {
                     *operand = actual(&made, *operand);
@@ -133,4 +180,26 @@ impl Edits {
             editor.replace(replacement.root, actual(&made, replacement.result));
         }
     }
+}
+
+/// Makes `whole` where the first of `pieces` runs, and gives their users their parts of it.
+fn merge_loads(editor: &mut Editor, whole: Node, pieces: &[Value]) -> Value {
+    let first = *pieces.iter().min().expect("a wide load has pieces");
+    let word = editor.insert(first, whole);
+    for &piece in pieces {
+        let load = editor[piece];
+        let stored = editor.function.access_type(&load);
+        let mut make = |node| editor.insert(piece, node);
+        let start = 8 * (load.offset() - whole.offset()) as u64;
+        let start = make(Node::constant(Type::I8, start));
+        let shifted = make(Node::new(Opcode::Ushr, whole.ty, &[word, start]));
+        let bits = resized(shifted, whole.ty, stored, &mut make);
+        let part = if is_signed_load(&load) {
+            make(Node::new(Opcode::Sextend, load.ty, &[bits]))
+        } else {
+            resized(bits, stored, load.ty, &mut make)
+        };
+        editor.replace(piece, part);
+    }
+    word
 }

@@ -87,23 +87,44 @@ impl Linear<'_> {
     }
 
     pub fn swapped_bytes(&self) -> Option<(u32, u64)> {
-        self.rotation_after(Some(self.shape.ty.bits() - 8).filter(|&flip| flip != 0)?)
+        self.rotation_after(self.byte_swap()?)
     }
 
     pub fn reversed_bits(&self) -> Option<(u32, u64)> {
         self.rotation_after(self.shape.ty.bits() - 1)
     }
 
-    /// `M x = pdep(pext(x, from), to)`, where the masks have equally many bits.
+    /// `M x = Q pdep(pext(P x, from), to)`, where the masks have equally many bits. `P` takes bit
+    /// `i` to bit `i ^ before`, and `Q` takes it to `i ^ after`.
+    fn ordered_move_between(&self, before: u32, after: u32) -> Option<(u64, u64)> {
+        let (mut from, mut to) = (0, 0);
+        for bit in 0..self.shape.ty.bits() {
+            let column = self.columns().get((bit ^ before) as usize);
+            let Some(column) = column.filter(|&&column| column != 0) else {
+                continue;
+            };
+            let place = 1 << (column.ilog2() ^ after);
+            (column.is_power_of_two() && place > to).then_some(())?;
+            (from, to) = (from | 1 << bit, to | place);
+        }
+        Some((from, to))
+    }
+
+    /// What a byte swap does to the number of a bit, if the type has more than one byte.
+    fn byte_swap(&self) -> Option<u32> {
+        Some(self.shape.ty.bits() - 8).filter(|&flip| flip != 0)
+    }
+
     pub fn ordered_move(&self) -> Option<(u64, u64)> {
-        let mut previous = 0;
-        let ascends = |(_, column): (u32, u64)| {
-            column.is_power_of_two() && std::mem::replace(&mut previous, column) < column
-        };
-        self.matrix
-            .used_columns()
-            .all(ascends)
-            .then_some((self.shape.read, self.shape.written))
+        self.ordered_move_between(0, 0)
+    }
+
+    pub fn swapped_move(&self) -> Option<(u64, u64)> {
+        self.ordered_move_between(self.byte_swap()?, 0)
+    }
+
+    pub fn move_then_swap(&self) -> Option<(u64, u64)> {
+        self.ordered_move_between(0, self.byte_swap()?)
     }
 
     /// `M x = (x & mask) * factor`: copies of `x` that do not meet.
@@ -174,7 +195,26 @@ impl Linear<'_> {
     }
 
     pub fn swapped_byte_map(&self) -> Option<u64> {
-        self.byte_map_after(Some(self.shape.ty.bits() as usize - 8).filter(|&flip| flip != 0)?)
+        self.byte_map_after(self.byte_swap()? as usize)
+    }
+
+    /// `M x = bytemap(data, P x)` at 64 bits, where `P` takes byte `i` to byte `i ^ flip`. With `x` as
+    /// the rows, each of its bytes decides one bit of every byte of the result.
+    fn transposed_map_after(&self, flip: usize) -> Option<u64> {
+        const LOW_BITS: u64 = 0x0101_0101_0101_0101;
+        let columns: &[u64; 64] = self.columns().try_into().ok()?;
+        let for_place = |place: usize, bit: usize| columns[8 * ((7 - place) ^ flip) + bit];
+        let data = (0..8).fold(0, |data, bit| data | (for_place(0, bit) & LOW_BITS) << bit);
+        let holds = |place, bit| for_place(place, bit) == (data >> bit & LOW_BITS) << place;
+        (0..64).all(|n| holds(n / 8, n % 8)).then_some(data)
+    }
+
+    pub fn transposed_map(&self) -> Option<u64> {
+        self.transposed_map_after(0)
+    }
+
+    pub fn swapped_transposed_map(&self) -> Option<u64> {
+        self.transposed_map_after(7)
     }
 
     /// The columns up to the last that is used, and the mask of them.

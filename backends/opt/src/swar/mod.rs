@@ -8,28 +8,33 @@
 //! goes through the optimiser again. Running out of fuel only loses an optimisation.
 
 pub(crate) mod affine;
+pub(crate) mod bits;
 mod bytes;
 mod context;
 mod estimate;
 pub(crate) mod forms;
-mod fuel;
+mod frontier;
+pub(crate) mod fuel;
 mod graph;
+mod joint;
 pub(crate) mod kinds;
 mod logic;
+pub(crate) mod loops;
 pub(crate) mod matrix;
 mod product;
 mod regroup;
+pub(crate) mod scan;
 mod setting;
 mod sum;
 mod survey;
+pub(crate) mod tables;
 mod window;
 
-pub(crate) use survey::may_be_in_idiom;
-
 use crate::{Flow, Support};
+use bits::Evaluator;
 use context::{Segment, rules};
 use estimate::{Estimate, estimate};
-use forms::{Algebra, Forms, MatrixId, Obstacle};
+use forms::{Algebra, Code, Forms, MatrixId, Obstacle};
 use fuel::Fuel;
 use graph::{Edits, Graph};
 use isle_ir::Tracer;
@@ -42,7 +47,10 @@ const MAX_INPUTS: usize = 256;
 const FAR_FORMS: u32 = 8;
 const NEAR_INPUTS: usize = 24;
 
-/// The tables of the search, kept between functions.
+/// How many of the inputs before a scan's first steps are tried as the word that it scans.
+const MAX_SCANNED: usize = 4;
+
+/// The memory of the search, kept between functions.
 #[derive(Default)]
 pub(crate) struct Recognizer {
     survey: Survey,
@@ -52,6 +60,7 @@ pub(crate) struct Recognizer {
 
 /// The state of the search, and the context of the rules.
 struct Search<'a> {
+    code: Code<'a>,
     graph: Graph<'a>,
     survey: &'a Survey,
     forms: &'a mut Forms,
@@ -68,19 +77,20 @@ struct Search<'a> {
 }
 
 impl Recognizer {
-    /// Gives the replacements for `body`'s idioms, if it has any.
+    /// Gives the replacements for the code's idioms, if it has any.
     pub fn run(
         &mut self,
-        body: &Function,
+        code: Code<'_>,
         flow: &Flow,
         support: &Support,
         tracer: &mut Tracer,
     ) -> Option<&Edits> {
-        self.survey.run(body);
+        self.survey.run(code);
         self.survey.roots.first()?;
         self.forms.clear();
         let mut search = Search {
-            graph: Graph::new(body, &mut self.edits),
+            code,
+            graph: Graph::new(code.body, &mut self.edits),
             survey: &self.survey,
             forms: &mut self.forms,
             flow,
@@ -101,11 +111,12 @@ impl Recognizer {
         self.edits.if_any()
     }
 
-    /// Gives the replacements that sort `body`'s unions of fields by source. It must be what `run`
+    /// Gives the replacements that sort the code's unions of fields by source. It must be what `run`
     /// last saw, or what that became.
     pub fn regroup(&mut self, body: &Function) -> Option<&Edits> {
         self.survey.tangles.first()?;
-        self.survey.run(body);
+        let tables = &tables::Tables::default();
+        self.survey.run(Code { body, tables });
         let mut graph = Graph::new(body, &mut self.edits);
         regroup::regroup(&mut graph, &self.survey.tangles);
         self.edits.if_any()
@@ -123,9 +134,15 @@ impl Search<'_> {
         }) {
             return;
         }
+        let outline = self.survey[root];
+        if outline.may_join_loads() && self.improve_loads(root).is_some()
+            || outline.may_interleave() && self.improve_pair(root).is_some()
+        {
+            return;
+        }
         (self.floors, self.forms_left) = ([Value(0); 2], FAR_FORMS);
         inputs.clear();
-        if self.survey[root].has_one_input() {
+        if outline.has_one_input() {
             inputs.extend(
                 self.survey
                     .inputs(self.graph.body, root)
@@ -133,18 +150,38 @@ impl Search<'_> {
                     .take_while(|_| self.fuel.burn().is_some()),
             );
         }
+        let first_scanned = match outline.may_scan() {
+            true => inputs.partition_point(|&input| self.survey[input].may_scan()),
+            false => inputs.len(),
+        };
+        let scanned = first_scanned..first_scanned + MAX_SCANNED;
         while let Some(input) = inputs.pop() {
             if inputs.len() < NEAR_INPUTS {
                 self.forms_left = FAR_FORMS;
             }
-            self.extent = self.survey[root].size().min(root.0 - input.0);
-            let segment = Segment { root, input };
+            self.extent = outline.size().min(root.0 - input.0);
+            let segment = Segment {
+                root,
+                input,
+                known: None,
+            };
             if self.take_best(root, |search, offers| {
-                rules::constructor_idiom_of_one(search, segment, offers)
+                rules::constructor_idiom_of_one(search, segment, offers);
+                if scanned.contains(&inputs.len()) {
+                    offers.extend(search.scan(root, input));
+                }
             }) {
                 return;
             }
         }
+    }
+
+    /// An offer for `root`, if it depends only on the zeros at one end of `input`.
+    fn scan(&mut self, root: Value, input: Value) -> Option<Value> {
+        let Code { body, tables } = self.code;
+        let mut evaluator = Evaluator::new(body, Some(tables));
+        let formula = scan::formula(&mut evaluator, root, input, &mut self.fuel)?;
+        Some(formula.build(input, body[input].ty, &mut |node| self.graph.draft(node)))
     }
 
     /// Whether the expression could be large enough for `op` to be an improvement.
@@ -153,14 +190,18 @@ impl Search<'_> {
         (self.support.cost)(op).work < self.extent.saturating_mul(WORK_PER_NODE)
     }
 
-    fn form(&mut self, Segment { root, input }: Segment, algebra: Algebra) -> Option<MatrixId> {
+    fn form(&mut self, segment: Segment, algebra: Algebra) -> Option<MatrixId> {
+        let Segment { root, input, known } = segment;
+        if let Some((its_algebra, id)) = known {
+            return (its_algebra == algebra).then_some(id);
+        }
         let is_hopeless = algebra == Algebra::Sum && self.survey[root].sums < 2;
         if is_hopeless || input < self.floors[algebra as usize] || self.forms_left == 0 {
             return None;
         }
         let form = self
             .forms
-            .of(self.graph.body, root, input, algebra, &mut self.fuel);
+            .of(self.code, root, input, algebra, &mut self.fuel);
         match form {
             Ok(_) => self.forms_left -= 1,
             Err(Obstacle(obstacle)) => self.floors[algebra as usize] = obstacle,
@@ -197,6 +238,7 @@ impl Search<'_> {
     fn judge(&mut self, root: Value, offer: Value) -> Option<Verdict> {
         self.graph.count_uses();
         let Self {
+            code,
             graph,
             fuel,
             support,
@@ -209,7 +251,12 @@ impl Search<'_> {
             support.cost,
             fuel,
         )?;
-        let is_input = |value| new.inputs.contains(&value) || !is_followed(graph.node(value));
+        let is_inside = |value| {
+            is_followed(graph.node(value))
+                || code.tables.lookup(value).is_some()
+                || graph.is_piece(value)
+        };
+        let is_input = |value| new.inputs.contains(&value) || !is_inside(value);
         let old = estimate(graph, root, is_input, support.cost, fuel)?;
         let setting = setting::setting(graph.body, self.flow, root, &new.inputs, fuel);
         new.beats(&old, setting).then(|| Verdict {

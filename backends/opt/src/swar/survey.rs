@@ -1,8 +1,9 @@
 //! One quick pass that finds the few nodes at which an idiom could end. Most functions have none,
 //! and pay for nothing else.
 
+use super::forms::Code;
 use super::window::constant;
-use isle_ir::{Function, Node, Opcode, Value};
+use isle_ir::{Function, IntCC, Node, Opcode, Type, Value};
 
 /// The least number of operations in an idiom of one input, and of terms in one of two.
 const MIN_SIZE: u8 = 3;
@@ -10,6 +11,11 @@ const MIN_TERMS: u8 = 4;
 
 /// The least number of bit fields in a union that is worth sorting.
 const MIN_FIELDS: u8 = 8;
+
+/// The least number of steps in a scan for the first one, and of tests of single bits in an idiom
+/// that interleaves two inputs. A table counts for as many.
+const MIN_SCANS: u8 = 3;
+const MIN_TESTS: u8 = 4;
 
 /// Hashes are full of short sums of shifts, such as `rotl(x, 7) ^ rotl(x, 18) ^ x >> 3`. With fewer
 /// operations than this, they are not worth a matrix.
@@ -20,7 +26,8 @@ const MAX_CLIMB: usize = 64;
 
 const CONSTANT: Value = Value(u32::MAX);
 
-/// What the shape of the graph says about a node. The counts are those of a tree, and saturate.
+/// What the shape of the graph says about a node. It only guides the search, and proves nothing. A
+/// node that is used twice counts twice, and the counts saturate.
 #[derive(Clone, Copy)]
 pub struct Outline {
     /// The earliest value from which followed operations alone compute this one: often itself.
@@ -35,6 +42,13 @@ pub struct Outline {
     terms: u8,
     /// Masked or shifted values that have been joined here.
     fields: u8,
+    /// Steps since the source such as a scan takes: choices, comparisons, and `x | x >> k`.
+    scans: u8,
+    /// Tests of single bits, and whether a second source has been joined since the first of them.
+    tests: u8,
+    is_interleaved: bool,
+    /// Narrow loads that have been joined here, or 0 if anything else has.
+    loads: u8,
     /// Whether all the operations only shift, xor and add.
     only_mixes: bool,
 }
@@ -49,6 +63,10 @@ impl Outline {
             sums: 0,
             terms: 0,
             fields: 0,
+            scans: 0,
+            tests: 0,
+            is_interleaved: false,
+            loads: 0,
             only_mixes: true,
         }
     }
@@ -71,6 +89,18 @@ impl Outline {
 
     pub fn has_many_terms(&self) -> bool {
         self.terms >= MIN_TERMS
+    }
+
+    pub fn may_scan(&self) -> bool {
+        self.scans >= MIN_SCANS
+    }
+
+    pub fn may_interleave(&self) -> bool {
+        self.is_interleaved && self.tests >= MIN_TESTS
+    }
+
+    pub fn may_join_loads(&self) -> bool {
+        self.loads >= 2 && self.fields > 0
     }
 }
 
@@ -134,12 +164,23 @@ pub fn is_followed(node: &Node) -> bool {
     is_known && node.ty.is_int() && node.ty.is_basic()
 }
 
-/// `(hash ^ data) * constant` is the usual step of a hash, and of no idiom.
+/// Whether the node loads an integer that could be part of a wider one.
+#[inline]
+pub fn is_narrow_load(node: &Node) -> bool {
+    use Opcode::*;
+    matches!(
+        node.op,
+        Uload8 | Sload8 | Uload16 | Sload16 | Uload32 | Sload32
+    ) || node.op == Load && matches!(node.ty, Type::I8 | Type::I16 | Type::I32)
+}
+
+/// As [`is_followed`], but for `(hash ^ data) * constant`, which is the usual step of a hash.
 #[inline]
 pub fn may_be_in_idiom(body: &Function, node: &Node) -> bool {
     let is_hash_step = node.op == Opcode::Imul
         && body[node.operand(0)].op == Opcode::Bxor
         && !makes_copies(body, node)
+        && !may_mask_lowest_one(body, &body[node.operand(0)])
         && constant(body, node.operand(1)).is_some();
     is_followed(node) && !is_hash_step
 }
@@ -151,7 +192,27 @@ fn makes_copies(body: &Function, node: &Node) -> bool {
         && constant(body, node.operand(1)).is_some_and(|k| k > 0xffff && k.count_ones() <= 8)
 }
 
-/// Shifts, xor and addition do, unless they join the two halves of a rotate.
+/// Whether an xor has the shape of `x ^ (x - 1)`.
+#[inline]
+fn may_mask_lowest_one(body: &Function, xor: &Node) -> bool {
+    let is_sum = |sum: Value, x: Value| body[sum].op == Opcode::Iadd && body[sum].operand(0) == x;
+    is_sum(xor.operand(0), xor.operand(1)) || is_sum(xor.operand(1), xor.operand(0))
+}
+
+/// Whether the node keeps one bit of its operand and drops the rest.
+#[inline]
+fn tests_one_bit(body: &Function, node: &Node) -> bool {
+    let k = || constant(body, node.operand(1));
+    match node.op {
+        Opcode::Band => k().is_some_and(u64::is_power_of_two),
+        Opcode::Ushr | Opcode::Sshr => k() == Some((node.ty.bits() - 1).into()),
+        Opcode::Icmp => matches!(node.int_cc(), IntCC::Slt | IntCC::Sge) && k() == Some(0),
+        _ => false,
+    }
+}
+
+/// Whether the node is one that hashes use: a shift, an xor or an addition, unless it joins the two
+/// halves of a rotate.
 #[inline]
 fn mixes(body: &Function, node: &Node) -> bool {
     use Opcode::*;
@@ -166,16 +227,21 @@ fn mixes(body: &Function, node: &Node) -> bool {
 
 impl Survey {
     /// Operands must come before their users.
-    pub fn run(&mut self, body: &Function) {
+    pub fn run(&mut self, code: Code<'_>) {
         use Opcode::*;
+        let body = code.body;
         self.roots.clear();
         self.tangles.clear();
         // Every idiom has one of these, so only what follows from them can be a root.
-        let is_seed = |node: &Node| matches!(node.op, Band | Bor | Bxor | Ushr);
+        let is_seed = |node: &Node| match node.op {
+            Band | Bor | Bxor | Ushr => true,
+            Select => body[node.operand(1)].op == Ishl || body[node.operand(2)].op == Ishl,
+            _ => false,
+        };
         let Some(first) = body.nodes.iter().position(is_seed) else {
             return;
         };
-        let count = body.nodes.len();
+        let (count, has_tables) = (body.nodes.len(), !code.tables.is_empty());
         self.states.clear();
         self.states.resize(count, State::Unknown);
         if self.outlines.len() < count {
@@ -189,42 +255,54 @@ impl Survey {
                 || is_promising(0)
                 || is_promising(1)
                 || node.op.arity() == 3 && is_promising(2)
+                || has_tables && code.tables.lookup(value).is_some()
             {
-                self.consider(body, value, node);
+                self.consider(code, value, node);
             }
         }
     }
 
     #[inline(never)]
-    fn consider(&mut self, body: &Function, value: Value, node: &Node) {
-        if !may_be_in_idiom(body, node) {
+    fn consider(&mut self, code: Code<'_>, value: Value, node: &Node) {
+        if !may_be_in_idiom(code.body, node) && code.tables.lookup(value).is_none() {
             return;
         }
-        self.outline_with_operands(body, value);
+        self.outline_with_operands(code, value);
         let outline = self[value];
-        if outline.has_one_input() | outline.has_many_terms() {
+        if outline.has_one_input()
+            | outline.has_many_terms()
+            | outline.may_interleave()
+            | outline.may_join_loads()
+        {
             self.roots.push(value);
         }
         if outline.fields >= MIN_FIELDS && outline.source == value {
             self.tangles.push(value);
         }
-        if outline.source != value || outline.terms > 0 || outline.fields > 0 {
+        if outline.source != value || outline.terms | outline.fields | outline.tests > 0 {
             self.states[value.index()] = State::Promising;
         }
     }
 
-    fn outline_with_operands(&mut self, body: &Function, root: Value) {
+    fn outline_with_operands(&mut self, Code { body, tables }: Code<'_>, root: Value) {
         let mut value = root;
         loop {
             let node = &body[value];
+            let index = tables.lookup(value).map(|lookup| &lookup.index);
+            let operands = index.map_or(node.operands(), std::slice::from_ref);
             let is_unknown = |operand: &&Value| self.states[operand.index()] == State::Unknown;
             self.outlines[value.index()] = if node.op == Opcode::Iconst {
                 Outline::leaf(CONSTANT)
-            } else if !may_be_in_idiom(body, node) {
-                Outline::leaf(value)
-            } else if let Some(&operand) = node.operands().iter().find(is_unknown) {
+            } else if !may_be_in_idiom(body, node) && index.is_none() {
+                Outline {
+                    loads: is_narrow_load(node).into(),
+                    ..Outline::leaf(value)
+                }
+            } else if let Some(&operand) = operands.iter().find(is_unknown) {
                 self.pending.push(std::mem::replace(&mut value, operand));
                 continue;
+            } else if let Some(&index) = index {
+                self.outline_of_lookup(value, index)
             } else {
                 self.outline(body, value, node)
             };
@@ -233,6 +311,23 @@ impl Survey {
                 return;
             };
             value = user;
+        }
+    }
+
+    #[cold]
+    fn outline_of_lookup(&self, load: Value, index: Value) -> Outline {
+        let outline = self[index];
+        if outline.source == CONSTANT {
+            return Outline::leaf(load);
+        }
+        Outline {
+            cut: index,
+            size: outline.size.saturating_add(1),
+            sums: outline.sums.saturating_add(1),
+            scans: outline.scans.saturating_add(MIN_SCANS),
+            tests: outline.tests.saturating_add(MIN_TESTS),
+            only_mixes: false,
+            ..outline
         }
     }
 
@@ -249,10 +344,18 @@ impl Survey {
         };
         let mut outline = Outline { cut, ..first };
         let (mut joins, mut is_mixed) = (false, false);
+        let mut has_single_test = first.tests == 1;
         for (operand, part) in variables {
             joins = true;
             outline.terms = outline.terms.saturating_add(part.terms);
             outline.fields = outline.fields.saturating_add(part.fields);
+            outline.loads = match outline.loads.min(part.loads) {
+                0 => 0,
+                _ => outline.loads.saturating_add(part.loads),
+            };
+            has_single_test |= part.tests == 1;
+            outline.tests = outline.tests.saturating_add(part.tests);
+            outline.is_interleaved |= part.is_interleaved;
             is_mixed |= part.source != outline.source;
             if !is_mixed {
                 outline.cut = self.meeting(outline.cut, operand);
@@ -260,11 +363,12 @@ impl Survey {
                 outline.size = outline.size.saturating_add(part.size);
                 outline.joins = outline.joins.saturating_add(part.joins);
                 outline.sums = outline.sums.saturating_add(part.sums);
+                outline.scans = outline.scans.saturating_add(part.scans);
             }
         }
         let terms = match node.op {
             Icmp => 1,
-            Band if joins && node.ty == isle_ir::Type::I8 => outline.terms.max(1),
+            Band if joins && node.ty == Type::I8 => outline.terms.max(1),
             Band | Imul if joins => 1,
             Select => outline.terms.saturating_add(1),
             Bxor | Bor | Band | Ishl | Ushr | Uextend | Ireduce => outline.terms,
@@ -276,21 +380,41 @@ impl Survey {
             Band | Ishl | Ushr if !joins => 1,
             _ => 0,
         };
+        if joins && !(is_mixed && matches!(node.op, Bor | Bxor | Iadd)) {
+            outline.loads = 0;
+        }
         if is_mixed {
+            let keeps_tests = match node.op {
+                Bxor | Bor | Select => true,
+                Iadd | Isub | Icmp => has_single_test,
+                _ => false,
+            };
+            let tests = if keeps_tests { outline.tests } else { 0 };
             return Outline {
                 terms,
                 fields: outline.fields,
+                tests,
+                is_interleaved: tests > 0,
+                loads: outline.loads,
                 ..Outline::leaf(value)
             };
         }
+        let scans = match node.op {
+            Select | Icmp => 1,
+            Bor if joins => node.operands().contains(&outline.cut).into(),
+            Ushr if !joins && cut == node.operand(1) => MIN_SCANS,
+            _ => 0,
+        };
         Outline {
+            scans: outline.scans.saturating_add(scans),
+            tests: (outline.tests).saturating_add(tests_one_bit(body, node).into()),
             size: outline.size.saturating_add(1),
             joins: outline
                 .joins
                 .saturating_add((joins || makes_copies(body, node)).into()),
             sums: outline
                 .sums
-                .saturating_add((joins && matches!(node.op, Iadd | Isub)).into()),
+                .saturating_add((joins && matches!(node.op, Iadd | Isub | Select)).into()),
             terms,
             only_mixes: outline.only_mixes && mixes(body, node),
             ..outline

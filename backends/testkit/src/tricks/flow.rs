@@ -6,7 +6,7 @@ use isle_ir::{IntCC, Opcode, Type};
 
 impl<'a> Word<'a> {
     /// `if self != 0 { then() } else { other }`
-    fn branch(self, then: impl FnOnce() -> Self, other: Self) -> Self {
+    pub(super) fn branch(self, then: impl FnOnce() -> Self, other: Self) -> Self {
         let builder = || self.pen.builder.borrow_mut();
         let spelling = self.pick(3);
         if spelling == 2 {
@@ -104,6 +104,37 @@ pub fn with_control_flow() -> Vec<Trick> {
         ("loop_crc16_xmodem", &[I16], |x, y| {
             repeat(8, [x ^ y << 8], |_, [crc]| {
                 [(crc & 0x8000).branch(|| crc << 1 ^ 0x1021, crc << 1)]
+            })[0]
+        }),
+        ("loop_crc32c_bit_by_bit", &[I32], |x, y| {
+            repeat(8, [x, y], |_, [crc, data]| {
+                let shifted = crc >> 1;
+                let feedback = (crc ^ data) & 1;
+                [feedback.branch(|| shifted ^ CRC_32C, shifted), data >> 1]
+            })[0]
+        }),
+        ("loop_crc16_bit_by_bit", &[I16], |x, y| {
+            repeat(8, [x], |bit, [crc]| {
+                let data = bit_at(y, bit.constant(7) - bit);
+                let differs = (crc >> 15).compare(IntCC::Ne, data);
+                [differs.branch(|| crc << 1 ^ 0x1021, crc << 1)]
+            })[0]
+        }),
+        ("loop_crc32c_augmented", &[I32], |x, y| {
+            repeat(8, [x, y], |_, [crc, data]| {
+                let shifted = (crc >> 1).join(data << 31);
+                [(crc & 1).branch(|| shifted ^ CRC_32C, shifted), data >> 1]
+            })[0]
+        }),
+        ("loop_count_if", WIDE, |x, y| {
+            repeat(x.bits(), [y], |bit, [count]| {
+                let mask = x.constant(1).binary(Opcode::Ishl, bit);
+                [(x & mask).branch(|| count + 1, count)]
+            })[0]
+        }),
+        ("loop_count_zeros", WIDE, |x, _| {
+            repeat(x.bits(), [x.constant(0)], |bit, [count]| {
+                [bit_at(x, bit).is_zero().branch(|| count + 1, count)]
             })[0]
         }),
         ("loop_multiply", ANY, |x, y| {

@@ -144,6 +144,31 @@ pub fn rotate(x: Word<'_>, count: u32) -> Word<'_> {
     (x << count).join(x >> (x.bits() - count))
 }
 
+/// Moves each field of `x` to another place, given as its start, its mask and its new start.
+pub fn move_fields<'a>(x: Word<'a>, fields: [(u32, u64, u32); 4]) -> Word<'a> {
+    x.gather(
+        fields.map(|(from, mask, to)| (x >> from & mask) << to),
+        Word::join,
+    )
+}
+
+/// Mirrors a square of 8 by 8 bits in a diagonal, by swapping the bits of each mask with those at
+/// its distance.
+pub fn mirror(x: Word<'_>, swaps: [(u64, u32); 3]) -> Word<'_> {
+    x.shuffled(swaps)
+        .into_iter()
+        .fold(x, |x, (mask, distance)| {
+            let changed = (x >> distance ^ x) & mask;
+            x ^ changed ^ changed << distance
+        })
+}
+
+pub const TRANSPOSE: [(u64, u32); 3] = [
+    (0x00aa_00aa_00aa_00aa, 7),
+    (0x0000_cccc_0000_cccc, 14),
+    (0x0000_0000_f0f0_f0f0, 28),
+];
+
 pub fn parity(x: Word<'_>) -> Word<'_> {
     match x.pick(3) {
         1 => prefix_xor(x) >> (x.bits() - 1),

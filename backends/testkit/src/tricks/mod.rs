@@ -2,7 +2,9 @@
 
 mod flow;
 pub mod idioms;
+mod loops;
 mod pen;
+mod tables;
 
 use flow::with_control_flow;
 pub use pen::{Pen, Word};
@@ -10,7 +12,7 @@ pub use pen::{Pen, Word};
 use fastrand::Rng;
 use idioms::*;
 use isle_ir::Type::{I8, I16, I32, I64};
-use isle_ir::{Builder, Function, IntCC, Node, Opcode, Signature, Type};
+use isle_ir::{Builder, Function, IntCC, Node, Opcode, Signature, Type, Value};
 
 pub const CRC_32: u64 = 0xedb8_8320;
 pub const CRC_32C: u64 = 0x82f6_3b78;
@@ -126,12 +128,23 @@ pub fn all() -> Vec<Trick> {
         ("reverse_bits", ANY, |x, _| reverse(x, 1, x.bits())),
         ("reverse_each_byte", WORDS, |x, _| reverse(x, 1, 8)),
         ("triple_each_byte", ANY, |x, _| triple_bytes(x)),
+        ("decode_utf8", &[I32], |x, _| {
+            move_fields(x, [(0, 7, 18), (8, 63, 12), (16, 63, 6), (24, 63, 0)])
+        }),
+        ("split_base64", &[I32], |x, _| {
+            move_fields(x, [(18, 63, 0), (12, 63, 8), (6, 63, 16), (0, 63, 24)])
+        }),
+        ("transpose", &[I64], |x, _| mirror(x, TRANSPOSE)),
+        ("quarter_turn", &[I64], |x, _| {
+            mirror(reverse(x, 8, 64), TRANSPOSE)
+        }),
         ("rotate", ANY, |x, _| rotate(x, 3)),
         ("parity", ANY, |x, _| parity(x)),
         ("parity_mask", ANY, |x, _| {
             -parity(x & 0xfedc_ba98_7654_32f7)
         }),
         ("popcount", ANY, |x, _| popcount(x)),
+        ("popcount_of_sum", WIDE, |x, _| popcount(x + 77)),
         ("broadcast_byte", WIDE, |x, _| broadcast_byte(x)),
         ("run_starts", ANY, |x, _| {
             without(x, x.shift(Opcode::Ishl, 1))
@@ -152,7 +165,13 @@ pub fn all() -> Vec<Trick> {
         }),
         ("first_zero_byte", WORDS, |x, _| first_zero_byte(x)),
     ];
-    [Trick::at_each_width(table), with_control_flow()].concat()
+    [
+        Trick::at_each_width(table),
+        with_control_flow(),
+        loops::with_loops_on_data(),
+        tables::with_tables(),
+    ]
+    .concat()
 }
 
 /// The function with one fault: a wrong bit in a mask, a wrong count, a step missing, or a wrong
@@ -163,6 +182,11 @@ pub fn near_miss(function: &Function, rng: &mut Rng) -> Function {
     changed.name += &format!("_miss_{}", rng.u32(..));
     while changed.nodes == function.nodes {
         let node = &mut changed.nodes[rng.usize(..function.nodes.len())];
+        // What the result is must not come to depend on where the stack lies.
+        let is_address = |&value: &Value| function[value].op == StackAddr;
+        if node.operands().iter().any(is_address) {
+            continue;
+        }
         let with = |op, operands: &[_]| Node::new(op, node.ty, operands);
         *node = match (node.op, rng.bool()) {
             (Iconst, true) => Node::constant(node.ty, node.bits() ^ 1 << rng.u32(..node.ty.bits())),

@@ -100,6 +100,10 @@ impl<'a> Word<'a> {
         self.build(|builder| builder.icmp(cc, self.value, other.value))
     }
 
+    pub fn is_zero(self) -> Self {
+        self.compare(IntCC::Eq, self.constant(0))
+    }
+
     pub fn select(self, if_set: Self, if_clear: Self) -> Self {
         self.build(|builder| {
             builder.ternary(Opcode::Select, self.value, if_set.value, if_clear.value)

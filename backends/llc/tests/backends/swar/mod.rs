@@ -2,6 +2,8 @@
 
 mod choices;
 mod eager;
+mod limits;
+mod listings;
 mod recognition;
 mod results;
 mod streams;

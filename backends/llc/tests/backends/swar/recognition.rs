@@ -40,7 +40,18 @@ fn spelling_does_not_matter() {
         operations.retain(|op| {
             matches!(
                 op,
-                Clmul | Clmulhi | Pdep | Pext | Bytemap | Crc32 | Crc32c | Popcnt | Bswap | Bitrev
+                Clmul
+                    | Clmulhi
+                    | Pdep
+                    | Pext
+                    | Bytemap
+                    | Crc32
+                    | Crc32c
+                    | Popcnt
+                    | Bswap
+                    | Bitrev
+                    | Clz
+                    | Ctz
             )
         });
         operations.sort_by_key(|&op| op as u8);
@@ -65,8 +76,7 @@ fn spelling_does_not_matter() {
             let found = special(Cpu::full(arch), &function);
             if found != expected {
                 missed.push(format!(
-                    "{arch} %{}: {found:?}, not {expected:?}",
-                    function.name
+                    "{arch}: {found:?}, not {expected:?}, for {function}"
                 ));
             }
         }

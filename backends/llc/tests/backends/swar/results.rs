@@ -3,7 +3,7 @@
 use super::eager;
 use crate::differential::{Batch, Config, parse};
 use fastrand::Rng;
-use isle_ir::{Function, Module, Type};
+use isle_ir::{Function, Interpreter, Module, Type};
 use isle_llc::run::{Call, Ending, Runner, interpret};
 use isle_testkit::tricks::{self, Trick, near_miss};
 
@@ -12,11 +12,11 @@ fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("SWAR_SEEDS").map_or(2, |count| count.parse().unwrap())
 }
 
-/// Zero and each basis vector, which fix an affine map, and then words that are sparse, dense, or
-/// full of equal bytes.
+/// Zero and each basis vector, which fix an affine map and meet each class of a scan, and then words
+/// that are sparse, dense, or full of equal bytes.
 fn inputs(ty: Type, rng: &mut Rng) -> Vec<[u64; 2]> {
     let mut inputs = vec![[0, 0], [u64::MAX; 2]];
-    inputs.extend((0..ty.bits()).map(|bit| [1 << bit, 0]));
+    inputs.extend((0..ty.bits()).map(|bit| [1 << bit, rng.u64(..) >> bit]));
     for _ in 0..8 {
         let [a, b, c] = [(); 3].map(|()| rng.u64(..));
         let bytes = [0, 1, 0x22, 0x7f, 0x80, 0xff, b as u8, a as u8];
@@ -34,9 +34,10 @@ fn optimizing() -> impl Iterator<Item = Config> {
 }
 
 /// Executes the functions, and what the eager target makes of them, on both targets.
+/// A fault can make a loop endless or an index too large, so calls that do not return are left out.
 fn check(functions: Vec<Function>, runner: &mut Runner) {
-    let mut rng = Rng::with_seed(1);
-    let mut calls = Vec::new();
+    let (module, mut rng) = (Module::from(functions), Rng::with_seed(1));
+    let (functions, mut calls) = (&module.functions, Vec::new());
     for (function, data) in functions.iter().enumerate() {
         let inputs = inputs(data.signature.params[0].ty, &mut rng);
         calls.extend(inputs.into_iter().map(|args| Call {
@@ -44,19 +45,23 @@ fn check(functions: Vec<Function>, runner: &mut Runner) {
             args: args.into(),
         }));
     }
-    let forced: Vec<_> = functions.iter().map(eager::rewritten).collect();
-    let mut batch = Batch::new(functions.iter().map(Function::to_string).collect(), |_| {
-        calls
-    });
+    let mut interpreter = Interpreter::new(&module);
+    let returns = |call: Call| {
+        interpreter.fuel = 4_000;
+        let results = interpreter.call(call.function, &call.args).ok()?;
+        Some((call, Ending::Returned(results)))
+    };
+    let (calls, expected) = calls.into_iter().filter_map(returns).unzip();
+    let mut batch = Batch {
+        text: String::new(),
+        module: module.clone(),
+        calls,
+        expected,
+        loose_nan: vec![false; functions.len()],
+    };
     batch.check(optimizing(), runner);
-    for set in 0..forced[0].len() {
-        batch.module = Module {
-            data: Vec::new(),
-            functions: forced
-                .iter()
-                .map(|versions| versions[set].clone())
-                .collect(),
-        };
+    for forced in eager::rewritten(functions) {
+        batch.module = Module::from(forced);
         batch.check(optimizing().filter(|config| config.features), runner);
     }
 }
@@ -84,16 +89,7 @@ fn near_misses_keep_their_own_results() {
         let misses = tricks::all()
             .into_iter()
             .flat_map(|trick| [None, Some(seed + 1000)].map(|spelling| miss(&trick, spelling)));
-        // A fault in a loop's counter can make it endless.
-        let ends = |function: &Function| {
-            let functions = vec![function.clone()];
-            let call = Call {
-                function: 0,
-                args: vec![0, 0],
-            };
-            super::ends_soon(&Module::from(functions), &call)
-        };
-        check(misses.filter(ends).collect(), &mut runner);
+        check(misses.collect(), &mut runner);
     }
 }
 
@@ -163,10 +159,8 @@ fn every_8_and_16_bit_input() {
             .all(|ending| matches!(ending, Ending::Returned(_)))
     );
 
-    let forced: Vec<_> = functions.iter().map(eager::rewritten).collect();
-    let forced =
-        (0..forced[0].len()).map(|set| module(&mut forced.iter().map(|versions| &versions[set])));
-    for module in forced.chain([original.clone()]) {
+    let forced = eager::rewritten(&functions).map(|forced| module(&mut forced.iter()));
+    for module in forced.into_iter().chain([original.clone()]) {
         for config in optimizing().filter(|config| config.features) {
             let endings = runner
                 .run(&mut config.compiler(), &module, &calls(0xffff))

@@ -1,0 +1,290 @@
+//! Loops that look for a word's lowest or highest one.
+//!
+//! ```text
+//! while x != 0 { n += 1; x >>= 1 }     becomes     n += 32 - clz(x)
+//! ```
+//!
+//! The loop is run to its end once for each [class](crate::swar::scan) of the word. Each value that
+//! it leaves must fit a formula, or be a progression whose number of turns does.
+
+use super::{Drafts, LastUsers, PureLoop, Solution, Way};
+use crate::analysis::instructions;
+use crate::swar::bits::{Bits, Evaluator};
+use crate::swar::scan::{End, Formula};
+use isle_ir::{Block, Node, Opcode, Type, Value};
+use rustc_hash::FxHashMap;
+
+const MAX_INPUTS: usize = 4;
+const MAX_TURNS: u32 = 65;
+
+/// How many blocks after the loop a run follows, to find where its exits meet, and their size.
+const MAX_STOPS: usize = 6;
+const MAX_STOP_NODES: usize = 16;
+
+/// What the loop does for one class of the word.
+struct Run {
+    zeros: u32,
+    /// How often it goes back to the header.
+    turns: u32,
+    /// The last value of each node of the loop, where that is known.
+    values: Vec<Option<u64>>,
+    /// The places that it reaches next, in order. There are none if it never ends.
+    stops: Vec<Stop>,
+}
+
+struct Stop {
+    /// None stands for a return.
+    block: Option<Block>,
+    /// For each, the value that it was passed on from, and its bits if they are known.
+    arguments: Vec<(Value, Option<u64>)>,
+}
+
+/// Makes the code for a loop that scans `word`.
+struct Writer<'a> {
+    pure_loop: &'a PureLoop<'a>,
+    word: Value,
+    end: End,
+    drafts: Drafts,
+}
+
+impl Run {
+    fn stop_at(&self, block: Option<Block>) -> Option<&Stop> {
+        self.stops.iter().find(|stop| stop.block == block)
+    }
+}
+
+impl PureLoop<'_> {
+    pub(super) fn solve_scan(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        users: &LastUsers,
+    ) -> Option<Solution> {
+        let words = self.inputs().into_iter().take(MAX_INPUTS);
+        let mut attempts = words.flat_map(|word| End::BOTH.map(|end| (word, end)));
+        attempts.find_map(|(word, end)| {
+            let runs = self.runs(evaluator, word, end)?;
+            let writer = Writer {
+                pure_loop: self,
+                word,
+                end,
+                drafts: Drafts::new(self.function),
+            };
+            writer.solution(&runs, users)
+        })
+    }
+
+    /// A run for each class of `word` that can reach the loop, in order.
+    fn runs(&self, evaluator: &mut Evaluator<'_>, word: Value, end: End) -> Option<Vec<Run>> {
+        evaluator.reset();
+        let classes = end.classes(self.function[word].ty, evaluator.get(word));
+        let mut runs: Vec<Run> = Vec::new();
+        for (zeros, class) in classes {
+            evaluator.reset();
+            evaluator.assume(word, class.tracked());
+            if self.may_be_entered(evaluator) {
+                runs.push(self.run(evaluator, zeros, class.max() == 0)?);
+            }
+            // A loop that ignores the word would take the longest to run, and gain nothing.
+            if let [first, second] = &runs[..]
+                && first.turns == second.turns
+                && !self.heeds(evaluator, word, end, first.turns)
+            {
+                return None;
+            }
+        }
+        Some(runs)
+    }
+
+    /// Whether the loop takes other than `turns` turns if the one is at the far end of the word.
+    fn heeds(&self, evaluator: &mut Evaluator<'_>, word: Value, end: End, turns: u32) -> bool {
+        let ty = self.function[word].ty;
+        evaluator.reset();
+        evaluator.assume(word, end.class(ty, ty.bits() - 1));
+        (self.run(evaluator, 0, false)).is_none_or(|run| run.turns != turns)
+    }
+
+    fn run(&self, evaluator: &mut Evaluator<'_>, zeros: u32, may_be_endless: bool) -> Option<Run> {
+        let (mut edge, mut turns) = (self.entry, 0);
+        let stops = loop {
+            self.pass(evaluator, edge);
+            edge = self.run_turn(evaluator, None)?;
+            if self.leaves_by(edge) {
+                break self.stops(evaluator, edge);
+            }
+            turns += 1;
+            if turns > MAX_TURNS {
+                (may_be_endless && self.is_endless(evaluator, edge)).then_some(())?;
+                break Vec::new();
+            }
+        };
+        let values = self.extent.values();
+        Some(Run {
+            zeros,
+            turns,
+            values: values
+                .map(|value| evaluator.get(value).as_constant())
+                .collect(),
+            stops,
+        })
+    }
+
+    /// Forgets each parameter that changes, until a turn changes none. The loop is endless if it is
+    /// still sure to go on. `edge` has just ended a turn.
+    fn is_endless(&self, evaluator: &mut Evaluator<'_>, mut edge: usize) -> bool {
+        loop {
+            let params = self.params().values().zip(self.arguments(edge));
+            let changed: Vec<(Value, Bits)> = params
+                .filter_map(|(param, &next)| {
+                    let (now, any) = (evaluator.get(param), Bits::any(self.function[param].ty));
+                    (now != any && now != evaluator.get(next)).then_some((param, any))
+                })
+                .collect();
+            if changed.is_empty() {
+                return true;
+            }
+            (changed.into_iter()).for_each(|(param, any)| evaluator.assume(param, any));
+            match self.run_turn(evaluator, None) {
+                Some(next) if !self.leaves_by(next) => edge = next,
+                _ => return false,
+            }
+        }
+    }
+
+    /// Follows `edge` out of the loop, and on through blocks that a solution may skip.
+    fn stops(&self, evaluator: &mut Evaluator<'_>, mut edge: usize) -> Vec<Stop> {
+        let function = self.function;
+        let (mut stops, mut position) = (Vec::new(), self.extent.end);
+        let mut origins: FxHashMap<Value, Value> = FxHashMap::default();
+        let stop = |evaluator: &mut Evaluator<'_>, origins: &FxHashMap<_, _>, block, values| {
+            let traced = |value: &Value| {
+                let origin = *origins.get(value).unwrap_or(value);
+                (origin, evaluator.get(*value).as_constant())
+            };
+            let arguments = function.list(values).iter().map(traced).collect();
+            Stop { block, arguments }
+        };
+        while stops.len() < MAX_STOPS {
+            let (block, arguments) = (function.edges[edge].block, function.edges[edge].args);
+            let reached = stop(evaluator, &origins, Some(block), arguments);
+            let passed = reached.arguments.iter().map(|argument| argument.0);
+            origins.extend(function[block].params.values().zip(passed));
+            stops.push(reached);
+            let may_skip = function[block].params.start >= position
+                && self.flow.header(block) != Some(block)
+                && function[block].body.len() <= MAX_STOP_NODES
+                && instructions(function, block).all(|inst| function[inst].op.effects().is_pure());
+            if !may_skip {
+                break;
+            }
+            position = function[block].body.end;
+            self.pass(evaluator, edge);
+            let last = &function[function.terminator(block)];
+            if last.op == Opcode::Return {
+                stops.push(stop(evaluator, &origins, None, last.list()));
+            }
+            match self.way_out(evaluator, block) {
+                Some(next) => edge = next,
+                None => break,
+            }
+        }
+        stops
+    }
+}
+
+impl Writer<'_> {
+    fn solution(mut self, runs: &[Run], users: &LastUsers) -> Option<Solution> {
+        let PureLoop { function, flow, .. } = *self.pure_loop;
+        let bits = function[self.word].ty.bits();
+        let (nonzero, zero) = runs.split_at(runs.partition_point(|run| run.zeros < bits));
+        let mut places = nonzero.first()?.stops.iter().map(|stop| stop.block);
+        let meeting = places.find(|&at| nonzero.iter().all(|run| run.stop_at(at).is_some()))?;
+
+        // A zero word may end up elsewhere. Each group has its runs, and where they stop.
+        let stray = zero.first().filter(|run| run.stop_at(meeting).is_none());
+        let together = if stray.is_some() { nonzero } else { runs };
+        let way = self.way(together, meeting)?;
+        let mut groups = vec![(together, meeting)];
+        let if_zero = match stray.map(|run| run.stops.first()) {
+            None => None,
+            Some(None) => Some(Way::Nowhere),
+            Some(Some(stop)) => {
+                groups.push((zero, stop.block));
+                Some(self.way(zero, stop.block)?)
+            }
+        };
+
+        let mut results = Vec::new();
+        for value in self.pure_loop.escaping(users) {
+            let home = flow.block_of(function, value);
+            let sees_it = |at: Option<Block>| at.is_some_and(|at| flow.cfg.dominates(home, at));
+            let runs = groups.iter().filter(|group| sees_it(group.1));
+            let runs: Vec<&Run> = runs.flat_map(|group| group.0).collect();
+            if !runs.is_empty() {
+                results.push((value, self.last_value(&runs, value)?));
+            }
+        }
+        Some(Solution {
+            drafts: self.drafts,
+            results,
+            way,
+            if_zero: if_zero.map(|way| (self.word, way)),
+        })
+    }
+
+    /// The way to a place that all of `runs` reach.
+    fn way(&mut self, runs: &[Run], block: Option<Block>) -> Option<Way> {
+        let runs: Vec<&Run> = runs.iter().collect();
+        let stops = runs.iter().map(|run| run.stop_at(block));
+        let stops: Vec<&Stop> = stops.collect::<Option<_>>()?;
+        let arguments = (stops[0].arguments.iter().enumerate()).map(|(index, &(origin, _))| {
+            let passed = stops.iter().map(|stop| stop.arguments[index]);
+            match passed.clone().all(|argument| argument.0 == origin) {
+                true if origin.0 < self.pure_loop.extent.start => Some(origin),
+                true if self.pure_loop.holds(origin) => self.last_value(&runs, origin),
+                _ => {
+                    let ty = self.pure_loop.function[origin].ty;
+                    self.tabulated(&runs, ty, passed.map(|argument| argument.1))
+                }
+            }
+        });
+        let arguments = arguments.collect::<Option<_>>()?;
+        Some(match block {
+            Some(block) => Way::To(block, arguments),
+            None => Way::Return(arguments),
+        })
+    }
+
+    /// What `value`, a node of the loop, is at the end of these runs.
+    fn last_value(&mut self, runs: &[&Run], value: Value) -> Option<Value> {
+        let pure_loop = self.pure_loop;
+        let position = (value.0 - pure_loop.extent.start) as usize;
+        let values = runs.iter().map(|run| run.values[position]);
+        (self.tabulated(runs, pure_loop.function[value].ty, values)).or_else(|| {
+            let (param, is_next) = pure_loop.as_state(value)?;
+            let turns = runs.iter().map(|run| run.turns + u32::from(is_next));
+            let limit = turns.clone().max()?;
+            let progression = pure_loop.progression(param)?;
+            let turns =
+                self.tabulated(runs, progression.ty, turns.map(|turns| Some(turns.into())))?;
+            progression.after(turns, limit, &mut self.drafts)
+        })
+    }
+
+    /// A value that is each of `values` in the corresponding run.
+    fn tabulated(
+        &mut self,
+        runs: &[&Run],
+        ty: Type,
+        values: impl Iterator<Item = Option<u64>>,
+    ) -> Option<Value> {
+        let rows = runs.iter().zip(values);
+        let rows = rows.map(|(run, value)| Some((run.zeros, value?)));
+        let table: Vec<(u32, u64)> = rows.collect::<Option<_>>()?;
+        if table.iter().all(|row| row.1 == table[0].1) {
+            return Some(self.drafts.make(Node::constant(ty, table[0].1)));
+        }
+        let from = self.pure_loop.function[self.word].ty;
+        let formula = Formula::fit(self.end, from, ty, &table)?;
+        Some(formula.build(self.word, from, &mut |node| self.drafts.make(node)))
+    }
+}
