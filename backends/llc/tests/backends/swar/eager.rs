@@ -36,5 +36,6 @@ pub fn rewritten(functions: &[Function]) -> [Vec<Function>; 3] {
 const OPTIONS: Options = Options {
     optimize: true,
     swar: true,
+    vectorize: false,
     dump_after: PassSet::NONE,
 };
