@@ -12,7 +12,7 @@
 use super::turn::{Test, Turn};
 use isle_ir::{Format, Function, IntCC, Node, Opcode, Type, Value};
 
-/// No loop with a longer step is counted, so a step times a number of turns cannot overflow.
+/// No address, index or test may have a longer step, so a step times a number of turns cannot overflow.
 const MAX_STEP: u64 = 1 << 16;
 
 /// A constant plus multiples of some values, modulo the width of its type.
@@ -74,7 +74,7 @@ impl Induction {
         };
         for value in turn.values() {
             let sum = induction.sum_for(turn, value);
-            (induction.sums).push(sum.filter(|sum| sum.step.unsigned_abs() <= MAX_STEP));
+            induction.sums.push(sum);
         }
         let limits = turn.tests.iter().map(|test| induction.limit(turn, test));
         induction.limits = limits.collect::<Option<_>>()?;
@@ -169,7 +169,7 @@ impl Induction {
     }
 
     fn extend(&mut self, value: Value, index: Linear, is_signed: bool) -> Option<Linear> {
-        let step = Some(index.step).filter(|&step| step != 0)?;
+        let step = Some(index.step).filter(|&step| step != 0 && is_short(step))?;
         let mut known = self.extensions.iter_mut();
         match known.find(|known| known.is_signed == is_signed && known.index.terms == index.terms) {
             Some(known) => {
@@ -191,7 +191,10 @@ impl Induction {
 
     fn add_access(&mut self, turn: &Turn, inst: Value) {
         let node = &turn.code[inst];
-        let address = self.linear(address_operand(node)).cloned();
+        let address = self
+            .linear(address_operand(node))
+            .filter(|sum| is_short(sum.step))
+            .cloned();
         self.accesses.push(Access {
             inst,
             is_store: node.op.effects().writes(),
@@ -214,13 +217,17 @@ impl Induction {
             cc.inverted()
         };
         let step = self.step(tested)?;
-        (step != 0 && cc != IntCC::Eq).then_some(Limit {
+        (step != 0 && is_short(step) && cc != IntCC::Eq).then_some(Limit {
             tested,
             step,
             cc,
             limit,
         })
     }
+}
+
+fn is_short(step: i64) -> bool {
+    step.unsigned_abs() <= MAX_STEP
 }
 
 /// The address of a load or a store, without its offset.
@@ -243,7 +250,7 @@ impl Linear {
     }
 
     /// `self + other * factor`
-    fn plus(mut self, other: &Self, factor: i64, ty: Type) -> Self {
+    pub fn plus(mut self, other: &Self, factor: i64, ty: Type) -> Self {
         let add = |x: i64, y: i64| ty.sign_extend(x.wrapping_add(y.wrapping_mul(factor)) as u64);
         for &(value, count) in &other.terms {
             match self.terms.binary_search_by_key(&value, |term| term.0) {

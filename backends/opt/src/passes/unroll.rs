@@ -59,7 +59,8 @@ pub fn run(job: &mut Job<'_>) {
 
 fn is_worth_unrolling(turn: &Turn, induction: &Induction, support: &Support) -> bool {
     let counters = turn.next.len() as u32;
-    let own = || (turn.values().skip(turn.next.len())).filter(|&value| !turn.is_from_outside(value));
+    let own =
+        || (turn.values().skip(turn.next.len())).filter(|&value| !turn.is_from_outside(value));
     let work_of = |op| (support.cost)(op).work;
     let saving = counters * work_of(Opcode::Iadd) + work_of(Opcode::Icmp);
     // A loop that carries more than counters waits for its own results, whatever we do.

@@ -57,7 +57,10 @@ impl<'a> Scalars<'a> {
             return known;
         }
         let made = if let Some(&param) = self.state.get(value.index()) {
-            self.add(param, self.induction.step(value).unwrap_or(0) * turns)
+            self.add(
+                param,
+                self.induction.step(value).unwrap_or(0).wrapping_mul(turns),
+            )
         } else {
             let mut node = self.turn.code[value];
             for operand in node.operands_mut() {

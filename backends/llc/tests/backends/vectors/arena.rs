@@ -3,6 +3,7 @@
 
 use super::loops::{Body, Spelling};
 use crate::differential::parse;
+use crate::x64_levels::NEWEST;
 use isle_llc::ir::{Function, Interpreter, Module, Stop};
 use isle_llc::run::{Call, Ending, Runner};
 use isle_llc::{Arch, Compiler, Cpu, Options};
@@ -12,35 +13,63 @@ pub const SIZE: u64 = 8192;
 const SEED: u64 = 0x243f_6a88_85a3_08d3;
 const FACTOR: u64 = 0x5851_f42d_4c95_7f2d;
 
-/// `%fill` maps the block when first called, with over 4 GiB of nothing on each side, and gives it its
-/// contents. Their loops carry a product, so that they are never vectorised themselves.
+/// `%start` gives the block's address. It maps it when first called, with over 4 GiB of nothing on
+/// each side.
+fn guarded_block() -> String {
+    format!(
+        "function %start(i64) -> i64 {{
+            fn0 = %mmap(i64, i64, i32, i32, i32, i64) -> i64
+            fn1 = %mprotect(i64, i64, i32) -> i32
+        block0(v0: i64):
+            brif v0, block2(v0), block1
+        block1:
+            v1 = iconst.i64 0x2_0020_0000
+            v2 = iconst.i32 0
+            v3 = iconst.i32 0x4022 ; MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
+            v4 = iconst.i32 -1
+            v5 = call fn0(v0, v1, v2, v3, v4, v0)
+            v6 = iadd_imm v5, 0x1_0010_0000
+            v7 = iconst.i64 {SIZE}
+            v8 = iconst.i32 3 ; PROT_READ | PROT_WRITE
+            v9 = call fn1(v6, v7, v8)
+            trapnz v9, user9
+            jump block2(v6)
+        block2(v10: i64):
+            return v10
+        }}\n"
+    )
+}
+
+/// The same for Bochs, which has no operating system.
+fn plain_block() -> String {
+    format!(
+        "data %block writable {{ zeros {SIZE} }}
+        function %start(i64) -> i64 {{
+            gv0 = symbol colocated %block
+        block0(v0: i64):
+            v1 = symbol_value.i64 gv0
+            return v1
+        }}\n"
+    )
+}
+
+/// `%fill` gives the block its contents. These loops carry a product, so that they are never
+/// vectorised themselves.
 fn helpers() -> String {
     format!(
         "data %heap writable {{ i64 0, {SIZE}, 0 }}
         function %fill() {{
             gv0 = symbol colocated %heap
-            fn0 = %mmap(i64, i64, i32, i32, i32, i64) -> i64
-            fn1 = %mprotect(i64, i64, i32) -> i32
+            fn0 = colocated %start(i64) -> i64
         block0:
             v0 = symbol_value.i64 gv0
             v1 = load.i64 v0
-            v2 = iconst.i64 0
-            v3 = iconst.i64 {SEED:#x}
-            brif v1, block2(v1, v2, v3), block1
-        block1:
-            v4 = iconst.i64 0x2_0020_0000
-            v5 = iconst.i32 0
-            v6 = iconst.i32 0x4022 ; MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE
-            v7 = iconst.i32 -1
-            v8 = call fn0(v2, v4, v5, v6, v7, v2)
-            v9 = iadd_imm v8, 0x1_0010_0000
-            v10 = iconst.i64 {SIZE}
-            v11 = iconst.i32 3 ; PROT_READ | PROT_WRITE
-            v12 = call fn1(v9, v10, v11)
-            trapnz v12, user9
-            store v9, v0
-            store v9, v0+16
-            jump block2(v9, v2, v3)
+            v2 = call fn0(v1)
+            store v2, v0
+            store v2, v0+16
+            v3 = iconst.i64 0
+            v4 = iconst.i64 {SEED:#x}
+            jump block2(v2, v3, v4)
         block2(v20: i64, v21: i64, v22: i64):
             v23 = imul_imm v22, {FACTOR:#x}
             v24 = rotl_imm v23, 29
@@ -138,14 +167,14 @@ impl Suite {
         self.loops.push((body.clone(), spelling));
     }
 
-    fn module(&self) -> Module {
+    fn module(&self, block: &str) -> Module {
         let mut text = helpers();
         for (number, (body, spelling)) in self.loops.iter().enumerate() {
             let total = body.total.map_or("i64", |ty| ty.name());
             text += &spelling.function(&format!("loop{number}"), body);
             text += &caller(number, &format!("{total}, {}", spelling.counter.0));
         }
-        parse(&text)
+        parse(&(text + block))
     }
 
     /// For each case, how it ends, and then the digest of the block.
@@ -181,7 +210,16 @@ impl Suite {
 
     /// Gives how many of the cases end in a trap or a fault.
     pub fn check(&self, cpus: &[Cpu]) -> usize {
-        let (module, mut runner) = (self.module(), Runner::default());
+        self.check_with(cpus, self.module(&guarded_block()), Runner::default())
+    }
+
+    /// There are no guard pages, so no case may fault.
+    pub fn check_with_avx512(&self) {
+        let cpu = Cpu::with_features(Arch::X64, NEWEST).unwrap();
+        self.check_with(&[cpu], self.module(&plain_block()), Runner::with_bochs());
+    }
+
+    fn check_with(&self, cpus: &[Cpu], module: Module, mut runner: Runner) -> usize {
         let expected = self.expected(&module);
         let calls = self.cases.iter().flat_map(|(number, case)| {
             let args = [&case.arrays[..], &[case.turns, case.k]].concat();

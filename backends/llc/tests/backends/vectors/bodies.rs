@@ -45,6 +45,12 @@ const VECTORIZED: &[Row] = &[
         $f = fcvt_from_sint.f32 $k; $p = fmul $x, $f; $z = fadd $p, $y; store $z, $out"),
     ("float_choice", [8, 8, 8], None, "$x = load.f64 $a; $y = load.f64 $b; $c = fcmp lt $x, $y; $n = fneg $y
         $z = select $c, $x, $n; store $z, $out"),
+        ("promote", [4, 4, 8], None, "$m = load.i32 $a; $x = fcvt_from_sint.f32 $m; $z = fpromote.f64 $x; store $z, $out"),
+    ("demote", [4, 2, 4], None, "$m = load.i32 $a; $n = load.i16 $b; $x = fcvt_from_uint.f64 $m; $y = fcvt_from_sint.f64 $n
+        $s = fadd $x, $y; $t = fmul $s, $s; $u = fsub $t, $x; $p = fmul $u, $y; $z = fdemote.f32 $p; store $z, $out"),
+    ("scale_samples", [2, 2, 4], None, "$m = load.i16 $a; $x = fcvt_from_sint.f32 $m; $f = f32const 0x1.8p3; $p = fmul $x, $f
+        $z = fcvt_to_sint_sat.i32 $p; store $z, $out"),
+    ("zeros_at_both_ends", [1, 1, 1], None, "$x = load.i8 $a; $l = clz $x; $t = ctz $x; $z = isub $l, $t; store $z, $out"),
     ("swap_bytes", [4, 4, 4], None, "$x = load.i32 $a; $y = bswap $x; store $y, $out"),
     ("sum", [4, 4, 4], Some(I32), "$x = load.i32 $a; $next = iadd $total, $x"),
     ("sum_bytes", [1, 1, 1], Some(I64), "$x = uload8.i64 $a; $next = iadd $x, $total"),
@@ -58,6 +64,9 @@ const VECTORIZED: &[Row] = &[
     ("maximum_by_branch", [2, 2, 2], Some(I16), "$x = load.i16 $a; $c = icmp sgt $x, $total; brif $c, @yes, @join($total)
         @yes:; jump @join($x); @join($next: i16):"),
     ("minimum", [1, 1, 1], Some(I8), "$x = load.i8 $a; $y = load.i8 $b; $z = bor $x, $y; $next = umin $total, $z"),
+        ("maximum_of_bytes", [1, 1, 1], Some(I32), "$x = uload8.i32 $a; $y = uload8.i32 $b; $z = band $x, $y; $next = smax $total, $z"),
+    ("any_small", [2, 2, 2], Some(I32), "$x = load.i16 $a; $c = icmp_imm ult $x, 300; $one = iconst.i32 1; $next = select $c, $one, $total"),
+    ("all_nonzero", [1, 1, 1], Some(I8), "$x = load.i8 $a; $zero = iconst.i8 0; $next = select $x, $total, $zero"),
     ("product", [2, 2, 2], Some(I16), "$x = load.i16 $a; $y = bor_imm $x, 1; $next = imul $total, $y"),
     ("xor_and_store", [8, 8, 8], Some(I64), "$x = load.i64 $a; $y = bnot $x; store $y, $out; $next = bxor $total, $x"),
 ];
@@ -84,6 +93,11 @@ const NEAR_MISSES: &[Row] = &[
         $next = select $c, $s, $total"),
     ("sum_that_restarts", [2, 2, 2], Some(I32), "$x = uload16.i32 $a; $s = iadd $total, $x; $c = band_imm $x, 15
         $next = select $c, $s, $x"),
+        ("last_small", [2, 2, 2], Some(I16), "$x = load.i16 $a; $c = icmp_imm ult $x, 3000; $next = select $c, $x, $total"),
+    ("two_outcomes", [1, 1, 1], Some(I32), "$x = load.i8 $a; $y = load.i8 $b; $one = iconst.i32 1; $two = iconst.i32 2
+        $c = icmp_imm ult $x, 9; $d = icmp_imm ult $y, 9; $t = select $c, $one, $total; $next = select $d, $two, $t"),
+    ("sum_cut_short", [1, 1, 1], Some(I32), "$x = uload8.i32 $a; $t = band_imm $total, 255; $next = iadd $t, $x"),
+    ("maximum_cut_short", [2, 2, 2], Some(I32), "$x = uload16.i32 $a; $t = band_imm $total, 255; $next = umax $t, $x"),
     ("float_sum", [8, 8, 8], Some(F64), "$x = load.i64 $a; $y = fcvt_from_sint.f64 $x; $next = fadd $total, $y"),
 ];
 

@@ -67,7 +67,6 @@ fn ordinary_loops_are_vectorised() {
             suite.add(&body, spelling, some_counts(&body, spelling));
             let misses = capable()
                 .into_iter()
-                .skip(1)
                 .filter(|&cpu| !is_vectorized(cpu, &body, spelling));
             missed.extend(
                 misses.map(|cpu| format!("{} by {} on {}", body.name, spelling.copies, cpu.arch())),
@@ -75,7 +74,29 @@ fn ordinary_loops_are_vectorised() {
         }
     }
     suite.check(&cpus());
+    suite.check_with_avx512();
     assert!(missed.is_empty(), "{missed:#?}");
+}
+
+/// LLVM narrows such a total once in each turn, however many elements that takes.
+#[test]
+fn totals_that_are_narrowed_again() {
+    let mut suite = Suite::default();
+    for code in [
+        "$x = uload8.i32 $a; $t = band_imm $total, 255; $next = umax $x, $t",
+        "$x = sload8.i32 $a; $r = ireduce.i16 $total; $t = sextend.i32 $r; $next = smin $t, $x",
+    ] {
+        let body = Body {
+            code: code.into(),
+            ..named("count")
+        };
+        assert!(
+            is_vectorized(capable()[0], &body, Spelling::PLAIN),
+            "{code}"
+        );
+        suite.add(&body, Spelling::PLAIN, some_counts(&body, Spelling::PLAIN));
+    }
+    suite.check(&cpus());
 }
 
 #[test]
@@ -344,6 +365,7 @@ fn random_loops() {
         });
         suites[cpu].add(&body, spelling, cases);
     }
+    suites[0].check_with_avx512();
     for (suite, cpu) in suites.iter().zip(cpus) {
         assert_eq!(suite.check(&[cpu]), 0);
     }

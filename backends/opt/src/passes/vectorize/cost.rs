@@ -17,7 +17,7 @@ const CHECK_WORK: u32 = 8;
 /// Combining the lanes of a total.
 const TOTAL_WORK: u32 = 32;
 /// A trip takes up to four times as many elements, until it has so much to do.
-const FULL_TRIP_WORK: u32 = 40;
+const FULL_TRIP_WORK: u32 = 48;
 const MAX_INTERLEAVING: u32 = 4;
 
 /// A trip of fewer elements is not worth a second loop.
@@ -30,8 +30,8 @@ pub(super) struct Schedule {
     pub rest: Option<Shape>,
     /// With fewer turns the checks would not pay.
     pub least_turns: i64,
-/// The work for a fixed number of elements.
-price: u32,
+    /// The work for a fixed number of elements.
+    price: u32,
 }
 
 /// A shape, the work of its trip, and how much less that is than the old loop's.
@@ -43,38 +43,55 @@ struct Candidate {
 }
 
 pub(super) struct Judge<'a> {
-pub support: &'a Support,
-pub options: &'a Options,
-pub trial: &'a mut Option<Box<Workspace>>,
+    pub support: &'a Support,
+    pub options: &'a Options,
+    pub trial: &'a mut Option<Box<Workspace>>,
 }
 
 impl Judge<'_> {
-/// Leaves the plan with the forms that the schedule is for. They are chosen without regard to
-/// narrow lanes, so plain operations may still beat them.
-pub fn best_schedule(&mut self, plan: &mut Plan) -> Option<Schedule> {
-let (plain, forms) = (self.schedule(plan), plan.find_forms(self.support));
-if forms.is_empty() { return plain; }
-let special = plan.use_forms(forms).and_then(|()| self.schedule(plan));
-match (plain, special) {
-(Some(plain), special) if special.as_ref().is_none_or(|special| plain.price <= special.price) => plan.use_forms(Vec::new()).and(Some(plain)),
-(_, special) => special,
-}}
+    /// Leaves the plan with the forms that the schedule is for. They are chosen without regard to
+    /// narrow lanes, so plain operations may still beat them.
+    pub fn best_schedule(&mut self, plan: &mut Plan) -> Option<Schedule> {
+        let (plain, forms) = (self.schedule(plan), plan.find_forms(self.support));
+        if forms.is_empty() {
+            return plain;
+        }
+        let special = plan.use_forms(forms).and_then(|()| self.schedule(plan));
+        match (plain, special) {
+            (Some(plain), special)
+                if special
+                    .as_ref()
+                    .is_none_or(|special| plain.price <= special.price) =>
+            {
+                plan.use_forms(Vec::new()).and(Some(plain))
+            }
+            (_, special) => special,
+        }
+    }
 
-/// None if there is no such trip, or if it does not pay.
-fn rate(&mut self, plan: &Plan, shape: Shape) -> Option<Candidate> {
-let code = isolated_trip(plan, Some(shape).filter(|&shape| fits(plan, shape))?)?;
-let (workspace, mut tracer) = (self.trial.get_or_insert_default(), Tracer::default());
-let mut job = workspace.job(&code, self.support, self.options, &mut tracer);
-job.simplify();
-let work = trip_work(job.body.function(), plan, self.support);
-let scalar = plan.scalar_work * shape.lanes + LOOP_WORK * plan.turns(shape) as u32;
-// The model is rough, so a trip must win by a fifth.
-(5 * (work + LOOP_WORK) <= 4 * scalar).then(|| Candidate { shape, work, saving: scalar - work - LOOP_WORK })
-}
+    /// None if there is no such trip, or if it does not pay.
+    fn rate(&mut self, plan: &Plan, shape: Shape) -> Option<Candidate> {
+        let code = isolated_trip(plan, Some(shape).filter(|&shape| fits(plan, shape))?)?;
+        let (workspace, mut tracer) = (self.trial.get_or_insert_default(), Tracer::default());
+        let mut job = workspace.job(&code, self.support, self.options, &mut tracer);
+        job.simplify();
+        let work = trip_work(job.body.function(), plan, self.support);
+        let scalar = plan.scalar_work * shape.lanes + LOOP_WORK * plan.turns(shape) as u32;
+        // The model is rough, so a trip must win by a fifth.
+        (5 * (work + LOOP_WORK) <= 4 * scalar).then(|| Candidate {
+            shape,
+            work,
+            saving: scalar - work - LOOP_WORK,
+        })
+    }
 
-fn schedule(&mut self, plan: &Plan) -> Option<Schedule> {
-let support = self.support;
-        let lengths = || [512, 256, 128].into_iter().filter(|&bits| bits <= support.vector_bits());
+    fn schedule(&mut self, plan: &Plan) -> Option<Schedule> {
+        let support = self.support;
+        let lengths = || {
+            [512, 256, 128]
+                .into_iter()
+                .filter(|&bits| bits <= support.vector_bits())
+        };
         let shapes = || lengths().map(|bits| shortest(plan, bits));
         let first = shapes().find_map(|shape| self.rate(plan, shape))?;
 
@@ -83,19 +100,27 @@ let support = self.support;
         while first.work * interleaving < FULL_TRIP_WORK && interleaving < MAX_INTERLEAVING {
             interleaving *= 2;
             let lanes = first.shape.lanes * interleaving;
-            main = Some(Shape { lanes, ..main }).filter(|&longer| fits(plan, longer)).unwrap_or(main);
+            main = Some(Shape { lanes, ..main })
+                .filter(|&longer| fits(plan, longer))
+                .unwrap_or(main);
         }
-        let is_rest = |shape: &Shape| shape.lanes >= MIN_REST_LANES && 4 * shape.lanes <= main.lanes;
-        let rest = shapes().rev().filter(is_rest).find_map(|shape| match shape == first.shape {
-            true => Some(first),
-            false => self.rate(plan, shape),
-        });
+        let is_rest =
+            |shape: &Shape| shape.lanes >= MIN_REST_LANES && 4 * shape.lanes <= main.lanes;
+        let rest = shapes()
+            .rev()
+            .filter(is_rest)
+            .find_map(|shape| match shape == first.shape {
+                true => Some(first),
+                false => self.rate(plan, shape),
+            });
 
-        let overhead = CHECK_WORK * (1 + plan.checks as u32) + TOTAL_WORK * plan.reductions.len() as u32;
+        let overhead =
+            CHECK_WORK * (1 + plan.checks as u32) + TOTAL_WORK * plan.reductions.len() as u32;
         let (last, shortest) = rest.map_or((first, main), |rest| (rest, rest.shape));
         let to_pay = plan.turns(last.shape) * i64::from(overhead.div_ceil(last.saving));
         let least_turns = to_pay.max(plan.turns(shortest));
-        (least_turns <= plan.likely_turns).then_some(Schedule { price: first.work * MAX_LANES / first.shape.lanes,
+        (least_turns <= plan.likely_turns).then_some(Schedule {
+            price: first.work * MAX_LANES / first.shape.lanes,
             main,
             rest: rest.map(|rest| rest.shape),
             least_turns,
@@ -104,13 +129,19 @@ let support = self.support;
 }
 
 fn fits(plan: &Plan, shape: Shape) -> bool {
-plan.turns(shape) <= plan.longest_trip && shape.lanes <= MAX_LANES
+    plan.turns(shape) <= plan.longest_trip && shape.lanes <= MAX_LANES
 }
 
 /// The least trip that fills registers of this length, and takes whole turns.
 fn shortest(plan: &Plan, bits: u32) -> Shape {
-    let groups = plan.forms.iter().map(|form| form.group as u32 * bits / form.lane.bits());
-let (mut lanes, full) = (plan.copies as u32, groups.fold(bits / plan.narrowest(), u32::max));
+    let groups = plan
+        .forms
+        .iter()
+        .map(|form| form.group as u32 * bits / form.lane.bits());
+    let (mut lanes, full) = (
+        plan.copies as u32,
+        groups.fold(bits / plan.narrowest(), u32::max),
+    );
     while lanes % full != 0 {
         lanes *= 2;
     }
@@ -119,17 +150,50 @@ let (mut lanes, full) = (plan.copies as u32, groups.fold(bits / plan.narrowest()
 
 /// What the old loop spends on one element, apart from counting.
 pub(super) fn element_work(plan: &Plan, support: &Support) -> u32 {
-    let computed = (plan.order.iter()).filter(|&&value| !matches!(plan.source(value), Source::Counter(_)));
-    let ops = computed.chain(&plan.stores).map(|&value| plan.turn.code[value].op);
-    let steps = (plan.reductions.iter()).flat_map(|sum| sum.terms.iter().map(|_| sum.op));
-    ops.chain(steps).map(|op| (support.cost)(op).work).sum()
+    let work_of = |&value: &Value| {
+        let node = &plan.turn.code[value];
+        match plan.source(value) {
+            Source::Counter(_) => (support.cost)(Opcode::Iadd).work,
+            // Arithmetic on floats runs in the vector units, however few its lanes.
+            Source::Operation if node.ty.is_float() && node.op.effects().is_pure() => {
+                let ty = Type::vector(node.ty, 128 / node.ty.bits()).expect("floats have vectors");
+                support
+                    .vector_work(node.op, ty)
+                    .max((support.cost)(node.op).work)
+            }
+            _ => (support.cost)(node.op).work + extra_work(node.op),
+        }
+    };
+    let steps = plan
+        .reductions
+        .iter()
+        .map(|sum| sum.terms.len() as u32 * (support.cost)(sum.op).work);
+    plan.order
+        .iter()
+        .chain(&plan.stores)
+        .map(work_of)
+        .chain(steps)
+        .sum()
+}
+
+/// Fewer units can make an access, or move a lane between kinds of register, than can add.
+fn extra_work(op: Opcode) -> u32 {
+    match op.effects() {
+        _ if matches!(op, Opcode::Extractlane | Opcode::Insertlane) => 3,
+        effects if effects.writes() => 3,
+        effects if effects.reads() => 1,
+        _ => 0,
+    }
 }
 
 /// A trip as a function, whose parameters are the totals and then those of the turn.
 fn isolated_trip(plan: &Plan, shape: Shape) -> Option<Function> {
     let (mut editor, turn) = (Editor::default(), &plan.turn.code);
     let param = |editor: &mut Editor, ty: Type| editor.push(Node::new(Opcode::Param, ty, &[]));
-    let total_types = plan.reductions.iter().map(|sum| shape.ints(turn.nodes[sum.param].ty.bits()));
+    let total_types = plan
+        .reductions
+        .iter()
+        .map(|sum| trip::total_type(plan, sum, shape));
     let totals: Vec<Value> = total_types.map(|ty| param(&mut editor, ty)).collect();
     let given = |editor: &mut Editor, value: Value| param(editor, turn[value].ty);
     let mut code = Scalars::new(&mut editor, &plan.turn, &plan.induction, given);
@@ -161,13 +225,20 @@ fn trip_work(trip: &Function, plan: &Plan, support: &Support) -> u32 {
     kinds.resize(kinds.len() + plan.turn.next.len(), Varies::WithCounters);
     let mut work = 0;
     for node in &trip.nodes[kinds.len()..] {
-        let kind = node.operands().iter().map(|operand| kinds[operand.index()]).max();
+        let kind = node
+            .operands()
+            .iter()
+            .map(|operand| kinds[operand.index()])
+            .max();
         let kind = match kind.unwrap_or(Varies::Never) {
-            Varies::WithCounters if node.ty.is_vector() || node.op.effects().reads() => Varies::WithData,
+            Varies::WithCounters if node.ty.is_vector() || node.op.effects().reads() => {
+                Varies::WithData
+            }
             kind => kind,
         };
         if kind == Varies::WithData {
             let types = [node.ty, trip.controlling_type(node)];
+            work += extra_work(node.op);
             work += match types.into_iter().find(|ty| ty.is_vector()) {
                 Some(ty) => support.vector_work(node.op, ty),
                 None => (support.cost)(node.op).work,

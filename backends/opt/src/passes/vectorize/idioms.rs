@@ -1,4 +1,5 @@
-//! Finds arithmetic that is written in wide types, and that vectors can do in narrow lanes.
+//! Rewrites operations of the turn into those that vectors do best. It spells out counts of zeros and
+//! conversions that change width, and finds wide arithmetic that narrow lanes can do:
 //!
 //! | With `x` and `y` of 8 or 16 bits | Becomes |
 //! |---|---|
@@ -16,11 +17,81 @@ use isle_ir::{Node, Type, Value};
 
 /// Whether anything has changed.
 pub(super) fn replace(plan: &mut Plan) -> bool {
+    let before = plan.turn.code.nodes.len();
+    narrow(plan);
+    for value in plan.order.clone() {
+        if plan.source(value) == Source::Operation
+            && let Some(node) = spelled_out(plan, value)
+        {
+            plan.turn.code.nodes[value.index()] = node;
+        }
+    }
+    plan.turn.code.nodes.len() > before
+}
+
+/// An operation that vectors lack, in terms of others.
+fn spelled_out(plan: &mut Plan, value: Value) -> Option<Node> {
+    let (node, origin) = (plan.turn.code[value], plan.turn.origin(value));
+    matches!(node.op, Ctz | Clz | FcvtFromSint | FcvtFromUint).then_some(())?;
+    let (x, ty) = (node.operand(0), node.ty.as_int());
+    let (from, range) = (plan.turn.code[x].ty, plan.ranges[x]);
+    let mut push = |node: Node| plan.turn.push(node, origin);
+    match node.op {
+        Ctz => {
+            let minus_one = push(Node::constant(ty, u64::MAX));
+            let sides = [
+                Node::new(Iadd, ty, &[x, minus_one]),
+                Node::new(Bnot, ty, &[x]),
+            ]
+            .map(&mut push);
+            Some(Node::new(Popcnt, ty, &[push(Node::new(Band, ty, &sides))]))
+        }
+        Clz => {
+            let smeared = (0..ty.bits().ilog2()).fold(x, |x, step| {
+                let count = push(Node::constant(ty, 1 << step));
+                let shifted = push(Node::new(Ushr, ty, &[x, count]));
+                push(Node::new(Bor, ty, &[x, shifted]))
+            });
+            Some(Node::new(
+                Popcnt,
+                ty,
+                &[push(Node::new(Bnot, ty, &[smeared]))],
+            ))
+        }
+        _ => {
+            let is_signed = node.op == FcvtFromSint;
+            let is_narrow = from.bits() < ty.bits();
+            let is_small =
+                is_narrow || range.is_within(Range::signed(52)) && (is_signed || range.low >= 0);
+            let wide = is_narrow.then(|| {
+                push(Node::new(
+                    if is_signed { Sextend } else { Uextend },
+                    ty,
+                    &[x],
+                ))
+            });
+            if node.ty == Type::F32 || !is_small {
+                return Some(Node::new(FcvtFromSint, node.ty, &[wide?]));
+            }
+            // Around 1.5 * 2^52, the bits of an `f64` count in ones.
+            const BIAS: u64 = 0x4338 << 48;
+            let biases = [ty, node.ty].map(|ty| push(Node::constant(ty, BIAS)));
+            let biased = push(Node::new(Iadd, ty, &[wide.unwrap_or(x), biases[0]]));
+            let biased = push(Node::new(Bitcast, node.ty, &[biased]));
+            Some(Node::new(Fsub, node.ty, &[biased, biases[1]]))
+        }
+    }
+}
+
+fn narrow(plan: &mut Plan) {
     let mut found = Vec::new();
     for &value in &plan.order {
         let node = &plan.turn.code[value];
         for ty in [Type::I8, Type::I16] {
-            if plan.source(value) == Source::Operation && node.ty.is_int() && node.ty.bits() > ty.bits() {
+            if plan.source(value) == Source::Operation
+                && node.ty.is_int()
+                && node.ty.bits() > ty.bits()
+            {
                 let idiom = average(plan, node, ty)
                     .or_else(|| saturation(plan, node, ty))
                     .or_else(|| high_product(plan, node, ty));
@@ -33,12 +104,12 @@ pub(super) fn replace(plan: &mut Plan) -> bool {
     }
     for &(value, ty, (op, operands)) in &found {
         let (origin, turn) = (plan.turn.origin(value), &mut plan.turn);
-        let operands = operands.map(|operand| turn.push(Node::new(Ireduce, ty, &[operand]), origin));
+        let operands =
+            operands.map(|operand| turn.push(Node::new(Ireduce, ty, &[operand]), origin));
         let narrow = turn.push(Node::new(op, ty, &operands), origin);
         let extend = if is_signed(op) { Sextend } else { Uextend };
         turn.code.nodes[value.index()] = Node::new(extend, turn.code[value].ty, &[narrow]);
     }
-    !found.is_empty()
 }
 
 type Idiom = (Opcode, [Value; 2]);
@@ -93,8 +164,14 @@ fn saturation(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
     // Peels off at most a lower and an upper bound.
     let (mut inner, mut low, mut high, mut value) = (node, None, None, None);
     while matches!(inner.op, Smin | Umin | Smax) {
-        let bound = inner.ty.sign_extend(plan.turn.code[inner.operand(1)].as_constant()?);
-        let side = if inner.op == Smax { &mut low } else { &mut high };
+        let bound = inner
+            .ty
+            .sign_extend(plan.turn.code[inner.operand(1)].as_constant()?);
+        let side = if inner.op == Smax {
+            &mut low
+        } else {
+            &mut high
+        };
         let keeps_order = inner.op != Umin || plan.ranges[inner.operand(0)].low >= 0;
         (side.replace(i128::from(bound)).is_none() && keeps_order).then_some(())?;
         value = Some(inner.operand(0));

@@ -61,7 +61,8 @@ impl<'a, 'b> Lanes<'a, 'b> {
         if let Some(&made) = self.made.get(&(value, view, width, part)) {
             return Some(made);
         }
-        (part < self.parts(width)?).then_some(())?; let made = match view {
+        (part < self.parts(width)?).then_some(())?;
+        let made = match view {
             View::Bits => self.make_bits(value, width, part)?,
             View::Mask => self.make_mask(value, width, part)?,
         };
@@ -78,59 +79,84 @@ impl<'a, 'b> Lanes<'a, 'b> {
                 let scalar = self.code.at(value, 0);
                 Some(self.code.splat(scalar, ty))
             }
-            (Source::Counter(step), _) if width <= node.ty.bits() => self.counter(value, step, ty, part),
+            (Source::Counter(step), _) if width <= node.ty.bits() => {
+                self.counter(value, step, ty, part)
+            }
             (_, Some(load)) if width >= own => self.load(load, self.extension(value), ty, part),
             _ if plan.widths.is_flag(value) => {
                 let mask = self.mask(value, width, part)?;
                 Some(self.code.vector(Opcode::Ineg, ty, &[mask]))
             }
-            (Source::Operation, _) if node.op == Opcode::Bmask => self.mask(node.operand(0), width, part),
-(Source::Operation, _) if is_resize(node.op) && width <= self.kept_bits(node) => self.bits(node.operand(0), width, part),
+            (Source::Operation, _) if node.op == Opcode::Bmask => {
+                self.mask(node.operand(0), width, part)
+            }
+            (Source::Operation, _) if is_resize(node.op) && width <= self.kept_bits(node) => {
+                self.bits(node.operand(0), width, part)
+            }
             _ if width != own => self.resize(value, View::Bits, width, part),
+            _ if matches!(node.op, Opcode::Fpromote | Opcode::Fdemote) => {
+                self.convert_floats(node, part)
+            }
             (Source::Form(index), _) => self.form(&plan.forms[index], ty, part),
-_ => self.operation(value, ty, part), } }
+            _ => self.operation(value, ty, part),
+        }
+    }
 
-/// The widest lanes in which a change of type changes nothing.
-fn kept_bits(&self, resize: &Node) -> u32 {
-let x = resize.operand(0);
-match self.plan.source(x) {
-Source::Form(index) if resize.op == Opcode::Uextend => self.plan.forms[index].lane.bits(),
-_ => self.plan.turn.code[x].ty.bits(),
-}}
+    /// The widest lanes in which a change of type changes nothing.
+    fn kept_bits(&self, resize: &Node) -> u32 {
+        let x = resize.operand(0);
+        match self.plan.source(x) {
+            Source::Form(index) if resize.op == Opcode::Uextend => {
+                self.plan.forms[index].lane.bits()
+            }
+            _ => self.plan.turn.code[x].ty.bits(),
+        }
+    }
 
-/// Makes the whole group of parts to which this one belongs.
-fn form(&mut self, form: &Form, ty: Type, part: u32) -> Option<Value> {
-let (width, first) = (form.lane.bits(), part - part % form.group as u32);
-let group = first..first + form.group as u32;
-let inputs = form.inputs.iter().map(|&input| {
-let lanes = |part| self.bits(input, width, part).map(|lanes| self.code.cast(lanes, ty));
-group.clone().map(lanes).collect()
-});
-let inputs: Vec<Vec<Value>> = inputs.collect::<Option<_>>()?;
-self.code.locate_at(form.root);
-let outputs = form.emit(&inputs, self.code.editor);
-for (part, &output) in group.zip(&outputs) {
-self.made.insert((form.root, View::Bits, width, part), output);
-}
-Some(outputs[(part - first) as usize])
-}
+    /// Makes the whole group of parts to which this one belongs.
+    fn form(&mut self, form: &Form, ty: Type, part: u32) -> Option<Value> {
+        let (width, first) = (form.lane.bits(), part - part % form.group as u32);
+        let group = first..first + form.group as u32;
+        let inputs = form.inputs.iter().map(|&input| {
+            let lanes = |part| {
+                self.bits(input, width, part)
+                    .map(|lanes| self.code.cast(lanes, ty))
+            };
+            group.clone().map(lanes).collect()
+        });
+        let inputs: Vec<Vec<Value>> = inputs.collect::<Option<_>>()?;
+        self.code.locate_at(form.root);
+        let outputs = form.emit(&inputs, self.code.editor);
+        for (part, &output) in group.zip(&outputs) {
+            self.made
+                .insert((form.root, View::Bits, width, part), output);
+        }
+        Some(outputs[(part - first) as usize])
+    }
 
-fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
+    fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
         let (plan, ty) = (self.plan, self.shape.ints(width));
         let node = &plan.turn.code[value];
         if plan.is_uniform(value) {
             let scalar = self.code.at(value, 0);
-            let mask = self.code.push(Node::new(Opcode::Bmask, ty.lane(), &[scalar]));
+            let mask = self
+                .code
+                .push(Node::new(Opcode::Bmask, ty.lane(), &[scalar]));
             return Some(self.code.splat(mask, ty));
         }
         // A load need not fill a register at its own width.
         let own = plan.widths.width(value).max(plan.widths.narrowest);
         if !plan.widths.is_flag(value) && width == own {
             let (bits, zero) = (self.bits(value, width, part)?, self.code.repeated(ty, 0));
-            return Some(self.code.push(Node::icmp(IntCC::Ne, bits, zero).with_type(ty)));
+            return Some(
+                self.code
+                    .push(Node::icmp(IntCC::Ne, bits, zero).with_type(ty)),
+            );
         }
         match node.op {
-            op if is_resize(op) && plan.widths.is_flag(value) => self.mask(node.operand(0), width, part),
+            op if is_resize(op) && plan.widths.is_flag(value) => {
+                self.mask(node.operand(0), width, part)
+            }
             _ if width != own => self.resize(value, View::Mask, width, part),
             Opcode::Icmp | Opcode::Fcmp => self.operation(value, ty, part),
             op => {
@@ -151,16 +177,33 @@ fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
     /// Doubles or halves the lanes, on the way from the value's own width.
     fn resize(&mut self, value: Value, view: View, width: u32, part: u32) -> Option<Value> {
         let ty = self.shape.ints(width);
-        if width > self.plan.widths.width(value).max(self.plan.widths.narrowest) {
+        if width
+            > self
+                .plan
+                .widths
+                .width(value)
+                .max(self.plan.widths.narrowest)
+        {
             let narrow = self.get(value, view, width / 2, part / 2)?;
             let half = self.code.half(narrow, part % 2 == 1);
-            let op = if view == View::Mask { Opcode::Vsextend } else { self.extension(value) };
+            let op = if view == View::Mask {
+                Opcode::Vsextend
+            } else {
+                self.extension(value)
+            };
             return Some(self.code.push(Node::new(op, ty, &[half])));
         }
         let mut halves = [Value(0); 2];
         for (half, part) in halves.iter_mut().zip(2 * part..) {
-            let wide = self.get(value, view, Some(2 * width).filter(|&wider| wider <= 64)?, part)?;
-            *half = self.code.push(Node::new(Opcode::Vireduce, ty.halved()?, &[wide]));
+            let wide = self.get(
+                value,
+                view,
+                Some(2 * width).filter(|&wider| wider <= 64)?,
+                part,
+            )?;
+            *half = self
+                .code
+                .push(Node::new(Opcode::Vireduce, ty.halved()?, &[wide]));
         }
         Some(self.code.push(Node::new(Opcode::Vconcat, ty, &halves)))
     }
@@ -169,7 +212,10 @@ fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
         let stride = (step % self.plan.copies == 0).then_some(step / self.plan.copies)?;
         let (first, stride) = match self.plan.is_forward {
             true => (0, stride),
-            false => (stride * i64::from(self.shape.lanes - 1), -stride),
+            false => (
+                stride.wrapping_mul((self.shape.lanes - 1).into()),
+                stride.wrapping_neg(),
+            ),
         };
         let [base, offsets] = if part == 0 {
             let scalar = self.code.at(value, 0);
@@ -177,7 +223,11 @@ fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
             [self.code.splat(scalar, ty), offsets]
         } else {
             let before = self.bits(value, ty.lane().bits(), part - 1)?;
-            [before, self.code.repeated(ty, (stride * i64::from(ty.lanes())) as u64)]
+            [
+                before,
+                self.code
+                    .repeated(ty, stride.wrapping_mul(ty.lanes().into()) as u64),
+            ]
         };
         Some(self.code.vector(Opcode::Iadd, ty, &[base, offsets]))
     }
@@ -191,34 +241,116 @@ fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
         if in_memory.bits() < ty.bits() {
             lanes = self.code.push(Node::new(extension, ty, &[lanes]));
         }
-        Some(if is_reversed { self.code.reversed(lanes) } else { lanes })
+        Some(if is_reversed {
+            self.code.reversed(lanes)
+        } else {
+            lanes
+        })
     }
 
     /// A load or a store of one part, and whether memory has its lanes in reverse.
-    pub fn access(&mut self, inst: Value, ty: Type, part: u32, stored: Option<Value>) -> (Node, bool) {
+    pub fn access(
+        &mut self,
+        inst: Value,
+        ty: Type,
+        part: u32,
+        stored: Option<Value>,
+    ) -> (Node, bool) {
         let (plan, scalar) = (self.plan, self.plan.turn.code[inst]);
         let access = plan.access(inst);
-        let ascends = access.address.as_ref().is_some_and(|address| address.step > 0);
+        let ascends = access
+            .address
+            .as_ref()
+            .is_some_and(|address| address.step > 0);
         let is_reversed = ascends != plan.is_forward;
         // An address that may fault is formed as in the turn that reaches lowest, so that it stays
         // within a sandbox's guard pages even under speculation.
         let is_safe = scalar.flags().contains(MemFlags::NOTRAP);
-        let ahead = if ascends || is_safe { 0 } else { plan.turns(self.shape) - 1 };
+        let ahead = if ascends || is_safe {
+            0
+        } else {
+            plan.turns(self.shape) - 1
+        };
         let lanes = i64::from(self.shape.lanes);
-        let lowest = if ascends { 0 } else { ahead * plan.copies + 1 - lanes };
+        let lowest = if ascends {
+            0
+        } else {
+            ahead * plan.copies + 1 - lanes
+        };
         let before = i64::from(part * ty.lanes());
-        let element = lowest + if is_reversed { lanes - before - i64::from(ty.lanes()) } else { before };
+        let element = lowest
+            + if is_reversed {
+                lanes - before - i64::from(ty.lanes())
+            } else {
+                before
+            };
         let address = self.code.at(address_operand(&scalar), ahead);
         let node = match stored {
             Some(lanes) => {
-                let lanes = if is_reversed { self.code.reversed(lanes) } else { lanes };
+                let lanes = if is_reversed {
+                    self.code.reversed(lanes)
+                } else {
+                    lanes
+                };
                 Node::new(Opcode::Store, ty, &[lanes, address])
             }
             None => Node::new(Opcode::Load, ty, &[address]),
         };
         self.code.locate_at(inst);
         let node = node.with_offset(scalar.offset() + (element * access.bytes) as i32);
-        (node.with_flags(scalar.flags().without(MemFlags::ALIGNED)), is_reversed)
+        (
+            node.with_flags(scalar.flags().without(MemFlags::ALIGNED)),
+            is_reversed,
+        )
+    }
+
+    /// x86-64 makes some comparisons as their opposite and a negation, which a select can do without.
+    /// It compares unsigned lanes best by a minimum, which it has up to 32 bits.
+    fn cheaper_opposite(&mut self, mask: Value) -> Option<Value> {
+        use IntCC::*;
+        let compare = Some(self.code.editor[mask]).filter(|node| node.op == Opcode::Icmp)?;
+        let is_costly = match compare.int_cc() {
+            Ne | Sle | Sge => true,
+            Ult | Ugt => compare.ty.lane() != Type::I64,
+            Ule | Uge => compare.ty.lane() == Type::I64,
+            _ => false,
+        };
+        let opposite = Node::icmp(
+            compare.int_cc().inverted(),
+            compare.operand(0),
+            compare.operand(1),
+        );
+        is_costly.then(|| self.code.push(opposite.with_type(compare.ty)))
+    }
+
+    /// Between `f32` and `f64`. Vectors have these conversions at 128 bits, with two lanes in use.
+    fn convert_floats(&mut self, node: &Node, part: u32) -> Option<Value> {
+        let (x, mut blocks) = (node.operand(0), Vec::new());
+        if node.op == Opcode::Fpromote {
+            let narrow = self.bits(x, 32, part / 2)?;
+            let (narrow, count) = (self.code.blocks(narrow), self.shape.bits / 128);
+            for pair in (part % 2 * count..).take(count as usize) {
+                let mut block = self.code.cast(narrow[pair as usize / 2], Type::F32X4);
+                if pair % 2 == 1 {
+                    block = self.code.shuffled(block, |byte| byte ^ 8);
+                }
+                blocks.push(
+                    self.code
+                        .push(Node::new(Opcode::FvpromoteLow, Type::F64X2, &[block])),
+                );
+            }
+        } else {
+            let wide = [self.bits(x, 64, 2 * part)?, self.bits(x, 64, 2 * part + 1)?];
+            for pair in wide.map(|wide| self.code.blocks(wide)).concat().chunks(2) {
+                let halves = [pair[0], pair[1]].map(|block| {
+                    let block = self.code.cast(block, Type::F64X2);
+                    self.code
+                        .push(Node::new(Opcode::Fvdemote, Type::F32X4, &[block]))
+                });
+                blocks.push(self.code.shuffled_pair(halves, |byte| byte + (byte & 8)));
+            }
+        }
+        Some(self.code.joined(&blocks))
     }
 
     /// The node's own operation, at its own width. `ints` is the vector of integers of that width.
@@ -226,7 +358,13 @@ fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
         use Opcode::*;
         let (plan, width) = (self.plan, ints.lane().bits());
         let (turn, mut node) = (&plan.turn.code, plan.turn.code[value]);
-        let lanes_of = |ty: Type| if ty.is_float() { ints.with_lane(ty) } else { Some(ints) };
+        let lanes_of = |ty: Type| {
+            if ty.is_float() {
+                ints.with_lane(ty)
+            } else {
+                Some(ints)
+            }
+        };
         let (x, from) = (node.operand(0), turn[node.operand(0)].ty);
         let mut operands = node.operands().to_vec();
         for (index, operand) in operands.iter_mut().enumerate() {
@@ -246,7 +384,8 @@ fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
         }
         // Lanes that are narrower than the type may hold unsigned numbers that look negative.
         let both = || plan.ranges[x].union(plan.ranges[node.operand(1)]);
-        let is_unsigned = |range: Range| width < from.bits() && !range.is_within(Range::signed(width));
+        let is_unsigned =
+            |range: Range| width < from.bits() && !range.is_within(Range::signed(width));
         let op = match node.op {
             Icmp => {
                 let cc = match both() {
@@ -264,12 +403,18 @@ fn make_mask(&mut self, value: Value, width: u32, part: u32) -> Option<Value> {
                 let shifts = [(Ishl, Vishl), (Ushr, Vushr), (Sshr, Vsshr)];
                 shifts.into_iter().find(|shift| shift.0 == node.op)?.1
             }
-            Select => Bitselect,
+            Select => {
+                if let Some(opposite) = self.cheaper_opposite(operands[0]) {
+                    operands = vec![opposite, operands[2], operands[1]];
+                }
+                Bitselect
+            }
             FcvtFromUint if plan.ranges[x].low >= 0 => FcvtFromSint,
             op => op,
         };
         let converts = matches!(op.format(), Format::Convert(..));
-        (op.type_class().contains(lanes_of(turn.controlling_type(&turn[value]))?)
+        (op.type_class()
+            .contains(lanes_of(turn.controlling_type(&turn[value]))?)
             && (!converts || from.bits() == node.ty.bits()))
         .then_some(())?;
         (node.op, node.ty) = (op, lanes_of(node.ty)?);
@@ -286,4 +431,3 @@ fn with_sign(cc: IntCC, is_signed: bool) -> IntCC {
     let pair = pairs.into_iter().find(|pair| pair.contains(&cc));
     pair.map_or(cc, |pair| pair[usize::from(is_signed)])
 }
-

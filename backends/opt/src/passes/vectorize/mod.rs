@@ -41,9 +41,19 @@ use trip::Shape;
 
 pub fn run(job: &mut Job<'_>) {
     let (function, flow) = (job.body.function(), job.body.flow());
-let mut judge = Judge { support: job.support, options: job.options, trial: job.trial };
-let plans = Turn::all(function, flow).filter_map(|turn| Plan::new(function, turn, job.support));
-let loops: Vec<_> = plans.filter_map(|mut plan| judge.best_schedule(&mut plan).map(|schedule| (plan, schedule))).collect();
+    let mut judge = Judge {
+        support: job.support,
+        options: job.options,
+        trial: job.trial,
+    };
+    let plans = Turn::all(function, flow).filter_map(|turn| Plan::new(function, turn, job.support));
+    let loops: Vec<_> = plans
+        .filter_map(|mut plan| {
+            judge
+                .best_schedule(&mut plan)
+                .map(|schedule| (plan, schedule))
+        })
+        .collect();
     if loops.is_empty() {
         return;
     }
@@ -81,12 +91,12 @@ fn write_prefix(mut prefix: Prefix<'_>, function: &Function, plan: &Plan, schedu
 }
 
 fn write_loop(prefix: &mut Prefix<'_>, plan: &Plan, shape: Shape) {
-    let start = |reduction| trip::start_total(&mut prefix.code, reduction, shape);
+    let start = |reduction| trip::start_total(&mut prefix.code, plan, reduction, shape);
     let totals: Vec<Value> = plan.reductions.iter().map(start).collect();
     let totals = prefix.repeat(plan.turns(shape), &totals, |code, totals| {
         trip::write(code, plan, shape, totals).expect("the cost model has written this trip")
     });
     for (reduction, total) in plan.reductions.iter().zip(totals) {
-        trip::finish_total(&mut prefix.code, reduction, total);
+        trip::finish_total(&mut prefix.code, plan, reduction, total);
     }
 }

@@ -31,7 +31,12 @@ impl Pair<'_> {
 }
 
 /// Each store of `stores` with each access of `others` that may touch the same memory.
-fn pairs<'a>(function: &Function, turn: &Turn, stores: &Stream<'a>, others: &Stream<'a>) -> Vec<Pair<'a>> {
+fn pairs<'a>(
+    function: &Function,
+    turn: &Turn,
+    stores: &Stream<'a>,
+    others: &Stream<'a>,
+) -> Vec<Pair<'a>> {
     let mut pairs = Vec::new();
     for &(store, at) in stores.accesses.iter().filter(|access| access.0.is_store) {
         for &(other, other_at) in &others.accesses {
@@ -58,20 +63,28 @@ fn rivals<'a, 'b>(
     streams: &'b [Stream<'a>],
 ) -> Vec<(&'b Stream<'a>, &'b Stream<'a>)> {
     let writes = |x, y| !pairs(function, turn, x, y).is_empty();
-    let all = (0..streams.len()).flat_map(|index| streams[..index].iter().map(move |x| (x, &streams[index])));
+    let all = (0..streams.len())
+        .flat_map(|index| streams[..index].iter().map(move |x| (x, &streams[index])));
     all.filter(|&(x, y)| writes(x, y) || writes(y, x)).collect()
 }
 
 /// The most turns that constant distances allow a trip, and how many checks the others need.
-pub(super) fn survey(function: &Function, turn: &Turn, streams: &[Stream<'_>]) -> Option<(i64, usize)> {
+pub(super) fn survey(
+    function: &Function,
+    turn: &Turn,
+    streams: &[Stream<'_>],
+) -> Option<(i64, usize)> {
     let mut longest = i64::from(i32::MAX);
     for stream in streams {
         let step = stream.address.step;
         for pair in pairs(function, turn, stream, stream) {
             // No access is longer than a step, so only these lags can bring the two together.
             let nearest = pair.distance / step;
-            for lag in (nearest - 1..=nearest + 1).filter(|&lag| lag >= pair.least_lag(i32::MAX.into())) {
-                if (1 - pair.store.bytes..pair.other.bytes).contains(&(pair.distance - lag * step)) {
+            for lag in
+                (nearest - 1..=nearest + 1).filter(|&lag| lag >= pair.least_lag(i32::MAX.into()))
+            {
+                if (1 - pair.store.bytes..pair.other.bytes).contains(&(pair.distance - lag * step))
+                {
                     longest = longest.min(lag.abs());
                 }
             }
@@ -82,7 +95,12 @@ pub(super) fn survey(function: &Function, turn: &Turn, streams: &[Stream<'_>]) -
 }
 
 /// Checks the distances that are not constant, for trips of up to so many turns.
-pub(super) fn require_apart(prefix: &mut Prefix<'_>, function: &Function, streams: &[Stream<'_>], turns: i64) {
+pub(super) fn require_apart(
+    prefix: &mut Prefix<'_>,
+    function: &Function,
+    streams: &[Stream<'_>],
+    turns: i64,
+) {
     let turn = prefix.code.turn;
     for (x, y) in rivals(function, turn, streams) {
         let step = x.address.step;

@@ -5,9 +5,9 @@ use super::reductions::Reduction;
 use super::trip::Shape;
 use super::widths::Widths;
 use super::{cost, idioms, overlap, reroll};
+use crate::Support;
 use crate::analysis::induction::{Access, Induction};
 use crate::analysis::turn::Turn;
-use crate::Support;
 use crate::bitforms::{self, Form};
 use crate::prefix::{Stream, can_rule_out_faults};
 use isle_ir::{Format, Function, Opcode, Value};
@@ -32,10 +32,10 @@ pub(super) struct Plan {
     /// The values that are computed in lanes, each after its operands.
     pub order: Vec<Value>,
     /// Special code for some of them.
-pub forms: Vec<Form>,
-/// What the loop spends on one element, apart from counting.
-pub scalar_work: u32,
-pub ranges: Ranges,
+    pub forms: Vec<Form>,
+    /// What the loop spends on one element, apart from counting.
+    pub scalar_work: u32,
+    pub ranges: Ranges,
     pub widths: Widths,
     /// A guess at the most turns that the loop takes.
     pub likely_turns: i64,
@@ -54,17 +54,18 @@ pub(super) enum Source {
     /// It is so much greater in each turn.
     Counter(i64),
     Load,
-        Operation,
-/// It is the root of the form at this position.
-Form(usize),
+    Operation,
+    /// It is the root of the form at this position.
+    Form(usize),
 }
 
 impl Plan {
     pub fn new(function: &Function, mut turn: Turn, support: &Support) -> Option<Self> {
         let induction = Induction::of(&turn)?;
         let copies = elements_per_turn(&turn, &induction)?;
-        let carried = (0..turn.next.len()).filter(|&param| induction.step(Value(param as u32)).is_none());
-        let reductions = carried.map(|param| Reduction::of(&mut turn, param));
+        let carried =
+            (0..turn.next.len()).filter(|&param| induction.step(Value(param as u32)).is_none());
+        let reductions = carried.map(|param| Reduction::of(&mut turn, &induction, param));
         let reductions: Vec<_> = reductions.collect::<Option<_>>()?;
         let stores = induction.accesses.iter().filter(|access| access.is_store);
         let stores: Vec<Value> = stores.map(|access| access.inst).collect();
@@ -82,11 +83,13 @@ impl Plan {
             reductions,
             needed_loads,
             is_forward: steps.find(|&step| step != 0).is_none_or(|step| step > 0),
-            order: Vec::new(), forms: Vec::new(), scalar_work: 0,
+            order: Vec::new(),
+            forms: Vec::new(),
+            scalar_work: 0,
             ranges: Ranges::default(),
             widths: Widths::default(),
             likely_turns,
-longest_trip: safe_turns.min(likely_turns),
+            longest_trip: safe_turns.min(likely_turns),
             checks: overlaps + 2 * induction.extensions.len(),
             uniform: uniform_values(&turn, &induction),
             turn,
@@ -96,35 +99,44 @@ longest_trip: safe_turns.min(likely_turns),
         if copies > 1 {
             reroll::keep_first_copy(&mut plan)?;
         }
-        plan.sort()?; plan.scalar_work = cost::element_work(&plan, support); plan.ranges.update(function, &plan.turn);
+        plan.sort()?;
+        plan.scalar_work = cost::element_work(&plan, support);
+        plan.ranges.update(function, &plan.turn, &plan.induction);
+        let is_sound = |reduction: &Reduction| reduction.is_sound(&plan.ranges);
+        if !plan.reductions.iter().all(is_sound) || plan.copies_blocks() {
+            return None;
+        }
         if idioms::replace(&mut plan) {
             plan.sort()?;
-            plan.ranges.update(function, &plan.turn);
+            plan.ranges.update(function, &plan.turn, &plan.induction);
         }
-plan.widths = Widths::of(&plan);
-Some(plan)
-}
+        plan.widths = Widths::of(&plan);
+        Some(plan)
+    }
 
-/// The special code that there is for bit tricks among the operations.
-pub fn find_forms(&self, support: &Support) -> Vec<Form> {
-let mut operations = self.order.clone();
-operations.retain(|&value| self.source(value) == Source::Operation);
-bitforms::find(&self.turn.code, &operations, support, support.vector_bits())
-}
+    /// The special code that there is for bit tricks among the operations.
+    pub fn find_forms(&self, support: &Support) -> Vec<Form> {
+        let mut operations = self.order.clone();
+        operations.retain(|&value| self.source(value) == Source::Operation);
+        bitforms::find(&self.turn.code, &operations, support, support.vector_bits())
+    }
 
-pub fn use_forms(&mut self, forms: Vec<Form>) -> Option<()> {
-self.forms = forms;
-self.sort()?;
-self.widths = Widths::of(self);
-Some(())
-}
+    pub fn use_forms(&mut self, forms: Vec<Form>) -> Option<()> {
+        self.forms = forms;
+        self.sort()?;
+        self.widths = Widths::of(self);
+        Some(())
+    }
 
     pub fn turns(&self, shape: Shape) -> i64 {
         i64::from(shape.lanes) / self.copies
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
-        self.uniform.get(value.index()) == Some(&true)
+        self.uniform
+            .get(value.index())
+            .copied()
+            .unwrap_or_else(|| self.turn.code[value].op.is_constant())
     }
 
     pub fn source(&self, value: Value) -> Source {
@@ -132,19 +144,21 @@ Some(())
             _ if self.is_uniform(value) => Source::Uniform,
             Some(step) => Source::Counter(step),
             None if self.turn.code[value].op.effects().reads() => Source::Load,
-            None => (self.forms.iter().position(|form| form.root == value)).map_or(Source::Operation, Source::Form),
+            None => (self.forms.iter().position(|form| form.root == value))
+                .map_or(Source::Operation, Source::Form),
         }
     }
 
     /// The values from which this one's lanes are computed.
-pub fn inputs(&self, value: Value) -> &[Value] {
-match self.source(value) {
-Source::Operation => self.turn.code[value].operands(),
-Source::Form(index) => &self.forms[index].inputs,
-_ => &[],
-}}
+    pub fn inputs(&self, value: Value) -> &[Value] {
+        match self.source(value) {
+            Source::Operation => self.turn.code[value].operands(),
+            Source::Form(index) => &self.forms[index].inputs,
+            _ => &[],
+        }
+    }
 
-pub fn access(&self, inst: Value) -> &Access {
+    pub fn access(&self, inst: Value) -> &Access {
         let mut accesses = self.induction.accesses.iter();
         (accesses.find(|access| access.inst == inst)).expect("every access is listed")
     }
@@ -152,10 +166,21 @@ pub fn access(&self, inst: Value) -> &Access {
     /// The values that are stored or accumulated, each with how many of its bits count.
     pub fn results(&self) -> impl Iterator<Item = (Value, u32)> {
         let code = &self.turn.code;
-        let stored = (self.stores.iter())
-            .map(|&store| (code[store].operand(0), code.access_type(&code[store]).bits()));
+        let stored = (self.stores.iter()).map(|&store| {
+            (
+                code[store].operand(0),
+                code.access_type(&code[store]).bits(),
+            )
+        });
         let terms = self.reductions.iter().flat_map(|sum| &sum.terms);
         stored.chain(terms.map(|term| (term.value, code[term.value].ty.bits())))
+    }
+
+    /// Whether the loop only moves several whole words in each turn. That is a `memcpy` written by hand,
+    /// most often for runs so short that a prefix would be of no use.
+    fn copies_blocks(&self) -> bool {
+        let is_moved = |(value, bits)| bits == 64 && self.source(value) == Source::Load;
+        self.copies > 1 && self.reductions.is_empty() && self.results().all(is_moved)
     }
 
     /// Sets `order`. It fails if a result depends on a total, which a trip has only in pieces.
@@ -169,12 +194,21 @@ pub fn access(&self, inst: Value) -> &Access {
         Some(())
     }
 
-    fn visit(&self, value: Value, depth: u32, heights: &mut [u32], order: &mut Vec<Value>) -> Option<u32> {
+    fn visit(
+        &self,
+        value: Value,
+        depth: u32,
+        heights: &mut [u32],
+        order: &mut Vec<Value>,
+    ) -> Option<u32> {
         if heights[value.index()] == 0 && self.source(value) != Source::Uniform {
-let is_total = self.turn.code[value].op == Opcode::Param && self.source(value) == Source::Operation;
-(!is_total && depth < MAX_DEPTH).then_some(())?;
-let mut height = 0;
-for &input in self.inputs(value) { height = height.max(self.visit(input, depth + 1, heights, order)?); }
+            let is_total = self.turn.code[value].op == Opcode::Param
+                && self.source(value) == Source::Operation;
+            (!is_total && depth < MAX_DEPTH).then_some(())?;
+            let mut height = 0;
+            for &input in self.inputs(value) {
+                height = height.max(self.visit(input, depth + 1, heights, order)?);
+            }
             heights[value.index()] = height + 1;
             order.push(value);
         }
@@ -208,7 +242,10 @@ fn uniform_values(turn: &Turn, induction: &Induction) -> Vec<bool> {
         uniform.push(match induction.step(value) {
             Some(step) => step == 0,
             None if matches!(node.op.format(), Format::Param | Format::Store(_)) => false,
-            None => node.operands().iter().all(|operand| uniform[operand.index()]),
+            None => node
+                .operands()
+                .iter()
+                .all(|operand| uniform[operand.index()]),
         });
     }
     uniform

@@ -1,5 +1,6 @@
 //! The least and the greatest value that each integer of a turn can have, read as a signed number.
 
+use crate::analysis::induction::Induction;
 use crate::analysis::turn::Turn;
 use isle_ir::{Format, Function, Node, Opcode, Type, Value};
 use std::ops::Index;
@@ -40,7 +41,9 @@ impl Range {
 
     /// The narrowest lane from which zero-extension or sign-extension gives the value back.
     pub fn width(self) -> u32 {
-        let fits = |&bits: &u32| self.is_within(Self::unsigned(bits)) || self.is_within(Self::signed(bits));
+        let fits = |&bits: &u32| {
+            self.is_within(Self::unsigned(bits)) || self.is_within(Self::signed(bits))
+        };
         [8, 16, 32].into_iter().find(fits).unwrap_or(64)
     }
 
@@ -51,7 +54,8 @@ impl Range {
     }
 
     fn times(self, other: Self) -> Self {
-        let [x, y] = [self.low, self.high].map(|x| Self::point(x * other.low).union(Self::point(x * other.high)));
+        let [x, y] = [self.low, self.high]
+            .map(|x| Self::point(x * other.low).union(Self::point(x * other.high)));
         x.union(y)
     }
 
@@ -61,7 +65,11 @@ impl Range {
 
     /// The same values of so many bits, read as unsigned numbers.
     fn as_unsigned(self, bits: u32) -> Self {
-        if self.low >= 0 { self } else { Self::unsigned(bits) }
+        if self.low >= 0 {
+            self
+        } else {
+            Self::unsigned(bits)
+        }
     }
 }
 
@@ -78,10 +86,14 @@ impl Index<Value> for Ranges {
 
 impl Ranges {
     /// Adds those of the nodes that are new.
-    pub fn update(&mut self, function: &Function, turn: &Turn) {
+    pub fn update(&mut self, function: &Function, turn: &Turn, induction: &Induction) {
         for value in turn.values().skip(self.0.len()) {
             self.0.push(match turn.is_from_outside(value) {
                 true => outside(function, turn.origin(value), OUTSIDE_DEPTH),
+                // In an unrolled loop, a counter's lanes also stand for the later copies.
+                false if induction.step(value).is_some_and(|step| step != 0) => {
+                    whole(turn.code[value].ty)
+                }
                 false => range(&turn.code, &turn.code[value], |operand| self[operand]),
             });
         }
@@ -92,7 +104,9 @@ fn outside(function: &Function, value: Value, depth: u32) -> Range {
     let node = &function[value];
     match depth {
         0 if !node.op.is_constant() => whole(node.ty),
-        _ => range(function, node, |operand| outside(function, operand, depth - 1)),
+        _ => range(function, node, |operand| {
+            outside(function, operand, depth - 1)
+        }),
     }
 }
 
@@ -108,7 +122,9 @@ pub(super) fn shift_count(code: &Function, shift: &Node) -> Option<u32> {
 fn range(code: &Function, node: &Node, of: impl Fn(Value) -> Range) -> Range {
     let is_word = |ty: Type| ty.is_int() && ty.is_basic();
     let has_words = is_word(node.ty) && node.operands().iter().all(|&x| code[x].ty.is_basic());
-    let exact = has_words.then(|| without_overflow(code, node, of)).flatten();
+    let exact = has_words
+        .then(|| without_overflow(code, node, of))
+        .flatten();
     (exact.filter(|exact| exact.is_within(whole(node.ty)))).unwrap_or(whole(node.ty))
 }
 
@@ -130,6 +146,7 @@ fn without_overflow(code: &Function, node: &Node, of: impl Fn(Value) -> Range) -
         Iadd => x().plus(y()),
         Isub => x().plus(y().times(Range::point(-1))),
         Ineg => x().times(Range::point(-1)),
+        Bnot => Range::new(!x().high, !x().low),
         Iabs => Range::new(0, x().high.max(-x().low)),
         Imul => x().times(y()),
         Ishl => x().times(Range::point(1 << shift_count(code, node)?)),

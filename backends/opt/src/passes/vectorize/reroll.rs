@@ -14,6 +14,8 @@ use crate::analysis::induction::Linear;
 use isle_ir::{Node, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 
+const MAX_SUM_NODES: usize = 24;
+
 /// The number of a pattern, and the position, unless the value is the same at all.
 type Place = (usize, Option<i64>);
 
@@ -85,6 +87,11 @@ impl Patterns {
             None if node.op == Opcode::Param => return None,
             None => {}
         }
+        if node.op == Opcode::Iadd
+            && let Some(addends) = self.addends(plan, value)
+        {
+            return self.place_of_node(node, addends);
+        }
         let is_access = !node.op.effects().is_pure();
         let data = &node.operands()[..node.operands().len() - usize::from(is_access)];
         let operands = data.iter().map(|operand| self.places[operand.index()]);
@@ -93,6 +100,29 @@ impl Patterns {
             operands.push(self.place_of_sum(plan.access(value).address.as_ref()?, Type::I64)?);
             node.set_offset(0);
         }
+        self.place_of_node(node, operands)
+    }
+
+    /// The places of what a sum adds up, however it is grouped. Counters and constants count as one.
+    fn addends(&mut self, plan: &Plan, sum: Value) -> Option<Vec<Place>> {
+        let ty = plan.turn.code[sum].ty;
+        let (mut pending, mut places, mut linear) = (vec![sum], Vec::new(), Linear::default());
+        for _ in 0..MAX_SUM_NODES {
+            let Some(value) = pending.pop() else {
+                places.push(self.place_of_sum(&linear, ty)?);
+                return Some(places);
+            };
+            let node = &plan.turn.code[value];
+            match plan.induction.linear(value) {
+                Some(addend) => linear = linear.plus(addend, 1, ty),
+                None if node.op == Opcode::Iadd => pending.extend(node.operands()),
+                None => places.push(self.places[value.index()]?),
+            }
+        }
+        None
+    }
+
+    fn place_of_node(&mut self, mut node: Node, mut operands: Vec<Place>) -> Option<Place> {
         let position = operands.iter().filter_map(|place| place.1).min();
         for (_, own) in &mut operands {
             if let (Some(own), Some(position)) = (own, position) {
@@ -110,9 +140,15 @@ impl Patterns {
         let stride = (sum.step % self.copies == 0).then_some(sum.step / self.copies)?;
         let (position, rest) = match stride {
             0 => (None, sum.constant),
-            _ => (Some(sum.constant.checked_div_euclid(stride)?), sum.constant.rem_euclid(stride)),
+            _ => (
+                Some(sum.constant.checked_div_euclid(stride)?),
+                sum.constant.rem_euclid(stride),
+            ),
         };
-        Some((self.number(Pattern::Sum(ty, sum.terms.clone(), rest)), position))
+        Some((
+            self.number(Pattern::Sum(ty, sum.terms.clone(), rest)),
+            position,
+        ))
     }
 
     /// Of values that come in complete sets of copies, the first of each set.
@@ -125,7 +161,8 @@ impl Patterns {
         placed.sort();
         let first_of = |set: &[(usize, i64, Value)]| {
             let mut pairs = set.windows(2);
-            let is_run = pairs.all(|pair| pair[0].0 == pair[1].0 && pair[1].1.abs_diff(pair[0].1) == 1);
+            let is_run =
+                pairs.all(|pair| pair[0].0 == pair[1].0 && pair[1].1.abs_diff(pair[0].1) == 1);
             (is_run && set.len() == self.copies as usize).then_some(set[0].2)
         };
         placed.chunks(self.copies as usize).map(first_of).collect()

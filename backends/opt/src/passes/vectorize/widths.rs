@@ -31,12 +31,13 @@ impl Widths {
         for &value in &plan.order {
             let (node, source) = (&code[value], plan.source(value));
             let least = lane_for(needed[value.index()]).min(plan.ranges[value].width());
-            chosen.flags[value.index()] = source == Source::Operation && chosen.makes_flag(plan, node);
+            chosen.flags[value.index()] =
+                source == Source::Operation && chosen.makes_flag(plan, node);
             chosen.widths[value.index()] = match source {
                 Source::Load => code.access_type(node).bits(),
                 Source::Operation => chosen.for_operation(plan, value, least, &needed),
                 Source::Form(index) => plan.forms[index].lane.bits(),
-_ => least,
+                _ => least,
             };
             if chosen.load_behind(plan, value).is_none() {
                 chosen.narrowest = chosen.narrowest.min(chosen.width(value));
@@ -59,7 +60,9 @@ _ => least,
         let node = &plan.turn.code[value];
         match plan.source(value) {
             Source::Load => Some(value),
-            Source::Operation if is_resize(node.op) && self.width(node.operand(0)) == self.width(value) => {
+            Source::Operation
+                if is_resize(node.op) && self.width(node.operand(0)) == self.width(value) =>
+            {
                 self.load_behind(plan, node.operand(0))
             }
             _ => None,
@@ -92,7 +95,7 @@ _ => least,
             _ if self.is_flag(value) => return widest,
             _ if !node.ty.is_int() => 64,
             Uextend if matches!(plan.source(x), Source::Form(_)) => 8,
-Uextend | Sextend => return widest.max(least).min(code[x].ty.bits()),
+            Uextend | Sextend => return widest.max(least).min(code[x].ty.bits()),
             Iadd | Isub | Ineg | Imul | Band | Bor | Bxor | Bnot | Select | Bmask | Ireduce => 8,
             Umin | Umax | Smin | Smax => common(),
             Iabs => ranges[x].signed_width(),
@@ -129,7 +132,7 @@ fn needed_bits(plan: &Plan) -> Vec<u32> {
     for &value in plan.order.iter().rev() {
         let (node, bits) = (&code[value], needed[value.index()]);
         if plan.source(value) != Source::Operation {
-(plan.inputs(value).iter()).for_each(|&input| need(&mut needed, input, 64));
+            (plan.inputs(value).iter()).for_each(|&input| need(&mut needed, input, 64));
             continue;
         }
         for (index, &operand) in node.operands().iter().enumerate() {

@@ -29,19 +29,27 @@ impl Scalars<'_> {
     }
 
     pub(super) fn repeated(&mut self, ty: Type, bits: u64) -> Value {
-        let node = self.editor.function.constant(ty, from_lanes(ty.block(), |_| bits));
+        let node = self
+            .editor
+            .function
+            .constant(ty, from_lanes(ty.block(), |_| bits));
         self.push(node)
     }
 
     /// The constant whose lanes are `first`, `first + stride`, and so on.
     pub(super) fn ramp(&mut self, ty: Type, first: i64, stride: i64) -> Value {
+        let at = |lane: u32| first.wrapping_add(stride.wrapping_mul(lane.into()));
         let node = match ty.halved().filter(|_| ty.is_long()) {
             Some(half) => {
-                let starts = [first, first + stride * i64::from(half.lanes())];
-                Node::new(Opcode::Vconcat, ty, &starts.map(|first| self.ramp(half, first, stride)))
+                let starts = [first, at(half.lanes())];
+                Node::new(
+                    Opcode::Vconcat,
+                    ty,
+                    &starts.map(|first| self.ramp(half, first, stride)),
+                )
             }
             None => {
-                let bits = from_lanes(ty, |lane| (first + stride * i64::from(lane)) as u64);
+                let bits = from_lanes(ty, |lane| at(lane) as u64);
                 self.editor.function.constant(ty, bits)
             }
         };
@@ -56,28 +64,49 @@ impl Scalars<'_> {
 
     /// Takes each byte of each block from the position that `source` gives.
     pub(super) fn shuffled(&mut self, x: Value, source: impl Fn(u32) -> u32) -> Value {
-        let ty = self.type_of(x);
+        self.shuffled_pair([x, x], source)
+    }
+
+    /// The bytes of the second vector have the positions from 16.
+    pub(super) fn shuffled_pair(&mut self, pair: [Value; 2], source: impl Fn(u32) -> u32) -> Value {
+        let ty = self.type_of(pair[0]);
         let bytes = Type::vector(Type::I8, ty.bytes()).expect("it fills a register");
         let mask = from_lanes(Type::I8X16, |byte| source(byte).into());
-        let (mask, x) = (self.editor.function.constants.intern(mask), self.cast(x, bytes));
-        let shuffled = self.push(Node::new(Opcode::Shuffle, bytes, &[x, x]).with_constant(mask));
+        let (mask, pair) = (
+            self.editor.function.constants.intern(mask),
+            pair.map(|x| self.cast(x, bytes)),
+        );
+        let shuffled = self.push(Node::new(Opcode::Shuffle, bytes, &pair).with_constant(mask));
         self.cast(shuffled, ty)
     }
 
     pub(super) fn reversed(&mut self, x: Value) -> Value {
         let size = self.type_of(x).lane().bytes();
         let within_blocks = self.shuffled(x, |byte| byte ^ (16 - size));
-        self.with_blocks_reversed(within_blocks)
+        let mut blocks = self.blocks(within_blocks);
+        blocks.reverse();
+        self.joined(&blocks)
     }
 
-    fn with_blocks_reversed(&mut self, x: Value) -> Value {
+    /// Its parts of 128 bits.
+    pub(super) fn blocks(&mut self, x: Value) -> Vec<Value> {
         if !self.type_of(x).is_long() {
-            return x;
+            return vec![x];
         }
-        let halves = [true, false].map(|is_high| {
-            let half = self.half(x, is_high);
-            self.with_blocks_reversed(half)
-        });
-        self.push(Node::new(Opcode::Vconcat, self.type_of(x), &halves))
+        let halves = [false, true].map(|is_high| self.half(x, is_high));
+        halves.map(|half| self.blocks(half)).concat()
+    }
+
+    pub(super) fn joined(&mut self, blocks: &[Value]) -> Value {
+        if let [block] = *blocks {
+            return block;
+        }
+        let (low, high) = blocks.split_at(blocks.len() / 2);
+        let halves = [low, high].map(|half| self.joined(half));
+        let ty = self
+            .type_of(halves[0])
+            .doubled()
+            .expect("it fits a register");
+        self.push(Node::new(Opcode::Vconcat, ty, &halves))
     }
 }
