@@ -29,6 +29,7 @@ pub(crate) enum When {
     Optimized,
     BitTricks,
     Vectors,
+    BitTricksInVectors,
 }
 
 impl When {
@@ -39,6 +40,7 @@ impl When {
             Self::Optimized => options.optimize,
             Self::BitTricks => options.optimize && options.swar,
             Self::Vectors => options.optimize && options.vectorize,
+            Self::BitTricksInVectors => options.optimize && options.swar && options.vectorize,
         }
     }
 }

@@ -2,6 +2,7 @@
 //! `qemu-user` and `gcc-aarch64-linux-gnu`.
 
 mod allocation;
+mod bitforms;
 mod checksums;
 mod command;
 mod conventions;

@@ -1,12 +1,10 @@
-//! Finds the bit matrix of each value in a loop's turn, over the nearest values that have none.
+//! Finds the bit matrix of each value in some straight code, over the nearest values that have none.
 
 use crate::swar::affine::{meaning, transfer};
 use crate::swar::forms::Operand;
 use crate::swar::matrix::Matrix;
 use isle_ir::{Format, Function, Opcode, Type, Value};
-
-/// A value that depends on more inputs becomes an input itself.
-const MAX_INPUTS: usize = 4;
+use rustc_hash::FxHashMap;
 
 /// Each input has this many columns, whatever its type.
 const STRIDE: usize = 64;
@@ -63,9 +61,6 @@ impl Affine {
             .collect();
         inputs.sort_unstable();
         inputs.dedup();
-        if inputs.len() > MAX_INPUTS {
-            return None;
-        }
         let over_all = |form: &Option<Self>| form.as_ref().map(|form| form.over(&inputs));
         let matrices: Vec<Option<Matrix>> = forms.iter().map(over_all).collect();
 
@@ -121,34 +116,36 @@ impl Affine {
     }
 }
 
-/// The forms of a turn's values.
+/// The forms of some values.
 pub struct Affines<'a> {
     body: &'a Function,
-    forms: Vec<Option<Affine>>,
+    forms: FxHashMap<Value, Affine>,
 }
 
 impl<'a> Affines<'a> {
-    pub fn new(body: &'a Function, turn: &[Value]) -> Self {
+    /// Each value comes after its operands. One that depends on too many inputs becomes an input itself.
+    pub fn new(body: &'a Function, values: &[Value], max_inputs: usize) -> Self {
         let mut all = Self {
             body,
-            forms: vec![None; body.nodes.len()],
+            forms: FxHashMap::default(),
         };
-        for &value in turn {
-            let form = Affine::of_node(body, value, |operand| all.of(operand));
-            all.forms[value.index()] = form.map(|form| match form.says_something() {
-                true => form,
-                false => Affine::input(value, form.matrix.possible_bits()),
-            });
+        for &value in values {
+            if let Some(mut form) = Affine::of_node(body, value, |operand| all.of(operand)) {
+                if !form.says_something() || form.inputs.len() > max_inputs {
+                    form = Affine::input(value, form.matrix.possible_bits());
+                }
+                all.forms.insert(value, form);
+            }
         }
         all
     }
 
     pub fn of(&self, value: Value) -> Affine {
-        (self.forms[value.index()].clone()).unwrap_or_else(|| Affine::opaque(self.body, value))
+        (self.forms.get(&value).cloned()).unwrap_or_else(|| Affine::opaque(self.body, value))
     }
 
     /// The form of a value that is not its own input. Some of its bits may be unknown.
     pub fn derived(&self, value: Value) -> Option<&Affine> {
-        (self.forms[value.index()].as_ref()).filter(|form| form.inputs != [value])
+        (self.forms.get(&value)).filter(|form| form.inputs != [value])
     }
 }

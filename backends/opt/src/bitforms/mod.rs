@@ -11,7 +11,7 @@
 //! | `blocks.rs`, `bytes.rs`, `planes.rs` | Cut the matrix into 8x8 blocks, and plan with tables, GFNI and shuffles |
 //! | `program.rs` | Holds a plan, prices it, and makes its nodes |
 
-mod affine;
+pub(crate) mod affine;
 mod blocks;
 mod bytes;
 mod planes;
@@ -26,6 +26,9 @@ use affine::{Affine, Affines};
 use blocks::Map;
 use isle_ir::{Function, Opcode, Type, Value};
 use program::{Machine, Program, cheapest, repeated};
+
+/// A form reads at most so many values.
+const MAX_INPUTS: usize = 4;
 
 /// The work of an operation that the target must expand, such as a rotation or a change of width.
 const EXPANDED_WORK: u32 = 6;
@@ -79,7 +82,7 @@ fn needs_form(op: Opcode) -> bool {
 /// The forms that are better, on vectors of so many bits, than widening each operation of `turn`.
 /// That lists pure nodes, each after its operands. All their users must be among `body`'s nodes.
 pub(crate) fn find(body: &Function, turn: &[Value], support: &Support, bits: u32) -> Vec<Form> {
-    let affines = Affines::new(body, turn);
+    let affines = Affines::new(body, turn, MAX_INPUTS);
     // A value is needed, whatever forms are chosen, if its user cannot be part of one.
     let mut is_needed = vec![false; body.nodes.len()];
     for (user, node) in (0..).map(Value).zip(&body.nodes) {

@@ -26,6 +26,7 @@ passes! {
     straighten: BitTricks,
     recognize: BitTricks,
     regroup: BitTricks,
+    pack_signs: BitTricksInVectors,
     fold: BitTricks,
     vectorize: Vectors,
     unroll: BitTricks,
