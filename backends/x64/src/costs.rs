@@ -22,26 +22,37 @@ pub fn of_scalar(op: Opcode) -> Cost {
 const PLAIN: u32 = 2;
 /// One that about half of the units can run: shifts, shuffles and products.
 const BOUND: u32 = 3;
+/// The ones in each byte, from a table for the nibbles.
+const COUNTING_BYTES: u32 = 3 * BOUND + 3 * PLAIN;
 
 /// The work of the instructions that the rules choose for a vector operation.
 pub fn vector_work(cpu: Features, op: Opcode, ty: Type) -> u32 {
     let has_evex = cpu.has(Feature::Avx512vl);
     match (op, ty.lane()) {
-        (Bitcast | Vconst, _) => 0,
+        (Bitcast | Vconst | Vlow, _) => 0,
         (Ishl | Ushr, I8) => BOUND + PLAIN,
         (Sshr, I8) => 5 * BOUND,
         (Sshr, I64) if !has_evex => BOUND + 2 * PLAIN,
         (Imul, I64) if cpu.has(Feature::Avx512dq) => 3 * BOUND,
         (Imul, I64) => 6 * BOUND + 2 * PLAIN,
         (Imul, I32) => 2 * BOUND,
+        (Imul, I8) => 3 * BOUND + 3 * PLAIN,
+        (Umulhi | Smulhi, I32) => 6 * BOUND,
+        (Vsshr, I64) if !has_evex => BOUND + 4 * PLAIN,
+        (Vishl | Vushr | Vsshr, _) => BOUND + PLAIN,
         (Bitselect, _) if !has_evex => 3 * PLAIN,
-        (Popcnt, I8) if !cpu.has(Feature::Avx512bitalg) => 3 * BOUND + 3 * PLAIN,
+        (Popcnt, I8 | I16) if has_evex && cpu.has(Feature::Avx512bitalg) => BOUND,
+        (Popcnt, I32 | I64) if has_evex && cpu.has(Feature::Avx512vpopcntdq) => BOUND,
+        (Popcnt, I8) => COUNTING_BYTES,
+        (Popcnt, I32) => COUNTING_BYTES + 2 * BOUND,
+        (Popcnt, _) => COUNTING_BYTES + BOUND,
         (Swizzle, _) => BOUND + PLAIN,
         (IaddPairwise, _) => 2 * BOUND + PLAIN,
         (ClmulEven | ClmulOdd, _) => 14,
-        (Ishl | Ushr | Sshr | Imul | Umulhi | Smulhi | X86Pmaddubsw | Popcnt | Bytemap, _) => BOUND,
+        (Ishl | Ushr | Sshr | Imul | Umulhi | Smulhi | X86Pmaddubsw | Bytemap, _) => BOUND,
         (Shuffle | X86Pshufb | Snarrow | Unarrow | Splat, _) => BOUND,
         (UwidenLow | UwidenHigh | SwidenLow | SwidenHigh, _) => BOUND,
+        (Vconcat | Vhigh | Vuextend | Vsextend | Vireduce, _) => BOUND,
         _ => PLAIN,
     }
 }

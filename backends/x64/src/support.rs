@@ -52,7 +52,7 @@ fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
         (Icmp, _) => ty != I64X2 || cpu.has(Sse42),
         (Umin | Umax | Smin | Smax | Iabs, I64X2) => cpu.has(Avx512vl),
         (Iabs | Swizzle | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw, _) => cpu.has(Ssse3),
-        (Opcode::Popcnt, I8X16) | (SqmulRoundSat, I16X8) => cpu.has(Ssse3),
+        (Opcode::Popcnt, _) | (SqmulRoundSat, I16X8) => cpu.has(Ssse3),
         (IaddPairwise, I16X8 | I32X4) => cpu.has(Ssse3),
         (Umin | Umax | Smin | Smax, _) | (Unarrow, I16X8) => cpu.has(Sse41),
         (Ceil | Floor | Trunc | Nearest | VanyTrue | VallTrue, _) => cpu.has(Sse41),

@@ -42,7 +42,7 @@ fn on_plain_x86_64() {
 #[test]
 fn with_long_vectors() {
     let avx2 = Features::baseline().with(Feature::Avx2);
-    for topic in ["long", "long-loops"] {
+    for topic in ["long", "long-loops", "logic"] {
         insta::assert_snapshot!(format!("{topic}_avx2"), listing(topic, avx2));
         insta::assert_snapshot!(format!("{topic}_all"), listing(topic, Features::ALL));
     }

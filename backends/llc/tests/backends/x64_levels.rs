@@ -62,7 +62,7 @@ fn operations_agree_with_the_interpreter() {
 fn idioms_agree_with_the_interpreter() {
     let read =
         |topic| std::fs::read_to_string(test_path(&format!("../../x64/tests/idioms/{topic}.clif")));
-    let text = ["vectors", "shuffles", "wide", "long"].map(|topic| read(topic).unwrap());
+    let text = ["vectors", "shuffles", "wide", "long", "logic"].map(|topic| read(topic).unwrap());
     let batch = Batch::new(text.concat(), |module| {
         let mut calls = Vec::new();
         for (function, each) in module.functions.iter().enumerate() {
