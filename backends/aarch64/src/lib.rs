@@ -53,7 +53,9 @@ impl Target for Aarch64 {
         use Opcode::*;
         match op {
             _ if ty == Type::I128 || ty.is_long() => false,
-            Clmul | Clmulhi | ClmulEven | ClmulOdd => ty == Type::I8 || self.has(Feature::Aes),
+            Clmul | Clmulhi | ClmulEven | ClmulOdd => {
+                ty.lane() == Type::I8 || self.has(Feature::Aes)
+            }
             Crc32 | Crc32c => self.has(Feature::Crc),
             Rotl | Rotr => !ty.is_vector(),
             Umulhi | Smulhi => ty != Type::I64X2,

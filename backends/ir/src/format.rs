@@ -53,6 +53,11 @@ pub(crate) mod classes {
     pub const LANES_OF_64: TypeClass = class!(ty => matches!(ty.lane(), I64));
     pub const VECTOR_OF_64: TypeClass = class!(ty => ty.is_vector() && LANES_OF_64.contains(ty));
 
+    /// The class, and `i8x16`.
+    pub const fn or_bytes(class: TypeClass) -> TypeClass {
+        TypeClass(class.0 | only(I8X16).0)
+    }
+
     pub const fn word_from(bits: u32) -> TypeClass {
         class!(ty => ty.is_int() && ty.is_basic() && ty.bits() >= bits)
     }

@@ -81,9 +81,9 @@ opcodes! {
     Ctz "ctz": Unary, INT, PURE;
     Popcnt "popcnt": Unary, INT_LANES, PURE;
     Bswap "bswap": Unary, SWAPPABLE, PURE;
-    Bitrev "bitrev": Unary, INT, PURE;
+    Bitrev "bitrev": Unary, or_bytes(INT), PURE;
     // The low and high halves of a carry-less product. CLIF has neither.
-    Clmul "clmul": Binary, WORD, PURE, commutative;
+    Clmul "clmul": Binary, or_bytes(WORD), PURE, commutative;
     Clmulhi "clmulhi": Binary, WORD, PURE, commutative;
     // Nor has it these, which `eval` defines.
     Pdep "pdep": Binary, word_from(32), PURE;

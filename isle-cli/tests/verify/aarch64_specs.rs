@@ -270,7 +270,7 @@ fn lanes(bits: u32) -> (char, String, String) {
 /// Whether the instruction has lanes of this width.
 fn exists(name: &str, bits: u32) -> bool {
     match name {
-        "not" | "cnt" | "rev16" => bits == 8,
+        "not" | "cnt" | "rbit" | "pmul" | "rev16" => bits == 8,
         "rev32" => bits < 32,
         "sqrdmulh" => bits == 16 || bits == 32,
         "mul" | "mla" | "mls" | "urhadd" | "smax" | "umax" | "smin" | "umin" | "umaxp"

@@ -9,6 +9,7 @@ pub struct Block(pub [u8; 8]);
 
 impl Block {
     pub const IDENTITY: Self = Self([1, 2, 4, 8, 16, 32, 64, 128]);
+    pub const REVERSAL: Self = Self([128, 64, 32, 16, 8, 4, 2, 1]);
 
     pub fn apply(self, byte: u8) -> u8 {
         set_bits(byte.into()).fold(0, |sum, bit| sum ^ self.0[bit as usize])

@@ -99,6 +99,8 @@ fn map_bytes(draft: &mut Draft<'_>, x: Slot, block: Block) -> Slot {
     if is_shift && (by == 0 || !has_gfni) {
         let shifted = draft.shift(I16, x, by);
         draft.mask(I8, shifted, block.written().into())
+    } else if block == Block::REVERSAL && draft.machine.has(Opcode::Bitrev, I8) {
+        draft.binary(Opcode::Bitrev, I8, x, x)
     } else if has_gfni {
         let rows = draft.constant(repeated(I64, block.rows()));
         draft.binary(Opcode::Bytemap, I64, x, rows)

@@ -56,7 +56,7 @@ enum Step {
     Input(usize, usize),
     Constant(u128),
     /// An operation whose result has these lanes. The number is a shuffle's mask or a shift's count,
-    /// and a shift ignores its second operand. `Icmp` is a signed "less than".
+    /// and a shift or a unary operation has its operand twice. `Icmp` is a signed "less than".
     Operation(Opcode, Type, [Slot; 2], u128),
 }
 
@@ -159,7 +159,7 @@ impl Program {
                         Opcode::Shuffle => Node::new(op, to, &[x, y])
                             .with_constant(editor.function.constants.intern(number)),
                         Opcode::Icmp => Node::icmp(IntCC::Slt, x, y).with_type(to),
-                        _ => Node::new(op, to, &[x, y]),
+                        _ => Node::new(op, to, &[x, y][..op.arity()]),
                     }
                 }
             };

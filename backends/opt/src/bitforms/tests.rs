@@ -12,15 +12,17 @@ use isle_ir::eval::{evaluate, evaluate_wide, from_lanes, lane, set_bits};
 const LANES: [Type; 4] = [I8, I16, I32, I64];
 
 const SSE2: &[Opcode] = &[
+    Bitrev,
+    Clmul,
+    Bytemap,
     Swizzle,
     X86Pshufb,
     X86Pmaddubsw,
-    Bytemap,
     ClmulEven,
     ClmulOdd,
 ];
-const AVX2: &[Opcode] = &[Bytemap];
-const GFNI: &[Opcode] = &[];
+const AVX2: &[Opcode] = &[Bitrev, Clmul, Bytemap];
+const GFNI: &[Opcode] = &[Bitrev, Clmul];
 const NEON: &[Opcode] = &[X86Pshufb, X86Pmaddubsw, Bytemap];
 
 /// A target that has all but these operations. Each takes 2 units of work, but a product 14.
@@ -178,7 +180,7 @@ fn well_known_tricks_get_short_code() {
     let instructions =
         |map: fn(u64) -> u64| [AVX2, GFNI, NEON].map(|lacks| work(lacks, map) as f32 / 16.0);
     assert_eq!(instructions(u64::swap_bytes), [1.0; 3]);
-    assert_eq!(instructions(u64::reverse_bits), [7.0, 2.0, 7.0]);
+    assert_eq!(instructions(u64::reverse_bits), [7.0, 2.0, 2.0]);
     assert_eq!(instructions(|x| scalar(Clmul, x, u64::MAX)), [12.0; 3]);
     assert_eq!(instructions(|x| scalar(Pdep, x, EVEN)), [4.0, 2.5, 4.0]);
     assert_eq!(instructions(|x| scalar(Pext, x, EVEN)), [7.0, 3.0, 7.5]);

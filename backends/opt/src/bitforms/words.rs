@@ -105,6 +105,9 @@ fn half_products(draft: &mut Draft<'_>, x: Slot, y: Slot, half: usize) -> Slot {
 /// Narrow lanes take turns within their 64 bits. No bit of a factor affects a lower bit of the
 /// product, so the lanes above do no harm.
 fn low_products(draft: &mut Draft<'_>, lane: Type, x: Slot, y: Slot) -> Slot {
+    if lane == Type::I8 && draft.machine.has(Opcode::Clmul, lane) {
+        return draft.binary(Opcode::Clmul, lane, x, y);
+    }
     let starts = (0..64).step_by(lane.bits() as usize);
     starts.fold(Slot::ZERO, |sum, start: i32| {
         let own = lane.mask() << start;
