@@ -34,12 +34,21 @@ const IMPLIED: [(&str, &[&str]); 5] = [
 /// It makes us avoid instructions, and so is safe on any CPU.
 const HOST_TUNING: &str = "slow-pdep";
 
+fn our_name(flag: &'static str) -> Option<&'static str> {
+    let renamed = RENAMED.iter().find(|pair| pair.0 == flag);
+    renamed.map(|pair| pair.1).or(flag.strip_prefix("has_"))
+}
+
+/// Whether the flag's feature needs that of a flag which is off. Ours would bring it along, so that
+/// `has_avx2` would give AVX code in spite of `has_avx=false`.
+pub(crate) fn is_overruled(arch: Arch, flag: &'static str, off: &[&'static str]) -> bool {
+    let brought = with_known(arch, Vec::from_iter(our_name(flag))).features();
+    let mut forbidden = off.iter().copied().filter_map(our_name);
+    forbidden.any(|name| brought.contains(&name))
+}
+
 /// The CPU for which to compile, given the flags that are set and the features of this machine.
 pub(crate) fn cpu(arch: Arch, flags: &[&'static str], host: &[&'static str]) -> Cpu {
-    let our_name = |flag: &'static str| {
-        let renamed = RENAMED.iter().find(|pair| pair.0 == flag);
-        renamed.map(|pair| pair.1).or(flag.strip_prefix("has_"))
-    };
     let mut names: Vec<&str> = flags.iter().copied().filter_map(our_name).collect();
     for (flag, implied) in IMPLIED.iter().filter(|row| flags.contains(&row.0)) {
         // An emulator may be unlike any processor. If we run on such a one, believe it.
@@ -62,7 +71,17 @@ pub(crate) fn with_known(arch: Arch, mut names: Vec<&str>) -> Cpu {
 
 #[cfg(test)]
 mod tests {
-    use super::{Arch, cpu};
+    use super::{Arch, cpu, is_overruled};
+
+    #[test]
+    fn a_flag_that_is_off_overrules_those_that_need_it() {
+        for flag in ["has_avx2", "has_fma", "has_avx512vl"] {
+            assert!(is_overruled(Arch::X64, flag, &["has_avx"]));
+        }
+        assert!(is_overruled(Arch::X64, "has_avx", &["has_sse41"]));
+        assert!(!is_overruled(Arch::X64, "has_avx", &["has_avx2", "is_pic"]));
+        assert!(!is_overruled(Arch::X64, "has_bmi2", &["has_avx"]));
+    }
 
     #[test]
     fn a_feature_without_a_flag_is_used_only_where_it_is_sure_to_be() {

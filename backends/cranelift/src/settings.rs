@@ -40,10 +40,14 @@ impl Settings {
     pub fn of(isa: &dyn TargetIsa) -> Result<Self, Declined> {
         let arch = arch_of(isa).ok_or_else(|| Declined::Target(isa.triple().to_string()))?;
         let flags = isa.flags();
-        let enabled: Vec<&str> = (flags.iter().chain(isa.isa_flags()))
-            .filter(|flag| flag.as_bool() == Some(true))
-            .map(|flag| flag.name)
-            .collect();
+        let [mut enabled, disabled] = [true, false].map(|value| {
+            let all = flags.iter().chain(isa.isa_flags());
+            Vec::from_iter(
+                all.filter(|flag| flag.as_bool() == Some(value))
+                    .map(|flag| flag.name),
+            )
+        });
+        enabled.retain(|flag| !features::is_overruled(arch, flag, &disabled));
         if let Some(flag) = UNSUPPORTED_FLAGS.iter().find(|flag| enabled.contains(flag)) {
             return Err(Declined::Setting(flag));
         }
