@@ -12,6 +12,8 @@ use rustc_hash::FxHashMap;
 const MAX_ROUNDS: usize = 10;
 const MAX_CODE_SIZE: u64 = 1 << 27;
 const FUNCTION_ALIGNMENT: u32 = 16;
+/// Processors fetch and cache code in lines of so many bytes.
+const LINE_SIZE: u32 = 64;
 
 /// A place in the code: so many bytes and so many references from the start.
 #[derive(Clone, Copy, Default)]
@@ -58,6 +60,8 @@ pub struct Emitter<B> {
     references: Vec<Reference<B>>,
     /// The total size of the references before each one.
     growth: Vec<u32>,
+    /// For each loop that may be aligned: the reference that pads it, and where the loop ends.
+    aligned_loops: Vec<(usize, Position)>,
     pool: Vec<u8>,
     pool_alignment: u32,
     constants: FxHashMap<(u128, usize), Label>,
@@ -81,6 +85,7 @@ impl<B: Branch> Emitter<B> {
             labels: Vec::new(),
             references: Vec::new(),
             growth: Vec::new(),
+            aligned_loops: Vec::new(),
             pool: Vec::new(),
             pool_alignment: 1,
             constants: FxHashMap::default(),
@@ -115,6 +120,7 @@ impl<B: Branch> Emitter<B> {
         self.labels.clear();
         self.labels.resize(block_count, Binding::Unbound);
         self.references.clear();
+        self.aligned_loops.clear();
         self.pool.clear();
         self.pool_alignment = 1;
         self.constants.clear();
@@ -188,6 +194,24 @@ impl<B: Branch> Emitter<B> {
         } else {
             self.branch(branch, taken);
             self.jump(not_taken);
+        }
+    }
+
+    /// Comes before the first block of a loop that should lie in as few lines as it can.
+    pub(crate) fn start_aligned_loop(&mut self, top: Label) {
+        if let Some(nops) = B::NOPS {
+            self.aligned_loops
+                .push((self.references.len(), self.here()));
+            self.branch(nops, top);
+            // Branches are sized as if the padding were as long as it can be.
+            self.references.last_mut().expect("it was just added").size = LINE_SIZE as u8 - 1;
+        }
+    }
+
+    pub(crate) fn end_aligned_loop(&mut self) {
+        let here = self.here();
+        if let Some((_, end)) = self.aligned_loops.last_mut() {
+            *end = here;
         }
     }
 
@@ -352,8 +376,25 @@ impl<B: Branch> Emitter<B> {
                 return;
             }
         }
-        self.sum_sizes(|reference| reference.branch.size(MAX_CODE_SIZE as i64));
+        self.sum_sizes(|reference| {
+            (reference.size).max(reference.branch.size(MAX_CODE_SIZE as i64))
+        });
         self.grow(self.pool_alignment.into());
+        self.sum_sizes(|reference| reference.size);
+    }
+
+    /// Starts a loop at a new line if it then lies in fewer, and otherwise drops its padding.
+    fn shrink_padding(&mut self) {
+        let mut saved = 0;
+        for &(index, end) in &self.aligned_loops {
+            let padding = &self.references[index];
+            let (start, most) = (padding.at + self.growth[index], u32::from(padding.size));
+            let (length, used) = (self.offset(end) - start - most, (start - saved) % LINE_SIZE);
+            let is_straddling = (used + length).div_ceil(LINE_SIZE) > length.div_ceil(LINE_SIZE);
+            let size = if is_straddling { LINE_SIZE - used } else { 0 };
+            self.references[index].size = size as u8;
+            saved += most - size;
+        }
         self.sum_sizes(|reference| reference.size);
     }
 
@@ -368,6 +409,9 @@ impl<B: Branch> Emitter<B> {
             return Err(CompileError::CodeTooLarge);
         }
         self.relax();
+        if !self.aligned_loops.is_empty() {
+            self.shrink_padding();
+        }
         self.write_code(code);
         self.write_pool(table_entries, code);
         self.write_sites(code);
@@ -429,7 +473,10 @@ impl<B: Branch> Emitter<B> {
         }
         code.bytes.extend_from_slice(&self.bytes[copied..]);
         code.code_size = code.bytes.len() as u32;
-        code.alignment = FUNCTION_ALIGNMENT.max(self.pool_alignment);
+        code.alignment = match self.aligned_loops.len() {
+            0 => FUNCTION_ALIGNMENT.max(self.pool_alignment),
+            _ => LINE_SIZE,
+        };
         assert_eq!(
             code.code_size,
             self.offset(self.here()),

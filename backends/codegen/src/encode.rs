@@ -48,9 +48,18 @@ impl<T: Target> Encoder<'_, T> {
         self.frame_steps();
         self.resume_body();
         let clearing = steps_that_clear(self.function, self.allocation, &blocks.edits);
+        let mut vector_loops = blocks.vector_loops.iter().peekable();
         for (position, &label) in blocks.order.iter().enumerate() {
             self.out.next_block = blocks.order.get(position + 1).copied();
+            let is_aligned = vector_loops.next_if_eq(&&label).is_some();
+            if is_aligned {
+                self.note(Note::Rule(""));
+                self.out.start_aligned_loop(label);
+            }
             self.block(label, blocks.edits[label.index()], &clearing);
+            if is_aligned {
+                self.out.end_aligned_loop();
+            }
         }
         while let Some((code, label)) = self.out.take_trap_label() {
             self.note(Note::Block(label));

@@ -3,7 +3,7 @@
 use crate::machine::{Inst, MachineFunction};
 use crate::{Emitter, Label, Target};
 use isle_ir::Span;
-use isle_regalloc::{Allocation, Shape};
+use isle_regalloc::{Allocation, Shape, Width};
 
 /// The order of the blocks in memory. The arrays are reused.
 #[derive(Default)]
@@ -11,6 +11,8 @@ pub(crate) struct BlockOrder {
     pub order: Vec<Label>,
     /// The allocator's moves in each block.
     pub edits: Vec<Span>,
+    /// The blocks that are a whole loop on long vectors, in order. Such a loop is worth aligning.
+    pub vector_loops: Vec<Label>,
     positions: Vec<u32>,
 }
 
@@ -52,6 +54,14 @@ impl BlockOrder {
         self.order.reverse();
         if self.order.len() > 2 {
             self.arrange(shape, out);
+        }
+        self.vector_loops.clear();
+        if function.has_long_vectors {
+            let loops = self
+                .order
+                .iter()
+                .filter(|&&label| is_vector_loop(shape, label, out));
+            self.vector_loops.extend(loops);
         }
     }
 
@@ -101,4 +111,14 @@ impl BlockOrder {
             floor = end + 1;
         }
     }
+}
+
+fn is_vector_loop<B: crate::Branch>(shape: &Shape, label: Label, out: &Emitter<B>) -> bool {
+    let block = &shape.blocks[label.index()];
+    let mut successors = shape.successors(block).iter();
+    let mut operands = (shape.steps[block.steps.range()].iter())
+        .flat_map(|step| &shape.operands[step.operands.range()]);
+    !block.cold
+        && successors.any(|next| out.destination(Label(next.0)) == label)
+        && operands.any(|operand| operand.reg.width() > Width::Bytes16)
 }

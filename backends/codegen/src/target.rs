@@ -129,6 +129,8 @@ pub trait Branch: Copy {
     const JUMP: Self;
     /// The byte that fills the gap before the constants.
     const PADDING: u8;
+    /// Instructions that do nothing, of any size below 64 bytes, if the target aligns loops.
+    const NOPS: Option<Self> = None;
 
     /// The conditional branch that is taken exactly when this one is not.
     fn inverted(self) -> Self;

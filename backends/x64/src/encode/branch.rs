@@ -18,12 +18,15 @@ pub enum X64Branch {
         /// The size of that immediate.
         followed_by: u8,
     },
+    /// The padding before a loop.
+    Nops,
 }
 
 impl Branch for X64Branch {
     const JUMP: Self = Self::Jump;
     /// `int3`
     const PADDING: u8 = 0xcc;
+    const NOPS: Option<Self> = Some(Self::Nops);
 
     #[inline]
     fn inverted(self) -> Self {
@@ -37,6 +40,7 @@ impl Branch for X64Branch {
     fn size(self, distance: i64) -> u8 {
         match self {
             Self::Displacement { .. } => 4,
+            Self::Nops => 0,
             _ if i8::try_from(distance - i64::from(SHORT)).is_ok() => SHORT,
             Self::Jump => 5,
             Self::If(_) => 6,
@@ -47,6 +51,7 @@ impl Branch for X64Branch {
     fn encode(self, size: u8, distance: i64, out: &mut Vec<u8>) {
         let mut from_end = distance - i64::from(size);
         match (self, size) {
+            (Self::Nops, _) => return put_nops(size.into(), out),
             (Self::Jump, SHORT) => return out.extend([0xeb, from_end as u8]),
             (Self::If(cc), SHORT) => return out.extend([0x70 + cc as u8, from_end as u8]),
             (Self::Jump, _) => out.push(0xe9),
@@ -54,6 +59,23 @@ impl Branch for X64Branch {
             (Self::Displacement { followed_by }, _) => from_end -= i64::from(followed_by),
         }
         out.extend((from_end as i32).to_le_bytes());
+    }
+}
+
+/// Intel's recommended forms, of one to nine bytes.
+fn put_nops(size: usize, out: &mut Vec<u8>) {
+    for left in (1..=size).rev().step_by(9) {
+        out.extend_from_slice(match left {
+            1 => &[0x90],
+            2 => &[0x66, 0x90],
+            3 => &[0x0f, 0x1f, 0],
+            4 => &[0x0f, 0x1f, 0x40, 0],
+            5 => &[0x0f, 0x1f, 0x44, 0, 0],
+            6 => &[0x66, 0x0f, 0x1f, 0x44, 0, 0],
+            7 => &[0x0f, 0x1f, 0x80, 0, 0, 0, 0],
+            8 => &[0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+            _ => &[0x66, 0x0f, 0x1f, 0x84, 0, 0, 0, 0, 0],
+        });
     }
 }
 
