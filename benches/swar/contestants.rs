@@ -135,6 +135,7 @@ pub fn all(module: &Module) -> Vec<(String, Code)> {
     }
     let as_written = Options {
         swar: false,
+        vectorize: false,
         ..Options::default()
     };
     for (name, options) in [

@@ -170,6 +170,14 @@ fn a_loop_stops_where_it_would_on_cranelift() {
         let modules = engines
             .each_ref()
             .map(|engine| Module::new(engine, &text).unwrap());
+        // Optimised code is the smaller, unless a vector loop stands beside the original.
+        let [_, scalar, _, native, ..] = modules
+            .each_ref()
+            .map(|it| it.functions().map(|function| function.len).sum::<usize>());
+        assert!(
+            native > scalar,
+            "{turn} is left scalar: {native} bytes, beside {scalar}"
+        );
         let mut traps = 0;
         for (pages, arguments) in cases(strides) {
             let [cranelift, unoptimized, optimized @ ..] = modules
