@@ -162,6 +162,13 @@ fn solve(outcome: &Outcome, reads: &Reads, inputs: &Inputs) -> Option<Vec<Checks
         return Some(tables::solve(&outcome.with_lookups(reads, inputs)?));
     }
     let (state, data) = outcome.next.columns().split_at(inputs.state_bits);
+    // A plain xor of words is a CRC too, but the vectoriser does it faster.
+    let keeps_state = (0..)
+        .zip(state)
+        .all(|(bit, column)| column & !(1 << bit) == 0);
+    if keeps_state && outcome.cycles as usize <= 2 * reads.data.len() {
+        return None;
+    }
     let step = solve::Step {
         state: state.to_vec(),
         data: data.to_vec(),

@@ -61,13 +61,6 @@ pub fn solve(mut step: Step) -> Option<Checksum> {
         written |= *column;
         *column &= !leftovers.bits;
     }
-    // A plain xor of words is a CRC too, but the vectoriser does it faster.
-    if (0..)
-        .zip(&step.state)
-        .all(|(bit, column)| column & !(1 << bit) == 0)
-    {
-        return None;
-    }
     let offset = step.fixed_point()?;
     let confirmed = Order::all(step.bytes()).filter_map(|order| {
         let (crc, into_register, into_state) = step.guess(order)?;

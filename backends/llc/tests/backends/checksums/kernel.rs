@@ -106,7 +106,7 @@ impl Kernel {
         use {Shape::*, Spelling::*, Type::*};
         let has_table = matches!(spelling, ConstantTable(_) | HeapTable(_));
         let usual = rng.choice([8, 16, 32, 64]).unwrap();
-        let width = if rng.bool() { usual } else { rng.u32(3..=64) };
+        let width = if rng.bool() { usual } else { rng.u32(1..=64) };
         let width = width.max(if has_table { 8 } else { 0 });
         let fits = |ty: &Type| ty.bits() >= width;
         let types: Vec<Type> = [I8, I16, I32, I64].into_iter().filter(fits).collect();
@@ -121,8 +121,8 @@ impl Kernel {
         Self {
             ty: types[usize::from(types.len() > 1 && rng.bool())],
             width,
-            // With its second term, it is not that of a plain xor.
-            polynomial: rng.u64(..) >> (64 - width) | 3,
+            // Every published polynomial is odd, but only the augmented form depends on that.
+            polynomial: (rng.u64(..) >> (64 - width) | u64::from(spelling == Augmented)).max(1),
             shifts_left: rng.bool(),
             masks: rng.bool(),
             word,
