@@ -6,11 +6,11 @@
 //! The loop might never read some of these entries. But they lie inside the heap, so reading them
 //! cannot fault; and the loop has no call or fence, and does not store to them, so it need not see them change.
 
+use super::addresses::{Memory, sum_of};
 use super::crc::Direction;
 use super::products::{vector_constant, xor};
 use super::reads::{Reads, lasting_flags};
 use super::tables::Tables;
-use super::write::{Memory, sum_of};
 use super::{BLOCK, ChecksumLoop};
 use crate::prefix::{Prefix, Scalars};
 use isle_ir::{Block, Function, IntCC, Node, Opcode, Type, Value};

@@ -45,7 +45,7 @@ impl Order {
     pub fn all(bytes: usize) -> impl Iterator<Item = Self> {
         let sizes = [1, 2, 4, 8]
             .into_iter()
-            .filter(move |size| bytes % size == 0);
+            .filter(move |size| bytes.is_multiple_of(*size));
         sizes.flat_map(|word_bytes| {
             Direction::BOTH.map(|direction| Self {
                 direction,

@@ -8,6 +8,7 @@
 //! write.rs   the prefix, with products.rs for its arithmetic and audit.rs to check those tables
 //! ```
 
+mod addresses;
 mod audit;
 mod crc;
 mod inputs;

@@ -11,6 +11,7 @@
 //!
 //! It reads the bytes that the loop would and no others, in rising order.
 
+use super::addresses::{Memory, sum_of};
 use super::audit::{Audit, check_variable, require_clear, require_in_heap};
 use super::crc::{Crc, Direction, Order};
 use super::linear::{Arrangement, Shifts};
@@ -20,34 +21,10 @@ use super::products::{
 use super::reads::data_and_stores;
 use super::{BLOCK, Checksum, ChecksumLoop, Polynomial};
 use crate::prefix::{Prefix, Prefixes, Scalars, Stream};
-use isle_ir::{Function, IntCC, MemFlags, Node, Opcode, Type, Value};
+use isle_ir::{Function, IntCC, Node, Opcode, Type, Value};
 
 /// So many independent sums hide the latency of the products.
 const SUMS: i64 = 4;
-
-/// Memory whose addresses are `base + uextend(cursor)`, or else the cursors themselves.
-///
-/// A 32-bit index stays one. Even while a mispredicted check is being undone, an address then lies
-/// where the loop's own could, as WebAssembly's sandbox requires.
-#[derive(Clone, Copy)]
-pub struct Memory {
-    pub base: Option<Value>,
-    pub flags: MemFlags,
-    /// One of the turn's loads of it.
-    pub like: Value,
-}
-
-impl Memory {
-    pub fn load(self, code: &mut Scalars<'_>, ty: Type, cursor: Value, offset: i64) -> Value {
-        code.locate_at(self.like);
-        let index = code.resize(cursor, Type::I64);
-        let address = self
-            .base
-            .map_or(index, |base| code.binary(Opcode::Iadd, base, index));
-        let load = Node::new(Opcode::Load, ty, &[address]).with_flags(self.flags);
-        code.push(load.with_offset(offset as i32))
-    }
-}
 
 /// The bytes of all the turns that the prefix takes. There is at least a block of them.
 #[derive(Clone, Copy)]
@@ -184,18 +161,6 @@ impl ChecksumLoop {
         require_clear(prefix, state, self.inputs.zeros);
         state
     }
-}
-
-/// A constant plus multiples of some of the turn's values, as they are now.
-pub fn sum_of(code: &mut Scalars<'_>, ty: Type, terms: &[(Value, i64)], constant: i64) -> Value {
-    let mut sum = code.constant(ty, 0);
-    for &(value, factor) in terms {
-        let value = code.at(value, 0);
-        let value = code.resize(value, ty);
-        let term = code.with_constant(Opcode::Imul, value, factor);
-        sum = code.binary(Opcode::Iadd, sum, term);
-    }
-    code.add(sum, constant)
 }
 
 impl Shifts {

@@ -2,7 +2,7 @@
 
 mod kernel;
 
-use crate::differential::{Batch, parse};
+use crate::differential::{Batch, Config, parse};
 use crate::x64_levels;
 use fastrand::Rng;
 use isle_ir::{Interpreter, Module, Opcode, Stop, Type};
@@ -280,6 +280,34 @@ fn steps_that_became_instructions_are_folded() {
         assert!(is_folded(&module) && nodes.any(|node| node.op == Opcode::Crc32c));
     }
     check(&kernels);
+}
+
+#[test]
+fn unusual_loops_are_folded_and_agree_with_the_interpreter() {
+    let data = format!("data %message readonly {{ i8 {} }}\n", list(message()));
+    let batch = Batch::new(data + include_str!("unusual.clif"), |module| {
+        let lengths = (1..50).chain([69, 70, 71, 300]);
+        let inputs = lengths.flat_map(|length| [[length, 0xbeef], [length, 0x8001_0002]]);
+        let calls = inputs.flat_map(|args| {
+            (0..module.functions.len()).map(move |function| Call {
+                function,
+                args: args.into(),
+            })
+        });
+        calls.collect()
+    });
+    let mut compiler = Compiler::new(Cpu::full(Arch::Aarch64), Options::default());
+    for function in &batch.module.functions {
+        let is_folded = is_folded(&vec![compiler.optimized(function)].into());
+        assert_eq!(
+            is_folded,
+            !function.name.starts_with("unfolded"),
+            "{}",
+            function.name
+        );
+    }
+    let configs = Config::all().filter(|config| config.optimize && config.features);
+    batch.check(configs, &mut Runner::default());
 }
 
 #[test]
