@@ -157,6 +157,14 @@ impl Induction {
             Imul => scaled(constant()? as i64),
             Ishl => scaled(1 << (constant()? % u64::from(ty.bits()))),
             Ireduce => scaled(1),
+            // In an unrolled loop, LLVM writes `i + 1` as `i | 1`, and `!(i + 1)` as `i ^ !1`.
+            Bor | Bxor if ty.is_int() => {
+                let (x, bits) = (operand(0)?, ty.sign_extend(constant()?));
+                let is_inverted = bits < 0 && node.op == Bxor;
+                let low = if is_inverted { !bits } else { bits };
+                (64 - low.leading_zeros() <= x.low_zeros(turn)).then_some(())?;
+                Some(scaled(if is_inverted { -1 } else { 1 })?.offset(bits, ty))
+            }
             Uextend | Sextend if turn.code[node.operand(0)].ty == Type::I32 => {
                 self.extend(value, operand(0)?.clone(), node.op == Sextend)
             }
@@ -242,6 +250,17 @@ impl Linear {
             constant: 0,
             step,
         }
+    }
+
+    /// How many of its lowest bits are zero in every turn.
+    fn low_zeros(&self, turn: &Turn) -> u32 {
+        let at_first = self.terms.iter().map(|&(value, factor)| {
+            let first = turn.first.get(value.index()).copied().flatten();
+            factor.wrapping_mul(first.unwrap_or(1) as i64)
+        });
+        at_first
+            .fold(self.constant | self.step, |bits, term| bits | term)
+            .trailing_zeros()
     }
 
     fn offset(mut self, constant: i64, ty: Type) -> Self {

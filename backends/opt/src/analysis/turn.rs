@@ -23,6 +23,8 @@ pub struct Turn {
     pub code: Function,
     /// What each of the header's parameters is in the next turn.
     pub next: Vec<Value>,
+    /// What each is in the first turn, if that is a constant.
+    pub first: Vec<Option<u64>>,
     pub tests: Vec<Test>,
     pub header: Block,
     /// The edge into the loop.
@@ -80,9 +82,11 @@ impl Turn {
         {
             return None;
         }
+        let initial = function.list(function.edges[entry].args).iter();
         let mut turn = Self {
             code: Function::default(),
             next: Vec::new(),
+            first: initial.map(|&arg| function[arg].as_constant()).collect(),
             tests: Vec::new(),
             header,
             entry,

@@ -96,7 +96,7 @@ impl Prefix<'_> {
         };
         let values: Vec<Value> = results.iter().map(last_value).collect();
         let condition = self.code.at(test.condition, -1);
-        let stay: (Block, &[Value]) = (turn.header, state);
+        let stay: (Block, &[Value]) = (self.reentry, state);
         match test.stays_if_true {
             true => self.branch(condition, stay, (join, &values)),
             false => self.branch(condition, (join, &values), stay),

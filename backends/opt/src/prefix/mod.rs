@@ -43,6 +43,9 @@ pub(crate) struct Prefix<'a> {
     params: Span,
     /// Where a failed check leads.
     fallback: Block,
+    /// The one way into the old loop. It has the header's parameters.
+    reentry: Block,
+
     /// If the prefix may take the final turn, the loop's values that are used after it.
     results: Option<Vec<Value>>,
 }
@@ -78,16 +81,19 @@ impl<'a> Prefixes<'a> {
             block: turn.header,
             params: Span::default(),
             fallback: turn.header,
+            reentry: turn.header,
         };
         prefix.code.editor.locate_at(turn.tests[0].branch);
-        let [first, fallback] = [(); 2].map(|()| prefix.new_block());
+        let [first, fallback, reentry] = [(); 3].map(|()| prefix.new_block());
         prefix.code.editor.function.edges[turn.entry] = Edge {
             block: first,
             args: Span::default(),
         };
-        prefix.fallback = fallback;
+        (prefix.fallback, prefix.reentry) = (fallback, reentry);
+        let state: Vec<Value> = prefix.open(reentry, initial).values().collect();
+        prefix.jump(turn.header, &state);
         prefix.open(fallback, &[]);
-        prefix.jump(turn.header, initial);
+        prefix.jump(reentry, initial);
         prefix.open(first, &[]);
         prefix.count_turns(least);
         prefix.require_no_wrapping();
@@ -111,7 +117,9 @@ impl Prefix<'_> {
             return;
         }
         let next = self.new_block();
-        self.branch(condition, (next, &[]), (otherwise, &[]));
+        // In this order of edges, the code that follows is laid out next.
+        let fails = self.code.compare(IntCC::Eq, condition, 0);
+        self.branch(fails, (otherwise, &[]), (next, &[]));
         self.open(next, &[]);
     }
 
@@ -176,10 +184,10 @@ impl Prefix<'_> {
 
     /// Ends the prefix. Parameters other than counters must have been brought up to date.
     pub fn resume(mut self) {
-        let (header, state) = (self.code.turn.header, self.code.state().to_vec());
+        let state = self.code.state().to_vec();
         match self.results.take() {
             Some(results) => self.resume_or_leave(&state, &results),
-            None => self.jump(header, &state),
+            None => self.jump(self.reentry, &state),
         }
     }
 

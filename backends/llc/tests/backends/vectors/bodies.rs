@@ -34,6 +34,11 @@ const VECTORIZED: &[Row] = &[
         $m = iconst.i32 127; $z = smin $s, $m; istore8 $z, $out"),
     ("high_product", [2, 2, 2], None, "$x = sload16.i32 $a; $y = sload16.i32 $b; $p = imul $x, $y; $z = sshr_imm $p, 16
         istore16 $z, $out"),
+        ("blend", [1, 1, 1], None, "$x = uload8.i32 $a; $y = uload8.i32 $b; $p = imul $x, $y; $z = udiv_imm $p, 255; istore8 $z, $out"),
+    ("divide", [4, 1, 4], None, "$x = load.i32 $a; $y = uload8.i32 $b; $p = udiv_imm $x, 10; $q = udiv_imm $y, 9
+        $z = iadd $p, $q; store $z, $out"),
+    ("odd_numbers", [2, 2, 2], None, "$x = ishl_imm $i, 2; $y = bor_imm $x, 3; $w = bxor_imm $x, -2; $v = bor_imm $x, 4; $s = imul $y, $w
+        $z = iadd $s, $v; istore16 $z, $out"),
     ("lower_case", [1, 1, 1], None, "$x = uload8.i32 $a; $d = iadd_imm $x, -65; $e = band_imm $d, 255
         $c = icmp_imm ult $e, 26; $l = bor_imm $x, 32; $z = select $c, $l, $x; istore8 $z, $out"),
     ("diamond", [4, 4, 4], None, "$x = load.i32 $a; $y = load.i32 $b; $c = band_imm $x, 1; brif $c, @odd, @even
@@ -58,6 +63,8 @@ const VECTORIZED: &[Row] = &[
     ("dot_product", [2, 2, 2], Some(I32), "$x = sload16.i32 $a; $y = sload16.i32 $b; $p = imul $x, $y; $next = iadd $total, $p"),
     ("distance", [1, 1, 1], Some(I32), "$x = uload8.i32 $a; $y = uload8.i32 $b; $d = isub $x, $y; $e = iabs $d
         $next = iadd $total, $e"),
+        ("distance_by_signs", [2, 2, 2], Some(I64), "$x = sload16.i32 $a; $y = sload16.i32 $b; $d = isub $x, $y; $s = sshr_imm $d, 31
+        $f = bxor $s, $d; $e = isub $f, $s; $w = uextend.i64 $e; $next = iadd $total, $w"),
     ("count", [1, 1, 1], Some(I32), "$x = uload8.i32 $a; $c = icmp_imm ugt $x, 99; $one = uextend.i32 $c; $next = iadd $total, $one"),
     ("count_by_branch", [2, 2, 2], Some(I64), "$x = load.i16 $a; $c = icmp_imm slt $x, 0; brif $c, @yes, @join($total)
         @yes:; $more = iadd_imm $total, 1; jump @join($more); @join($next: i64):"),

@@ -157,11 +157,16 @@ impl Writer<'_> {
                 ];
                 format!("{} {x}, {}", one_of(self.rng, &ops), self.operand(ty))
             }
-            9..13 => {
+            9..12 => {
                 let op = one_of(self.rng, &["ishl", "ushr", "ushr", "sshr", "sshr", "rotl"]);
                 let count = one_of(self.rng, &[1, 1, 3, 7, 8, 9, 15, 16, 17, 31, 32]);
                 format!("{op}_imm {x}, {count}")
             }
+            12 => format!(
+                "{}_imm {x}, {}",
+                one_of(self.rng, &["udiv", "udiv", "sdiv", "urem"]),
+                self.rng.u8(3..128)
+            ),
             13 => format!(
                 "{} {x}, {}",
                 one_of(self.rng, &["ishl", "ushr", "sshr"]),

@@ -99,6 +99,37 @@ fn totals_that_are_narrowed_again() {
     suite.check(&cpus());
 }
 
+/// LLVM adds to an even index by `bor`, and subtracts it by `bxor`.
+#[test]
+fn indexes_with_low_bits_set() {
+    let mut suite = Suite::default();
+    for (shift, expected) in [(1, true), (0, false)] {
+        let code = format!("$j = ishl_imm $i, {shift}; $odd = bor_imm $j, 1; $down = bnot $j; $lower = bxor_imm $j, -2
+                $p = iadd $a, $down; $q = iadd $a, $lower; $r = iadd $out, $j; $s = iadd $out, $odd
+                $x = load.i8 $p; $y = load.i8 $q; store $x, $r; store $y, $s");
+        let body = Body {
+            code,
+            strides: [0; 3],
+            ..named("add_bytes")
+        };
+        assert_eq!(
+            is_vectorized(capable()[0], &body, Spelling::PLAIN),
+            expected
+        );
+        let (arrays, turns) = ([1000, 0, 2000], 150);
+        suite.add(
+            &body,
+            Spelling::PLAIN,
+            [Case {
+                arrays,
+                turns,
+                k: K,
+            }],
+        );
+    }
+    assert_eq!(suite.check(&[Cpu::native()]), 0);
+}
+
 #[test]
 fn near_misses_are_not() {
     let mut suite = Suite::default();

@@ -1,7 +1,7 @@
 //! Chooses the shapes of a loop's trips, by writing some and seeing what they cost once simplified.
 
-use super::plan::{Plan, Source};
-use super::trip::{self, Shape};
+use super::plan::{Plan, Shape, Source};
+use super::trip;
 use crate::edit::Editor;
 use crate::job::Workspace;
 use crate::prefix::Scalars;

@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `(x + y + 1) >> 1` | `avg_round` |
 //! | `x + y` or `x - y`, clamped to their range | `uadd_sat`, `usub_sat`, `sadd_sat`, `ssub_sat` |
-//! | `(x * y) >> 16` | `umulhi`, `smulhi` |
+//! | `(x * y) >> 16`, and so a division by a constant; also at 32 bits | `umulhi`, `smulhi` |
 //!
 //! The nodes that this makes have scalar types, like the rest of the turn, though only their vector
 //! forms exist.
@@ -27,6 +27,26 @@ pub(super) fn replace(plan: &mut Plan) -> bool {
         }
     }
     plan.turn.code.nodes.len() > before
+}
+
+/// LLVM writes `abs(x)` as `(x ^ sign) - sign`, whose range cannot be told from its parts.
+pub(super) fn find_absolute_values(plan: &mut Plan) {
+    for value in plan.turn.values() {
+        let absolute = || {
+            let [flipped, sign] = operands_of(plan, Isub, value)?;
+            let ([x, _], sides) = (
+                operands_of(plan, Sshr, sign)?,
+                operands_of(plan, Bxor, flipped)?,
+            );
+            let code = &plan.turn.code;
+            let is_sign = shift_count(code, &code[sign])? == code[x].ty.bits() - 1;
+            (is_sign && (sides == [x, sign] || sides == [sign, x]))
+                .then(|| Node::new(Iabs, code[x].ty, &[x]))
+        };
+        if let Some(node) = absolute() {
+            plan.turn.code.nodes[value.index()] = node;
+        }
+    }
 }
 
 /// An operation that vectors lack, in terms of others.
@@ -84,35 +104,54 @@ fn spelled_out(plan: &mut Plan, value: Value) -> Option<Node> {
 }
 
 fn narrow(plan: &mut Plan) {
-    let mut found = Vec::new();
-    for &value in &plan.order {
+    let find = |&value: &Value| {
         let node = &plan.turn.code[value];
-        for ty in [Type::I8, Type::I16] {
-            if plan.source(value) == Source::Operation
-                && node.ty.is_int()
-                && node.ty.bits() > ty.bits()
-            {
-                let idiom = average(plan, node, ty)
+        (plan.source(value) == Source::Operation && node.ty.is_int()).then_some(())?;
+        let narrower = [Type::I8, Type::I16, Type::I32].into_iter();
+        let idiom = narrower
+            .filter(|ty| ty.bits() < node.ty.bits())
+            .find_map(|ty| {
+                high_product(plan, node, ty)
+                    .or_else(|| average(plan, node, ty))
                     .or_else(|| saturation(plan, node, ty))
-                    .or_else(|| high_product(plan, node, ty));
-                if let Some(idiom) = idiom {
-                    found.push((value, ty, idiom));
-                    break;
-                }
-            }
+            });
+        Some((value, idiom?))
+    };
+    let found: Vec<(Value, Idiom)> = plan.order.iter().filter_map(find).collect();
+    for (value, idiom) in found {
+        let (Idiom { op, ty, .. }, origin) = (idiom, plan.turn.origin(value));
+        let mut push = |node: Node| plan.turn.push(node, origin);
+        let mut operands = idiom
+            .operands
+            .map(|operand| push(Node::new(Ireduce, ty, &[operand])));
+        if let Some(factor) = idiom.factor {
+            operands[1] = push(Node::constant(ty, factor));
         }
-    }
-    for &(value, ty, (op, operands)) in &found {
-        let (origin, turn) = (plan.turn.origin(value), &mut plan.turn);
-        let operands =
-            operands.map(|operand| turn.push(Node::new(Ireduce, ty, &[operand]), origin));
-        let narrow = turn.push(Node::new(op, ty, &operands), origin);
-        let extend = if is_signed(op) { Sextend } else { Uextend };
-        turn.code.nodes[value.index()] = Node::new(extend, turn.code[value].ty, &[narrow]);
+        let (extend, shift) = if is_signed(op) {
+            (Sextend, Sshr)
+        } else {
+            (Uextend, Ushr)
+        };
+        let mut narrow = push(Node::new(op, ty, &operands));
+        if idiom.shift > 0 {
+            let count = push(Node::constant(ty, idiom.shift.into()));
+            narrow = push(Node::new(shift, ty, &[narrow, count]));
+        }
+        let node = &mut plan.turn.code.nodes[value.index()];
+        *node = Node::new(extend, node.ty, &[narrow]);
     }
 }
 
-type Idiom = (Opcode, [Value; 2]);
+/// An operation on the low bits of two values, whose result is shifted right and extended.
+#[derive(Clone, Copy)]
+struct Idiom {
+    op: Opcode,
+    ty: Type,
+    operands: [Value; 2],
+    /// A constant that takes the place of the second.
+    factor: Option<u64>,
+    shift: u32,
+}
 
 fn is_signed(op: Opcode) -> bool {
     matches!(op, SaddSat | SsubSat | Smulhi)
@@ -128,7 +167,13 @@ fn range_of(op: Opcode, ty: Type) -> Range {
 /// The idiom, if its operands fit `ty`.
 fn fitting(plan: &Plan, op: Opcode, ty: Type, operands: [Value; 2]) -> Option<Idiom> {
     let fits = |&operand: &Value| plan.ranges[operand].is_within(range_of(op, ty));
-    operands.iter().all(fits).then_some((op, operands))
+    operands.iter().all(fits).then_some(Idiom {
+        op,
+        ty,
+        operands,
+        factor: None,
+        shift: 0,
+    })
 }
 
 fn operands_of(plan: &Plan, op: Opcode, value: Value) -> Option<[Value; 2]> {
@@ -141,7 +186,7 @@ fn right_shift(plan: &Plan, node: &Node) -> Option<u32> {
 }
 
 fn average(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
-    (right_shift(plan, node)? == 1).then_some(())?;
+    (right_shift(plan, node)? == 1 && ty != Type::I32).then_some(())?;
     let [x, y] = operands_of(plan, Iadd, node.operand(0))?;
     [(x, y), (y, x)].into_iter().find_map(|(sum, last)| {
         let [first, second] = operands_of(plan, Iadd, sum)?;
@@ -155,9 +200,47 @@ fn average(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
 }
 
 fn high_product(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
-    (ty == Type::I16 && right_shift(plan, node)? == 16).then_some(())?;
+    let count = right_shift(plan, node).filter(|_| ty != Type::I8)?;
+    let operands = operands_of(plan, Imul, node.operand(0))?;
+    let shift = count
+        .checked_sub(ty.bits())
+        .filter(|&shift| shift < ty.bits());
+    // A signed product that is shifted as an unsigned one is no `smulhi`.
     let op = if node.op == Sshr { Smulhi } else { Umulhi };
-    fitting(plan, op, ty, operands_of(plan, Imul, node.operand(0))?)
+    let exact = shift.and_then(|shift| {
+        Some(Idiom {
+            shift,
+            ..fitting(plan, op, ty, operands)?
+        })
+    });
+    exact.or_else(|| short_division(plan, operands, count).filter(|_| ty == Type::I16))
+}
+
+/// The simplifier has made `x / d` into `(x * factor) >> count`, which is right for 32 bits. If `x`
+/// has only 16, a factor of 16 bits may do.
+fn short_division(plan: &Plan, operands: [Value; 2], count: u32) -> Option<Idiom> {
+    let factor = u128::from(plan.turn.code[operands[1]].as_constant()?);
+    let (range, ty) = (plan.ranges[operands[0]], plan.turn.code[operands[0]].ty);
+    let most = range
+        .is_within(Range::unsigned(16))
+        .then_some(range.high as u128)?;
+    let divisor = (1u128 << count).div_ceil(factor.max(1));
+    // Whether the excess of `factor / 2^count` over `1 / divisor` is too small ever to show.
+    let divides = |factor: u128, count: u32| {
+        (factor * divisor)
+            .checked_sub(1 << count)
+            .is_some_and(|excess| excess * most < 1 << count)
+    };
+    let shift = divisor.ilog2();
+    (shift < 16 && most * factor < ty.sign_bit().into() && divides(factor, count)).then_some(())?;
+    let short = (1u128 << (16 + shift)).div_ceil(divisor);
+    (short < 1 << 16 && divides(short, 16 + shift)).then_some(Idiom {
+        op: Umulhi,
+        ty: Type::I16,
+        operands,
+        factor: Some(short as u64),
+        shift,
+    })
 }
 
 fn saturation(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
@@ -177,7 +260,7 @@ fn saturation(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
         value = Some(inner.operand(0));
         inner = &plan.turn.code[inner.operand(0)];
     }
-    let exact = plan.ranges[value?];
+    let exact = plan.ranges[value.filter(|_| ty != Type::I32)?];
     let choices = match inner.op {
         Iadd => [UaddSat, SaddSat],
         Isub => [UsubSat, SsubSat],

@@ -4,9 +4,9 @@
 //! made when it is first wanted, which keeps few registers busy at a time. Every method gives None if
 //! an operation has no form on vectors.
 
-use super::plan::{Plan, Source};
+use super::plan::{Plan, Shape, Source};
 use super::ranges::{Range, shift_count};
-use super::trip::Shape;
+
 use super::widths::is_resize;
 use crate::analysis::induction::address_operand;
 use crate::bitforms::Form;

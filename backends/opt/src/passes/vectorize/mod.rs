@@ -12,11 +12,11 @@
 //!
 //! | Module | Decides |
 //! |---|---|
-//! | `plan` | What a trip must compute, and whether the loop has a shape that allows it |
+//! | `plan`, `planning` | What a trip must compute, and whether the loop has a shape that allows it |
 //! | `reductions`, `reroll`, `idioms` | Parts of that: sums, unrolled loops, and saturating arithmetic |
 //! | `overlap` | When stores may be delayed |
 //! | `ranges`, `widths` | How narrow the lanes of each value can be |
-//! | `lanes`, `trip` | The code of a trip |
+//! | `trip`, `lanes`, `words` | The code of a trip |
 //! | `cost` | The length of the vectors, how many a trip takes, and whether that pays |
 
 mod cost;
@@ -24,6 +24,7 @@ mod idioms;
 mod lanes;
 mod overlap;
 mod plan;
+mod planning;
 mod ranges;
 mod reductions;
 mod reroll;
@@ -36,8 +37,9 @@ use crate::job::Job;
 use crate::prefix::{Prefix, Prefixes, Stream};
 use cost::{Judge, Schedule};
 use isle_ir::{Function, Value};
-use plan::Plan;
-use trip::Shape;
+use plan::{Plan, Shape};
+
+const LONG_TAIL: i64 = 16;
 
 pub fn run(job: &mut Job<'_>) {
     let (function, flow) = (job.body.function(), job.body.flow());
@@ -63,8 +65,11 @@ pub fn run(job: &mut Job<'_>) {
         write_prefix(prefix, function, plan, schedule);
     }
     prefixes.finish();
-    // What is left to these loops is not worth unrolling.
-    let headers = loops.iter().map(|(plan, _)| plan.turn.header).collect();
+    // Unrolling would only slow a loop that is left so few turns.
+    let short = loops
+        .iter()
+        .filter(|(_, schedule)| schedule.least_turns < LONG_TAIL);
+    let headers = short.map(|(plan, _)| plan.turn.header).collect();
     job.body.forget_shrunk_loops(&headers);
     job.commit();
     job.simplify();

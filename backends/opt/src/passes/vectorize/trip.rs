@@ -4,27 +4,11 @@
 //! last trip its lanes are combined with what the loop had before.
 
 use super::lanes::Lanes;
-use super::plan::{Plan, Source};
+use super::plan::{Plan, Shape, Source};
 use super::ranges::Range;
 use super::reductions::{Reduction, identity};
 use crate::prefix::Scalars;
 use isle_ir::{Node, Opcode, Type, Value};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Shape {
-    /// The length of the registers.
-    pub bits: u32,
-    /// How many elements a trip takes.
-    pub lanes: u32,
-}
-
-impl Shape {
-    /// A register of integers of this width.
-    pub fn ints(self, width: u32) -> Type {
-        let lane = Type::int(width).and_then(|lane| Type::vector(lane, self.bits / width));
-        lane.expect("every register has lanes of 8 to 64 bits")
-    }
-}
 
 /// Gives the new totals, or None if some operation has no form on vectors.
 pub(super) fn write(
