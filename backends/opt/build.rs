@@ -13,7 +13,7 @@ fn main() {
         "expand",
         "linear",
     ];
-    let wide = ["driver", "carries", "pairs", "vectors", "lanes"];
+    let wide = ["driver", "carries", "pairs", "vectors", "counts", "lanes"];
     let swar = ["analyses", "pieces", "permute", "multiply", "crc", "count"];
     compile(
         "simplify",

@@ -61,7 +61,7 @@ impl Target for Aarch64 {
             Umulhi | Smulhi => ty != Type::I64X2,
             Pdep | Pext | Bytemap | Iconcat => false,
             UaddOverflowCin | SaddOverflowCin | UsubOverflowBin | SsubOverflowBin => false,
-            Blendv | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw | X86Cvtt2dq => false,
+            Blendv | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw | X86Psadbw | X86Cvtt2dq => false,
             AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => ty != Type::I64X2,
             _ => true,
         }

@@ -230,6 +230,8 @@ opcodes! {
     X86Pshufb "x86_pshufb": Binary, blocks_of(I8X16), PURE;
     X86Pmulhrsw "x86_pmulhrsw": Binary, blocks_of(I16X8), PURE, commutative;
     X86Pmaddubsw "x86_pmaddubsw": Combine(Widened), blocks_of(I8X16), PURE;
+    // Each lane is the sum of the distances between the operands' bytes in it. CLIF lacks it.
+    X86Psadbw "x86_psadbw": Binary, VECTOR_OF_64, PURE, commutative;
     X86Cvtt2dq "x86_cvtt2dq": Convert(FLOAT_VECTOR, Lanewise), INT_VECTOR, PURE;
 }
 

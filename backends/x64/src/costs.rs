@@ -22,8 +22,6 @@ pub fn of_scalar(op: Opcode) -> Cost {
 const PLAIN: u32 = 2;
 /// One that about half of the units can run: shifts, shuffles and products.
 const BOUND: u32 = 3;
-/// The ones in each byte, from a table for the nibbles.
-const COUNTING_BYTES: u32 = 3 * BOUND + 3 * PLAIN;
 
 /// The work of the instructions that the rules choose for a vector operation.
 pub fn vector_work(cpu: Features, op: Opcode, ty: Type) -> u32 {
@@ -41,11 +39,6 @@ pub fn vector_work(cpu: Features, op: Opcode, ty: Type) -> u32 {
         (Vsshr, I64) if !has_evex => BOUND + 4 * PLAIN,
         (Vishl | Vushr | Vsshr, _) => BOUND + PLAIN,
         (Bitselect, _) if !has_evex => 3 * PLAIN,
-        (Popcnt, I8 | I16) if has_evex && cpu.has(Feature::Avx512bitalg) => BOUND,
-        (Popcnt, I32 | I64) if has_evex && cpu.has(Feature::Avx512vpopcntdq) => BOUND,
-        (Popcnt, I8) => COUNTING_BYTES,
-        (Popcnt, I32) => COUNTING_BYTES + 2 * BOUND,
-        (Popcnt, _) => COUNTING_BYTES + BOUND,
         (Swizzle, _) => BOUND + PLAIN,
         (IaddPairwise, _) => 2 * BOUND + PLAIN,
         (ClmulEven | ClmulOdd, _) => 14,
@@ -53,6 +46,7 @@ pub fn vector_work(cpu: Features, op: Opcode, ty: Type) -> u32 {
         (Shuffle | X86Pshufb | Snarrow | Unarrow | Splat, _) => BOUND,
         (UwidenLow | UwidenHigh | SwidenLow | SwidenHigh, _) => BOUND,
         (Vconcat | Vhigh | Vuextend | Vsextend | Vireduce, _) => BOUND,
+        (Popcnt | X86Psadbw, _) => BOUND,
         _ => PLAIN,
     }
 }

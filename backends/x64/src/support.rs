@@ -38,7 +38,7 @@ fn on_scalars(cpu: Features, op: Opcode, ty: Type) -> bool {
 fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
     match (op, ty) {
         (Band | Bor | Bxor | Bnot | Bitselect | Iadd | Isub | Ishl | Ushr | Sshr, _) => true,
-        (Splat | ScalarToVector | Shuffle | VhighBits, _) => true,
+        (Splat | ScalarToVector | Shuffle | VhighBits | X86Psadbw, _) => true,
         (SwidenLow | SwidenHigh | UwidenLow | UwidenHigh, _) => true,
         (Fadd | Fsub | Fmul | Fdiv | Sqrt | Fmin | Fmax | Fcmp, _) => true,
         (Fvdemote | FvpromoteLow | FcvtFromSint | FcvtFromUint, _) => true,
@@ -52,7 +52,9 @@ fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
         (Icmp, _) => ty != I64X2 || cpu.has(Sse42),
         (Umin | Umax | Smin | Smax | Iabs, I64X2) => cpu.has(Avx512vl),
         (Iabs | Swizzle | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw, _) => cpu.has(Ssse3),
-        (Opcode::Popcnt, _) | (SqmulRoundSat, I16X8) => cpu.has(Ssse3),
+        (SqmulRoundSat, I16X8) => cpu.has(Ssse3),
+        (Opcode::Popcnt, I8X16 | I16X8) => cpu.has(Avx512vl) && cpu.has(Avx512bitalg),
+        (Opcode::Popcnt, _) => cpu.has(Avx512vl) && cpu.has(Avx512vpopcntdq),
         (IaddPairwise, I16X8 | I32X4) => cpu.has(Ssse3),
         (Umin | Umax | Smin | Smax, _) | (Unarrow, I16X8) => cpu.has(Sse41),
         (Ceil | Floor | Trunc | Nearest | VanyTrue | VallTrue, _) => cpu.has(Sse41),

@@ -110,6 +110,10 @@ fn one_lane(node: &Node, from: Type, operands: [u64; 3]) -> u64 {
         SsubSat => clamp_signed(ty, sx - sy),
         SqmulRoundSat => clamp_signed(ty, rounded_product()),
         X86Pmulhrsw => rounded_product() as u64,
+        X86Psadbw => {
+            let pairs = x.to_le_bytes().into_iter().zip(y.to_le_bytes());
+            pairs.map(|(x, y)| u64::from(x.abs_diff(y))).sum()
+        }
         Blendv if sx < 0 => y,
         Blendv => z,
         X86Cvtt2dq => {

@@ -159,7 +159,12 @@ impl Search<'_> {
                 .map_or(u32::MAX, |form| form.price());
         }
         let lane = self.widest(node.ty, node.operands().first());
-        let work = self.machine.work(node.op, lane).unwrap_or(EXPANDED_WORK);
+        let expanded = if node.op == Opcode::Popcnt {
+            3 * EXPANDED_WORK
+        } else {
+            EXPANDED_WORK
+        };
+        let work = self.machine.work(node.op, lane).unwrap_or(expanded);
         256 * work * lane.bytes()
     }
 

@@ -189,6 +189,7 @@ fn wide_operations_are_right_with_only_the_core_and_use_every_rule() {
     combinations(&mut tracer);
     let files = [
         include_str!("../../isle/wide/carries.isle"),
+        include_str!("../../isle/wide/counts.isle"),
         include_str!("../../isle/wide/lanes.isle"),
         include_str!("../../isle/wide/pairs.isle"),
         include_str!("../../isle/wide/vectors.isle"),
@@ -206,7 +207,7 @@ fn each_operation(tracer: &mut Tracer) {
     let mut optimizers = [
         (false, &[][..]),
         (true, &[]),
-        (true, &[Opcode::Icmp, Opcode::Splat]),
+        (true, &[Opcode::Icmp, Opcode::Splat, Opcode::X86Pshufb]),
     ]
     .map(|(optimize, extra)| {
         Optimizer::new(

@@ -121,7 +121,7 @@ fn each_cpu_gets_its_own_instructions() {
         ("crc16_xmodem_16", [X86Pshufb, Bytemap, Swizzle]),
         ("reverse_bits_32", [X86Pshufb, Bytemap, Bitrev]),
         ("multiply_8", [Icmp, Icmp, Clmul]),
-        ("popcount_64", [Popcnt, Popcnt, Popcnt]),
+        ("popcount_64", [X86Psadbw, Popcnt, Popcnt]),
     ];
     let tricks = tricks::all();
     for (name, ops) in expected {
