@@ -276,6 +276,16 @@ fn errors_name_the_fault() {
             "dynamic vectors are not supported",
         ),
         (declared("sig0 = (i32x32)"), "more than 512 bits"),
+        (declared("const0 = i64x4 [1 2 3 4]"), "at most 128 bits"),
+        (used("v90 = vconst.i64x4 [1 2]"), "4 lanes, for i64x4"),
+        (
+            used(&format!("v90 = vconst.i64x4 0x1{:064}", 0)),
+            "at most 256 bits",
+        ),
+        (
+            used("v90 = vconst.i32x8 0x1\nv91 = vuextend.i64x4 v90\nreturn"),
+            "as many lanes",
+        ),
         (declared("sig0 = () windows_fastcall"), "Windows and Apple"),
         (declared("sig0 = (i32 sret)"), "its type must be i64"),
         (declared("gv0 = vmctx"), "has no `vmctx` parameter"),

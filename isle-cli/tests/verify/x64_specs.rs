@@ -495,6 +495,71 @@ fn vector_forms(dice: &mut Dice) -> Vec<(String, String)> {
         );
         form!("vpermi2b xmm0, xmm1, xmm2", "v (x64_permute_two x y z)");
     }
+    forms.extend(length_forms(imm));
+    forms
+}
+
+/// As `vector_forms`, for the instructions that cross blocks. A 256-bit operand is `x` and `y` joined,
+/// and each half of a 256-bit result is a sample of its own.
+fn length_forms(imm: u32) -> Vec<(String, String)> {
+    const JOIN: &str = "vinserti128 ymm3, ymm0, xmm1, 1";
+    const JOINED: &str = "(x64_join (VecLen.Ymm) x y)";
+    let mut forms = Vec::new();
+    let mut long = vec![
+        (
+            format!("{JOIN}; vpermq ymm0, ymm3, {imm}"),
+            format!("(x64_permute_quarters {JOINED} {imm})"),
+        ),
+        (
+            format!("{JOIN}; vpackuswb ymm0, ymm3, ymm3"),
+            format!("(x64_packed (Packed.Packuswb) {JOINED} {JOINED})"),
+        ),
+        (
+            format!("{JOIN}; vshufps ymm0, ymm3, ymm3, {imm}"),
+            format!("(x64_packed_imm (PackedImm.Shufps) {JOINED} {JOINED} {imm})"),
+        ),
+        (
+            "vcvtdq2pd ymm0, xmm1".into(),
+            "(x64_to_doubles (ToDoubles.Cvtdq2pd) (VecLen.Ymm) y)".into(),
+        ),
+    ];
+    let sizes = [("b", 8), ("w", 16), ("d", 32), ("q", 64)];
+    for (index, (narrow, from)) in sizes.into_iter().enumerate() {
+        for (wide, to) in &sizes[index + 1..] {
+            for (sign, signed) in [("z", false), ("s", true)] {
+                let name = format!("vpmov{sign}x{narrow}{wide}");
+                let isle = format!("x64_extend {signed} (Size.S{from}) (Size.S{to})");
+                forms.push((
+                    format!("{name} xmm0, xmm1"),
+                    format!("v ({isle} (VecLen.Xmm) y)"),
+                ));
+                long.push((
+                    format!("{name} ymm0, xmm1"),
+                    format!("({isle} (VecLen.Ymm) y)"),
+                ));
+            }
+            if host_has("avx512bw") {
+                let isle = format!("v (x64_truncate (Size.S{to}) (Size.S{from}) y)");
+                forms.push((format!("vpmov{wide}{narrow} xmm0, xmm1"), isle));
+            }
+        }
+    }
+    for (assembly, isle) in long {
+        forms.push((
+            assembly.clone(),
+            format!("v (low_part (VecLen.Xmm) {isle})"),
+        ));
+        forms.push((
+            assembly + "; vextracti128 xmm0, ymm0, 1",
+            format!("v (x64_upper_half {isle})"),
+        ));
+    }
+    for op in rows("SignsOp") {
+        forms.push((
+            format!("{JOIN}; v{op} eax, ymm3"),
+            format!("d (x64_signs (SignsOp.{op}) {JOINED})"),
+        ));
+    }
     forms
 }
 

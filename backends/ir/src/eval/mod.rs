@@ -3,6 +3,7 @@
 //! This file has the basic types, on `u64`. [`evaluate_wide`] takes the types of up to 128 bits, and
 //! [`evaluate_long`] takes all.
 
+mod integers;
 mod long;
 mod vector;
 mod wide;
@@ -21,21 +22,17 @@ use std::cmp::Ordering;
 /// If the node uses memory or control flow, or is a parameter or a result node.
 pub fn evaluate(node: &Node, from: Type, operands: [u64; 3]) -> Result<u64, TrapCode> {
     use Opcode::*;
-    let [x, y, z] = operands;
     let ty = node.ty;
+    if let Some(result) = integers::on_64_bits(node, from, operands) {
+        return Ok(result & ty.mask());
+    }
+    let [x, y, _] = operands;
     let bits = ty.bits();
     let (sx, sy) = (from.sign_extend(x), from.sign_extend(y));
-    let count = y as u32 & (bits - 1);
-    let rotate_left = |by: u32| x << by | x >> ((bits - by) % bits);
     let result = match node.op {
         Iconst | F32const | F64const => node.bits(),
-        Iadd | UaddOverflow | SaddOverflow => x.wrapping_add(y),
-        Isub | UsubOverflow | SsubOverflow => x.wrapping_sub(y),
-        Imul | UmulOverflow | SmulOverflow => x.wrapping_mul(y),
         UaddOverflowTrap if overflows(UaddOverflow, ty, x, y) => return Err(node.trap_code()),
         UaddOverflowTrap => x + y,
-        Ineg => x.wrapping_neg(),
-        Iabs => sx.unsigned_abs(),
         Umulhi => ((u128::from(x) * u128::from(y)) >> bits) as u64,
         Smulhi => ((i128::from(sx) * i128::from(sy)) >> bits) as u64,
         Udiv | Urem | Sdiv | Srem if y == 0 => return Err(TrapCode::INT_DIVZ),
@@ -44,27 +41,6 @@ pub fn evaluate(node: &Node, from: Type, operands: [u64; 3]) -> Result<u64, Trap
         Urem => x % y,
         Sdiv => (sx / sy) as u64,
         Srem => sx.wrapping_rem(sy) as u64,
-        Umin => x.min(y),
-        Umax => x.max(y),
-        Smin => sx.min(sy) as u64,
-        Smax => sx.max(sy) as u64,
-        Band => x & y,
-        Bor => x | y,
-        Bxor => x ^ y,
-        Bnot => !x,
-        Bitselect => x & y | !x & z,
-        Bmask => u64::from(x != 0).wrapping_neg(),
-        Ishl => x << count,
-        Ushr => x >> count,
-        Sshr => (sx >> count) as u64,
-        Rotl => rotate_left(count),
-        Rotr => rotate_left((bits - count) % bits),
-        Clz => (x.leading_zeros() - (64 - bits)).into(),
-        Cls => ((sx ^ sx >> 63).leading_zeros() - (64 - bits) - 1).into(),
-        Ctz => x.trailing_zeros().min(bits).into(),
-        Popcnt => x.count_ones().into(),
-        Bswap => x.swap_bytes() >> (64 - bits),
-        Bitrev => x.reverse_bits() >> (64 - bits),
         Clmul => carryless_product(x, y) as u64,
         Clmulhi => (carryless_product(x, y) >> bits) as u64,
         Pdep => set_bits(y)
@@ -78,14 +54,6 @@ pub fn evaluate(node: &Node, from: Type, operands: [u64; 3]) -> Result<u64, Trap
         Bytemap => u64::from_le_bytes(x.to_le_bytes().map(|byte| map_byte(byte, y))),
         Crc32 => crc_steps(x ^ y, 0xedb8_8320, from.bits()),
         Crc32c => crc_steps(x ^ y, 0x82f6_3b78, from.bits()),
-        Icmp => compare_ints(node.int_cc(), from, x, y).into(),
-        Select if x != 0 => y,
-        Select => z,
-        Uextend | Ireduce | Bitcast => x,
-        Sextend => sx as u64,
-        Fneg => x ^ ty.sign_bit(),
-        Fabs => x & !ty.sign_bit(),
-        Fcopysign => x & !ty.sign_bit() | y & ty.sign_bit(),
         Fcmp => compare_floats(node.float_cc(), widen(from, x), widen(from, y)).into(),
         Fpromote => widen(from, x).to_bits(),
         Fdemote => (f64::from_bits(x) as f32).to_bits().into(),
@@ -146,16 +114,6 @@ fn map_byte(byte: u8, matrix: u64) -> u8 {
 /// Steps of a CRC that shifts right, whose polynomial is written in that order.
 pub fn crc_steps(state: u64, polynomial: u64, steps: u32) -> u64 {
     (0..steps).fold(state, |state, _| state >> 1 ^ (polynomial * (state & 1)))
-}
-
-/// The result of `icmp` on two zero-extended values of type `ty`.
-pub fn compare_ints(cc: IntCC, ty: Type, x: u64, y: u64) -> bool {
-    let order = if cc.is_signed() {
-        ty.sign_extend(x).cmp(&ty.sign_extend(y))
-    } else {
-        x.cmp(&y)
-    };
-    holds(cc, order)
 }
 
 fn holds(cc: IntCC, order: Ordering) -> bool {

@@ -1,6 +1,6 @@
-//! Operations at any type. Those on `i128`, `f16` and `f128` are defined here.
+//! Operations at any type of up to 128 bits, and the flags and atomic updates that go with them.
 
-use super::{evaluate, holds, long, overflows, vector};
+use super::{evaluate, integers, long, overflows, vector};
 use crate::{AtomicOp, Constants, Node, Opcode, TrapCode, Type};
 
 /// Reads the low bits of `bits` as a signed number as wide as `ty`.
@@ -36,53 +36,21 @@ pub fn evaluate_wide(
         op if op.is_basic() && node.ty.is_basic() && from.is_basic() => {
             evaluate(node, from, operands.map(|bits| bits as u64))?.into()
         }
-        _ => scalar(node, from, operands),
+        _ => integers::on_128_bits(node, from, operands)
+            .unwrap_or_else(|| scalar(node, from, operands)),
     };
     Ok(bits & node.ty.wide_mask())
 }
 
+/// The scalar operations that have no counterpart at the basic types.
 fn scalar(node: &Node, from: Type, [x, y, z]: [u128; 3]) -> u128 {
     use Opcode::*;
-    let (sx, sy) = (signed(from, x), signed(from, y));
-    let (sign, count, carry) = (sign_bit(node.ty), y as u32 % 128, u128::from(z != 0));
+    let carry = u128::from(z != 0);
     match node.op {
         F16const => node.bits().into(),
-        Iadd | UaddOverflow | SaddOverflow => x.wrapping_add(y),
-        Isub | UsubOverflow | SsubOverflow => x.wrapping_sub(y),
         UaddOverflowCin | SaddOverflowCin => x.wrapping_add(y).wrapping_add(carry),
         UsubOverflowBin | SsubOverflowBin => x.wrapping_sub(y).wrapping_sub(carry),
-        Imul => x.wrapping_mul(y),
-        Ineg => x.wrapping_neg(),
-        Iabs => sx.unsigned_abs(),
-        Umin => x.min(y),
-        Umax => x.max(y),
-        Smin => sx.min(sy) as u128,
-        Smax => sx.max(sy) as u128,
-        Band => x & y,
-        Bor => x | y,
-        Bxor => x ^ y,
-        Bnot => !x,
-        Bitselect => x & y | !x & z,
-        Bmask => u128::from(x != 0).wrapping_neg(),
-        Ishl => x << count,
-        Ushr => x >> count,
-        Sshr => (sx >> count) as u128,
-        Rotl => x.rotate_left(count),
-        Rotr => x.rotate_right(count),
-        Clz => x.leading_zeros().into(),
-        Cls => ((sx ^ sx >> 127).leading_zeros() - 1).into(),
-        Ctz => x.trailing_zeros().into(),
-        Popcnt => x.count_ones().into(),
-        Bswap => x.swap_bytes(),
-        Bitrev => x.reverse_bits(),
-        Icmp if node.int_cc().is_signed() => holds(node.int_cc(), sx.cmp(&sy)).into(),
-        Icmp => holds(node.int_cc(), x.cmp(&y)).into(),
-        Uextend | Ireduce => x,
-        Sextend => sx as u128,
         Iconcat => x | y << from.bits(),
-        Fneg => x ^ sign,
-        Fabs => x & !sign,
-        Fcopysign => x & !sign | y & sign,
         op => unreachable!("`{op}` is not arithmetic"),
     }
 }
