@@ -50,6 +50,7 @@ fn calls(program: &Program, costing: &Costing) -> Vec<Expr> {
     let operands = costing.operands.iter().map(call);
     std::iter::once(costing.own.clone())
         .chain(operands)
-        .filter(|expr| matches!(expr.kind, ExprKind::Call(..) | ExprKind::Let(..)))
+        // Even a variable may stand for a call that has yet to be made.
+        .filter(|expr| !matches!(expr.kind, ExprKind::Literal(_) | ExprKind::Const(_)))
         .collect()
 }

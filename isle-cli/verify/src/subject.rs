@@ -138,6 +138,10 @@ impl Subject {
         self.states[state].is_modified
     }
 
+    pub(crate) fn may_modify(&self, term: TermId, state: usize) -> bool {
+        self.states[state].writers.contains(&term)
+    }
+
     pub(crate) fn may_read(&self, term: TermId, state: usize) -> bool {
         self.states[state].readers.contains(&term)
     }

@@ -274,22 +274,8 @@ impl Builder<'_> {
             };
             if first.steps.is_empty() {
                 let leaf = self.standings[first.clause].leaf;
-                self.clauses[leaf]
-                    .action
-                    .inputs
-                    .iter()
-                    .for_each(|&input| self.compute(input, &mut block));
-                // Such a rule compares the values of its variables with those it has fired for.
-                let Clause { rule, bindings, .. } = &self.clauses[leaf];
-                if let Some(vars) = self.program.rules[*rule]
-                    .distinct_by
-                    .as_ref()
-                    .filter(|_| self.multi)
-                {
-                    bindings
-                        .iter()
-                        .filter(|(var, _)| vars.contains(var))
-                        .for_each(|&(_, place)| self.compute(place, &mut block));
+                for place in self.clauses[leaf].needed_to_fire(self.program) {
+                    self.compute(place, &mut block);
                 }
                 block.push(Node::Fire(leaf));
                 queue.next[0] = queue.next[queue.next[0] + 1];

@@ -242,6 +242,20 @@ pub struct Clause {
     pub action: Action,
 }
 
+impl Clause {
+    /// The places that are computed after the last step and before the right side: those that it
+    /// uses, and those by which a `multi` rule tells its results apart.
+    pub fn needed_to_fire(&self, program: &Program) -> Vec<PlaceId> {
+        let rule = &program.rules[self.rule];
+        let is_multi = program.terms[rule.term].flags.multi;
+        let compared = rule.distinct_by.as_ref().filter(|_| is_multi);
+        let is_compared = |var| compared.is_some_and(|vars| vars.contains(var));
+        let bindings = self.bindings.iter().filter(|(var, _)| is_compared(var));
+        let inputs = self.action.inputs.iter().copied();
+        inputs.chain(bindings.map(|&(_, place)| place)).collect()
+    }
+}
+
 /// A right side.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Action {

@@ -373,6 +373,11 @@ impl<'s> Explorer<'s> {
         let mut paths = vec![path];
         for clause in call.spec.matches.iter().flatten() {
             for path in std::mem::take(&mut paths) {
+                if call.is_about_outputs(clause) {
+                    let message = "a `match` decides whether a pattern finds anything, so it cannot name what it finds";
+                    self.stop(&path, Gap::new(GapKind::Unsupported, clause.span, message));
+                    continue;
+                }
                 for (path, outcome) in self.evaluate(path, clause, scope) {
                     match outcome {
                         Ok(condition) => paths.extend(self.test(

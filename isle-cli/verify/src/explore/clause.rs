@@ -268,7 +268,7 @@ impl<'s> Explorer<'s> {
         let outer = self.set_counting_failures(false);
         let runs = self.steps(frame, run, &frame.clause.steps);
         // The matcher may make these calls before it has ruled out the earlier rules.
-        let inputs = &frame.clause.action.inputs;
+        let inputs = frame.clause.needed_to_fire(self.program);
         let runs = self.each(runs, |this, run| {
             this.compute_all(frame, run, inputs.iter().copied())
         });

@@ -136,11 +136,12 @@ impl<'s> Explorer<'s> {
     }
 
     /// Something that holds whenever the steps do not all pass. It shares the calls that the run has
-    /// made, as the generated code does. Its new variables are the outputs of other calls.
+    /// made, unless the generated code may repeat some. Its new variables are the outputs of other calls.
     pub(super) fn failure(&mut self, frame: Frame<'s>, run: &Run<'s>, steps: &[Step]) -> Term {
         let mut places = run.places.clone();
         let is_repeated = |place| frame.clauses.places[place].gives_once(self.program);
-        if places.keys().any(|&(place, _)| is_repeated(place)) {
+        let is_choice = |step: &Step| frame.clauses.choices.contains_key(&step.place);
+        if places.keys().any(|&(place, _)| is_repeated(place)) || steps.iter().any(is_choice) {
             places.retain(|&(place, _), _| {
                 matches!(frame.clauses.places[place].place, Place::Arg(_))
             });

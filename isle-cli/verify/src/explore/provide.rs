@@ -178,11 +178,7 @@ impl<'s> Explorer<'s> {
             gaps: Vec::new(),
             misfit: None,
         };
-        // What a pattern finds was once built, so it met the constructor's requirements.
-        let inherited = spec
-            .requires
-            .iter()
-            .filter(|clause| call.is_about_outputs(clause) && !clause.names("result"));
+        let inherited: Vec<_> = self.inherited_requires(call).collect();
         let sized = spec
             .provides
             .iter()
@@ -240,6 +236,23 @@ impl<'s> Explorer<'s> {
             return Err(self.unlisted_widths(call, gap.span));
         }
         Ok(attempt)
+    }
+
+    /// Whether what the pattern matches is made by a constructor with the same spec.
+    fn is_built(&self, call: &Call<'_, 's>) -> bool {
+        let term = &self.program.terms[call.id];
+        term.constructor.is_some() || term.variant().is_some()
+    }
+
+    /// What a pattern finds was once built, so it met the constructor's requirements. Those that name
+    /// a state were met at another time, and say nothing now.
+    fn inherited_requires(&self, call: &Call<'_, 's>) -> impl Iterator<Item = &'s Expr> {
+        call.spec.requires.iter().filter(|clause| {
+            self.is_built(call)
+                && call.is_about_outputs(clause)
+                && !clause.names("result")
+                && self.specs.states_named(vec![clause]).is_empty()
+        })
     }
 
     fn conclude(
@@ -357,11 +370,10 @@ impl<'s> Explorer<'s> {
                     path.dictated
                         .extend(attempt.outputs[0].term().zip(Some(call.id)));
                 }
-                let after = call
-                    .spec
-                    .requires
-                    .iter()
-                    .filter(|clause| call.is_about_outputs(clause) && clause.names("result"));
+                let is_built = self.is_built(call);
+                let after = call.spec.requires.iter().filter(|clause| {
+                    call.is_about_outputs(clause) && (clause.names("result") || !is_built)
+                });
                 if self.require(call, after, &path, &attempt.scope, false) {
                     outcomes.push((path, attempt.outputs.clone()));
                 }

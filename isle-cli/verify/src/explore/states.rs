@@ -177,8 +177,11 @@ impl<'s> Explorer<'s> {
         let (state, spec) = (&self.specs.states[index], &self.specs.terms[&self.root]);
         // A term that modifies a state may be called beside others that do.
         let is_shared = self.subject.is_called(self.root) && spec.is_modifier_of(index);
+        // Each result of a `multi` term starts from the state that the last one left.
+        let is_inherited =
+            self.program.terms[self.root].flags.multi && self.subject.may_modify(self.root, index);
         let default = state.default.as_ref();
-        default.filter(|_| !state.sequential && !is_shared)
+        default.filter(|_| !state.sequential && !is_shared && !is_inherited)
     }
 
     /// For a callee's `require`, assumes the default of each state that it names and no call has yet modified.

@@ -134,8 +134,13 @@ impl<'a> Reader<'a> {
             .next()
             .ok_or_else(|| malformed(form, &format!("something after `{word}`")))?;
         let key = key(first);
+        // A constant may be written with or without its `$`, and a type may have its name.
+        let subject = match items.peek().and_then(|body| body.after("const")) {
+            Some(_) if word == "model" => ("const", key.text().trim_start_matches('$')),
+            _ => (word, key.text()),
+        };
         if !matches!(word, "instantiate" | "attr")
-            && let Some(earlier) = self.seen.insert((word, key.text()), key.span())
+            && let Some(earlier) = self.seen.insert(subject, key.span())
         {
             let error = fault(
                 key.span(),
@@ -144,6 +149,11 @@ impl<'a> Reader<'a> {
             return Err(Box::new(error.label(earlier, "the first is here")));
         }
         match word {
+            "state" if first.text() == "result" => {
+                let message =
+                    "a state cannot be named `result`, which is the value made or matched";
+                return Err(fault(first.span(), message.to_owned()));
+            }
             "state" => {
                 let model = Model::read(clause(items.next().unwrap_or(form), "type")?)?;
                 let default = items
