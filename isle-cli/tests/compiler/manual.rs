@@ -1,46 +1,40 @@
-//! The examples in the manual work.
+//! The examples in the manual work, and its links lead somewhere.
 
-use std::fs;
+use std::path::Path;
+
+use isle_test_kit::manual::{Page, pages};
+use isle_test_kit::{islec_path, repository};
 
 use crate::host::{run_built, rustc};
-use isle_test_kit::Folder;
 
-fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(isle_test_kit::repository().join("docs").join(page)).unwrap();
-    let found: Vec<_> = text
-        .split(&format!("```{language}\n"))
-        .skip(1)
-        .map(|rest| rest.split("```").next().unwrap().to_owned())
-        .collect();
-    assert!(!found.is_empty());
-    found
-}
-
+/// The pages on `isle-llc`, and the list of diagnostics, have tests of their own.
 #[test]
-fn the_rules_in_the_manual_pass_their_tests() {
-    for rules in ["tutorial.md", "language.md", "costs.md"]
-        .into_iter()
-        .flat_map(|page| blocks(page, "lisp"))
-    {
-        let folder = Folder::with(&[("g.isle", &rules)]);
-        folder.output(&["g.isle", "--deny-warnings"]);
-        assert!(
-            !rules.contains("(test") || folder.output(&["test", "g.isle"]).ends_with(" 0 failed\n")
-        );
+fn each_example_does_what_its_page_says() {
+    for page in pages() {
+        if !page.runs("isle-llc") && !page.path.ends_with("diagnostics.md") {
+            page.follow(Path::new(&islec_path()));
+        }
     }
 }
 
 #[test]
+fn each_link_leads_to_a_file_and_a_heading() {
+    let broken = |page: &Page| {
+        let links = page.broken_links();
+        (!links.is_empty()).then(|| format!("{}: {links:?}", page.path.display()))
+    };
+    assert_eq!(
+        pages().iter().filter_map(broken).collect::<Vec<_>>(),
+        [""; 0]
+    );
+}
+
+#[test]
 fn the_tutorials_host_runs() {
-    let host = blocks("tutorial.md", "rust")
-        .pop()
-        .unwrap()
-        .replace("env!(\"OUT_DIR\")", "\".\"");
-    let folder = Folder::with(&[
-        ("lower.isle", &blocks("tutorial.md", "lisp")[1]),
-        ("main.rs", &host),
-    ]);
-    folder.output(&["lower.isle", "-o", "lower.rs"]);
+    let folder = Page::read(repository().join("docs/tutorial.md")).follow(Path::new(&islec_path()));
+    let host = folder.read("src/main.rs");
+    folder.write("main.rs", &host.replace("env!(\"OUT_DIR\")", "\".\""));
+    folder.output(&["src/lower.isle", "-o", "lower.rs"]);
     assert_eq!(rustc(&folder, &["--edition=2024"]).stderr, "");
     assert_eq!(run_built(&folder), "li r1, 5");
 }

@@ -13,21 +13,9 @@ fn read(name: &str) -> String {
 }
 
 #[test]
-fn its_tests_pass_and_its_page_is_true() {
+fn its_tests_pass() {
     let folder = Folder::with(&[("planner.isle", &read("planner.isle"))]);
     folder.output(&["test", "planner.isle", "--deny-warnings"]);
-    let page = read("README.md");
-    let sessions: Vec<&str> = page
-        .split("```")
-        .filter_map(|piece| piece.strip_prefix("console\n$ islec "))
-        .collect();
-    assert_eq!(sessions.len(), 2);
-    for session in sessions {
-        let (command, output) = session.split_once("'\n").unwrap();
-        let (words, expression) = command.split_once(" '").unwrap();
-        let args: Vec<&str> = words.split(' ').chain([expression]).collect();
-        assert_eq!(folder.output(&args), output);
-    }
 }
 
 #[test]

@@ -13,8 +13,6 @@ fn the_manual_shows_what_the_command_draws() {
         example(&["--format", "svg"]),
         include_str!("../../../docs/trie.svg")
     );
-    let manual = include_str!("../../../docs/tools.md");
-    assert!(manual.contains(&format!("--only Mul\n{}```", example(&["--only", "Mul"]))));
 }
 
 #[test]

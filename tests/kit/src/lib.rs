@@ -3,7 +3,7 @@
 //! | Feature | What it adds |
 //! |---|---|
 //! | None | Where the repository and the folder `shared` are |
-//! | `commands` | `Folder`, in which `islec` and cargo run, and a client for `islec lsp` |
+//! | `commands` | `Folder`, in which `islec` and cargo run; a client for `islec lsp`; a reader of the manual's examples |
 //! | `dice` | `Dice`, for seeded random input |
 
 #[cfg(feature = "commands")]
@@ -14,6 +14,8 @@ mod dice;
 mod folder;
 #[cfg(feature = "commands")]
 pub mod lsp;
+#[cfg(feature = "commands")]
+pub mod manual;
 
 use std::path::{Path, PathBuf};
 

@@ -15,6 +15,7 @@ mod interop;
 mod jit;
 mod large;
 mod listings;
+mod manual;
 mod operations;
 mod output;
 mod sites;
