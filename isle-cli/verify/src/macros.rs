@@ -7,8 +7,11 @@
 //! ```text
 //! (inst_data T (Data.Binary (Opcode.Add) (pair X Y)))  =>  (add t x y), then T on t, X on x, Y on y
 //! ```
+//!
+//! That is right only if the expansion behaves like one call of an extractor. So the body must be a
+//! plain tree of tests, which matches in one way and tests each argument at most once.
 
-use isle_sema::{Pattern, PatternKind, Program, Rule, Table, TermId, Var, VarId};
+use isle_sema::{ExprKind, Pattern, PatternKind, Program, Rule, Table, TermId, Var, VarId};
 
 use crate::spec::{Model, Specs};
 
@@ -25,16 +28,32 @@ pub fn marked<'p>(
     matches!(mark.kind, PatternKind::Wildcard).then_some((term, position, inner))
 }
 
+/// The terms that a rule calls or matches, macros included.
+pub fn terms_used(program: &Program, rule: &Rule) -> Vec<TermId> {
+    let mut terms = Vec::new();
+    rule.walk_patterns(&mut |pattern| {
+        if let PatternKind::Extract(term, _) | PatternKind::Variant(term, _) = pattern.kind {
+            terms.push(term);
+        }
+        terms.extend(marked(program, pattern).map(|(term, ..)| term));
+    });
+    rule.walk_exprs(&mut |expr| {
+        if let ExprKind::Call(term, _) = expr.kind {
+            terms.push(term);
+        }
+    });
+    terms
+}
+
 pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
     let mut folder = Folder {
         program,
         specs,
         vars: &mut rule.vars,
-        ambiguous: Vec::new(),
     };
     let guards = rule.guards.iter_mut().map(|guard| &mut guard.pattern);
     for pattern in rule.args.iter_mut().chain(guards) {
-        folder.fold(pattern, false);
+        folder.fold(pattern);
     }
 }
 
@@ -42,32 +61,26 @@ struct Folder<'a> {
     program: &'a Program,
     specs: &'a Specs,
     vars: &'a mut Table<VarId, Var>,
-    /// The macros folded in this rule that can match one value in several ways.
-    ambiguous: Vec<TermId>,
 }
 
 /// What a macro's own body holds.
 #[derive(Default)]
 struct Body<'p> {
-    /// The arguments that every match tests, with their positions, in the order that they are tested.
+    /// The arguments, with their positions, in the order that they are tested.
     args: Vec<(usize, &'p Pattern)>,
     lacks_meaning: bool,
-    is_ambiguous: bool,
-    /// Some argument is tested in a way that an extractor's output would not be.
+    /// It does something that one call of an extractor would not.
     is_irregular: bool,
 }
 
 impl Folder<'_> {
-    fn fold(&mut self, pattern: &mut Pattern, is_negated: bool) {
+    fn fold(&mut self, pattern: &mut Pattern) {
         match &mut pattern.kind {
             PatternKind::Variant(_, parts)
             | PatternKind::Extract(_, parts)
             | PatternKind::And(parts)
-            | PatternKind::Or(parts) => parts
-                .iter_mut()
-                .for_each(|part| self.fold(part, is_negated)),
-            PatternKind::On(_, inner) => self.fold(inner, is_negated),
-            PatternKind::Not(inner) => self.fold(inner, true),
+            | PatternKind::Or(parts) => parts.iter_mut().for_each(|part| self.fold(part)),
+            PatternKind::On(_, inner) | PatternKind::Not(inner) => self.fold(inner),
             _ => {}
         }
         let Some((term, None, expansion)) = marked(self.program, pattern) else {
@@ -78,13 +91,9 @@ impl Folder<'_> {
         }
         let mut body = Body::default();
         self.survey(term, expansion, &mut body);
-        // Two uses of an extractor on one value are one call, but two expansions may differ.
-        // The match that makes a `not` fail may differ from that of a later rule, too.
-        let may_differ = body.is_ambiguous && (is_negated || self.ambiguous.contains(&term));
-        if !body.lacks_meaning || body.is_irregular || may_differ {
+        if !body.lacks_meaning || body.is_irregular {
             return;
         }
-        self.ambiguous.extend(body.is_ambiguous.then_some(term));
         let Pattern { ty, span, .. } = *pattern;
         let (mut vars, mut outputs) = (Vec::new(), Vec::new());
         for param in &self.program.terms[term].params {
@@ -110,14 +119,21 @@ impl Folder<'_> {
         pattern.kind = PatternKind::And(kinds.map(|kind| Pattern { kind, ty, span }).collect());
     }
 
+    /// Whether the pattern itself, and not just a part of it, has a `require`.
+    fn is_demanding(&self, pattern: &Pattern) -> bool {
+        let (PatternKind::Extract(term, _) | PatternKind::Variant(term, _)) = &pattern.kind else {
+            return false;
+        };
+        let spec = self.specs.terms.get(term);
+        self.specs.faulty.contains_key(term) || spec.is_some_and(|spec| !spec.requires.is_empty())
+    }
+
     fn has_require(&self, pattern: &Pattern) -> bool {
-        let is_demanding =
-            |term| (self.specs.terms.get(term)).is_some_and(|spec| !spec.requires.is_empty());
-        matches!(&pattern.kind, PatternKind::Extract(term, _) if is_demanding(term))
-            || pattern
-                .children()
-                .iter()
-                .any(|child| self.has_require(child))
+        let mut found = false;
+        pattern.walk(&mut |part| {
+            found |= matches!(part.kind, PatternKind::Extract(..)) && self.is_demanding(part)
+        });
+        found
     }
 
     fn survey<'p>(&self, term: TermId, pattern: &'p Pattern, body: &mut Body<'p>) {
@@ -125,61 +141,44 @@ impl Folder<'_> {
         if let Some((owner, Some(position), arg)) = marked(self.program, pattern)
             && owner == term
         {
-            body.is_irregular |= arg.ty != self.program.terms[term].params[position].ty;
+            body.is_irregular |= arg.ty != self.program.terms[term].params[position].ty
+                || body.args.iter().any(|&(other, _)| other == position);
             return body.args.push((position, arg));
         }
-        let is_test = match pattern.kind {
-            PatternKind::Extract(inner, _) => !self.program.terms[inner].extractor_is_total(),
-            PatternKind::Wildcard
-            | PatternKind::Bind(_)
-            | PatternKind::And(_)
-            | PatternKind::Or(_)
-            | PatternKind::On(..) => false,
-            _ => true,
-        };
-        // Folding would put this test first, where it could meet a `require` that it really follows.
-        body.is_irregular |= is_test && body.args.iter().any(|(_, arg)| self.has_require(arg));
         let is_opaque = matches!(specs.models[pattern.ty], Model::Opaque);
-        match &pattern.kind {
+        let is_test = match &pattern.kind {
             PatternKind::Wildcard
             | PatternKind::Bind(_)
-            | PatternKind::Equal(_)
             | PatternKind::And(_)
-            | PatternKind::On(..) => {}
-            PatternKind::Literal(_) => body.lacks_meaning |= is_opaque,
+            | PatternKind::On(..) => false,
+            PatternKind::Equal(_) => true,
+            PatternKind::Literal(_) => {
+                body.lacks_meaning |= is_opaque;
+                true
+            }
             PatternKind::Const(constant) => {
-                body.lacks_meaning |= !specs.constants.contains_key(constant)
+                body.lacks_meaning |= !specs.constants.contains_key(constant);
+                true
             }
-            PatternKind::Extract(inner, _) => {
-                body.lacks_meaning |= !specs.has(*inner);
-                body.is_ambiguous |= self.ambiguous.contains(inner);
+            &PatternKind::Extract(inner, _) => {
+                body.lacks_meaning |= !specs.has(inner);
+                body.is_irregular |= self.program.terms[inner].cut().is_some();
+                !self.program.terms[inner].extractor_is_total()
             }
-            PatternKind::Variant(variant, _) => {
+            &PatternKind::Variant(variant, _) => {
                 body.lacks_meaning |=
-                    !specs.has(*variant) && (is_opaque || specs.remodelled.contains(&pattern.ty));
+                    !specs.has(variant) && (is_opaque || specs.remodelled.contains(&pattern.ty));
+                true
             }
-            PatternKind::Swap(..) => body.is_ambiguous = true,
-            PatternKind::Not(inner) => {
-                let known = body.args.len();
-                self.survey(term, inner, body);
-                return body.is_irregular |= body.args.len() > known;
+            PatternKind::Swap(..) | PatternKind::Not(_) | PatternKind::Or(_) => {
+                body.is_irregular = true;
+                true
             }
-            PatternKind::Or(alternatives) => {
-                let (known, mut first) = (body.args.len(), None);
-                // Backwards, so that the arguments are kept as the first alternative has them.
-                for alternative in alternatives.iter().rev() {
-                    body.args.truncate(known);
-                    self.survey(term, alternative, body);
-                    let mut positions: Vec<usize> = body.args[known..]
-                        .iter()
-                        .map(|&(position, _)| position)
-                        .collect();
-                    positions.sort_unstable();
-                    body.is_irregular |= *first.get_or_insert(positions.clone()) != positions;
-                }
-                return body.is_ambiguous = true;
-            }
-        }
+        };
+        // Folding would hide the body's own `require`s. It would also put this test first, where it
+        // could meet the `require` of an argument that it really follows.
+        body.is_irregular |= self.is_demanding(pattern)
+            || is_test && body.args.iter().any(|(_, arg)| self.has_require(arg));
         for child in pattern.children() {
             self.survey(term, child, body);
         }

@@ -1,10 +1,10 @@
 //! Which rules a run is about.
 
-use isle_sema::{ExprKind, Origin, PatternKind, Program, Rule, RuleId, TermId};
+use isle_sema::{Origin, Program, Rule, RuleId, TermId};
 use isle_syntax::Sources;
 use rustc_hash::FxHashSet;
 
-use crate::macros::marked;
+use crate::macros::terms_used;
 use crate::subject::Subject;
 
 /// Which rules to prove.
@@ -14,22 +14,6 @@ pub struct Selection {
     pub rules: Vec<String>,
     /// Verify only the rules of this term
     pub terms: Vec<String>,
-}
-
-pub(crate) fn terms_used(program: &Program, rule: &Rule) -> Vec<TermId> {
-    let mut terms = Vec::new();
-    rule.walk_patterns(&mut |pattern| {
-        if let PatternKind::Extract(term, _) | PatternKind::Variant(term, _) = pattern.kind {
-            terms.push(term);
-        }
-        terms.extend(marked(program, pattern).map(|(term, ..)| term));
-    });
-    rule.walk_exprs(&mut |expr| {
-        if let ExprKind::Call(term, _) = expr.kind {
-            terms.push(term);
-        }
-    });
-    terms
 }
 
 fn is_called(rule: &Rule, sources: &Sources, wanted: &str) -> bool {

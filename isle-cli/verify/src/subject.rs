@@ -10,8 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::costs::costing_clauses;
 use crate::logic::{FALSE, Terms};
-use crate::macros;
-use crate::select::terms_used;
+use crate::macros::{self, terms_used};
 use crate::spec::{Attributes, Evaluator, Model, Spec, Specs, Value};
 
 /// A checked program with its specifications: all that proofs read.

@@ -1,8 +1,8 @@
 //! Decides what stands in for a call, and checks what must hold before it.
 
 use isle_sema::{Origin, TermId, TypeId};
+use isle_syntax::Span;
 
-use super::clause::Site;
 use super::{Duty, Explorer, Path};
 use crate::logic::TRUE;
 use crate::spec::{Expr, Gap, GapKind, Model, Scope, Signature, Spec, Value};
@@ -11,6 +11,14 @@ use crate::spec::{Expr, Gap, GapKind, Model, Scope, Signature, Spec, Value};
 pub enum Role {
     Constructor,
     Extractor,
+}
+
+/// Where a rule uses a term.
+#[derive(Clone, Copy)]
+pub struct Site {
+    pub span: Span,
+    /// The term that is written there: this one, or a macro that expands to it.
+    pub written: TermId,
 }
 
 /// The outputs of a call, on each path where it succeeds.
@@ -398,7 +406,7 @@ impl<'s> Explorer<'s> {
     }
 
     /// Where to point at a clause. Those of `(use std)` are in no file.
-    pub(super) fn place_of(&self, call: &Call<'_, 's>, clause: &Expr) -> isle_syntax::Span {
+    pub(super) fn place_of(&self, call: &Call<'_, 's>, clause: &Expr) -> Span {
         if clause.span == call.spec.span {
             call.site.span
         } else {

@@ -1,5 +1,6 @@
 //! Runs clauses: the steps of a left side, and the scheduled calls of a right side.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use isle_sema::clauses::{Case, Choice, Clause, Clauses, Condition, Place, PlaceId, Step};
@@ -7,7 +8,7 @@ use isle_sema::{ExprKind, Flags, Id, Pattern, PatternKind, Program, RuleId, Term
 use isle_syntax::Span;
 use rustc_hash::FxHashMap;
 
-use super::call::Role;
+use super::call::{Role, Site};
 use super::{Duty, Explorer, Path};
 use crate::logic::TRUE;
 use crate::macros::marked;
@@ -66,18 +67,31 @@ impl<'s> Run<'s> {
         outcomes.into_iter().zip(copies).map(run).collect()
     }
 
+    /// The calls that have yet to be made for these places to have values.
+    fn missing_calls(
+        &self,
+        frame: Frame<'s>,
+        places: impl Iterator<Item = PlaceId>,
+    ) -> BTreeSet<PlaceId> {
+        let (mut pending, mut missing) = (Vec::from_iter(places), BTreeSet::new());
+        while let Some(id) = pending.pop() {
+            if !self.places.contains_key(&(id, None)) && missing.insert(id) {
+                pending.extend(frame.clauses.places[id].place.inputs());
+            }
+        }
+        missing.retain(|&id| {
+            matches!(
+                frame.clauses.places[id].place,
+                Place::Call { .. } | Place::Extract { .. }
+            )
+        });
+        missing
+    }
+
     pub fn with(mut self, place: PlaceId, values: Vec<Value<'s>>) -> Run<'s> {
         self.places.insert((place, None), values.into());
         self
     }
-}
-
-/// Where a rule uses a term.
-#[derive(Clone, Copy)]
-pub struct Site {
-    pub span: Span,
-    /// The term that is written there: this one, or a macro that expands to it.
-    pub written: TermId,
 }
 
 impl<'s> Explorer<'s> {
@@ -219,6 +233,28 @@ impl<'s> Explorer<'s> {
         })
     }
 
+    /// A call of a term with rules goes on only where one of them matches. But the matcher may make
+    /// the calls of one step in any order, so no `require` may rest on that unless it uses the result.
+    fn claim_in_any_order(
+        &mut self,
+        frame: Frame<'s>,
+        run: &Run<'s>,
+        places: impl Iterator<Item = PlaceId>,
+    ) {
+        let has_rules = |id: &PlaceId| matches!(frame.clauses.places[*id].place, Place::Call { term, .. } if !self.program.terms[term].rules.is_empty());
+        let calls = run.missing_calls(frame, places);
+        let helpers: Vec<PlaceId> = calls.iter().copied().filter(has_rules).collect();
+        if helpers.is_empty() || self.negation.is_some() {
+            return;
+        }
+        for &call in &calls {
+            let needed = run.missing_calls(frame, [call].into_iter());
+            if helpers.iter().any(|helper| !needed.contains(helper)) {
+                self.compute(frame, run.clone(), call);
+            }
+        }
+    }
+
     /// The runs that pass the step.
     pub(super) fn step(&mut self, frame: Frame<'s>, run: Run<'s>, step: Step) -> Vec<Run<'s>> {
         if !self.proceed() {
@@ -228,7 +264,9 @@ impl<'s> Explorer<'s> {
             Condition::Equals(other) => Some(other),
             Condition::Is(_) | Condition::Yields => None,
         };
-        let runs = self.compute_all(frame, run, [step.place].into_iter().chain(other));
+        let places = [step.place].into_iter().chain(other);
+        self.claim_in_any_order(frame, &run, places.clone());
+        let runs = self.compute_all(frame, run, places);
         let (subject, ty) = (self.subject, frame.clauses.places[step.place].ty);
         let span = self.program.rules[frame.clause.rule].pattern_span;
         self.each(runs, |this, run| {

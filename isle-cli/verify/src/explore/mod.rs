@@ -32,7 +32,7 @@ use isle_sema::{Program, RuleId, TermId};
 use isle_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::clause::Site;
+use self::call::Site;
 use self::path::Freedom;
 use self::priority::Negation;
 use crate::logic::{FALSE, TRUE, Term, Terms};
