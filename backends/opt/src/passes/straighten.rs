@@ -16,6 +16,8 @@ use crate::analysis::cost::operations;
 use crate::analysis::uses::last_users;
 use crate::edit::{Renaming, Transcript, jump};
 use crate::job::Job;
+use crate::swar::bits::is_word;
+use crate::swar::demand::{demanded_bits, low_bytes_over};
 use crate::swar::loops::{self, Course, LastUsers, PureLoop, is_pure};
 use isle_ir::eval::chosen_edge;
 use isle_ir::{Block, BlockData, Edge, Function, Node, Opcode, Span, Tracer, Type, Value};
@@ -69,18 +71,28 @@ pub fn run(job: &mut Job<'_>) {
     let editor = job.editor.open(function);
     let mut budget = BUDGET + BUDGET_PER_NODE * function.nodes.len();
     let mut renaming = Renaming::default();
-    let mut changed = false;
+    let (mut changed, mut demanded) = (false, None);
     for region in regions {
         let extent = region.extent(function);
         let mut path = Transcript::new(editor, &renaming);
         let exit = region.follow(&mut path, flow);
         let copied = path.span();
-        let exit = exit.filter(|(_, arguments)| {
+        let exit = exit.filter(|(edge, arguments)| {
             let users = users.get_or_init(|| last_users(function));
             let escapes = |value: &&Value| users[value.index()].0 >= extent.end;
             let escaping = path.latest.keys().filter(escapes);
-            let results = escaping.map(|&value| path.current(value));
-            let code = isolated(&path, results.chain(arguments.iter().copied()));
+            let passed = function.list(function.edges[*edge].args).iter();
+            let results = (escaping.map(|value| (value, path.current(*value))))
+                .chain(passed.zip(arguments.iter().copied()));
+            // The search will ignore the bits of a loop's results that nothing reads.
+            let results = results.map(|(original, copy)| match region {
+                Region::Loop(..) => {
+                    let demanded = demanded.get_or_insert_with(|| demanded_bits(function));
+                    (copy, low_bytes_over(demanded[original.index()]))
+                }
+                Region::Forks { .. } => (copy, u64::MAX),
+            });
+            let code = isolated(&path, results);
             size_when_recognized(&code) <= extent.len().min(operations(&code) / 2)
         });
         if let Some(exit) = exit {
@@ -286,10 +298,11 @@ fn follow_loop(
     None
 }
 
-/// The path as a function of its own, which takes what the path reads and returns `results`.
-fn isolated(path: &Transcript<'_>, results: impl Iterator<Item = Value>) -> Function {
+/// The path as a function of its own, which takes what the path reads and returns `results`, each
+/// under its mask.
+fn isolated(path: &Transcript<'_>, results: impl Iterator<Item = (Value, u64)>) -> Function {
     let (source, copies) = (&path.editor.function, path.span());
-    let mut results: Vec<Value> = results.filter(|value| value.0 >= copies.start).collect();
+    let mut results: Vec<_> = results.filter(|(value, _)| value.0 >= copies.start).collect();
     results.sort();
     let operands = copies.values().flat_map(|copy| source[copy].operands());
     let mut inputs: Vec<Value> = operands
@@ -312,10 +325,16 @@ fn isolated(path: &Transcript<'_>, results: impl Iterator<Item = Value>) -> Func
         }
         numbers.insert(value, function.push(node));
     }
-    let returned = Span::append(
-        &mut function.lists,
-        results.iter().map(|value| numbers[value]),
-    );
+    let masked = |(value, mask): (Value, u64)| {
+        let (value, ty) = (numbers[&value], source[value].ty);
+        if !is_word(ty) || mask >= ty.mask() {
+            return value;
+        }
+        let mask = function.push(Node::constant(ty, mask));
+        function.push(Node::new(Opcode::Band, ty, &[value, mask]))
+    };
+    let results: Vec<Value> = results.into_iter().map(masked).collect();
+    let returned = Span::append(&mut function.lists, results);
     function.push(Node::new(Opcode::Return, Type::I8, &[]).with_span(returned));
     function.blocks.push(BlockData {
         params: Span::new(0, params),

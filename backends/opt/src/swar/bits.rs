@@ -6,7 +6,7 @@
 
 use super::affine::meaning;
 use super::tables::Tables;
-use isle_ir::{Function, IntCC, Node, Opcode, Type, Value};
+use isle_ir::{Function, IntCC, Node, Opcode, Span, Type, Value};
 use rustc_hash::FxHashMap;
 
 /// Bounds on each bit of a value. Index 0 holds where the tracked value's bit at that place is
@@ -124,6 +124,7 @@ pub fn is_word(ty: Type) -> bool {
 }
 
 /// What is known of `node`, a pure operation on words whose first operand has type `from`.
+#[inline]
 pub fn transfer(node: &Node, from: Type, [x, y, z]: [Bits; 3]) -> Bits {
     use Opcode::*;
     if let (Some(x), Some(y), Some(z)) = (x.as_constant(), y.as_constant(), z.as_constant()) {
@@ -169,7 +170,12 @@ pub fn transfer(node: &Node, from: Type, [x, y, z]: [Bits; 3]) -> Bits {
 pub struct Evaluator<'a> {
     pub function: &'a Function,
     tables: Option<&'a Tables>,
-    known: FxHashMap<Value, Bits>,
+    /// What is known of the values from `first_near` on, which are read the most, and of all others.
+    near: Vec<Option<Bits>>,
+    first_near: u32,
+    far: FxHashMap<Value, Bits>,
+    steps: usize,
+    in_transit: Vec<Bits>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -180,51 +186,100 @@ impl<'a> Evaluator<'a> {
         Self {
             function,
             tables,
-            known: FxHashMap::default(),
+            near: Vec::new(),
+            first_near: 0,
+            far: FxHashMap::default(),
+            steps: 0,
+            in_transit: Vec::new(),
         }
+    }
+
+    /// The same, but quicker on these few values.
+    pub fn focused_on(self, values: Span) -> Self {
+        Self {
+            near: vec![None; values.len()],
+            first_near: values.start,
+            ..self
+        }
+    }
+
+    #[inline]
+    fn near_slot(&mut self, value: Value) -> Option<&mut Option<Bits>> {
+        (self.near).get_mut(value.0.wrapping_sub(self.first_near) as usize)
     }
 
     /// Drops every assumption, and all that followed from them.
     pub fn reset(&mut self) {
-        self.known.clear();
+        self.near.fill(None);
+        self.far.clear();
+        self.steps = 0;
     }
 
+    #[inline]
     pub fn assume(&mut self, value: Value, bits: Bits) {
-        self.known.insert(value, bits);
+        match self.near_slot(value) {
+            Some(slot) => *slot = Some(bits),
+            None => drop(self.far.insert(value, bits)),
+        }
+    }
+
+    /// Gives each of `params` what is known of its argument, all at once.
+    pub fn copy(&mut self, arguments: &[Value], params: Span) {
+        for &argument in arguments {
+            let bits = self.get(argument);
+            self.in_transit.push(bits);
+        }
+        for param in params.values().rev() {
+            let bits = self
+                .in_transit
+                .pop()
+                .expect("each parameter has an argument");
+            self.assume(param, bits);
+        }
     }
 
     /// How many values have been looked at since the last reset.
     pub fn steps(&self) -> usize {
-        self.known.len()
+        self.steps
     }
 
+    #[inline]
     pub fn get(&mut self, value: Value) -> Bits {
         self.look_back(value, Self::DEPTH)
     }
 
     /// Computes `value` afresh from its operands, as each turn of a loop must.
     pub fn execute(&mut self, value: Value) {
-        self.known.remove(&value);
-        self.get(value);
+        self.compute(value, Self::DEPTH);
     }
 
     /// As [`Self::get`], through up to `depth` operations.
+    #[inline(always)]
     pub fn look_back(&mut self, value: Value, depth: u32) -> Bits {
         let node = &self.function[value];
         if node.op == Opcode::Iconst {
             return Bits::constant(node.bits());
         }
-        if let Some(&bits) = self.known.get(&value) {
-            return bits;
-        }
-        let Some(depth) = depth.checked_sub(1) else {
-            return Bits::any(node.ty);
+        let known = match self.near_slot(value) {
+            Some(slot) => *slot,
+            None => self.far.get(&value).copied(),
         };
-        let bits = self.derive(value, depth).unwrap_or(Bits::any(node.ty));
-        self.known.insert(value, bits);
+        known.unwrap_or_else(|| match depth {
+            0 => Bits::any(node.ty),
+            _ => self.compute(value, depth - 1),
+        })
+    }
+
+    #[inline(never)]
+    fn compute(&mut self, value: Value, depth: u32) -> Bits {
+        let bits = self.derive(value, depth);
+        let bits = bits.unwrap_or_else(|| Bits::any(self.function[value].ty));
+        self.assume(value, bits);
+        self.steps += 1;
         bits
     }
 
+    #[inline]
     fn derive(&mut self, value: Value, depth: u32) -> Option<Bits> {
         let (function, node) = (self.function, &self.function[value]);
         if let Some(lookup) = self.tables.and_then(|tables| tables.lookup(value)) {
@@ -236,8 +291,14 @@ impl<'a> Evaluator<'a> {
         }
         is_word_operation(function, node).then_some(())?;
         let mut operands = [Bits::constant(0); 3];
-        for (bits, &operand) in operands.iter_mut().zip(node.operands()) {
-            *bits = self.look_back(operand, depth);
+        for (position, &operand) in node.operands().iter().enumerate() {
+            // The arm that is not chosen may be most of the work.
+            let is_skipped = node.op == Opcode::Select
+                && position > 0
+                && operands[0].as_condition() == Some(position == 2);
+            if !is_skipped {
+                operands[position] = self.look_back(operand, depth);
+            }
         }
         if node.op == Opcode::Iadd && node.operand(0) == node.operand(1) {
             let doubled = |bits: u64| bits << 1 & node.ty.mask();
@@ -251,6 +312,7 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Whether the node is arithmetic from words to a word, and has no effect.
+#[inline]
 pub fn is_word_operation(function: &Function, node: &Node) -> bool {
     let is_arithmetic = node.op.is_basic() && node.op.effects().is_pure() && node.op.arity() > 0;
     is_arithmetic

@@ -100,6 +100,12 @@ impl Forms {
         self.over(code, value, &[input], algebra, fuel)
     }
 
+    /// What [`Self::of`] has given already, if that was a form.
+    pub fn known(&self, value: Value, input: Value, algebra: Algebra) -> Option<MatrixId> {
+        let id = self.known.get(&(value, input, algebra))?.ok()?;
+        (self[id].unknown == 0).then_some(id)
+    }
+
     /// Results are remembered by the first input alone, so several inputs need a fresh `Forms`.
     fn over(
         &mut self,

@@ -38,7 +38,11 @@ impl Search<'_> {
         let mut attempts = (pairs.into_iter().rev().take(MAX_PAIRS))
             .flat_map(|inputs| [Algebra::Affine, Algebra::Sum].map(|algebra| (inputs, algebra)));
         attempts.find_map(|(inputs, algebra)| {
-            let joint = joint_form(self.code, root, &inputs, algebra, &mut self.fuel)?;
+            let mut joint = joint_form(self.code, root, &inputs, algebra, &mut self.fuel)?;
+            if algebra == Algebra::Affine {
+                let id = self.forms.keep(joint.clone());
+                joint = self.without_leftovers(root, id).unwrap_or(joint);
+            }
             let split = self.code.body[inputs[0]].ty.bits() as usize;
             let mut first = joint.part(0..split);
             first.constant = joint.constant;

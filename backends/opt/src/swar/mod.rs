@@ -11,6 +11,7 @@ pub(crate) mod affine;
 pub(crate) mod bits;
 mod bytes;
 mod context;
+pub(crate) mod demand;
 mod estimate;
 pub(crate) mod forms;
 mod frontier;
@@ -30,15 +31,18 @@ mod survey;
 pub(crate) mod tables;
 mod window;
 
+use crate::analysis::induction::Induction;
+use crate::analysis::turn::Turn;
 use crate::{Flow, Support};
 use bits::Evaluator;
 use context::{Segment, rules};
-use estimate::{Estimate, estimate};
+use estimate::{Estimate, Setting, estimate};
 use forms::{Algebra, Code, Forms, MatrixId, Obstacle};
 use fuel::Fuel;
 use graph::{Edits, Graph};
 use isle_ir::Tracer;
-use isle_ir::{Function, Opcode, Value};
+use isle_ir::{Block, Function, Opcode, Span, Value};
+use matrix::Matrix;
 use survey::{Survey, is_followed};
 
 /// How many values are considered as a root's input. Matrices are made for a few of the farthest,
@@ -68,6 +72,9 @@ struct Search<'a> {
     support: &'a Support,
     tracer: &'a mut Tracer,
     fuel: Fuel,
+    may_vectorize: bool,
+    /// The bits of each value that anything reads. Empty until something needs it.
+    demanded: Vec<u64>,
     /// For the current root and each algebra, the earliest input that is still worth a try.
     floors: [Value; 2],
     forms_left: u32,
@@ -83,6 +90,7 @@ impl Recognizer {
         code: Code<'_>,
         flow: &Flow,
         support: &Support,
+        may_vectorize: bool,
         tracer: &mut Tracer,
     ) -> Option<&Edits> {
         self.survey.run(code);
@@ -97,6 +105,8 @@ impl Recognizer {
             support,
             tracer,
             fuel: Fuel::full(),
+            may_vectorize,
+            demanded: Vec::new(),
             floors: [Value(0); 2],
             forms_left: 0,
             extent: 0,
@@ -167,6 +177,13 @@ impl Search<'_> {
             };
             if self.take_best(root, |search, offers| {
                 rules::constructor_idiom_of_one(search, segment, offers);
+                if offers.is_empty()
+                    && let Some(id) = search.forms.known(root, input, Algebra::Affine)
+                    && let Some(matrix) = search.without_leftovers(root, id)
+                {
+                    let segment = search.known_segment(root, input, Algebra::Affine, matrix);
+                    rules::constructor_idiom_of_one(search, segment, offers);
+                }
                 if scanned.contains(&inputs.len()) {
                     offers.extend(search.scan(root, input));
                 }
@@ -179,9 +196,50 @@ impl Search<'_> {
     /// An offer for `root`, if it depends only on the zeros at one end of `input`.
     fn scan(&mut self, root: Value, input: Value) -> Option<Value> {
         let Code { body, tables } = self.code;
-        let mut evaluator = Evaluator::new(body, Some(tables));
+        let steps = Span::new(
+            input.index().max(root.index().saturating_sub(63)),
+            root.index() + 1,
+        );
+        let mut evaluator = Evaluator::new(body, Some(tables)).focused_on(steps);
         let formula = scan::formula(&mut evaluator, root, input, &mut self.fuel)?;
+        // Few vector units count zeros, so there the steps are better as they are.
+        let reads_table = || tables.loads().any(|load| (input..=root).contains(&load));
+        (!self.may_be_vectorized(root, input) || reads_table()).then_some(())?;
         Some(formula.build(input, body[input].ty, &mut |node| self.graph.draft(node)))
+    }
+
+    /// Whether `root` is in a counted loop, and does not wait for its own last result.
+    fn may_be_vectorized(&mut self, root: Value, input: Value) -> bool {
+        let (body, flow) = (self.code.body, self.flow);
+        let is_counted = |header: Block| {
+            let start = |block: Block| body[block].params.start;
+            let rank = flow
+                .order()
+                .partition_point(|&block| start(block) < start(header));
+            let (blocks, entry) = flow.innermost_loop(&flow.order()[rank..])?;
+            Induction::of(&Turn::of(body, flow, blocks, entry)?)
+        };
+        self.may_vectorize
+            && setting::setting(body, flow, root, &[input], &mut self.fuel) == Setting::Stream
+            && (flow.header(flow.block_of(body, root))).is_some_and(|at| is_counted(at).is_some())
+    }
+
+    /// The affine form `id` of `root` without the bits that nothing reads, if it has any. Only steps
+    /// that test single bits, as a CRC's do, are worth finding that out for.
+    fn without_leftovers(&mut self, root: Value, id: MatrixId) -> Option<Matrix> {
+        let body = self.code.body;
+        (self.survey[root].tests_many_bits() && self.forms[id].varying_bits() > 0xff)
+            .then_some(())?;
+        if self.demanded.is_empty() {
+            self.demanded = demand::demanded_bits(body);
+        }
+        let kept = demand::low_bytes_over(self.demanded[root.index()]);
+        (self.forms[id].varying_bits() & !kept != 0).then_some(())?;
+        let mut matrix = self.forms[id].clone();
+        matrix.map_columns(|column| column & kept);
+        // Another replacement may rest on the bits that are known, so those must not change.
+        matrix.constant &= kept | Evaluator::new(body, None).get(root).min();
+        Some(matrix)
     }
 
     /// Whether the expression could be large enough for `op` to be an improvement.

@@ -14,9 +14,6 @@ use isle_ir::{Node, Opcode, Type, Value};
 /// With fewer classes than this, a formula would fit by chance.
 const MIN_CLASSES: usize = 4;
 
-/// The greatest number of bits that one step of a scan may take.
-const MAX_STRIDE: u64 = 16;
-
 const MAX_DEPTH: u32 = 256;
 
 /// The end of a word from which zeros are counted.
@@ -72,8 +69,8 @@ impl Formula {
     pub fn fit(end: End, word: Type, ty: Type, table: &[(u32, u64)]) -> Option<Self> {
         let (nonzero, zero) = table.split_at(table.partition_point(|row| row.0 < word.bits()));
         (nonzero.len() >= MIN_CLASSES).then_some(())?;
-        let guesses = nonzero[..2].iter().flat_map(|&row| guesses(word, row));
-        let fitting = guesses.filter_map(|(steps, is_wide)| {
+        let guesses = guesses(word, nonzero);
+        let fitting = guesses.into_iter().filter_map(|(steps, is_wide)| {
             let mut formula = Self {
                 end,
                 ty,
@@ -137,37 +134,38 @@ impl Formula {
     }
 }
 
-/// The steps that would turn `zeros` into `value`, and whether they need 64 bits.
-fn guesses(word: Type, (zeros, value): (u32, u64)) -> impl Iterator<Item = (Vec<Step>, bool)> {
+/// Steps that would give the first rows of `table`, and whether they need 64 bits.
+fn guesses(word: Type, table: &[(u32, u64)]) -> Vec<(Vec<Step>, bool)> {
     use {Opcode::*, Step::*};
-    let count = u64::from(zeros);
-    let counts = [
-        vec![],
-        vec![ConstantSecond(Band, (word.bits() - 1).into())],
-        vec![ConstantSecond(Band, 0), ConstantSecond(Bor, value)],
-    ];
-    // `(base + count) / stride` and `(base - count) / stride`, for each remainder.
-    let strides = (1..=MAX_STRIDE).flat_map(move |stride| {
-        (0..stride).flat_map(move |remainder| {
-            let dividend = value.wrapping_mul(stride).wrapping_add(remainder);
-            let up = ConstantSecond(Iadd, dividend.wrapping_sub(count));
-            let down = ConstantFirst(Isub, dividend.wrapping_add(count));
+    let mut narrow = vec![vec![], vec![ConstantSecond(Band, (word.bits() - 1).into())]];
+    let mut changes = table.windows(2).filter(|rows| rows[0].1 != rows[1].1);
+    match [changes.next(), changes.next()].map(|rows| rows.map(|rows| rows[1])) {
+        // `(base + count) / stride` or `(base - count) / stride`, which changes every `stride` rows.
+        [Some((zeros, value)), Some((later, _))] => {
+            let (count, stride) = (u64::from(zeros), u64::from(later - zeros));
+            let least = value.wrapping_mul(stride);
+            let up = ConstantSecond(Iadd, least.wrapping_sub(count));
+            let down = ConstantFirst(Isub, least.wrapping_add(stride - 1 + count));
             let divide = (stride > 1).then_some(ConstantSecond(Udiv, stride));
-            [up, down].map(|step| [step].into_iter().chain(divide).collect())
-        })
-    });
-    // A single one, or a run of ones, that the count moves.
+            narrow.extend([up, down].map(|step| [step].into_iter().chain(divide).collect()));
+        }
+        _ => narrow.push(vec![
+            ConstantSecond(Band, 0),
+            ConstantSecond(Bor, table[0].1),
+        ]),
+    }
+    // A single one, or a run of ones, that the count moves. The first row may have lost it.
+    let (zeros, value) = table[usize::from(table[0].1 == 0)];
     let shifts = [
         ConstantFirst(Ushr, value << zeros),
         ConstantFirst(Ushr, value << zeros | !(u64::MAX << zeros)),
         ConstantFirst(Ishl, value >> zeros),
         ConstantFirst(Ishl, value >> zeros | !(word.mask() >> zeros)),
     ];
-    let narrow = counts
-        .into_iter()
-        .chain(strides)
-        .map(|steps| (steps, false));
-    narrow.chain(shifts.map(|step| (vec![step], true)))
+    let narrow = narrow.into_iter().map(|steps| (steps, false));
+    narrow
+        .chain(shifts.map(|step| (vec![step], true)))
+        .collect()
 }
 
 /// Zero-extends or truncates.

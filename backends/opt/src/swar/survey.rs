@@ -95,8 +95,12 @@ impl Outline {
         self.scans >= MIN_SCANS
     }
 
+    pub fn tests_many_bits(&self) -> bool {
+        self.tests >= MIN_TESTS
+    }
+
     pub fn may_interleave(&self) -> bool {
-        self.is_interleaved && self.tests >= MIN_TESTS
+        self.is_interleaved && self.tests_many_bits()
     }
 
     pub fn may_join_loads(&self) -> bool {
@@ -104,10 +108,12 @@ impl Outline {
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum State {
     Unknown,
     Outlined,
+    /// Promising, but no root, since no two values have been joined. Most never need an outline.
+    Deferred,
     /// Outlined, and computed from a bit operation in a way that an idiom may carry on.
     Promising,
 }
@@ -233,33 +239,58 @@ impl Survey {
         self.roots.clear();
         self.tangles.clear();
         // Every idiom has one of these, so only what follows from them can be a root.
-        let is_seed = |node: &Node| match node.op {
-            Band | Bor | Bxor | Ushr => true,
-            Select => body[node.operand(1)].op == Ishl || body[node.operand(2)].op == Ishl,
-            _ => false,
+        let may_be_seed = |node: &Node| matches!(node.op, Band | Bor | Bxor | Ushr | Select);
+        let shifts = |node: &Node, arm| body[node.operand(arm)].op == Ishl;
+        let is_seed = |node: &Node| {
+            may_be_seed(node) && (node.op != Select || shifts(node, 1) || shifts(node, 2))
         };
         let Some(first) = body.nodes.iter().position(is_seed) else {
             return;
         };
-        let (count, has_tables) = (body.nodes.len(), !code.tables.is_empty());
+        let count = body.nodes.len();
         self.states.clear();
         self.states.resize(count, State::Unknown);
         if self.outlines.len() < count {
             self.outlines.resize(count, Outline::leaf(CONSTANT));
         }
+        // An address is the sum of two sources, which would otherwise end the interest in its index.
+        for load in code.tables.loads() {
+            let address = body[load].operand(0);
+            self.outlines[address.index()] = Outline::leaf(address);
+            self.states[address.index()] = State::Promising;
+        }
         for (value, node) in (first as u32..).map(Value).zip(&body.nodes[first..]) {
             let is_promising =
-                |index| self.states.get(node.operand(index).index()) == Some(&State::Promising);
+                |index| self.states.get(node.operand(index).index()) >= Some(&State::Deferred);
             // An unused operand may name any node, which at worst makes a needless outline.
             if is_seed(node)
                 || is_promising(0)
                 || is_promising(1)
                 || node.op.arity() == 3 && is_promising(2)
-                || has_tables && code.tables.lookup(value).is_some()
             {
-                self.consider(code, value, node);
+                if self.can_defer(body, node) {
+                    self.states[value.index()] = State::Deferred;
+                } else if is_followed(node) || code.tables.lookup(value).is_some() {
+                    self.consider(code, value, node);
+                }
             }
         }
+    }
+
+    /// Whether `node` ends a chain of operations with one variable each.
+    #[inline]
+    fn can_defer(&self, body: &Function, node: &Node) -> bool {
+        let has_one_variable = || match node.op.arity() {
+            1 => true,
+            2 => node.op != Opcode::Imul && body[node.operand(1)].op == Opcode::Iconst,
+            _ => false,
+        };
+        let continues_chain = || match self.states[node.operand(0).index()] {
+            State::Deferred => true,
+            State::Promising => false,
+            State::Unknown | State::Outlined => !is_followed(&body[node.operand(0)]),
+        };
+        is_followed(node) && has_one_variable() && continues_chain()
     }
 
     #[inline(never)]
@@ -290,7 +321,12 @@ impl Survey {
             let node = &body[value];
             let index = tables.lookup(value).map(|lookup| &lookup.index);
             let operands = index.map_or(node.operands(), std::slice::from_ref);
-            let is_unknown = |operand: &&Value| self.states[operand.index()] == State::Unknown;
+            let is_unknown = |operand: &&Value| {
+                matches!(
+                    self.states[operand.index()],
+                    State::Unknown | State::Deferred
+                )
+            };
             self.outlines[value.index()] = if node.op == Opcode::Iconst {
                 Outline::leaf(CONSTANT)
             } else if !may_be_in_idiom(body, node) && index.is_none() {
@@ -306,7 +342,11 @@ impl Survey {
             } else {
                 self.outline(body, value, node)
             };
-            self.states[value.index()] = State::Outlined;
+            let state = &mut self.states[value.index()];
+            *state = match *state {
+                State::Deferred | State::Promising => State::Promising,
+                State::Unknown | State::Outlined => State::Outlined,
+            };
             let Some(user) = self.pending.pop() else {
                 return;
             };

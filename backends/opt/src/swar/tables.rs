@@ -85,6 +85,11 @@ impl Tables {
         self.lookups.get(&load)
     }
 
+    /// In no particular order.
+    pub fn loads(&self) -> impl Iterator<Item = Value> {
+        self.lookups.keys().copied()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.lookups.is_empty()
     }

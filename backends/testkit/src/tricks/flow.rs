@@ -120,19 +120,27 @@ pub fn with_control_flow() -> Vec<Trick> {
                 [differs.branch(|| crc << 1 ^ 0x1021, crc << 1)]
             })[0]
         }),
+        // As clang keeps 16 bits in 32: the upper half is never read.
+        ("loop_crc16_with_leftovers", &[I32], |x, y| {
+            let [crc] = repeat(8, [x ^ y & 0xff], |_, [crc]| {
+                let shifted = crc >> 1 & 0x7fff;
+                [(crc & 1).branch(|| shifted ^ 0xffff_a001, shifted)]
+            });
+            (crc ^ y >> 8) & 0xffff
+        }),
         ("loop_crc32c_augmented", &[I32], |x, y| {
             repeat(8, [x, y], |_, [crc, data]| {
                 let shifted = (crc >> 1).join(data << 31);
                 [(crc & 1).branch(|| shifted ^ CRC_32C, shifted), data >> 1]
             })[0]
         }),
-        ("loop_count_if", WIDE, |x, y| {
+        ("loop_count_if", &[I32], |x, y| {
             repeat(x.bits(), [y], |bit, [count]| {
                 let mask = x.constant(1).binary(Opcode::Ishl, bit);
                 [(x & mask).branch(|| count + 1, count)]
             })[0]
         }),
-        ("loop_count_zeros", WIDE, |x, _| {
+        ("loop_count_zeros", &[I32], |x, _| {
             repeat(x.bits(), [x.constant(0)], |bit, [count]| {
                 [bit_at(x, bit).is_zero().branch(|| count + 1, count)]
             })[0]

@@ -119,25 +119,25 @@ pub fn with_loops_on_data() -> Vec<Trick> {
         ("while_popcount", ANY, |x, y| {
             for_each_one(x, [y, y], |_, [n, y]| [n + 1, y])
         }),
-        ("while_parity", WIDE, |x, _| {
+        ("while_parity", &[I32], |x, _| {
             for_each_one(x, [x.constant(0), x], |_, [odd, x]| [odd ^ 1, x])
         }),
-        ("while_deposit", WIDE, deposit),
-        ("while_extract", WIDE, extract),
+        ("while_deposit", &[I32], deposit),
+        ("while_extract", &[I32], extract),
         ("while_multiply_by_ones", WIDE, |x, y| {
             for_each_one(y, [x + y, y], |y, [sum, unused]| match x.pick(2) {
                 0 => [sum ^ x * isolate_lowest(y), unused],
                 _ => [sum ^ x.binary(Opcode::Ishl, y.unary(Opcode::Ctz)), unused],
             })
         }),
-        ("while_multiply", WIDE, |x, y| {
+        ("while_multiply", &[I32], |x, y| {
             repeat_while(
                 [x.constant(0), x, y],
                 |[.., y]| y,
                 |[sum, x, y]| [(y & 1).branch(|| sum ^ x, sum), x << 1, y >> 1],
             )[0]
         }),
-        ("while_popcount_shifting", WIDE, |x, y| {
+        ("while_popcount_shifting", &[I32], |x, y| {
             repeat_while(
                 [y, x],
                 |[_, x]| x,
@@ -147,29 +147,29 @@ pub fn with_loops_on_data() -> Vec<Trick> {
         ("while_suffix_xor", &[I64], |x, _| {
             repeat_while([x.constant(0), x], |[_, x]| x, |[sum, x]| [sum ^ x, x >> 1])[0]
         }),
-        ("while_bit_width", ANY, |x, y| {
+        ("while_bit_width", &[I16, I64], |x, y| {
             repeat_while([y, x], |[_, x]| x, |[n, x]| [n + 1, x >> 1])[0]
         }),
-        ("while_varint_length", WIDE, |x, _| {
+        ("while_varint_length", &[I32], |x, _| {
             repeat_while(
                 [x.constant(1), x],
                 |[_, x]| x.compare(IntCC::Ugt, x.constant(127)),
                 |[n, x]| [n + 1, x >> 7],
             )[0]
         }),
-        ("while_highest_one", WIDE, |x, _| {
+        ("while_highest_one", &[I32], |x, _| {
             repeat_while(
                 [x.constant(1), x],
                 |[_, x]| x >> 1,
                 |[bit, x]| [bit << 1, x >> 1],
             )[0]
         }),
-        ("while_trailing_zeros", ANY, |x, _| trailing_zeros(x)),
-        ("while_odd_part", WIDE, |x, _| {
+        ("while_trailing_zeros", &[I8, I32], |x, _| trailing_zeros(x)),
+        ("while_odd_part", &[I32], |x, _| {
             let nonzero = x | 1 << (x.bits() - 1);
             repeat_while([nonzero], |[x]| (x & 1).is_zero(), |[x]| [halved(x)])[0]
         }),
-        ("while_no_idiom", WIDE, |x, y| {
+        ("while_no_idiom", &[I32], |x, y| {
             repeat_while(
                 [y, x],
                 |[_, x]| x,

@@ -103,11 +103,11 @@ pub fn with_tables() -> Vec<Trick> {
         ("table_log2", &[I32], |x, _| {
             de_bruijn(smeared(x), 0x07c4_acdd, |n| u32::MAX >> (31 - n))
         }),
-        ("table_popcount", WIDE, |x, _| {
+        ("table_popcount", &[I32], |x, _| {
             let count = x.table(I8, 16, |nibble| nibble.count_ones().into());
             x.gather(nibbles(x).map(|(_, nibble)| count(nibble)), |a, b| a + b)
         }),
-        ("table_spread", WIDE, |x, _| {
+        ("table_spread", &[I32], |x, _| {
             let spread = x.table(I8, 16, |n| (0..4).map(|bit| (n & 1 << bit) << bit).sum());
             let low_half = nibbles(x).take(x.bits() as usize / 8);
             x.gather(low_half.map(|(at, n)| spread(n) << (2 * at)), Word::join)

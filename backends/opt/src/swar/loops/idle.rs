@@ -22,7 +22,7 @@ pub struct Course {
 
 impl PureLoop<'_> {
     pub fn fixed_course(&self, users: &LastUsers) -> Option<Course> {
-        let (exit, evaluator) = (self.only_exit()?, &mut Evaluator::new(self.function, None));
+        let (exit, evaluator) = (self.only_exit()?, &mut self.evaluator());
         self.params().values().find_map(|word| {
             let turns = self.turns_to_zero(word, evaluator)?;
             let is_zero_at_exit = |evaluator: &mut Evaluator<'_>, value| {

@@ -16,7 +16,7 @@ mod scans;
 
 pub use idle::Course;
 
-use super::bits::{Bits, Evaluator};
+use super::bits::Evaluator;
 use super::survey::may_be_in_idiom;
 use crate::analysis::instructions;
 use crate::analysis::uses::last_users;
@@ -25,7 +25,7 @@ use isle_ir::eval::chosen_edge;
 use isle_ir::{Block, Function, Node, Opcode, Span, Value};
 use std::cell::OnceCell;
 
-/// The most nodes that a loop may have.
+/// The most nodes that a loop may have. A set of them fits a `u64`.
 pub const MAX_NODES: usize = 64;
 
 /// How many blocks above a loop are searched for the conditions under which it is entered.
@@ -126,9 +126,13 @@ impl<'a> PureLoop<'a> {
 
     /// Straight code for the whole loop, if it has a closed form that the target can compute.
     pub fn solve(&self, support: &Support, users: &LastUsers) -> Option<Solution> {
-        let mut evaluator = Evaluator::new(self.function, None);
+        let mut evaluator = self.evaluator();
         (self.solve_over_ones(&mut evaluator, support, users))
             .or_else(|| self.solve_scan(&mut evaluator, users))
+    }
+
+    fn evaluator(&self) -> Evaluator<'a> {
+        Evaluator::new(self.function, None).focused_on(self.extent)
     }
 
     pub fn header(&self) -> Block {
@@ -211,6 +215,37 @@ impl<'a> PureLoop<'a> {
         inputs
     }
 
+    /// Whether `input` has a say in when the loop ends. Each value of the loop is a bit of a set.
+    fn is_steered_by(&self, input: Value) -> bool {
+        let (function, start) = (self.function, self.extent.start);
+        let bit = |value: Value| u64::from(self.holds(value)) << (value.0.wrapping_sub(start) % 64);
+        let exits = |&block: &Block| function[function.terminator(block)].edges().range();
+        let edges = || self.blocks.iter().flat_map(exits).chain([self.entry]);
+        let mut affected = 0;
+        loop {
+            let before = affected;
+            let mut spread = |from: Value, to: Value| {
+                if from == input || affected & bit(from) != 0 {
+                    affected |= bit(to);
+                }
+            };
+            for edge in edges() {
+                let params = function[function.edges[edge].block].params.values();
+                (self.arguments(edge).iter().zip(params)).for_each(|(&x, param)| spread(x, param));
+            }
+            for value in self.extent.values() {
+                (function[value].operands().iter()).for_each(|&x| spread(x, value));
+            }
+            if affected == before {
+                break;
+            }
+        }
+        self.blocks.iter().any(|block| {
+            affected & bit(function.terminator(*block)) != 0
+                && exits(block).any(|edge| self.leaves_by(edge))
+        })
+    }
+
     /// The values of the loop that later blocks use.
     fn escaping(&self, users: &LastUsers) -> Vec<Value> {
         let users = users.get_or_init(|| last_users(self.function));
@@ -256,10 +291,8 @@ impl<'a> PureLoop<'a> {
 
     /// Gives the block that `edge` leads to its arguments.
     fn pass(&self, evaluator: &mut Evaluator<'_>, edge: usize) {
-        let arguments = self.arguments(edge).iter();
-        let arguments: Vec<Bits> = arguments.map(|&value| evaluator.get(value)).collect();
         let params = self.function[self.function.edges[edge].block].params;
-        (params.values().zip(arguments)).for_each(|(param, bits)| evaluator.assume(param, bits));
+        evaluator.copy(self.arguments(edge), params);
     }
 
     /// Runs from the header, whose parameters are set, and gives the edge that leaves the loop or

@@ -59,7 +59,15 @@ impl PureLoop<'_> {
         evaluator: &mut Evaluator<'_>,
         users: &LastUsers,
     ) -> Option<Solution> {
+        let shifts = |node: &Node| {
+            matches!(
+                node.op,
+                Opcode::Ishl | Opcode::Ushr | Opcode::Sshr | Opcode::Rotl
+            ) || node.op == Opcode::Iadd && node.operand(0) == node.operand(1)
+        };
+        (self.function.nodes[self.extent.range()].iter()).find(|node| shifts(node))?;
         let words = self.inputs().into_iter().take(MAX_INPUTS);
+        let words = words.filter(|&word| self.is_steered_by(word));
         let mut attempts = words.flat_map(|word| End::BOTH.map(|end| (word, end)));
         attempts.find_map(|(word, end)| {
             let runs = self.runs(evaluator, word, end)?;
@@ -76,31 +84,28 @@ impl PureLoop<'_> {
     /// A run for each class of `word` that can reach the loop, in order.
     fn runs(&self, evaluator: &mut Evaluator<'_>, word: Value, end: End) -> Option<Vec<Run>> {
         evaluator.reset();
-        let classes = end.classes(self.function[word].ty, evaluator.get(word));
-        let mut runs: Vec<Run> = Vec::new();
-        for (zeros, class) in classes {
+        let ty = self.function[word].ty;
+        let classes: Vec<(u32, Bits)> = end.classes(ty, evaluator.get(word)).collect();
+        // Gives nothing for a class that cannot reach the loop, and then nothing for a failed run.
+        let mut run = |&(zeros, class): &(u32, Bits)| {
             evaluator.reset();
             evaluator.assume(word, class.tracked());
-            if self.may_be_entered(evaluator) {
-                runs.push(self.run(evaluator, zeros, class.max() == 0)?);
-            }
-            // A loop that ignores the word would take the longest to run, and gain nothing.
-            if let [first, second] = &runs[..]
-                && first.turns == second.turns
-                && !self.heeds(evaluator, word, end, first.turns)
-            {
-                return None;
-            }
-        }
-        Some(runs)
-    }
+            (self.may_be_entered(evaluator)).then(|| self.run(evaluator, zeros, class.max() == 0))
+        };
 
-    /// Whether the loop takes other than `turns` turns if the one is at the far end of the word.
-    fn heeds(&self, evaluator: &mut Evaluator<'_>, word: Value, end: End, turns: u32) -> bool {
-        let ty = self.function[word].ty;
-        evaluator.reset();
-        evaluator.assume(word, end.class(ty, ty.bits() - 1));
-        (self.run(evaluator, 0, false)).is_none_or(|run| run.turns != turns)
+        // Running every class takes quadratic time, so first see on three that the turns grow evenly.
+        // A loop that counts up to the word fails soonest on a small one with open bits.
+        let nonzero = &classes[..classes.partition_point(|class| class.0 < ty.bits())];
+        if end == End::High {
+            nonzero.iter().rev().skip(2).find_map(&mut run)??;
+        }
+        let first = nonzero.iter().find_map(&mut run)??;
+        let last = nonzero.iter().rev().find_map(&mut run)??;
+        let mut later = (nonzero.iter()).filter(|class| 2 * class.0 >= first.zeros + last.zeros);
+        let middle = later.find_map(&mut run)??;
+        let is_even = (first.turns + last.turns).abs_diff(2 * middle.turns) <= 2;
+        (is_even && first.turns != last.turns).then_some(())?;
+        classes.iter().filter_map(run).collect()
     }
 
     fn run(&self, evaluator: &mut Evaluator<'_>, zeros: u32, may_be_endless: bool) -> Option<Run> {
