@@ -3,7 +3,7 @@
 //! A compiler that keeps a 16-bit CRC in 32 bits lets the upper half fill with leftovers, and masks
 //! them off once, after the loop. A replacement need not reproduce them.
 
-use super::bits::is_word;
+use super::bits::{Bits, is_word};
 use super::window::constant;
 use isle_ir::{Function, Opcode, Value};
 
@@ -41,9 +41,17 @@ fn sweep(function: &Function, demanded: &mut [u64]) -> bool {
                 }
                 (Ishl, 0) => count().map_or(u64::MAX, |count| (own & ty.mask()) >> count),
                 (Ushr, 0) => count().map_or(u64::MAX, |count| own << count),
+                (Sshr, 0) => count().map_or(u64::MAX, |count| {
+                    let reads_copies = own & ty.mask() & !(ty.mask() >> count) != 0;
+                    own << count | if reads_copies { ty.sign_bit() } else { 0 }
+                }),
+                (Rotl, 0) => count().map_or(u64::MAX, |count| {
+                    (own & ty.mask()) >> count | own << ((ty.bits() - count) % ty.bits())
+                }),
                 _ => u64::MAX,
             };
-            demand(demanded, operand, bits);
+            let all = Bits::any(function[operand].ty).max();
+            demand(demanded, operand, bits & all);
         }
         for &value in function.list(node.list()) {
             demand(demanded, value, u64::MAX);
