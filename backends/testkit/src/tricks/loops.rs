@@ -126,7 +126,7 @@ pub fn with_loops_on_data() -> Vec<Trick> {
         ("while_extract", &[I32], extract),
         ("while_multiply_by_ones", WIDE, |x, y| {
             for_each_one(y, [x + y, y], |y, [sum, unused]| match x.pick(2) {
-                0 => [sum ^ x * isolate_lowest(y), unused],
+                0 => [sum ^ (x * isolate_lowest(y)), unused],
                 _ => [sum ^ x.binary(Opcode::Ishl, y.unary(Opcode::Ctz)), unused],
             })
         }),
