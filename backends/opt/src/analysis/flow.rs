@@ -80,6 +80,13 @@ impl Flow {
         Some(self.info[block.index()].header).filter(|&header| header != OUTSIDE)
     }
 
+    /// Whether `block` lies in the loop with this header, at any depth.
+    pub fn encloses(&self, header: Block, block: Block) -> bool {
+        let parent =
+            |inner: &Block| Some(self.info[inner.index()].parent).filter(|&outer| outer != OUTSIDE);
+        std::iter::successors(self.header(block), parent).any(|around| around == header)
+    }
+
     /// If `order`, a tail of [`Self::order`], starts with a loop that holds no other and that one edge
     /// enters: its blocks, and that edge.
     #[inline]

@@ -101,7 +101,7 @@ impl Turn {
         for &block in blocks {
             turn.copy_block(function, flow, block, &mut ways)?;
         }
-        turn.next = turn.merge(function, header, &ways);
+        turn.next = turn.merge(function, flow, header, &ways);
         Some(turn)
     }
 
@@ -137,7 +137,7 @@ impl Turn {
     }
 
     /// The turn's value for any value of the function that the loop reads.
-    fn get(&mut self, function: &Function, value: Value) -> Value {
+    fn get(&mut self, function: &Function, flow: &Flow, value: Value) -> Value {
         if value.0 >= self.extent.start {
             return self.copy_of(value);
         }
@@ -149,9 +149,14 @@ impl Turn {
             function[node.operand(1)].op.is_constant()
                 && function[node.operand(0)].op != Opcode::Iadd
         };
+        // A prefix may go past an earlier loop, and gives only those of its values that are used later.
+        let is_in_reach = || {
+            let around = flow.header(flow.block_of(function, value));
+            around.is_none_or(|around| flow.encloses(around, self.header))
+        };
         let import = match node.op {
-            Opcode::Iadd if is_offset() || is_in_heap(function, value) => {
-                self.copy(function, value)
+            Opcode::Iadd if (is_offset() || is_in_heap(function, value)) && is_in_reach() => {
+                self.copy(function, flow, value)
             }
             op if op.is_constant() || op == Opcode::SymbolValue => self.push(node, value),
             _ => self.push(Node::new(Opcode::Param, node.ty, &[]), value),
@@ -160,10 +165,10 @@ impl Turn {
         import
     }
 
-    fn copy(&mut self, function: &Function, value: Value) -> Value {
+    fn copy(&mut self, function: &Function, flow: &Flow, value: Value) -> Value {
         let mut node = function[value];
         for operand in node.operands_mut() {
-            *operand = self.get(function, *operand);
+            *operand = self.get(function, flow, *operand);
         }
         self.push(node, value)
     }
@@ -193,7 +198,7 @@ impl Turn {
             predicate = Some((self.copy_of(end), true));
         } else {
             if block != self.header {
-                let merged = self.merge(function, block, ways);
+                let merged = self.merge(function, flow, block, ways);
                 let start = (data.params.start - self.extent.start) as usize;
                 self.copies[start..][..merged.len()].copy_from_slice(&merged);
             }
@@ -204,7 +209,7 @@ impl Turn {
                 let either = |x, y| self.join(Opcode::Bor, x, y, end);
                 predicate = incoming.map(|way| way.1).reduce(either)?;
             }
-            self.copy_instructions(function, block);
+            self.copy_instructions(function, flow, block);
         }
 
         let branch = &function[end];
@@ -223,7 +228,7 @@ impl Turn {
             }
             let mut taken = predicate;
             if branch.op == Opcode::Brif && !is_nested {
-                let (condition, first) = (self.get(function, branch.operand(0)), edges.start);
+                let (condition, first) = (self.get(function, flow, branch.operand(0)), edges.start);
                 match leaves {
                     true => self.add_test(condition, edge == first, end),
                     false => {
@@ -237,14 +242,15 @@ impl Turn {
         Some(())
     }
 
-    fn copy_instructions(&mut self, function: &Function, block: Block) {
+    fn copy_instructions(&mut self, function: &Function, flow: &Flow, block: Block) {
         for inst in instructions(function, block) {
             let node = &function[inst];
             if node.op.format() == Format::CondTrap {
-                let condition = self.get(function, node.operand(0));
+                let condition = self.get(function, flow, node.operand(0));
                 self.add_test(condition, node.op == Opcode::Trapz, inst);
             } else {
-                self.copies[(inst.0 - self.extent.start) as usize] = self.copy(function, inst);
+                self.copies[(inst.0 - self.extent.start) as usize] =
+                    self.copy(function, flow, inst);
             }
         }
     }
@@ -258,7 +264,13 @@ impl Turn {
     }
 
     /// What the parameters of `block` get. Exactly one of the ways into it is taken, if it runs.
-    fn merge(&mut self, function: &Function, block: Block, ways: &[Way]) -> Vec<Value> {
+    fn merge(
+        &mut self,
+        function: &Function,
+        flow: &Flow,
+        block: Block,
+        ways: &[Way],
+    ) -> Vec<Value> {
         let mut merged = Vec::new();
         for &(edge, predicate) in ways.iter().rev() {
             if function.edges[edge].block != block {
@@ -266,7 +278,7 @@ impl Turn {
             }
             let args = function.list(function.edges[edge].args);
             for (index, param) in function[block].params.values().enumerate() {
-                let arg = self.get(function, args[index]);
+                let arg = self.get(function, flow, args[index]);
                 match merged.get_mut(index) {
                     Some(other) => *other = self.select(predicate, arg, *other, param),
                     None => merged.push(arg),

@@ -28,6 +28,8 @@ const VECTORIZED: &[Row] = &[
         $z = umin $s, $m; istore8 $z, $out"),
     ("saturate_down", [2, 2, 2], None, "$x = uload16.i32 $a; $y = uload16.i32 $b; $s = isub $x, $y; $m = iconst.i32 0
         $z = smax $s, $m; istore16 $z, $out"),
+        ("saturate_by_select", [1, 1, 1], None, "$x = uload8.i32 $a; $y = uload8.i32 $b; $d = isub $x, $y; $c = icmp ugt $d, $x
+        $zero = iconst.i32 0; $z = select $c, $zero, $d; istore8 $z, $out"),
     ("saturate_signed", [2, 2, 2], None, "$x = sload16.i32 $a; $y = sload16.i32 $b; $s = iadd $x, $y
         $m = iconst.i32 32767; $n = iconst.i32 -32768; $t = smin $s, $m; $z = smax $t, $n; istore16 $z, $out"),
     ("clamp_short_of_saturation", [1, 1, 1], None, "$x = sload8.i32 $a; $y = sload8.i32 $b; $s = isub $x, $y
@@ -75,6 +77,10 @@ const VECTORIZED: &[Row] = &[
     ("any_small", [2, 2, 2], Some(I32), "$x = load.i16 $a; $c = icmp_imm ult $x, 300; $one = iconst.i32 1; $next = select $c, $one, $total"),
     ("all_nonzero", [1, 1, 1], Some(I8), "$x = load.i8 $a; $zero = iconst.i8 0; $next = select $x, $total, $zero"),
     ("product", [2, 2, 2], Some(I16), "$x = load.i16 $a; $y = bor_imm $x, 1; $next = imul $total, $y"),
+        ("differences", [4, 4, 4], Some(I32), "$next = load.i32 $a; $d = isub $next, $total; store $d, $out"),
+    ("differences_in_place", [1, 1, 1], Some(I32), "$next = sload8.i32 $a; $d = isub $next, $total; istore8 $d, $a"),
+    ("float_differences", [8, 8, 8], Some(F64), "$next = load.f64 $a; $c = fcmp lt $next, $total; $z = select $c, $next, $total
+        store $z, $out"),
     ("xor_and_store", [8, 8, 8], Some(I64), "$x = load.i64 $a; $y = bnot $x; store $y, $out; $next = bxor $total, $x"),
 ];
 
@@ -105,6 +111,7 @@ const NEAR_MISSES: &[Row] = &[
         $c = icmp_imm ult $x, 9; $d = icmp_imm ult $y, 9; $t = select $c, $one, $total; $next = select $d, $two, $t"),
     ("sum_cut_short", [1, 1, 1], Some(I32), "$x = uload8.i32 $a; $t = band_imm $total, 255; $next = iadd $t, $x"),
     ("maximum_cut_short", [2, 2, 2], Some(I32), "$x = uload16.i32 $a; $t = band_imm $total, 255; $next = umax $t, $x"),
+        ("previous_for_a_load", [8, 8, 8], Some(I32), "$x = load.i32 $a; $next = load.i32 $a+12; store $x, $out; store $total, $out+4"),
     ("float_sum", [8, 8, 8], Some(F64), "$x = load.i64 $a; $y = fcvt_from_sint.f64 $x; $next = fadd $total, $y"),
 ];
 

@@ -51,8 +51,16 @@ pub fn body(rng: &mut Rng) -> Body {
         code: String::new(),
         types: Vec::new(),
     };
+    // The total may instead be an earlier value of the loop, which the operations can read.
+    let delayed = total.filter(|_| writer.rng.u8(..3) == 0);
     for (ty, array) in elements.into_iter().zip(["$a", "$b"]) {
         writer.define(ty, format!("load.{ty} {array}"));
+    }
+    if let Some(ty) = delayed {
+        writer.operation(work);
+        let source = writer.value(ty);
+        writer.code += &format!("$next = iadd_imm {source}, 0;");
+        writer.define(ty, "iadd_imm $total, 0".into());
     }
     for _ in 0..writer.rng.usize(1..9) {
         let ty = if writer.rng.u8(..5) == 0 {
@@ -63,11 +71,11 @@ pub fn body(rng: &mut Rng) -> Body {
         writer.operation(ty);
     }
     let last = writer.types.len() - 1;
-    if total.is_none() || writer.rng.bool() {
+    if total == delayed || writer.rng.bool() {
         let stored = writer.resized(last, elements[2]);
         writer.code += &format!("store {stored}, $out;");
     }
-    if let Some(ty) = total {
+    if let Some(ty) = total.filter(|_| delayed.is_none()) {
         let ops = [
             "iadd", "iadd", "iadd", "isub", "bxor", "bor", "band", "umin", "umax", "smin", "smax",
         ];

@@ -186,21 +186,18 @@ fn extra_work(op: Opcode) -> u32 {
     }
 }
 
-/// A trip as a function, whose parameters are the totals and then those of the turn.
+/// A trip as a function, whose parameters are what is carried over, and then those of the turn.
 fn isolated_trip(plan: &Plan, shape: Shape) -> Option<Function> {
     let (mut editor, turn) = (Editor::default(), &plan.turn.code);
     let param = |editor: &mut Editor, ty: Type| editor.push(Node::new(Opcode::Param, ty, &[]));
-    let total_types = plan
-        .reductions
-        .iter()
-        .map(|sum| trip::total_type(plan, sum, shape));
-    let totals: Vec<Value> = total_types.map(|ty| param(&mut editor, ty)).collect();
+    let carried = trip::carried_types(plan, shape).into_iter();
+    let carried: Vec<Value> = carried.map(|ty| param(&mut editor, ty)).collect();
     let given = |editor: &mut Editor, value: Value| param(editor, turn[value].ty);
     let mut code = Scalars::new(&mut editor, &plan.turn, &plan.induction, given);
     let params = code.editor.function.nodes.len();
-    let totals = trip::write(&mut code, plan, shape, &totals)?;
+    let carried = trip::write(&mut code, plan, shape, &carried)?;
     let mut function = editor.function;
-    let results = Span::append(&mut function.lists, totals);
+    let results = Span::append(&mut function.lists, carried);
     function.push(Node::new(Opcode::Return, Type::I8, &[]).with_span(results));
     function.blocks.push(BlockData {
         params: Span::new(0, params),
@@ -221,7 +218,7 @@ enum Varies {
 }
 
 fn trip_work(trip: &Function, plan: &Plan, support: &Support) -> u32 {
-    let mut kinds = vec![Varies::WithData; plan.reductions.len()];
+    let mut kinds = vec![Varies::WithData; plan.reductions.len() + plan.delays.len()];
     kinds.resize(kinds.len() + plan.turn.next.len(), Varies::WithCounters);
     let mut work = 0;
     for node in &trip.nodes[kinds.len()..] {

@@ -13,7 +13,7 @@
 use super::plan::{Plan, Source};
 use super::ranges::{Range, shift_count};
 use isle_ir::Opcode::{self, *};
-use isle_ir::{Node, Type, Value};
+use isle_ir::{IntCC, Node, Type, Value};
 
 /// Whether anything has changed.
 pub(super) fn replace(plan: &mut Plan) -> bool {
@@ -114,6 +114,7 @@ fn narrow(plan: &mut Plan) {
                 high_product(plan, node, ty)
                     .or_else(|| average(plan, node, ty))
                     .or_else(|| saturation(plan, node, ty))
+                    .or_else(|| difference_or_zero(plan, node, ty))
             });
         Some((value, idiom?))
     };
@@ -272,4 +273,23 @@ fn saturation(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
             && high.map_or(exact.high <= limits.high, |high| high == limits.high);
         fitting(plan, op, ty, [inner.operand(0), inner.operand(1)]).filter(|_| clamps)
     })
+}
+
+/// `x > y ? x - y : 0`, where LLVM tests `x - y > x` instead.
+fn difference_or_zero(plan: &Plan, node: &Node, ty: Type) -> Option<Idiom> {
+    use IntCC::*;
+    let code = &plan.turn.code;
+    (node.op == Select && ty != Type::I32).then_some(())?;
+    let (test, arms) = (&code[node.operand(0)], [node.operand(1), node.operand(2)]);
+    let compared = operands_of(plan, Icmp, node.operand(0))?;
+    let (difference, cc) = match arms.map(|arm| code[arm].as_constant()) {
+        [_, Some(0)] => (arms[0], test.int_cc()),
+        [Some(0), _] => (arms[1], test.int_cc().inverted()),
+        _ => return None,
+    };
+    let [x, y] = operands_of(plan, Isub, difference)?;
+    let is_positive = compared == [x, y] && matches!(cc, Ugt | Uge | Sgt | Sge)
+        || compared == [y, x] && matches!(cc, Ult | Ule | Slt | Sle)
+        || compared == [difference, x] && cc == Ule;
+    fitting(plan, UsubSat, ty, [x, y]).filter(|_| is_positive)
 }

@@ -20,6 +20,8 @@ pub(super) struct Lanes<'a, 'b> {
     pub shape: Shape,
     /// The loads of the turn that have been widened.
     pub loads: Vec<Value>,
+    /// For each delay, the last vector of its source from the trip before.
+    pub carried: &'a [Value],
     made: FxHashMap<(Value, View, u32, u32), Value>,
 }
 
@@ -32,12 +34,18 @@ enum View {
 }
 
 impl<'a, 'b> Lanes<'a, 'b> {
-    pub fn new(code: &'a mut Scalars<'b>, plan: &'a Plan, shape: Shape) -> Self {
+    pub fn new(
+        code: &'a mut Scalars<'b>,
+        plan: &'a Plan,
+        shape: Shape,
+        carried: &'a [Value],
+    ) -> Self {
         Self {
             code,
             plan,
             shape,
             loads: Vec::new(),
+            carried,
             made: FxHashMap::default(),
         }
     }
@@ -97,6 +105,7 @@ impl<'a, 'b> Lanes<'a, 'b> {
             _ if matches!(node.op, Opcode::Fpromote | Opcode::Fdemote) => {
                 self.convert_floats(node, part)
             }
+            (Source::Delay(index), _) => self.delayed(index, ty, part),
             (Source::Form(index), _) => self.form(&plan.forms[index], ty, part),
             _ => self.operation(value, ty, part),
         }

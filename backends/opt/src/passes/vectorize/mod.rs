@@ -16,10 +16,11 @@
 //! | `reductions`, `reroll`, `idioms` | Parts of that: sums, unrolled loops, and saturating arithmetic |
 //! | `overlap` | When stores may be delayed |
 //! | `ranges`, `widths` | How narrow the lanes of each value can be |
-//! | `trip`, `lanes`, `words` | The code of a trip |
+//! | `trip`, `lanes`, `delays`, `words` | The code of a trip |
 //! | `cost` | The length of the vectors, how many a trip takes, and whether that pays |
 
 mod cost;
+mod delays;
 mod idioms;
 mod lanes;
 mod overlap;
@@ -36,7 +37,7 @@ use crate::analysis::turn::Turn;
 use crate::job::Job;
 use crate::prefix::{Prefix, Prefixes, Stream};
 use cost::{Judge, Schedule};
-use isle_ir::{Function, Value};
+use isle_ir::Function;
 use plan::{Plan, Shape};
 
 const LONG_TAIL: i64 = 16;
@@ -96,12 +97,9 @@ fn write_prefix(mut prefix: Prefix<'_>, function: &Function, plan: &Plan, schedu
 }
 
 fn write_loop(prefix: &mut Prefix<'_>, plan: &Plan, shape: Shape) {
-    let start = |reduction| trip::start_total(&mut prefix.code, plan, reduction, shape);
-    let totals: Vec<Value> = plan.reductions.iter().map(start).collect();
-    let totals = prefix.repeat(plan.turns(shape), &totals, |code, totals| {
-        trip::write(code, plan, shape, totals).expect("the cost model has written this trip")
+    let carried = trip::start(&mut prefix.code, plan, shape);
+    let carried = prefix.repeat(plan.turns(shape), &carried, |code, carried| {
+        trip::write(code, plan, shape, carried).expect("the cost model has written such a trip")
     });
-    for (reduction, total) in plan.reductions.iter().zip(totals) {
-        trip::finish_total(&mut prefix.code, plan, reduction, total);
-    }
+    trip::finish(&mut prefix.code, plan, &carried);
 }

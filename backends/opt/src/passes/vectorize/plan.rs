@@ -15,6 +15,7 @@ pub(super) struct Plan {
     pub copies: i64,
     pub stores: Vec<Value>,
     pub reductions: Vec<Reduction>,
+    pub delays: Vec<Delay>,
     /// Loads that a trip must make, because they may fault.
     pub needed_loads: Vec<Value>,
     /// Whether later lanes stand for later elements. If the arrays are walked downwards, they do not.
@@ -25,6 +26,8 @@ pub(super) struct Plan {
     pub forms: Vec<Form>,
     /// What the loop spends on one element, apart from counting.
     pub scalar_work: u32,
+    /// Whether the target has `x86_psadbw`.
+    pub has_byte_distances: bool,
     pub ranges: Ranges,
     pub widths: Widths,
     /// A guess at the most turns that the loop takes.
@@ -35,6 +38,12 @@ pub(super) struct Plan {
     pub checks: usize,
     /// For each node that the turn had at first, whether it is the same in all turns.
     pub uniform: Vec<bool>,
+}
+
+/// A parameter that holds what `source` was one element earlier.
+pub(super) struct Delay {
+    pub param: Value,
+    pub source: Value,
 }
 
 /// How a value of the turn gets into lanes.
@@ -48,6 +57,8 @@ pub(super) enum Source {
     Operation,
     /// It is the root of the form at this position.
     Form(usize),
+    /// It is the parameter of the delay at this position.
+    Delay(usize),
 }
 
 impl Plan {
@@ -66,6 +77,10 @@ impl Plan {
         match self.induction.step(value) {
             _ if self.is_uniform(value) => Source::Uniform,
             Some(step) => Source::Counter(step),
+            None if value.index() < self.turn.next.len() => {
+                (self.delays.iter().position(|delay| delay.param == value))
+                    .map_or(Source::Operation, Source::Delay)
+            }
             None if self.turn.code[value].op.effects().reads() => Source::Load,
             None => (self.forms.iter().position(|form| form.root == value))
                 .map_or(Source::Operation, Source::Form),
@@ -77,7 +92,16 @@ impl Plan {
         match self.source(value) {
             Source::Operation => self.turn.code[value].operands(),
             Source::Form(index) => &self.forms[index].inputs,
+            Source::Delay(index) => std::slice::from_ref(&self.delays[index].source),
             _ => &[],
+        }
+    }
+
+    /// The value that this one repeats some elements later, or else itself.
+    pub fn undelayed(&self, value: Value) -> Value {
+        match self.source(value) {
+            Source::Delay(index) => self.undelayed(self.delays[index].source),
+            _ => value,
         }
     }
 

@@ -1,6 +1,6 @@
 //! Decides whether a loop has a shape that can be vectorised, and makes its plan.
 
-use super::plan::{Plan, Source};
+use super::plan::{Delay, Plan, Source};
 use super::ranges::Ranges;
 use super::reductions::Reduction;
 use super::widths::Widths;
@@ -10,7 +10,7 @@ use crate::analysis::induction::Induction;
 use crate::analysis::turn::Turn;
 use crate::bitforms::{self, Form};
 use crate::prefix::{Stream, can_rule_out_faults};
-use isle_ir::{Format, Function, Opcode, Value};
+use isle_ir::{Format, Function, Opcode, Type, Value};
 
 /// Writing a trip recurses so deep.
 const MAX_DEPTH: u32 = 200;
@@ -18,16 +18,28 @@ const MAX_DEPTH: u32 = 200;
 /// The offsets of a trip's accesses must fit 32 bits.
 const MAX_OFFSET: u32 = 1 << 30;
 
+/// No more than a trip has narrow lanes, so that one trip replaces all that the parameters held.
+const MAX_DELAYS: usize = 4;
+
 const LARGE_FUNCTION: usize = 2000;
 
 impl Plan {
     pub fn new(function: &Function, mut turn: Turn, support: &Support) -> Option<Self> {
         let induction = Induction::of(&turn)?;
         let copies = elements_per_turn(&turn, &induction)?;
-        let carried =
-            (0..turn.next.len()).filter(|&param| induction.step(Value(param as u32)).is_none());
-        let reductions = carried.map(|param| Reduction::of(&mut turn, &induction, param));
-        let reductions: Vec<_> = reductions.collect::<Option<_>>()?;
+        let (mut reductions, mut delays) = (Vec::new(), Vec::new());
+        for param in turn
+            .values()
+            .take(turn.next.len())
+            .filter(|&param| induction.step(param).is_none())
+        {
+            let source = turn.next[param.index()];
+            match Reduction::of(&mut turn, &induction, param.index()) {
+                Some(reduction) => reductions.push(reduction),
+                // If the source depends on the parameter after all, sorting fails.
+                None => delays.push(Delay { param, source }),
+            }
+        }
         let stores = induction.accesses.iter().filter(|access| access.is_store);
         let stores: Vec<Value> = stores.map(|access| access.inst).collect();
         if stores.is_empty() && reductions.is_empty() {
@@ -42,11 +54,13 @@ impl Plan {
             copies,
             stores,
             reductions,
+            delays,
             needed_loads,
             is_forward: steps.find(|&step| step != 0).is_none_or(|step| step > 0),
             order: Vec::new(),
             forms: Vec::new(),
             scalar_work: 0,
+            has_byte_distances: support.has(Opcode::X86Psadbw, Type::I64X2),
             ranges: Ranges::default(),
             widths: Widths::default(),
             likely_turns,
@@ -57,6 +71,7 @@ impl Plan {
             induction,
         };
         (plan.needed_loads).retain(|load| !plan.uniform[load.index()]);
+        (plan.delays.len() <= if plan.is_forward { MAX_DELAYS } else { 0 }).then_some(())?;
         idioms::find_absolute_values(&mut plan);
         if copies > 1 {
             reroll::keep_first_copy(&mut plan)?;
@@ -103,11 +118,13 @@ impl Plan {
             || self.stores.is_empty() && self.order.is_empty()
     }
 
-    /// Sets `order`. It fails if a result depends on a total, which a trip has only in pieces.
+    /// Sets `order`. It fails if a result depends on a total, which a trip has only in pieces, or if a
+    /// value depends on itself.
     fn sort(&mut self) -> Option<()> {
         let mut heights = vec![0; self.turn.code.nodes.len()];
         let mut order = Vec::new();
-        for (value, _) in self.results() {
+        let delayed = self.delays.iter().map(|delay| delay.param);
+        for value in self.results().map(|result| result.0).chain(delayed) {
             self.visit(value, 0, &mut heights, &mut order)?;
         }
         self.order = order;

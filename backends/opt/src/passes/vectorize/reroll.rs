@@ -38,12 +38,12 @@ struct Patterns {
 pub(super) fn keep_first_copy(plan: &mut Plan) -> Option<()> {
     let mut patterns = Patterns {
         numbers: FxHashMap::default(),
-        places: Vec::new(),
+        places: vec![None; plan.turn.code.nodes.len()],
         copies: plan.copies,
     };
-    for value in plan.turn.values() {
-        let place = patterns.place(plan, value);
-        patterns.places.push(place);
+    patterns.place_all(plan);
+    if !plan.delays.is_empty() {
+        patterns.place_delays(plan)?;
     }
     plan.stores = patterns.firsts(&plan.stores)?;
     plan.needed_loads = patterns.firsts(&plan.needed_loads)?;
@@ -74,6 +74,45 @@ fn opened(plan: &Plan, op: Opcode, terms: &[Term]) -> Option<Vec<Term>> {
 }
 
 impl Patterns {
+    fn place_all(&mut self, plan: &Plan) {
+        for value in plan.turn.values() {
+            self.places[value.index()] = self.place(plan, value);
+        }
+    }
+
+    /// A delayed parameter lies a whole turn before its next value. Its source becomes the value that
+    /// lies one element after it.
+    fn place_delays(&mut self, plan: &mut Plan) -> Option<()> {
+        for _ in 0..plan.delays.len() {
+            for delay in &plan.delays {
+                let earlier = |(pattern, position): Place| {
+                    Some((pattern, Some(position?.checked_sub(self.copies)?)))
+                };
+                self.places[delay.param.index()] =
+                    self.places[delay.source.index()].and_then(earlier);
+            }
+        }
+        self.place_all(plan);
+        let params: Vec<Value> = plan.delays.iter().map(|delay| delay.param).collect();
+        for delay in &mut plan.delays {
+            let (pattern, position) = self.places[delay.param.index()]?;
+            let alike = plan.turn.values().filter_map(|value| {
+                let (own_pattern, own) = self.places[value.index()]?;
+                (own_pattern == pattern && value != delay.param)
+                    .then_some((value, own?.checked_sub(position?)?))
+            });
+            let alike: Vec<(Value, i64)> = alike.collect();
+            // In the first turn a parameter may hold anything, so nothing else may stand for it.
+            let is_alone = alike
+                .iter()
+                .all(|&(value, ahead)| ahead > 0 || ahead < 0 && params.contains(&value));
+            let at = |ahead: i64| Some(alike.iter().find(|other| other.1 == ahead)?.0);
+            (is_alone && (1..=self.copies).all(|ahead| at(ahead).is_some())).then_some(())?;
+            delay.source = at(1)?;
+        }
+        Some(())
+    }
+
     fn number(&mut self, pattern: Pattern) -> usize {
         let count = self.numbers.len();
         *self.numbers.entry(pattern).or_insert(count)
@@ -84,7 +123,7 @@ impl Patterns {
         match plan.induction.linear(value) {
             Some(sum) if node.ty.is_int() => return self.place_of_sum(sum, node.ty),
             Some(_) => return Some((self.number(Pattern::Input(value)), None)),
-            None if node.op == Opcode::Param => return None,
+            None if node.op == Opcode::Param => return self.places[value.index()],
             None => {}
         }
         if node.op == Opcode::Iadd

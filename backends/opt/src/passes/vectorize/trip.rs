@@ -3,6 +3,7 @@
 //! A reduction has one vector of partial totals, which starts at the operation's identity. After the
 //! last trip its lanes are combined with what the loop had before.
 
+use super::delays;
 use super::lanes::Lanes;
 use super::plan::{Plan, Shape, Source};
 use super::ranges::Range;
@@ -10,17 +11,63 @@ use super::reductions::{Reduction, identity};
 use crate::prefix::Scalars;
 use isle_ir::{Node, Opcode, Type, Value};
 
-/// Gives the new totals, or None if some operation has no form on vectors.
+/// The types of what one trip carries over to the next: the totals, and then a vector for each delay.
+pub(super) fn carried_types(plan: &Plan, shape: Shape) -> Vec<Type> {
+    let totals = plan
+        .reductions
+        .iter()
+        .map(|sum| shape.ints(plan.total(sum).width));
+    totals
+        .chain(
+            plan.delays
+                .iter()
+                .map(|delay| delays::carried_type(plan, delay, shape)),
+        )
+        .collect()
+}
+
+/// What the first trip starts with.
+pub(super) fn start(code: &mut Scalars<'_>, plan: &Plan, shape: Shape) -> Vec<Value> {
+    let mut carried = Vec::new();
+    for Total { op, width, .. } in plan.reductions.iter().map(|sum| plan.total(sum)) {
+        let ty = shape.ints(width);
+        carried.push(code.repeated(
+            ty,
+            identity(op, ty.lane()).expect("a reduction has an identity"),
+        ));
+    }
+    carried.extend(
+        plan.delays
+            .iter()
+            .map(|delay| delays::start(code, plan, delay, shape)),
+    );
+    carried
+}
+
+/// Brings the loop's parameters up to date after the last trip.
+pub(super) fn finish(code: &mut Scalars<'_>, plan: &Plan, carried: &[Value]) {
+    let (totals, earlier) = carried.split_at(plan.reductions.len());
+    for (reduction, &total) in plan.reductions.iter().zip(totals) {
+        finish_total(code, plan, reduction, total);
+    }
+    for (delay, &earlier) in plan.delays.iter().zip(earlier) {
+        delays::finish(code, plan, delay, earlier);
+    }
+}
+
+/// Gives what is carried over to the next trip, or None if some operation has no form on vectors.
 pub(super) fn write(
     code: &mut Scalars<'_>,
     plan: &Plan,
     shape: Shape,
-    totals: &[Value],
+    carried: &[Value],
 ) -> Option<Vec<Value>> {
-    let (mut lanes, turn) = (Lanes::new(code, plan, shape), &plan.turn.code);
-    let steps = plan.reductions.iter().zip(totals);
-    let totals = steps.map(|(reduction, &total)| lanes.accumulate(reduction, total));
-    let totals = totals.collect::<Option<_>>()?;
+    let (totals, earlier) = carried.split_at(plan.reductions.len());
+    let (mut lanes, turn) = (Lanes::new(code, plan, shape, earlier), &plan.turn.code);
+    let mut carried = Vec::new();
+    for (reduction, &total) in plan.reductions.iter().zip(totals) {
+        carried.push(lanes.accumulate(reduction, total)?);
+    }
     let mut stores = Vec::new();
     for &store in &plan.stores {
         let width = turn.access_type(&turn[store]).bits();
@@ -32,6 +79,9 @@ pub(super) fn write(
             ));
         }
     }
+    for delay in &plan.delays {
+        carried.push(lanes.carried_over(delay)?);
+    }
     for (store, part, stored) in stores {
         let (node, _) = lanes.access(store, lanes.code.type_of(stored), part, Some(stored));
         lanes.code.push(node);
@@ -39,7 +89,7 @@ pub(super) fn write(
     let mut needed = plan.needed_loads.iter();
     needed
         .all(|load| lanes.loads.contains(load))
-        .then_some(totals)
+        .then_some(carried)
 }
 
 /// How a reduction is done in lanes, which may be narrower than its type.
@@ -49,27 +99,7 @@ struct Total {
     extension: Opcode,
 }
 
-pub(super) fn total_type(plan: &Plan, reduction: &Reduction, shape: Shape) -> Type {
-    shape.ints(plan.total(reduction).width)
-}
-
-pub(super) fn start_total(
-    code: &mut Scalars<'_>,
-    plan: &Plan,
-    reduction: &Reduction,
-    shape: Shape,
-) -> Value {
-    let ty = total_type(plan, reduction, shape);
-    let identity = identity(plan.total(reduction).op, ty.lane());
-    code.repeated(ty, identity.expect("a reduction has an identity"))
-}
-
-pub(super) fn finish_total(
-    code: &mut Scalars<'_>,
-    plan: &Plan,
-    reduction: &Reduction,
-    mut total: Value,
-) {
+fn finish_total(code: &mut Scalars<'_>, plan: &Plan, reduction: &Reduction, mut total: Value) {
     let (Total { op, extension, .. }, lane) = (plan.total(reduction), code.type_of(total).lane());
     while code.type_of(total).is_long() {
         let [low, high] = [false, true].map(|is_high| code.half(total, is_high));
@@ -143,6 +173,11 @@ impl Lanes<'_, '_> {
                 .map(|part| self.products_by_pairs(factors, part))
                 .collect();
         }
+        if let Some(sides) = plan.byte_distance(value).filter(|_| wanted > 8) {
+            return (0..self.parts(8)?)
+                .map(|part| self.distances(sides, wanted, part))
+                .collect();
+        }
         let (mut width, mut range) = (plan.widths.width(value).min(wanted), plan.ranges[value]);
         if plan.source(value) == Source::Uniform || self.parts(width).is_none() {
             width = wanted;
@@ -194,6 +229,21 @@ impl Lanes<'_, '_> {
         )
     }
 
+    fn distances(
+        &mut self,
+        (x, y): (Value, Option<Value>),
+        width: u32,
+        part: u32,
+    ) -> Option<Value> {
+        let (x, words) = (self.bits(x, 8, part)?, self.shape.ints(64));
+        let y = match y {
+            Some(y) => self.bits(y, 8, part)?,
+            None => self.code.repeated(words, 0),
+        };
+        let sums = self.code.vector(Opcode::X86Psadbw, words, &[x, y]);
+        Some(self.code.cast(sums, self.shape.ints(width)))
+    }
+
     fn products_by_pairs(&mut self, factors: [Value; 2], part: u32) -> Option<Value> {
         let (x, y) = (
             self.bits(factors[0], 16, part)?,
@@ -217,9 +267,38 @@ impl Plan {
         (is_product && node.ty == Type::I32 && factors.iter().all(is_short)).then_some(factors)
     }
 
+    /// Unsigned bytes `x` and `y` such that the value is `abs(x - y)`, where the target can add up those.
+    /// A byte by itself is its distance from zero.
+    fn byte_distance(&self, value: Value) -> Option<(Value, Option<Value>)> {
+        let is_byte = |value: Value| {
+            self.ranges[value].is_within(Range::unsigned(8))
+                && self.widths.width(value) == 8
+                && !self.widths.is_flag(value)
+        };
+        let operation = |value: Value| {
+            Some(&self.turn.code[value]).filter(|_| self.source(value) == Source::Operation)
+        };
+        self.has_byte_distances.then_some(())?;
+        if is_byte(value) {
+            return Some((value, None));
+        }
+        let node = operation(value)?;
+        match node.op {
+            Opcode::Uextend | Opcode::Sextend => self.byte_distance(node.operand(0)),
+            Opcode::Iabs => {
+                let difference =
+                    operation(node.operand(0)).filter(|node| node.op == Opcode::Isub)?;
+                let [x, y] = [0, 1].map(|index| difference.operand(index));
+                (is_byte(x) && is_byte(y)).then_some((x, Some(y)))
+            }
+            _ => None,
+        }
+    }
+
     /// The narrowest lanes in which a trip is best written.
     pub fn narrowest(&self) -> u32 {
         let for_term = |reduction: &Reduction, term: Value| match reduction.op {
+            Opcode::Iadd if self.byte_distance(term).is_some() => 8,
             Opcode::Iadd if self.paired_product(term).is_some() => 16,
             Opcode::Iadd if self.source(term) != Source::Uniform => self.widths.width(term),
             _ => self.total(reduction).width,

@@ -37,6 +37,13 @@ impl Widths {
                 Source::Load => code.access_type(node).bits(),
                 Source::Operation => chosen.for_operation(plan, value, least, &needed),
                 Source::Form(index) => plan.forms[index].lane.bits(),
+                Source::Delay(index) => {
+                    let whole = plan.ranges[plan.undelayed(value)].width();
+                    let width = least
+                        .max(whole)
+                        .max(chosen.width(plan.delays[index].source));
+                    width.min(node.ty.bits())
+                }
                 _ => least,
             };
             if chosen.load_behind(plan, value).is_none() {
@@ -129,10 +136,13 @@ fn needed_bits(plan: &Plan) -> Vec<u32> {
         needed[value.index()] = needed[value.index()].max(bits.min(code[value].ty.bits()));
     };
     (plan.results()).for_each(|(value, bits)| need(&mut needed, value, bits));
+    // The old loop goes on with all the bits of a delayed value.
+    (plan.delays.iter()).for_each(|delay| need(&mut needed, plan.undelayed(delay.param), 64));
     for &value in plan.order.iter().rev() {
         let (node, bits) = (&code[value], needed[value.index()]);
         if plan.source(value) != Source::Operation {
-            (plan.inputs(value).iter()).for_each(|&input| need(&mut needed, input, 64));
+            let bits = if node.op == Param { bits } else { 64 };
+            (plan.inputs(value).iter()).for_each(|&input| need(&mut needed, input, bits));
             continue;
         }
         for (index, &operand) in node.operands().iter().enumerate() {
