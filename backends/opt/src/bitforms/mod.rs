@@ -9,6 +9,7 @@
 //! | `affine.rs` | Finds the matrix of each value |
 //! | `words.rs` | Plans with shifts and carry-less products of whole lanes |
 //! | `blocks.rs`, `bytes.rs`, `planes.rs` | Cut the matrix into 8x8 blocks, and plan with tables, GFNI and shuffles |
+//! | `transposes.rs` | Plans with GFNI's transposition of each 64 bits |
 //! | `program.rs` | Holds a plan, prices it, and makes its nodes |
 
 pub(crate) mod affine;
@@ -18,6 +19,7 @@ mod planes;
 mod program;
 #[cfg(test)]
 mod tests;
+mod transposes;
 mod words;
 
 use crate::Support;
@@ -29,9 +31,6 @@ use program::{Machine, Program, cheapest, repeated};
 
 /// A form reads at most so many values.
 const MAX_INPUTS: usize = 4;
-
-/// The work of an operation that the target must expand, such as a rotation or a change of width.
-const EXPANDED_WORK: u32 = 6;
 
 /// An expression whose operations take no more work than this is left to the vectoriser.
 const TRIVIAL_WORK: u32 = 6;
@@ -68,6 +67,11 @@ impl Form {
     fn price(&self) -> u32 {
         self.program.price() * self.lane.bytes()
     }
+}
+
+/// A guess for an operation that the target must expand, such as a rotation or a change of width.
+fn expanded_work(op: Opcode) -> u32 {
+    if op == Opcode::Popcnt { 16 } else { 6 }
 }
 
 /// Whether the operation has no counterpart on lanes, so that only a [`Form`] can vectorise it.
@@ -159,12 +163,10 @@ impl Search<'_> {
                 .map_or(u32::MAX, |form| form.price());
         }
         let lane = self.widest(node.ty, node.operands().first());
-        let expanded = if node.op == Opcode::Popcnt {
-            3 * EXPANDED_WORK
-        } else {
-            EXPANDED_WORK
-        };
-        let work = self.machine.work(node.op, lane).unwrap_or(expanded);
+        let work = self
+            .machine
+            .work(node.op, lane)
+            .unwrap_or_else(|| expanded_work(node.op));
         256 * work * lane.bytes()
     }
 
@@ -231,7 +233,12 @@ fn plan(machine: Machine<'_>, lane: Type, inputs: &[&[u64]], constant: u64) -> O
             })
         })
     });
-    let linear = cheapest([by_words, planes::plan(machine, &Map::new(lane, &inputs))])?;
+    let by_transposing = match inputs[..] {
+        [columns] if lane == Type::I64 => transposes::plan(machine, columns),
+        _ => None,
+    };
+    let by_planes = planes::plan(machine, &Map::new(lane, &inputs));
+    let linear = cheapest([by_words, by_planes, by_transposing])?;
     Program::write(machine, inputs.len(), linear.group, |draft, inputs| {
         let constant = draft.constant(repeated(lane, constant));
         let mut outputs = draft.include(&linear, inputs);

@@ -20,7 +20,17 @@ impl Machine<'_> {
     /// The work of an operation on a whole vector of these lanes, if the target has it.
     pub fn work(self, op: Opcode, lane: Type) -> Option<u32> {
         let ty = vector(lane, self.bits);
-        (self.support.has(op, ty)).then(|| self.support.vector_work(op, ty))
+        if self.support.has(op, ty) {
+            return Some(self.support.vector_work(op, ty));
+        }
+        // Many CPUs have longer vectors than carry-less products. The simplifier splits those.
+        let is_split = ty.is_long() && matches!(op, Opcode::ClmulEven | Opcode::ClmulOdd);
+        let half = Self {
+            bits: self.bits / 2,
+            ..self
+        };
+        let each = is_split.then(|| half.work(op, lane))??;
+        Some(2 * (each + self.support.vector_work(Opcode::Vconcat, ty)))
     }
 
     pub fn has(self, op: Opcode, lane: Type) -> bool {

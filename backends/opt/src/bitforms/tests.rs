@@ -89,6 +89,10 @@ fn scalar(op: Opcode, x: u64, y: u64) -> u64 {
     evaluate(&Node::new(op, I64, &[]), I64, [x, y, 0]).unwrap()
 }
 
+fn transposed(x: u64) -> u64 {
+    set_bits(x).map(|bit| 1 << (bit % 8 * 8 + bit / 8)).sum()
+}
+
 /// A matrix of one of the kinds that some planner looks for, or a dense one.
 fn random_matrix(rng: &mut Rng, ty: Type) -> Vec<u64> {
     let (k, sparse) = (rng.u64(..), rng.u64(..) & rng.u64(..) & rng.u64(..));
@@ -98,7 +102,7 @@ fn random_matrix(rng: &mut Rng, ty: Type) -> Vec<u64> {
         [(); 8].map(|()| rng.u32(..10)),
     );
     let product = |x: u64| set_bits(x).fold(0, |sum, bit| sum ^ dense[bit as usize]);
-    let kind = rng.u8(..11);
+    let kind = rng.u8(..14);
     let mut matrix = columns(ty, |x| match kind {
         0 => product(x),
         1 => product(x & 0xff) ^ x >> 8,
@@ -110,6 +114,9 @@ fn random_matrix(rng: &mut Rng, ty: Type) -> Vec<u64> {
         7 => scalar(Clmulhi, x, k) ^ (x * (k & 1)),
         8 => scalar(Clmul, x, u64::MAX << (k % 4)),
         9 => x.rotate_left(k as u32 % 8) & in_each_byte,
+        10 => scalar(Bytemap, transposed(x), k),
+        11 => transposed(scalar(Bytemap, x, k)),
+        12 => transposed(scalar(Bytemap, transposed(x), k)),
         _ => u64::from_le_bytes(bytes.map(|byte| x.checked_shr(8 * byte).unwrap_or(0) as u8)),
     });
     // A near miss must not be taken for the real thing.
@@ -128,7 +135,7 @@ fn plans_compute_their_matrices() {
             bits: 128,
         };
         for round in 0..80 {
-            let ty = LANES[round % 4];
+            let ty = [I8, I16, I32, I64, I64][round % 5];
             let mut matrices = vec![random_matrix(&mut rng, ty)];
             match rng.u8(..6) {
                 0 => matrices.push(matrices[0].clone()),
@@ -179,6 +186,7 @@ fn well_known_tricks_get_short_code() {
     const EVEN: u64 = 0x5555_5555_5555_5555;
     let instructions =
         |map: fn(u64) -> u64| [AVX2, GFNI, NEON].map(|lacks| work(lacks, map) as f32 / 16.0);
+    assert_eq!(instructions(transposed)[1], 2.0);
     assert_eq!(instructions(u64::swap_bytes), [1.0; 3]);
     assert_eq!(instructions(u64::reverse_bits), [7.0, 2.0, 2.0]);
     assert_eq!(instructions(|x| scalar(Clmul, x, u64::MAX)), [12.0; 3]);

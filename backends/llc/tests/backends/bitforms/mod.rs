@@ -25,7 +25,12 @@ fn random_data(name: &str, size: usize, choices: &[u8]) -> String {
 
 fn check_on_every_kind_of_cpu(batch: &Batch) {
     let mut runner = Runner::with_bochs();
-    let cpus = [x64(&[]), x64(&["ssse3", "pclmulqdq"]), x64(NEWEST)];
+    let cpus = [
+        x64(&[]),
+        x64(&["ssse3"]),
+        x64(&["avx2", "pclmulqdq"]),
+        x64(NEWEST),
+    ];
     for cpu in cpus.into_iter().chain(Arch::ALL.map(Cpu::of_runner)) {
         let mut compiler = Compiler::new(cpu, Options::default());
         let endings = runner.run(&mut compiler, &batch.module, &batch.calls);
