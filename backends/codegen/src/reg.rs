@@ -216,7 +216,7 @@ pub trait OperandVisitor {
 }
 
 /// The index of the register that stands for `reg`, at the end of its chain of aliases.
-#[inline]
+#[inline(always)]
 pub(crate) fn resolve(aliases: &mut [Reg], reg: Reg) -> usize {
     let mut index = reg.index();
     while aliases[index].index() != index {

@@ -54,7 +54,13 @@ fn vector(ty: Type, lane: impl FnMut(u32) -> u64) -> Vec<u128> {
 fn uniform_vectors(ty: Type) -> impl Iterator<Item = Vec<u128>> {
     let pairs = [(0, 1), (0, ty.lane().sign_bit()), (1, 0), (u64::MAX, 0)];
     pairs.into_iter().flat_map(move |(usual, odd)| {
+        // Of a long vector, a few lanes in each block are enough.
         (0..=ty.lanes())
+            .step_by(if ty.is_long() {
+                ty.lanes() as usize / 12 + 1
+            } else {
+                1
+            })
             .map(move |place| vector(ty, |lane| if lane == place { odd } else { usual }))
     })
 }

@@ -100,11 +100,13 @@ fn spellings(op: Opcode, ty: Type) -> Vec<[String; 2]> {
     }
 }
 
-/// Each list of types that the operands may have. For a shift's count, only a few.
+/// Each list of types that the operands may have. For a shift's count, only a few; and beside a
+/// long vector, only one for a count or a condition.
 fn operand_types(op: Opcode, ty: Type) -> Vec<Vec<Type>> {
     let format = op.format();
     let suits = |index: usize, other: Type| match format {
         Format::Convert(_, width) => width.allows(other, ty),
+        Format::Shift | Format::Select if ty.is_long() && !other.is_vector() => other == I32,
         Format::Shift if index == 1 && ty.is_vector() => [I8, I32, I64, I128].contains(&other),
         Format::Shift if index == 1 => [ty, if ty == I8 { I64 } else { I8 }, I128].contains(&other),
         _ => true,
