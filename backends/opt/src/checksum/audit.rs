@@ -8,10 +8,10 @@
 
 use super::addresses::{Memory, sum_of};
 use super::crc::Direction;
-use super::products::{vector_constant, xor};
+use super::find::ChecksumLoop;
+use super::meaning::Tables;
+use super::products::{BLOCK, vector_constant, xor};
 use super::reads::{Reads, lasting_flags};
-use super::tables::Tables;
-use super::{BLOCK, ChecksumLoop};
 use crate::prefix::{Prefix, Scalars};
 use isle_ir::{Block, Function, IntCC, Node, Opcode, Type, Value};
 
@@ -20,7 +20,7 @@ pub struct Audit<'a> {
     memory: Memory,
     /// The `i32` address of the first table.
     first: Value,
-    /// Of entries.
+    /// The vector of entries that one step of the check compares.
     vector: Type,
     otherwise: Block,
 }
@@ -135,7 +135,8 @@ impl<'a> Audit<'a> {
         polynomial
     }
 
-    /// The entry, as an `i64`, whose index is the one bit that so many `later` ones follow.
+    /// The entry, as an `i64`, for an index with a single bit set: the bit after which the CRC takes
+    /// `later` more bits of that index.
     fn single_bit_entry(&self, code: &mut Scalars<'_>, table: Value, later: usize) -> Value {
         let (ty, bit) = (
             self.tables.entry,
@@ -149,8 +150,9 @@ impl<'a> Audit<'a> {
         code.resize(entry, Type::I64)
     }
 
-    /// Checks a table up to the byte `end`, a `ty` at a time. It relies on the first `ty`, of which a
-    /// single entry can only be zero.
+    /// Checks that each entry up to the byte `end` is the xor of two earlier ones, a `ty` at a time.
+    /// If `ty` is a vector, the entries of the first must have been checked already. If it is one
+    /// entry, the first step also shows that entry 0 is zero.
     fn require_linear(&self, prefix: &mut Prefix<'_>, table: Value, ty: Type, end: i64) {
         let [body, after] = [(); 2].map(|()| prefix.new_block());
         let first = [

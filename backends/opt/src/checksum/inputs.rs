@@ -9,7 +9,8 @@ use std::ops::Range;
 /// The most bytes that a turn may take if its polynomial is a variable. Each bit needs an entry.
 const MAX_BYTES_WITH_VARIABLE: i64 = 8;
 
-/// In order: the state, the data, each entry of a table that is unknown, and the variable.
+/// The columns are, in order: the state, the data, each entry that a turn loads from an unknown
+/// table, and the variable.
 pub struct Inputs {
     /// The turn's parameters that are not counters, each with its first column.
     pub state: Vec<(Value, usize)>,

@@ -1,18 +1,22 @@
-//! Finds the loops that compute a CRC, by what a turn does, and gives each a [prefix](crate::prefix)
-//! that folds long inputs with carry-less products.
+//! Finds the loops that compute a CRC, by what a turn (one iteration) does, and gives each a
+//! [prefix](crate::prefix) that folds long inputs with carry-less products.
 //!
 //! ```text
-//! reads.rs   what the loop loads: one run of bytes, and perhaps tables
-//! run.rs     one turn, as matrices over GF(2) in its state and those bytes (inputs.rs)
-//! solve.rs   the CRC that has those matrices; tables.rs, if the tables are unknown until it runs
-//! write.rs   the prefix, with products.rs for its arithmetic and audit.rs to check those tables
+//! find.rs     takes a loop through the next three steps, and weighs the gain
+//! reads.rs    what the loop loads: one run of bytes, and perhaps tables
+//! run.rs      one turn, as matrices over GF(2) in its state and those bytes (inputs.rs)
+//! solve.rs    the CRC that has those matrices; tables.rs, if the tables are unknown until it runs
+//! meaning.rs  the answer that those two give
+//! write.rs    the prefix, with products.rs for its arithmetic and audit.rs to check unknown tables
 //! ```
 
 mod addresses;
 mod audit;
 mod crc;
+mod find;
 mod inputs;
 mod linear;
+mod meaning;
 mod products;
 mod reads;
 mod run;
@@ -20,167 +24,4 @@ mod solve;
 mod tables;
 mod write;
 
-use crate::Support;
-use crate::analysis::induction::Induction;
-use crate::analysis::turn::Turn;
-use crate::job::Job;
-use crc::Order;
-use inputs::Inputs;
-use isle_ir::{Block, Format, Function, Opcode, Type, Value};
-use linear::Shifts;
-use reads::Reads;
-use run::Outcome;
-use tables::Tables;
-
-/// Folding works on blocks of so many bytes, and needs at least one.
-const BLOCK: i64 = 16;
-
-/// Rough cycles: to enter and leave the folded code, to fold one vector, to compute the constants
-/// for a polynomial that is read from a table, and to check one table. The last two are generous.
-const START_CYCLES: i64 = 60;
-const VECTOR_CYCLES: i64 = 4;
-const CONSTANTS_CYCLES: i64 = 300;
-const AUDIT_CYCLES: i64 = 220;
-
-/// What some turns of a loop compute. From the state `s` they reach
-/// `into_state(crc(into_register(s ^ offset), bytes)) ^ offset`.
-struct Checksum {
-    order: Order,
-    polynomial: Polynomial,
-    into_register: Shifts,
-    into_state: Shifts,
-    offset: u64,
-    /// That leaves out bits which never affect the others. So many more turns put them right.
-    spare_turns: u32,
-}
-
-enum Polynomial {
-    Known(u64),
-    /// The loop is this checksum only if its tables turn out to be those of some polynomial. A
-    /// polynomial in a variable counts as such a table: see [`Inputs::variable`].
-    InTables(Tables),
-}
-
-impl Checksum {
-    fn conversion_cycles(&self) -> u32 {
-        self.into_register.cycles() + self.into_state.cycles()
-    }
-
-    fn overhead_cycles(&self) -> i64 {
-        let learning = match &self.polynomial {
-            Polynomial::Known(_) => 0,
-            Polynomial::InTables(tables) => {
-                CONSTANTS_CYCLES
-                    + AUDIT_CYCLES * tables.count as i64 * i64::from(tables.index_bits > 1)
-            }
-        };
-        START_CYCLES + i64::from(self.conversion_cycles()) + learning
-    }
-}
-
-/// A loop that is worth folding.
-pub(crate) struct ChecksumLoop {
-    turn: Turn,
-    induction: Induction,
-    reads: Reads,
-    inputs: Inputs,
-    /// One, or two if only its table can tell which way the CRC shifts.
-    readings: Vec<Checksum>,
-    /// The longest vector whose blocks the target can multiply.
-    vector: Type,
-    /// Folding pays from so many turns on.
-    least_turns: i64,
-    /// The old loop must take so many turns after the prefix.
-    spare_turns: i64,
-}
-
-/// A quick test, which nearly all other loops fail at once.
-pub(crate) fn may_be_checksum(function: &Function, blocks: &[Block]) -> bool {
-    let (start, end) = (
-        function[blocks[0]].params.start,
-        function[blocks[blocks.len() - 1]].body.end,
-    );
-    let (mut loads, mut xors) = (false, false);
-    for node in function.nodes[start as usize..end as usize]
-        .iter()
-        .take(Turn::MAX_NODES)
-    {
-        let is_fixed = || matches!(node.op.format(), Format::Store(_)) && node.operand(1).0 < start;
-        if node.op.effects().writes() && !is_fixed() {
-            return false;
-        }
-        loads |= node.op.effects().reads();
-        xors |= matches!(node.op, Opcode::Bxor | Opcode::Crc32 | Opcode::Crc32c);
-    }
-    loads && xors
-}
-
-impl ChecksumLoop {
-    pub fn of(job: &Job<'_>, turn: Turn, induction: Induction) -> Option<Self> {
-        let function = job.body.function();
-        let reads = Reads::of(function, &turn, &induction)?;
-        let mut inputs = Inputs::of(&turn, &induction, &reads)?;
-        let mut outcome = run::run(job, &turn, &reads, &inputs)?;
-        if !outcome.is_affine() && inputs.assume_variable(function, &turn, &reads) {
-            outcome = run::run(job, &turn, &reads, &inputs)?;
-        }
-        // A front end may know that the top of the state is zero, and leave out a mask.
-        if !outcome.is_affine() && inputs.assume_only(outcome.next.possible_bits()) {
-            outcome = run::run(job, &turn, &reads, &inputs)?;
-        }
-        let (readings, turn_cycles) = (solve(&outcome, &reads, &inputs)?, outcome.cycles);
-
-        let vector = longest_vector(job.support);
-        let overhead = readings.iter().map(Checksum::overhead_cycles).max()?;
-        let vector_bytes = i64::from(vector.bytes());
-        let saving = i64::from(turn_cycles) * vector_bytes - VECTOR_CYCLES * reads.bytes;
-        (saving > 0).then_some(())?;
-        let paying = (overhead * vector_bytes / saving).max((BLOCK - 1) / reads.bytes + 1);
-        let spare_turns = i64::from(readings[0].spare_turns) + i64::from(reads.has_stores);
-        let least_turns = paying + spare_turns;
-        let is_short = |most: i64| most < least_turns;
-        (!induction.most_turns(function, &turn).is_some_and(is_short)).then_some(Self {
-            turn,
-            induction,
-            reads,
-            inputs,
-            readings,
-            vector,
-            least_turns,
-            spare_turns,
-        })
-    }
-
-    /// The header's parameters that make up the state, each with the place of its lowest bit there.
-    fn state_params(&self) -> impl Iterator<Item = (Value, i64)> {
-        (self.inputs.state.iter()).map(|&(param, first)| (param, first as i64))
-    }
-}
-
-fn solve(outcome: &Outcome, reads: &Reads, inputs: &Inputs) -> Option<Vec<Checksum>> {
-    outcome.is_affine().then_some(())?;
-    if reads.heap.is_some() || inputs.variable.is_some() {
-        return Some(tables::solve(&outcome.with_lookups(reads, inputs)?));
-    }
-    let (state, data) = outcome.next.columns().split_at(inputs.state_bits);
-    // A plain xor of words is a CRC too, but the vectoriser does it faster.
-    let keeps_state = (0..)
-        .zip(state)
-        .all(|(bit, column)| column & !(1 << bit) == 0);
-    if keeps_state && outcome.cycles as usize <= 2 * reads.data.len() {
-        return None;
-    }
-    let step = solve::Step {
-        state: state.to_vec(),
-        data: data.to_vec(),
-        constant: outcome.next.constant,
-    };
-    solve::solve(step).map(|checksum| vec![checksum])
-}
-
-fn longest_vector(support: &Support) -> Type {
-    let is_native =
-        |ty: &Type| ty.bits() <= support.vector_bits() && support.has(Opcode::ClmulEven, *ty);
-    let longer = [Type::I64X8, Type::I64X4].into_iter().find(is_native);
-    longer.unwrap_or(Type::I64X2)
-}
+pub(crate) use find::{ChecksumLoop, may_be_checksum};

@@ -14,12 +14,15 @@
 //! same steps are then Montgomery's method. So the two differ only in which lane is which, and in
 //! their constants.
 
-use super::BLOCK;
 use super::crc::{Crc, Direction};
 use crate::prefix::Scalars;
 use crate::swar::kinds::{left_reciprocal, right_reciprocal};
 use isle_ir::{Node, Opcode, Type, Value};
 
+/// Folding works on blocks of so many bytes, and needs at least one.
+pub const BLOCK: i64 = 16;
+
+/// The type of a block.
 pub const PAIR: Type = Type::I64X2;
 
 /// The constants for one polynomial, each a block.

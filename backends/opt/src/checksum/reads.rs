@@ -20,7 +20,7 @@ pub struct Reads {
     pub bytes: i64,
     /// The loads of those bytes, each with the position of its first.
     pub data: Vec<(Value, usize)>,
-    /// What a longer load of them may promise.
+    /// The flags for a longer load of those bytes.
     pub flags: MemFlags,
     pub lookups: Vec<Lookup>,
     pub has_stores: bool,
@@ -47,6 +47,7 @@ impl Reads {
     pub fn of(function: &Function, turn: &Turn, induction: &Induction) -> Option<Self> {
         let streams = Stream::all(induction);
         let (stream, _) = data_and_stores(&streams)?;
+        // Every store must have a fixed address, and no load may.
         let stays_or_loads = |access: &Access| {
             access.is_store
                 == access
@@ -103,7 +104,7 @@ impl Reads {
     }
 }
 
-/// The one stream that moves, and the others.
+/// The one stream whose address moves, which is the data, and the stores to fixed addresses.
 pub fn data_and_stores<'a, 'b>(
     streams: &'a [Stream<'b>],
 ) -> Option<(&'a Stream<'b>, Vec<&'a Stream<'b>>)> {

@@ -14,7 +14,7 @@ use isle_ir::eval::chosen_edge;
 use isle_ir::{Block, Format, Function, Node, Opcode, Type, Value};
 use std::rc::Rc;
 
-/// The nodes that a turn may run, times the columns of a matrix.
+/// A limit on the work of one run: the nodes that it evaluates, times the columns of a matrix.
 const FUEL: usize = 1 << 22;
 
 const LOAD_CYCLES: u32 = 4;
@@ -320,7 +320,8 @@ impl Runner<'_> {
                 self.indexes.push((in_memory, index));
                 Known::new(input(inputs.entry(position)?.start), cycles)
             } else {
-                // What fails here may not fail once more is assumed of the state.
+                // An unknown index marks the outcome as not affine. The run still goes on, to find
+                // the bits of the state that are always zero: with those, a second run may succeed.
                 let entry = self.constant_entry(position, in_memory, &index);
                 self.indexes.extend(
                     entry

@@ -10,7 +10,7 @@
 
 use super::crc::{Crc, Order};
 use super::linear::{PartialMap, Shifts, apply};
-use super::{Checksum, Polynomial};
+use super::meaning::{Checksum, Polynomial};
 use isle_ir::eval::set_bits;
 
 /// One turn of a loop: the next state is `state * s ^ data * d ^ constant`.
@@ -31,7 +31,7 @@ pub struct Leftovers {
 }
 
 impl Leftovers {
-    /// None of `observed` is among them.
+    /// `state` has a column for each bit. The bits of `observed` index a table, so they always matter.
     pub fn of(state: &[u64], observed: u64) -> Self {
         let (mut bits, mut turns) = (0, 0);
         loop {
@@ -44,7 +44,8 @@ impl Leftovers {
         }
     }
 
-    /// How many turns put them right if they are cleared, where a turn can only set `written`.
+    /// How many turns the old loop must take to restore these bits after the prefix has cleared them.
+    /// It needs none if they are not among `written`, the bits that a turn can set.
     pub fn turns_to_mend(&self, written: u64) -> u32 {
         if written & self.bits == 0 {
             0

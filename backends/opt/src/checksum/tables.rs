@@ -14,8 +14,8 @@
 
 use super::crc::{Direction, Order};
 use super::linear::Shifts;
+use super::meaning::{Checksum, Polynomial, Tables};
 use super::solve::Leftovers;
-use super::{Checksum, Polynomial};
 use isle_ir::Type;
 use isle_ir::eval::set_bits;
 use std::ops::Range;
@@ -40,35 +40,7 @@ pub struct Lookup {
     pub entry: Range<usize>,
 }
 
-/// Tables of which each stands for `index_bits` more steps than the one before, as in slicing by 8.
-#[derive(Clone, Debug)]
-pub struct Tables {
-    /// Where the first lies, in bytes from the origin.
-    pub first: i64,
-    pub count: usize,
-    /// Bytes from each to the next.
-    pub spacing: i64,
-    /// The way that the state shifts. The data may be taken in the other.
-    pub direction: Direction,
-    pub index_bits: usize,
-    pub entry: Type,
-    /// How many bits of an entry the CRC has, and those of the others that must be zero.
-    pub width: u32,
-    pub zeros: u64,
-}
-
-impl Tables {
-    pub fn last(&self) -> i64 {
-        self.first + self.spacing * (self.count as i64 - 1)
-    }
-
-    /// The size of each.
-    pub fn bytes(&self) -> i64 {
-        i64::from(self.entry.bytes()) << self.index_bits
-    }
-}
-
-/// Every reading of the loop that holds. An 8-bit CRC looks the same in both directions.
+/// Every CRC that the loop is, given the right tables. An 8-bit CRC looks the same in both directions.
 pub fn solve(step: &StepWithLookups) -> Vec<Checksum> {
     let is_observed = |&bit: &usize| step.lookups.iter().any(|lookup| lookup.index[bit] != 0);
     let observed = (0..step.state_bits)

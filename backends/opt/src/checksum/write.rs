@@ -14,12 +14,13 @@
 use super::addresses::{Memory, sum_of};
 use super::audit::{Audit, check_variable, require_clear, require_in_heap};
 use super::crc::{Crc, Direction, Order};
+use super::find::ChecksumLoop;
 use super::linear::{Arrangement, Shifts};
+use super::meaning::{Checksum, Polynomial};
 use super::products::{
-    PAIR, Products, bytes_from, carry, lengthen, shuffle, vector_constant, with_lanes, xor,
+    BLOCK, PAIR, Products, bytes_from, carry, lengthen, shuffle, vector_constant, with_lanes, xor,
 };
 use super::reads::data_and_stores;
-use super::{BLOCK, Checksum, ChecksumLoop, Polynomial};
 use crate::prefix::{Prefix, Prefixes, Scalars, Stream};
 use isle_ir::{Function, IntCC, Node, Opcode, Type, Value};
 
@@ -122,6 +123,7 @@ impl ChecksumLoop {
         };
         let (indexes, others): (Vec<_>, Vec<_>) =
             stream.address.terms.iter().copied().partition(is_index);
+        // An address that is a fixed base plus a 32-bit index keeps that form: see `Memory`.
         let is_fixed = |term: &(Value, i64)| self.induction.step(term.0) == Some(0);
         let (base, start) = if indexes.len() == 1 && others.iter().all(is_fixed) {
             let base = sum_of(code, Type::I64, &others, offset.max(0));
@@ -184,7 +186,7 @@ impl Shifts {
     }
 }
 
-/// Writes the code for one reading of the loop.
+/// Writes the code for one of the CRCs that the loop may be.
 struct Folder<'a, 'b> {
     prefix: &'a mut Prefix<'b>,
     message: Message,

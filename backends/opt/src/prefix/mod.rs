@@ -137,7 +137,9 @@ impl Prefix<'_> {
     /// Steps the counters past all the turns that are left.
     pub fn skip_turns_left(&mut self) {
         for param in 0..self.code.state().len() {
-            if let Some(step) = self.code.induction.step(Value(param as u32)) {
+            // A parameter that never changes has the step 0, and need not be an integer.
+            let step = self.code.induction.step(Value(param as u32));
+            if let Some(step) = step.filter(|&step| step != 0) {
                 let counter = self.code.state()[param];
                 let turns = self.code.resize(self.left, self.code.type_of(counter));
                 let travel = self.code.with_constant(Opcode::Imul, turns, step);
