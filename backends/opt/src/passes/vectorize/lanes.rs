@@ -53,7 +53,8 @@ impl<'a, 'b> Lanes<'a, 'b> {
     /// How many parts a value has in lanes of this width.
     pub fn parts(&self, width: u32) -> Option<u32> {
         let bits = self.shape.lanes * width;
-        (bits % self.shape.bits == 0).then_some(bits / self.shape.bits)
+        bits.is_multiple_of(self.shape.bits)
+            .then_some(bits / self.shape.bits)
     }
 
     /// The low bits of the value, in lanes of integers or of its own type.
