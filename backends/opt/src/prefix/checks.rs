@@ -81,8 +81,16 @@ pub(crate) fn can_rule_out_faults(
             .iter()
             .any(|node| node.op.effects().writes())
     };
-    let is_safe =
-        loads.is_empty() || !stores() && loads.iter().all(|load| site(load) == site(&loads[0]));
+    // A `notrap` load may be safe only because an earlier one has not faulted.
+    let relies_on_order = || {
+        let accesses = streams.iter().flat_map(|stream| &stream.accesses);
+        let mut flags = accesses.map(|(access, _)| turn.code[access.inst].flags());
+        flags.any(|flags| flags.contains(MemFlags::NOTRAP) && !flags.contains(MemFlags::CAN_MOVE))
+    };
+    let is_safe = loads.is_empty()
+        || !stores()
+            && loads.iter().all(|load| site(load) == site(&loads[0]))
+            && !relies_on_order();
     is_safe.then_some(loads)
 }
 

@@ -300,6 +300,17 @@ fn traps_stay_where_they_were() {
         });
         suite.add(&body, spelling, cases);
     }
+    // With `a` outside the block, the load of `b` must not come first: it has no trap site.
+    for (flags, expected) in [("notrap", false), ("notrap can_move", true)] {
+        let code = format!(
+            "$x = load.i8 $a; $y = load.i8 {flags} $b; $z = bor $x, $y; $next = umin $total, $z"
+        );
+        let body = Body {
+            code,
+            ..named("minimum")
+        };
+        assert_eq!(is_vectorized(capable()[0], &body, faulting), expected);
+    }
     let (body, checked) = (
         named("add_words"),
         plain(Addressing::SignedIndex, Exit::Checked),
