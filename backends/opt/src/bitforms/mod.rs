@@ -28,9 +28,15 @@ use affine::{Affine, Affines};
 use blocks::Map;
 use isle_ir::{Function, Opcode, Type, Value};
 use program::{Machine, Program, cheapest, repeated};
+use rustc_hash::FxHashMap;
 
 /// A form reads at most so many values.
 const MAX_INPUTS: usize = 4;
+
+/// The search in one loop ends when its matrices have had so many blocks together. Each matrix counts
+/// as some more, for the work that it takes in any case. A dense one of 64 bits has 64.
+const MAX_BLOCKS: usize = 400;
+const BLOCKS_PER_MATRIX: usize = 12;
 
 /// An expression whose operations take no more work than this is left to the vectoriser.
 const TRIVIAL_WORK: u32 = 6;
@@ -100,6 +106,8 @@ pub(crate) fn find(body: &Function, turn: &[Value], support: &Support, bits: u32
         affines,
         is_needed,
         is_judged: vec![false; body.nodes.len()],
+        operations: FxHashMap::default(),
+        blocks_left: MAX_BLOCKS,
     };
     let mut forms = Vec::new();
     for &root in turn.iter().rev() {
@@ -126,6 +134,9 @@ struct Search<'a> {
     /// Whether the value is part of an expression that has been tried. Trying its parts too would
     /// take quadratic time.
     is_judged: Vec<bool>,
+    /// The forms of single operations.
+    operations: FxHashMap<Value, Option<Form>>,
+    blocks_left: usize,
 }
 
 impl Search<'_> {
@@ -150,12 +161,12 @@ impl Search<'_> {
         if price <= 256 * TRIVIAL_WORK * self.body[root].ty.bytes() {
             return None;
         }
-        let form = self.of_matrix(root, self.affines.derived(root)?);
+        let form = self.of_matrix(root, &self.affines.of(root), price);
         form.filter(|form| form.price() < price)
     }
 
     /// The price of vectorising one operation by itself.
-    fn price_alone(&self, value: Value) -> u32 {
+    fn price_alone(&mut self, value: Value) -> u32 {
         let node = &self.body[value];
         if needs_form(node.op) {
             return self
@@ -171,13 +182,18 @@ impl Search<'_> {
     }
 
     /// A form for one operation that needs one.
-    fn of_operation(&self, root: Value) -> Option<Form> {
-        let (body, node) = (self.body, &self.body[root]);
-        if !needs_form(node.op) {
-            return None;
+    fn of_operation(&mut self, root: Value) -> Option<Form> {
+        if needs_form(self.body[root].op) && !self.operations.contains_key(&root) {
+            let form = self.plan_operation(root);
+            self.operations.insert(root, form);
         }
+        self.operations.get(&root)?.clone()
+    }
+
+    fn plan_operation(&mut self, root: Value) -> Option<Form> {
+        let (body, node) = (self.body, &self.body[root]);
         if let Some(affine) = Affine::of_node(body, root, |x| Affine::input(x, body[x].ty.mask())) {
-            return self.of_matrix(root, &affine);
+            return self.of_matrix(root, &affine, u32::MAX);
         }
         if !matches!(node.op, Opcode::Clmul | Opcode::Clmulhi) {
             return None;
@@ -195,9 +211,17 @@ impl Search<'_> {
         Some(Form::new(root, factors.into(), node.ty, program))
     }
 
-    fn of_matrix(&self, root: Value, affine: &Affine) -> Option<Form> {
+    /// It gives up early if it is unlikely to beat the price `limit`.
+    fn of_matrix(&mut self, root: Value, affine: &Affine, limit: u32) -> Option<Form> {
         let (inputs, columns): (Vec<Value>, Vec<&[u64]>) = affine.parts().unzip();
         let lane = self.widest(self.body[root].ty, &inputs);
+        let map = Map::new(lane, &columns);
+        if 256 * planes::least_work(&map) * lane.bytes() >= limit {
+            return None;
+        }
+        self.blocks_left = self
+            .blocks_left
+            .checked_sub(BLOCKS_PER_MATRIX + map.terms.len())?;
         let program = plan(self.machine, lane, &columns, affine.matrix.constant)?;
         Some(Form::new(root, inputs, lane, program))
     }

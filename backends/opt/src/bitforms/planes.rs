@@ -19,23 +19,40 @@ pub fn plan(machine: Machine<'_>, map: &Map) -> Option<Program> {
     if let Some(twins) = map.twin_inputs() {
         return with_twins_merged(machine, map, twins);
     }
-    let direct = cheapest([by_blocks(machine, map), by_pairs(machine, map)]);
     // A target that cannot look up bytes has only slow shuffles.
     let can_unzip = map.bytes() > 1 && machine.has(Opcode::Swizzle, Type::I8);
     if !can_unzip || map.terms.is_empty() {
-        return direct;
+        return directly(machine, map);
     }
+    // Only the cut that looks best by itself is followed further, which keeps the search short.
     let mut sizes = vec![map.bytes() / 2, 1];
     sizes.dedup();
-    let choices = sizes
+    let cuts = sizes
         .iter()
         .flat_map(|&from| sizes.iter().map(move |&to| [from, to]));
-    let unzipped = choices.map(|sizes| unzipped(machine, map, sizes));
-    cheapest(
-        [direct, with_moves_apart(machine, map)]
-            .into_iter()
-            .chain(unzipped),
-    )
+    let priced = cuts.filter_map(|cut| Some((unzipped(machine, map, cut, directly)?.price(), cut)));
+    let cut = priced.min_by_key(|&(price, _)| price).map(|(_, cut)| cut);
+    cheapest([
+        directly(machine, map),
+        with_moves_apart(machine, map),
+        cut.and_then(|cut| unzipped(machine, map, cut, plan)),
+    ])
+}
+
+type Planner = fn(Machine<'_>, &Map) -> Option<Program>;
+
+fn directly(machine: Machine<'_>, map: &Map) -> Option<Program> {
+    cheapest([by_blocks(machine, map), by_pairs(machine, map)])
+}
+
+/// About the least work that a plan can take for one vector. Each block that is no plain move needs
+/// an operation and an xor, which serve all the bytes of a lane at best.
+pub fn least_work(map: &Map) -> u32 {
+    let blocks = map
+        .terms
+        .iter()
+        .filter(|term| term.block != Block::IDENTITY);
+    (4 * blocks.count() / map.bytes()) as u32
 }
 
 fn with_twins_merged(machine: Machine<'_>, map: &Map, [kept, twin]: [usize; 2]) -> Option<Program> {
@@ -67,8 +84,13 @@ fn with_moves_apart(machine: Machine<'_>, map: &Map) -> Option<Program> {
 }
 
 /// The sizes are those of the pieces into which the inputs and the outputs are cut.
-fn unzipped(machine: Machine<'_>, map: &Map, [from, to]: [usize; 2]) -> Option<Program> {
-    let halves = plan(machine, &map.halved(from, to))?;
+fn unzipped(
+    machine: Machine<'_>,
+    map: &Map,
+    [from, to]: [usize; 2],
+    planner: Planner,
+) -> Option<Program> {
+    let halves = planner(machine, &map.halved(from, to))?;
     Program::write(machine, map.inputs, 2 * halves.group, |draft, inputs| {
         let mut parts = Vec::new();
         for (input, parity) in inputs.iter().flat_map(|input| [(input, 0), (input, 1)]) {

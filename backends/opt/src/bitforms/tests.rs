@@ -278,3 +278,22 @@ fn forms_agree_with_the_scalar_code() {
     }
     assert!(found > 300, "only {found} forms were tried");
 }
+
+#[test]
+fn the_search_in_one_loop_is_bounded() {
+    let mut body = Function::default();
+    let mut x = body.push(Node::new(Param, I64, &[]));
+    let (factor, mut turn) = (
+        body.push(Node::constant(I64, 0x9e37_79b9_7f4a_7c15)),
+        Vec::new(),
+    );
+    for _ in 0..100 {
+        let product = body.push(Node::new(Clmul, I64, &[x, factor]));
+        x = body.push(Node::new(Iadd, I64, &[x, product]));
+        turn.extend([product, x]);
+    }
+    body.push(Node::new(Store, I64, &[x, x]));
+    // Each product has 36 blocks.
+    let forms = find(&body, &turn, &target(AVX2), 128);
+    assert!((1..=MAX_BLOCKS / 36).contains(&forms.len()));
+}
