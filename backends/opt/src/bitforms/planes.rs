@@ -59,9 +59,8 @@ fn with_twins_merged(machine: Machine<'_>, map: &Map, [kept, twin]: [usize; 2]) 
     let rest = plan(machine, &map.only(|term| term.from.vector != twin))?;
     Program::write(machine, map.inputs, rest.group, |draft, inputs| {
         let mut inputs = inputs.to_vec();
-        for n in 0..rest.group {
-            inputs[kept][n] = draft.xor(inputs[kept][n], inputs[twin][n]);
-        }
+        let pairs = inputs[kept].iter().zip(&inputs[twin]);
+        inputs[kept] = pairs.map(|(&x, &y)| draft.xor(x, y)).collect();
         draft.include(&rest, &inputs)
     })
 }
