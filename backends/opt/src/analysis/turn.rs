@@ -11,7 +11,7 @@
 
 use super::instructions;
 use crate::Flow;
-use isle_ir::{Block, Format, Function, IntCC, Node, Opcode, Span, Type, Value};
+use isle_ir::{Block, Edge, Format, Function, IntCC, Node, Opcode, Span, Type, Value};
 use rustc_hash::FxHashMap;
 
 const MAX_SMALL_NODES: u32 = 400;
@@ -56,13 +56,12 @@ type Way = (usize, Predicate);
 impl Turn {
     pub const MAX_NODES: usize = 1200;
 
-    /// The turns of the small loops that hold no others, and that are not cold.
+    /// The turns of the small loops that may walk through arrays, hold no others, and are not cold.
     pub fn all<'a>(function: &'a Function, flow: &'a Flow) -> impl Iterator<Item = Self> + 'a {
         let order = if flow.has_cycles { flow.order() } else { &[] };
         (0..order.len()).filter_map(move |start| {
             let (blocks, entry) = flow.innermost_loop(&order[start..])?;
-            let end = function[blocks[blocks.len() - 1]].body.end;
-            (end - function[blocks[0]].params.start <= MAX_SMALL_NODES).then_some(())?;
+            may_be_stream(function, flow, blocks).then_some(())?;
             Self::of(function, flow, blocks, entry)
         })
     }
@@ -353,6 +352,39 @@ fn can_copy(node: &Node) -> bool {
         Overflow | Carry => false,
         _ => !has_effect(node) && node.ty.is_basic() && node.op != Opcode::SelectSpectreGuard,
     }
+}
+
+/// Whether the innermost loop is small, and nothing that it loads goes into an address or decides an
+/// exit. This turns most loops down before anything is allocated for them.
+fn may_be_stream(function: &Function, flow: &Flow, blocks: &[Block]) -> bool {
+    let start = function[blocks[0]].params.start;
+    if function[blocks[blocks.len() - 1]].body.end - start > MAX_SMALL_NODES {
+        return false;
+    }
+    let mut is_data = [false; MAX_SMALL_NODES as usize];
+    let leaves = |edge: &Edge| flow.header(edge.block) != Some(blocks[0]);
+    for value in blocks
+        .iter()
+        .flat_map(|&block| function[block].body.values())
+    {
+        let node = &function[value];
+        let reads_data =
+            |operand: &Value| operand.0 >= start && is_data[(operand.0 - start) as usize];
+        let decisive = match node.op.format() {
+            Format::CondTrap => Some(0),
+            Format::Branch => function.edges[node.edges().range()]
+                .iter()
+                .any(leaves)
+                .then_some(0),
+            format => format.address_operand(),
+        };
+        if !can_copy(node) || decisive.is_some_and(|index| reads_data(&node.operand(index))) {
+            return false;
+        }
+        let is_loaded = node.op.effects().reads() || node.operands().iter().any(reads_data);
+        is_data[(value.0 - start) as usize] = is_loaded;
+    }
+    true
 }
 
 /// A quick test, which most loops that cannot be counted fail.

@@ -42,7 +42,9 @@ impl Plan {
         }
         let stores = induction.accesses.iter().filter(|access| access.is_store);
         let stores: Vec<Value> = stores.map(|access| access.inst).collect();
-        if stores.is_empty() && reductions.is_empty() {
+        if reductions.is_empty()
+            && (stores.is_empty() || is_short_copy(function, &turn, &stores, copies))
+        {
             return None;
         }
         let streams = Stream::all(&induction);
@@ -80,7 +82,9 @@ impl Plan {
         plan.scalar_work = cost::element_work(&plan, support);
         plan.ranges.update(function, &plan.turn, &plan.induction);
         let is_sound = |reduction: &Reduction| reduction.is_sound(&plan.ranges);
-        if !plan.reductions.iter().all(is_sound) || plan.is_futile(function) {
+        // A loop in which nothing varies raises a number to some power, most likely a small one.
+        let is_power = plan.stores.is_empty() && plan.order.is_empty();
+        if is_power || !plan.reductions.iter().all(is_sound) {
             return None;
         }
         if idioms::replace(&mut plan) {
@@ -103,19 +107,6 @@ impl Plan {
         self.sort()?;
         self.widths = Widths::of(self);
         Some(())
-    }
-
-    /// Whether the loop is of a kind that nearly always has few turns. A copy of several whole words
-    /// in each turn is a `memcpy` written by hand for short runs. Any copy that a compiler has left in a
-    /// large function is much the same, and would have all that function simplified again. A loop
-    /// in which nothing varies raises a number to a power.
-    fn is_futile(&self, function: &Function) -> bool {
-        let is_short_copy = |(value, bits)| {
-            self.source(value) == Source::Load
-                && (self.copies > 1 && bits == 64 || function.nodes.len() > LARGE_FUNCTION)
-        };
-        self.reductions.is_empty() && self.results().all(is_short_copy)
-            || self.stores.is_empty() && self.order.is_empty()
     }
 
     /// Sets `order`. It fails if a result depends on a total, which a trip has only in pieces, or if a
@@ -151,6 +142,18 @@ impl Plan {
         }
         Some(heights[value.index()]).filter(|&height| height < MAX_DEPTH)
     }
+}
+
+/// Whether the loop is a copy of a kind that nearly always has few turns. One that moves several whole
+/// words in each is a `memcpy` written by hand for short runs. Any that a compiler has left in a large
+/// function is much the same, and would have all that function simplified again.
+fn is_short_copy(function: &Function, turn: &Turn, stores: &[Value], copies: i64) -> bool {
+    stores.iter().all(|&store| {
+        let store = &turn.code[store];
+        let moves_words = copies > 1 && turn.code.access_type(store).bits() == 64;
+        turn.code[store.operand(0)].op.effects().reads()
+            && (moves_words || function.nodes.len() > LARGE_FUNCTION)
+    })
 }
 
 /// Every access must step by this many times its size, except for loads from one place.
