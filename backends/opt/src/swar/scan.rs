@@ -35,6 +35,15 @@ impl End {
         }
     }
 
+    /// The count of zeros at this end of `word`, if that is known.
+    pub fn zeros(self, ty: Type, word: Bits) -> Option<u32> {
+        let [most, least] = [word.min(), word.max()].map(|bits| match self {
+            Self::Low => bits.trailing_zeros().min(ty.bits()),
+            Self::High => bits.leading_zeros() - (64 - ty.bits()),
+        });
+        (most == least).then_some(most)
+    }
+
     /// Each class that `word` can be in, with its count of zeros.
     pub fn classes(self, ty: Type, word: Bits) -> impl Iterator<Item = (u32, Bits)> {
         (0..=ty.bits()).filter_map(move |zeros| {
@@ -188,13 +197,21 @@ pub fn formula(
     evaluator.reset();
     let known = evaluator.get(input);
     End::BOTH.into_iter().find_map(|end| {
-        let rows = end.classes(word, known).map(|(zeros, class)| {
+        let classes: Vec<(u32, Bits)> = end.classes(word, known).collect();
+        let mut row = |&(zeros, class): &(u32, Bits)| {
             evaluator.reset();
             evaluator.assume(input, class.tracked());
             let value = evaluator.look_back(root, MAX_DEPTH);
             fuel.burn_many(evaluator.steps())?;
             Some((zeros, value.as_constant()?))
-        });
-        Formula::fit(end, word, ty, &rows.collect::<Option<Vec<_>>>()?)
+        };
+        // Range checks are constant on each class too. Unlike a count, they seldom differ on three.
+        let nonzero = classes.partition_point(|class| class.0 < word.bits());
+        (nonzero >= MIN_CLASSES).then_some(())?;
+        let mut probe = |index: usize| row(&classes[index]).map(|row| row.1);
+        let (first, middle) = (probe(0)?, probe(nonzero / 2)?);
+        (first != middle && middle != probe(nonzero - 1)?).then_some(())?;
+        let rows: Vec<_> = classes.iter().map(row).collect::<Option<_>>()?;
+        Formula::fit(end, word, ty, &rows)
     })
 }

@@ -13,6 +13,7 @@ mod idle;
 mod ones;
 mod progression;
 mod scans;
+mod shortcut;
 
 pub use idle::Course;
 
@@ -253,8 +254,9 @@ impl<'a> PureLoop<'a> {
         self.extent.values().filter(escapes).collect()
     }
 
-    /// Whether the branches above the loop could lead to it, under the evaluator's assumptions.
-    fn may_be_entered(&self, evaluator: &mut Evaluator<'_>) -> bool {
+    /// Whether the branches above the loop could lead to it, under the evaluator's assumption about
+    /// `word`.
+    fn may_be_entered(&self, evaluator: &mut Evaluator<'_>, word: Value) -> bool {
         let cfg = &self.flow.cfg;
         let mut block = self.header();
         for _ in 0..MAX_GUARD_DISTANCE {
@@ -266,6 +268,9 @@ impl<'a> PureLoop<'a> {
                 _ => None,
             };
             block = cfg.dominator(block);
+            if self.function.terminator(block) < word {
+                break;
+            }
             if let Some(&(source, edge)) = only_way_in
                 && self
                     .way_out(evaluator, source)

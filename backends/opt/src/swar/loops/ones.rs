@@ -101,7 +101,7 @@ impl<'a> Ones<'a> {
             mask,
             ty,
             tests_last,
-            may_run_empty: tests_last && pure_loop.may_be_entered(evaluator),
+            may_run_empty: tests_last && pure_loop.may_be_entered(evaluator, initial),
         })
     }
 

@@ -44,7 +44,8 @@ impl Progression {
             Opcode::Iadd => total & ty.mask(),
             Opcode::Bxor => self.amount * u64::from(turns % 2),
             _ if total < ty.bits().into() => total,
-            _ => return Bits::any(ty),
+            Opcode::Sshr => (ty.bits() - 1).into(),
+            _ => return Bits::constant(0),
         };
         let operands = [initial, Bits::constant(operand), Bits::constant(0)];
         transfer(&Node::new(self.op, ty, &[]), ty, operands)

@@ -7,6 +7,7 @@
 //! The loop is run to its end once for each [class](crate::swar::scan) of the word. Each value that
 //! it leaves must fit a formula, or be a progression whose number of turns does.
 
+use super::shortcut::Shortcut;
 use super::{Drafts, LastUsers, PureLoop, Solution, Way};
 use crate::analysis::instructions;
 use crate::swar::bits::{Bits, Evaluator};
@@ -86,14 +87,24 @@ impl PureLoop<'_> {
         evaluator.reset();
         let ty = self.function[word].ty;
         let classes: Vec<(u32, Bits)> = end.classes(ty, evaluator.get(word)).collect();
+        let mut shortcut = Shortcut::new(self, word, end);
         // Gives nothing for a class that cannot reach the loop, and then nothing for a failed run.
         let mut run = |&(zeros, class): &(u32, Bits)| {
+            let skipped = (shortcut.as_mut()).map_or(0, |shortcut| {
+                shortcut.sure_turns(evaluator, zeros, MAX_TURNS)
+            });
             evaluator.reset();
             evaluator.assume(word, class.tracked());
-            (self.may_be_entered(evaluator)).then(|| self.run(evaluator, zeros, class.max() == 0))
+            self.may_be_entered(evaluator, word).then(|| {
+                match &shortcut {
+                    Some(shortcut) if skipped > 0 => shortcut.skip(evaluator, skipped),
+                    _ => self.pass(evaluator, self.entry),
+                }
+                self.run(evaluator, zeros, skipped, class.max() == 0)
+            })
         };
 
-        // Running every class takes quadratic time, so first see on three that the turns grow evenly.
+        // Running every class is slow, so first see on three that the turns grow evenly.
         // A loop that counts up to the word fails soonest on a small one with open bits.
         let nonzero = &classes[..classes.partition_point(|class| class.0 < ty.bits())];
         if end == End::High {
@@ -108,11 +119,16 @@ impl PureLoop<'_> {
         classes.iter().filter_map(run).collect()
     }
 
-    fn run(&self, evaluator: &mut Evaluator<'_>, zeros: u32, may_be_endless: bool) -> Option<Run> {
-        let (mut edge, mut turns) = (self.entry, 0);
+    /// Finishes a run from the header, whose parameters are set as they are after `turns` turns.
+    fn run(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        zeros: u32,
+        mut turns: u32,
+        may_be_endless: bool,
+    ) -> Option<Run> {
         let stops = loop {
-            self.pass(evaluator, edge);
-            edge = self.run_turn(evaluator, None)?;
+            let edge = self.run_turn(evaluator, None)?;
             if self.leaves_by(edge) {
                 break self.stops(evaluator, edge);
             }
@@ -121,6 +137,7 @@ impl PureLoop<'_> {
                 (may_be_endless && self.is_endless(evaluator, edge)).then_some(())?;
                 break Vec::new();
             }
+            self.pass(evaluator, edge);
         };
         let values = self.extent.values();
         Some(Run {
