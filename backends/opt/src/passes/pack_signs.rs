@@ -25,6 +25,10 @@ const MAX_TEST_DEPTH: u32 = 24;
 
 pub fn run(job: &mut Job<'_>) {
     let body = job.body.function();
+    // Most functions have none, and one pass over all nodes is quicker than one for each block.
+    if !body.nodes.iter().any(|node| may_gather(body, node)) {
+        return;
+    }
     let has_gathers = |nodes: &Span| {
         let mut gathers = body.nodes[nodes.range()].iter().filter(|node| may_gather(body, node));
         nodes.len() <= MAX_BLOCK_NODES && gathers.nth(1).is_some()

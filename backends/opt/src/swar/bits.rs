@@ -136,7 +136,7 @@ pub fn transfer(node: &Node, from: Type, [x, y, z]: [Bits; 3]) -> Bits {
         Some(false) => no,
         None => yes.either(no),
     };
-    let extremes = || [x.min(), x.max()].map(|x| meaning(node, from, [x, y.min(), 0]));
+    let at = |x: u64| meaning(node, from, [x, y.min(), 0]);
     let result = match node.op {
         Band => x.and(y),
         Bor => x.or(y),
@@ -156,11 +156,10 @@ pub fn transfer(node: &Node, from: Type, [x, y, z]: [Bits; 3]) -> Bits {
         Ishl | Ushr | Sshr | Rotl | Rotr | Sextend | Bswap | Bitrev
             if y.as_constant().is_some() =>
         {
-            let [sure, possible] = extremes();
-            Bits::between(sure, possible)
+            Bits::between(at(x.min()), at(x.max()))
         }
         // Setting a bit never raises these counts.
-        Ctz | Clz if extremes()[0] == extremes()[1] => Bits::constant(extremes()[0]),
+        Ctz | Clz if at(x.min()) == at(x.max()) => Bits::constant(at(x.min())),
         _ => Bits::any(node.ty),
     };
     result.and(ones)

@@ -43,7 +43,7 @@ use graph::{Edits, Graph};
 use isle_ir::Tracer;
 use isle_ir::{Block, Function, Opcode, Span, Value};
 use matrix::Matrix;
-use survey::{Survey, is_followed};
+use survey::{Survey, is_condition, is_followed};
 
 /// How many values are considered as a root's input. Matrices are made for a few of the farthest,
 /// and for all the nearest.
@@ -160,7 +160,7 @@ impl Search<'_> {
                     .take_while(|_| self.fuel.burn().is_some()),
             );
         }
-        let first_scanned = match outline.may_scan() {
+        let first_scanned = match outline.may_scan() && !is_condition(self.code.body, root) {
             true => inputs.partition_point(|&input| self.survey[input].may_scan()),
             false => inputs.len(),
         };
@@ -225,11 +225,13 @@ impl Search<'_> {
     }
 
     /// The affine form `id` of `root` without the bits that nothing reads, if it has any. Only steps
-    /// that test single bits, as a CRC's do, are worth finding that out for.
+    /// that test single bits and copy them to several places, as a CRC's do, are worth finding that
+    /// out for.
     fn without_leftovers(&mut self, root: Value, id: MatrixId) -> Option<Matrix> {
         let body = self.code.body;
         (self.survey[root].tests_many_bits() && self.forms[id].varying_bits() > 0xff)
             .then_some(())?;
+        (self.forms[id].columns().iter()).find(|column| column.count_ones() > 1)?;
         if self.demanded.is_empty() {
             self.demanded = demand::demanded_bits(body);
         }

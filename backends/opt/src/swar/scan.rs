@@ -197,7 +197,6 @@ pub fn formula(
     evaluator.reset();
     let known = evaluator.get(input);
     End::BOTH.into_iter().find_map(|end| {
-        let classes: Vec<(u32, Bits)> = end.classes(word, known).collect();
         let mut row = |&(zeros, class): &(u32, Bits)| {
             evaluator.reset();
             evaluator.assume(input, class.tracked());
@@ -206,11 +205,12 @@ pub fn formula(
             Some((zeros, value.as_constant()?))
         };
         // Range checks are constant on each class too. Unlike a count, they seldom differ on three.
+        let first = row(&end.classes(word, known).next()?)?.1;
+        let classes: Vec<(u32, Bits)> = end.classes(word, known).collect();
         let nonzero = classes.partition_point(|class| class.0 < word.bits());
         (nonzero >= MIN_CLASSES).then_some(())?;
-        let mut probe = |index: usize| row(&classes[index]).map(|row| row.1);
-        let (first, middle) = (probe(0)?, probe(nonzero / 2)?);
-        (first != middle && middle != probe(nonzero - 1)?).then_some(())?;
+        let middle = row(&classes[nonzero / 2])?.1;
+        (first != middle && middle != row(&classes[nonzero - 1])?.1).then_some(())?;
         let rows: Vec<_> = classes.iter().map(row).collect::<Option<_>>()?;
         Formula::fit(end, word, ty, &rows)
     })

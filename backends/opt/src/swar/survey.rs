@@ -217,6 +217,24 @@ fn tests_one_bit(body: &Function, node: &Node) -> bool {
     }
 }
 
+/// Whether `value` is a comparison, or joins comparisons. With only two values, it is no count.
+pub fn is_condition(body: &Function, value: Value) -> bool {
+    let node = &body[value];
+    match node.op {
+        Opcode::Band | Opcode::Bor | Opcode::Uextend => {
+            (node.operands().iter()).all(|&operand| body[operand].op == Opcode::Icmp)
+        }
+        op => op == Opcode::Icmp,
+    }
+}
+
+/// Whether the node multiplies a number rather than a bit, as a division by a constant does.
+#[inline]
+fn scales_number(body: &Function, node: &Node) -> bool {
+    use Opcode::*;
+    node.op == Imul && matches!(body[node.operand(0)].op, Iadd | Isub | Sextend)
+}
+
 /// Whether the node is one that hashes use: a shift, an xor or an addition, unless it joins the two
 /// halves of a rotate.
 #[inline]
@@ -266,7 +284,7 @@ impl Survey {
             if is_seed(node)
                 || is_promising(0)
                 || is_promising(1)
-                || node.op.arity() == 3 && is_promising(2)
+                || matches!(node.op, Select | Bitselect) && is_promising(2)
             {
                 if self.can_defer(body, node) {
                     self.states[value.index()] = State::Deferred;
@@ -422,6 +440,9 @@ impl Survey {
         };
         if joins && !(is_mixed && matches!(node.op, Bor | Bxor | Iadd)) {
             outline.loads = 0;
+        }
+        if scales_number(body, node) {
+            (outline.tests, outline.is_interleaved) = (0, false);
         }
         if is_mixed {
             let keeps_tests = match node.op {

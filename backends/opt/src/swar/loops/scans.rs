@@ -71,19 +71,28 @@ impl PureLoop<'_> {
         let words = words.filter(|&word| self.is_steered_by(word));
         let mut attempts = words.flat_map(|word| End::BOTH.map(|end| (word, end)));
         attempts.find_map(|(word, end)| {
-            let runs = self.runs(evaluator, word, end)?;
-            let writer = Writer {
-                pure_loop: self,
-                word,
-                end,
-                drafts: Drafts::new(self.function),
-            };
-            writer.solution(&runs, users)
+            let runs = self.runs(evaluator, word, end, users)?;
+            self.writer(word, end).solution(&runs, users)
         })
     }
 
+    fn writer(&self, word: Value, end: End) -> Writer<'_> {
+        Writer {
+            pure_loop: self,
+            word,
+            end,
+            drafts: Drafts::new(self.function),
+        }
+    }
+
     /// A run for each class of `word` that can reach the loop, in order.
-    fn runs(&self, evaluator: &mut Evaluator<'_>, word: Value, end: End) -> Option<Vec<Run>> {
+    fn runs(
+        &self,
+        evaluator: &mut Evaluator<'_>,
+        word: Value,
+        end: End,
+        users: &LastUsers,
+    ) -> Option<Vec<Run>> {
         evaluator.reset();
         let ty = self.function[word].ty;
         let classes: Vec<(u32, Bits)> = end.classes(ty, evaluator.get(word)).collect();
@@ -111,6 +120,11 @@ impl PureLoop<'_> {
             nonzero.iter().rev().skip(2).find_map(&mut run)??;
         }
         let first = nonzero.iter().find_map(&mut run)??;
+        // With one exit, results that cannot be written for one run cannot be written for all.
+        if self.only_exit().is_some() {
+            self.writer(word, end)
+                .solution(std::slice::from_ref(&first), users)?;
+        }
         let last = nonzero.iter().rev().find_map(&mut run)??;
         let mut later = (nonzero.iter()).filter(|class| 2 * class.0 >= first.zeros + last.zeros);
         let middle = later.find_map(&mut run)??;
