@@ -14,17 +14,17 @@ fn measure(shape: &Shape, arch: Arch, optimize: bool) {
         optimize,
         ..Options::default()
     };
-    let texts = [shape.full_size, shape.full_size / 10].map(|size| shape.text(size));
-    let least = least_of_rounds(3, texts.len(), |size| {
+    // The small one goes first, or it would run in memory that the large one has already mapped.
+    let [tenth, full] = [shape.full_size / 10, shape.full_size].map(|size| {
+        let text = shape.text(size);
         let compile = || {
-            let module = ir::parse(&texts[size]).unwrap();
+            let module = ir::parse(&text).unwrap();
             Compiler::new(Cpu::baseline(arch), options)
                 .compile_module(&module)
                 .unwrap()
         };
-        [time(1, compile).as_secs_f64() * 1e3]
+        least_of_rounds(3, 1, |_| [time(1, compile).as_secs_f64() * 1e3])[0][0]
     });
-    let ([full], [tenth]) = (least[0], least[1]);
     println!("{full} {} {}", full / tenth, peak_mebibytes());
 }
 
