@@ -44,7 +44,7 @@ pub struct Subject {
 struct StateUses {
     /// That spec names the state, and does not always modify it.
     readers: FxHashSet<TermId>,
-    /// That spec names the state other than to say how it modifies it.
+    /// That spec does more with the state than raise it, as a flag.
     observers: FxHashSet<TermId>,
     /// That spec is a constructor's, and modifies the state.
     writers: FxHashSet<TermId>,
@@ -68,6 +68,11 @@ impl Subject {
             });
         }
         program.rules = rules;
+        for (id, term) in program.terms.iter() {
+            for &step in term.rewrite().iter().flat_map(|rewrite| &rewrite.steps) {
+                callers.entry(step).or_default().insert(id);
+            }
+        }
 
         let mut users = callers.clone();
         for (_, rule) in program.rules.iter() {
@@ -135,10 +140,6 @@ impl Subject {
 
     pub(crate) fn is_modified(&self, state: usize) -> bool {
         self.states[state].is_modified
-    }
-
-    pub(crate) fn may_modify(&self, term: TermId, state: usize) -> bool {
-        self.states[state].writers.contains(&term)
     }
 
     pub(crate) fn may_read(&self, term: TermId, state: usize) -> bool {
@@ -225,6 +226,12 @@ impl Subject {
     /// Whether every model is that of a real value, since the type is made of exact ones alone.
     pub(crate) fn is_transparent(&self, id: TypeId) -> bool {
         self.shows(id, &self.specs.models[id])
+    }
+
+    /// Whether the rules cannot see into the type's values, and its model only describes them.
+    pub(crate) fn is_hosts_own(&self, id: TypeId) -> bool {
+        let has_fields = self.program.types[id].is_data() && !self.specs.remodelled.contains(&id);
+        !has_fields && !self.is_transparent(id)
     }
 
     fn shows(&self, id: TypeId, model: &Model) -> bool {

@@ -245,8 +245,12 @@ impl<'s> Explorer<'s> {
                 return Vec::new();
             }
         }
-        // A spec holds of a term's rules only where they are proved.
-        let follows_rules = is_chained || has_rules && self.proved_results(call).is_empty();
+        // A spec holds of a term's rules only where they are proved. That may depend on the width of
+        // the result, which is not known when a `match` is tested.
+        let has_open_result = self.specs.models[self.program.terms[call.id].result].is_open();
+        let matches_too_soon = has_open_result && call.spec.matches.is_some();
+        let follows_rules =
+            is_chained || has_rules && (matches_too_soon || self.proved_results(call).is_empty());
         let mut outcomes = Vec::new();
         for (path, scope) in self.scope_of(call, follows_rules, path) {
             let before = call

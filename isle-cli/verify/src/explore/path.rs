@@ -64,9 +64,9 @@ pub struct Path<'s> {
     pub states: Vec<Value<'s>>,
     /// States, each with a condition under which a call modified it.
     pub modified: Vec<(usize, Term)>,
-    /// The states that a call has looked at without modifying them.
+    /// The states that no later call may modify, since something has used their values.
     pub read: Vec<usize>,
-    /// The states that a constructor was the first to modify.
+    /// The states that a constructor has modified.
     pub written: Vec<usize>,
     /// The rules of helpers that fired.
     pub helpers: Vec<RuleId>,
@@ -105,6 +105,7 @@ impl<'s> Path<'s> {
             states: self.states.clone(),
             modified: self.modified.clone(),
             read: self.read.clone(),
+            written: self.written.clone(),
             calls: self.calls,
             ..self.summary()
         }

@@ -331,7 +331,7 @@ impl<'s> Explorer<'s> {
         let leaves_blanks = freedom.blanks
             && call.given.is_none()
             && is_extern
-            && !self.subject.is_transparent(output_types[0]);
+            && self.subject.is_hosts_own(output_types[0]);
         let mut outcomes = Vec::new();
         for (index, attempt) in attempts.into_iter().enumerate() {
             let choice = choice.map(|choice| (choice, index));

@@ -33,6 +33,8 @@ impl<'s> Explorer<'s> {
             .iter()
             .map(|state| Value::any(&state.model, &mut self.terms))
             .collect();
+        let tests = spec.requires.iter().chain(spec.matches.iter().flatten());
+        start.read = self.specs.states_named(tests.collect());
         for instance in self.instances(rule, spec, &frames) {
             let scope = Scope::before(
                 spec.names().zip(instance.args.iter().cloned()),

@@ -45,7 +45,10 @@ impl<'s> Explorer<'s> {
             return Vec::new();
         }
         let is_out_of_order = |&&(state, _): &&(usize, _)| {
-            self.specs.states[state].sequential || path.read.contains(&state)
+            let overwrites = call.role == Role::Constructor && spec.observed.contains(&state);
+            self.specs.states[state].sequential
+                || path.read.contains(&state)
+                || overwrites && path.written.contains(&state)
         };
         if let Some(&(state, _)) = spec.modifies.iter().find(is_out_of_order) {
             let state = &self.specs.states[state].name;
@@ -151,10 +154,11 @@ impl<'s> Explorer<'s> {
             path.blanks = self.blanks_for(call, path);
         }
         for (state, name) in &call.spec.modifies {
-            if call.role == Role::Constructor
-                && path.modified.iter().all(|(other, _)| other != state)
-            {
+            if call.role == Role::Constructor {
                 path.written.push(*state);
+                // Only a flag that is raised can be modified again.
+                path.read
+                    .extend(call.spec.observed.contains(state).then_some(*state));
             }
             let condition = if name.is_some() {
                 self.terms.fresh(Sort::Bool)
@@ -177,11 +181,8 @@ impl<'s> Explorer<'s> {
         let (state, spec) = (&self.specs.states[index], &self.specs.terms[&self.root]);
         // A term that modifies a state may be called beside others that do.
         let is_shared = self.subject.is_called(self.root) && spec.is_modifier_of(index);
-        // Each result of a `multi` term starts from the state that the last one left.
-        let is_inherited =
-            self.program.terms[self.root].flags.multi && self.subject.may_modify(self.root, index);
         let default = state.default.as_ref();
-        default.filter(|_| !state.sequential && !is_shared && !is_inherited)
+        default.filter(|_| !state.sequential && !is_shared)
     }
 
     /// For a callee's `require`, assumes the default of each state that it names and no call has yet modified.

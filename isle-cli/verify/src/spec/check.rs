@@ -203,19 +203,28 @@ impl Specs {
         Ok(())
     }
 
-    /// A spec says how it modifies a state in any clause, or if that has a condition, in `(=> condition ...)`.
+    /// The states that the spec names or modifies, other than as flags that it only raises. Raising a
+    /// flag commutes with raising it again, and any other use of a state depends on the order of calls.
     fn observed(&self, spec: &Spec, named: &[usize]) -> Vec<usize> {
-        let is_observed = |state: &usize| match spec.modifies.iter().find(|(own, _)| own == state) {
-            None => true,
-            Some((_, None)) => false,
-            Some((_, Some(condition))) => {
-                let others = spec
-                    .clauses()
-                    .filter(|clause| !clause.has_premise(condition));
-                self.states_named(others.collect()).contains(state)
-            }
+        let only_raises = |&(state, ref condition): &(usize, Option<String>)| {
+            let name = &self.states[state].name;
+            let mut mentions = spec
+                .clauses()
+                .filter(|&clause| self.states_named(vec![clause]).contains(&state));
+            named.contains(&state)
+                && !spec.params.contains(name)
+                && mentions.all(|clause| {
+                    clause
+                        .conclusion(condition.as_deref())
+                        .is_some_and(|flag| flag.is_variable(name))
+                })
         };
-        named.iter().copied().filter(is_observed).collect()
+        let raised = spec.modifies.iter().filter(|own| only_raises(own));
+        let raised: Vec<usize> = raised.map(|&(state, _)| state).collect();
+        let is_used = |state: &usize| named.contains(state) || spec.is_modifier_of(*state);
+        (0..self.states.len())
+            .filter(|state| is_used(state) && !raised.contains(state))
+            .collect()
     }
 
     pub(crate) fn states_named<'a>(&'a self, mut pending: Vec<&'a Expr>) -> Vec<usize> {

@@ -182,9 +182,17 @@ impl Expr {
         }
     }
 
-    /// Whether it is `(=> name ...)`.
-    pub fn has_premise(&self, name: &str) -> bool {
-        matches!(&self.kind, Kind::Call(Operator::Implies, operands) if operands[0].is_variable(name))
+    /// `E`, if this is `(=> premise E)`. Without a premise, the expression itself.
+    pub fn conclusion(&self, premise: Option<&str>) -> Option<&Expr> {
+        match (&self.kind, premise) {
+            (_, None) => Some(self),
+            (Kind::Call(Operator::Implies, operands), Some(name))
+                if operands.len() == 2 && operands[0].is_variable(name) =>
+            {
+                Some(&operands[1])
+            }
+            _ => None,
+        }
     }
 
     /// The operands of an `and`, and nothing for any other expression.

@@ -45,7 +45,7 @@ pub struct Spec {
     pub updates: Vec<usize>,
     /// The states that its clauses name, through macros too.
     pub states: Vec<usize>,
-    /// Those of them that it names other than to say how it modifies them.
+    /// The states that it names or modifies, other than as flags that it only raises.
     pub observed: Vec<usize>,
     /// Why it has a meaning at no width at all, if so.
     pub ill_typed: Option<Gap>,

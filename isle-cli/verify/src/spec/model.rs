@@ -157,9 +157,10 @@ impl Model {
     pub fn refines(&self, own: &Model) -> bool {
         match (self, own) {
             (Model::Bits(shape), Model::Bits(expected)) => shape == expected,
+            (Model::Size(size), Model::Size(expected)) => size == expected,
             (Model::Bits(_) | Model::AnyBits(_), Model::AnyBits(_))
             | (Model::Bool, Model::Bool)
-            | (Model::Int | Model::Size(_), Model::Int | Model::Size(_))
+            | (Model::Int, Model::Int | Model::Size(_))
             | (Model::Opaque, Model::Opaque) => true,
             (Model::Enum(ty, _), Model::Enum(expected, _)) => ty == expected,
             (Model::Struct(fields), Model::Struct(expected)) => {
