@@ -66,8 +66,8 @@ pub struct Path<'s> {
     pub modified: Vec<(usize, Term)>,
     /// The states that no later call may modify, since something has used their values.
     pub read: Vec<usize>,
-    /// The states that a constructor has modified.
-    pub written: Vec<usize>,
+    /// The states that a constructor has modified, and whether it was the first call to do so.
+    pub written: Vec<(usize, bool)>,
     /// The rules of helpers that fired.
     pub helpers: Vec<RuleId>,
     /// For each call that could give a result of several widths: its number, and the one taken.
@@ -150,7 +150,8 @@ impl<'s> Path<'s> {
                     continue;
                 }
                 Reading::Defines(variable, value) => {
-                    if !is_free(variable) {
+                    // A blank that gives another its value has been used, and cannot be defined later.
+                    if !is_free(variable) || self.blanks.contains(&variable) {
                         self.freeze(term, terms);
                     }
                     self.blanks.retain(|&blank| blank != variable);

@@ -35,14 +35,15 @@ impl<'s> Explorer<'s> {
     ) -> Outcomes<'s> {
         let (mut pending, mut outcomes) = (vec![path], Vec::new());
         while let Some(mut path) = pending.pop().filter(|_| self.proceed()) {
+            let horizon = self.terms.horizon();
             let freedom = Freedom {
-                outputs: Some(self.terms.horizon()),
+                outputs: Some(horizon),
                 blanks: self.may_write(call),
             };
             let attempts = self
                 .sizes(call, &path, scope)
                 .and_then(|sizes| Ok((self.attempts(call, &path, scope, &sizes, freedom)?, sizes)));
-            match attempts {
+            match attempts.map_err(|gap| self.unless_split_is_futile(&path, gap, horizon)) {
                 Ok((attempts, sizes)) => {
                     if let Some(attempt) = attempts.iter().flat_map(|attempt| &attempt.paths).next()
                     {
@@ -223,6 +224,20 @@ impl<'s> Explorer<'s> {
                         pending.extend(cases);
                         attempt.gaps.extend(rest.map(|rest| (rest, gap)));
                     }
+                    // Widths that are well typed for some variants are not ruled out by one branch.
+                    (GapKind::Mismatch, _)
+                        if gap.is_guarded
+                            && is_open
+                            && self.is_admitted(call, &attempt.outputs) =>
+                    {
+                        attempt.gaps.push((
+                            path,
+                            Gap {
+                                kind: GapKind::Unsupported,
+                                ..gap
+                            },
+                        ))
+                    }
                     (GapKind::Mismatch, _) if is_open => attempt.misfit = Some(gap),
                     _ => attempt.gaps.push((path, gap)),
                 }
@@ -236,6 +251,24 @@ impl<'s> Explorer<'s> {
             return Err(self.unlisted_widths(call, gap.span));
         }
         Ok(attempt)
+    }
+
+    /// Whether the spec is well typed for outputs of these widths, with nothing known of the inputs' values.
+    fn is_admitted(&mut self, call: &Call<'_, 's>, outputs: &[Value<'s>]) -> bool {
+        let mut forget = |term| self.terms.fresh(self.terms.sort(term));
+        let inputs: Vec<_> = call
+            .inputs
+            .iter()
+            .map(|input| input.map(&mut forget))
+            .collect();
+        let values = match call.role {
+            Role::Constructor => [&inputs, outputs].concat(),
+            Role::Extractor => [outputs, &inputs].concat(),
+        };
+        let typing = self
+            .specs
+            .typing(self.program, call.spec, &values, &mut self.terms);
+        typing.is_ok()
     }
 
     /// Whether what the pattern matches is made by a constructor with the same spec.

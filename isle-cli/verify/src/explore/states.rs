@@ -48,7 +48,7 @@ impl<'s> Explorer<'s> {
             let overwrites = call.role == Role::Constructor && spec.observed.contains(&state);
             self.specs.states[state].sequential
                 || path.read.contains(&state)
-                || overwrites && path.written.contains(&state)
+                || overwrites && path.written.iter().any(|&(own, _)| own == state)
         };
         if let Some(&(state, _)) = spec.modifies.iter().find(is_out_of_order) {
             let state = &self.specs.states[state].name;
@@ -155,7 +155,8 @@ impl<'s> Explorer<'s> {
         }
         for (state, name) in &call.spec.modifies {
             if call.role == Role::Constructor {
-                path.written.push(*state);
+                let is_first = path.modified.iter().all(|(other, _)| other != state);
+                path.written.push((*state, is_first));
                 // Only a flag that is raised can be modified again.
                 path.read
                     .extend(call.spec.observed.contains(state).then_some(*state));
@@ -223,7 +224,7 @@ impl<'s> Explorer<'s> {
                         outputs: Some(self.terms.horizon()),
                         blanks: true,
                     };
-                    if path.written.contains(&index) {
+                    if path.written.contains(&(index, true)) {
                         let holds = path.resolve(holds, &mut self.terms);
                         let condition = self.can_be_met(&path, &[&[holds]], freedom, &path.blanks);
                         let message = format!(

@@ -23,6 +23,8 @@ pub struct Gap {
     pub kind: GapKind,
     pub message: String,
     pub span: Span,
+    /// It is in a branch that only some values take.
+    pub is_guarded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -44,6 +46,7 @@ impl Gap {
             kind,
             message: message.into(),
             span,
+            is_guarded: false,
         }
     }
 }
@@ -254,7 +257,10 @@ impl<'e, 's> Evaluator<'e, 's> {
                 kind: GapKind::NeedsConstant(condition),
                 ..gap
             },
-            _ => gap,
+            _ => Gap {
+                is_guarded: gap.is_guarded || self.terms.value(condition).is_none(),
+                ..gap
+            },
         }
     }
 
@@ -602,8 +608,14 @@ impl<'e, 's> Evaluator<'e, 's> {
                 break;
             };
             let (condition, index) = self.is_variant(&value, name, subject.span)?;
-            let found = value.variant_fields(index).len();
-            if found > 0 && ![0, found].contains(&arm.fields.len()) {
+            let found = match value {
+                Value::Enum(ty, ..) => self.program.terms
+                    [self.program.types[ty].variants()[index as usize]]
+                    .params
+                    .len(),
+                _ => 0,
+            };
+            if ![0, found].contains(&arm.fields.len()) {
                 let message = format!(
                     "`{}` has {found} fields, not {}",
                     name.text,

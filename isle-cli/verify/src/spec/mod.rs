@@ -124,7 +124,7 @@ pub struct Specs {
     pub(crate) states: Vec<State>,
     pub(crate) term_attributes: FxHashMap<TermId, Attributes>,
     pub(crate) rule_attributes: FxHashMap<String, Attributes>,
-    /// Some spec can tell a vector from a scalar of its width.
+    /// What [`Specs::speaks_of_lanes`] says.
     has_lanes: bool,
     macros: FxHashMap<String, (Vec<String>, Expr)>,
     /// By their names without the type.
@@ -139,7 +139,7 @@ impl Specs {
     /// Reads and type-checks the specifications among the sources. Faults go in its diagnostics.
     pub fn read(sources: &Sources, program: &Program, options: &Options) -> Specs {
         let mut specs = read::read(sources, program);
-        specs.has_lanes = specs.terms.values().any(|spec| specs.speaks_of_lanes(spec));
+        specs.has_lanes = specs.speaks_of_lanes();
         check::check(&mut specs, program);
         let mut diagnostics = std::mem::take(&mut specs.diagnostics);
         isle_sema::lints::apply_levels(program, options, &mut diagnostics);

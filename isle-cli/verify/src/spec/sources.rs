@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::expr::Kind;
 use super::operators::Operator;
-use super::{Expr, Model, Size, Spec, Specs};
+use super::{Expr, Model, Spec, Specs};
 
 /// A parameter or `result`, then the fields that lead to a part of it.
 type Part<'s> = Vec<&'s str>;
@@ -45,11 +45,13 @@ impl Specs {
                 && self.states_named(vec![expr]).is_empty()
                 && !self.uses(expr, |kind| matches!(kind, Kind::With(..)))
         };
-        let gives_lanes = |of: &Expr| {
-            let mut equations = spec.provides.iter().filter_map(Expr::size_equation);
-            equations.any(|own| {
-                own.size == Size::Lanes && part(own.of) == part(of) && is_of_inputs(own.value)
-            })
+        // Where lanes matter, only an `=` of two variables that are bit vectors gives them the same lanes.
+        let gives_lanes = |side: &Expr| {
+            let mut outputs = names.iter().zip(models);
+            matches!(side.kind, Kind::Var(_))
+                && outputs.all(|(name, model)| {
+                    !side.is_variable(name) || matches!(model, Model::AnyBits(_) | Model::Bits(_))
+                })
         };
 
         // Each group has one width, and the source of that if it has one.
@@ -66,17 +68,18 @@ impl Specs {
             let measured: Vec<&Expr> = sides
                 .iter()
                 .filter_map(|side| match &side.kind {
-                    Kind::Call(Operator::WidthOf, of) if is_equation => Some(&of[0]),
+                    Kind::Call(Operator::WidthOf, of) if is_equation && !self.has_lanes => {
+                        Some(&of[0])
+                    }
                     _ => None,
                 })
-                .filter(|of| !self.has_lanes || gives_lanes(of))
                 .collect();
             groups.push(if measured.is_empty() {
-                // Where lanes matter, only an `=` of two variables says that they have the same.
-                let are_variables = sides.iter().all(|side| matches!(side.kind, Kind::Var(_)));
                 let alike: Vec<&Expr> = match (self.has_lanes, operator) {
                     (false, _) => sides.iter().flat_map(operands_of_one_width).collect(),
-                    (true, Operator::Equal) if are_variables => sides.iter().collect(),
+                    (true, Operator::Equal) if sides.iter().all(gives_lanes) => {
+                        sides.iter().collect()
+                    }
                     (true, _) => continue,
                 };
                 let source = alike.iter().copied().find(|expr| is_of_inputs(expr));
@@ -104,10 +107,22 @@ impl Specs {
         widths
     }
 
-    pub(super) fn speaks_of_lanes(&self, spec: &Spec) -> bool {
+    /// Whether some spec, model or signature can tell a vector from a scalar of its width.
+    pub(super) fn speaks_of_lanes(&self) -> bool {
         let is_about_lanes =
             |kind: &Kind| matches!(kind, Kind::Lanes(..) | Kind::Call(Operator::LanesOf, _));
-        spec.clauses().any(|own| self.uses(own, is_about_lanes))
+        let mut clauses = self.terms.values().flat_map(Spec::clauses);
+        let mut found = clauses.any(|clause| self.uses(clause, is_about_lanes));
+        let listed = self
+            .signatures
+            .values()
+            .flatten()
+            .flat_map(|own| &own.models);
+        let of_states = self.states.iter().map(|state| &state.model);
+        for model in self.models.values().chain(listed).chain(of_states) {
+            model.walk(&mut |part| found |= matches!(part, Model::Bits(shape) if shape.lanes > 1));
+        }
+        found
     }
 
     /// Whether the expression, or a macro that it comes to, has a form of such a kind.
