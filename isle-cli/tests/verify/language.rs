@@ -368,7 +368,7 @@ fn all_that_a_caller_assumes_is_proved_of_the_callee() {
         (state trapped (type Bool) (default (not trapped)))
         (decl trap (u8) u8) (extern constructor trap trap) (spec (trap x) (modifies trapped) (provide trapped))
         (decl silent (u8) u8) (spec (silent x) (provide true)) (rule refuted_unsaid (silent x) (trap x))
-        (decl frank (u8) u8) (spec (frank x) (modifies trapped)) (rule proved_said (frank x) (trap x))
+        (decl frank (u8) u8) (spec (frank x) (modifies trapped) (provide trapped)) (rule proved_said (frank x) (trap x))
         (decl entry (u8) u8) (spec (entry x) (provide true)) (rule proved_entry (entry x) (trap (silent (frank x))))
         (decl chained (u8) u8) (spec (chained x) (provide (= result x))) (attr chained (veri chain))
         (rule refuted_own_spec (chained _) 0)

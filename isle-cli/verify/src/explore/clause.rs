@@ -418,7 +418,8 @@ impl<'s> Explorer<'s> {
         let (outer, start) = (self.undecided.len(), Run::new(path, args));
         self.undecided.push(id);
         frames.retain(|&frame| !self.plainly_fails(frame, args));
-        if term.flags.partial && self.counts_failures() {
+        // The matcher may rule an earlier clause out by a later test, and never call this total term.
+        if self.counts_failures() || self.negation.is_some() && !term.flags.partial {
             let failures: Vec<_> = frames
                 .iter()
                 .map(|&frame| self.failure(frame, &start, &frame.clause.steps))

@@ -140,8 +140,7 @@ impl<'s> Explorer<'s> {
     pub(super) fn failure(&mut self, frame: Frame<'s>, run: &Run<'s>, steps: &[Step]) -> Term {
         let mut places = run.places.clone();
         let is_repeated = |place| frame.clauses.places[place].gives_once(self.program);
-        let is_choice = |step: &Step| frame.clauses.choices.contains_key(&step.place);
-        if places.keys().any(|&(place, _)| is_repeated(place)) || steps.iter().any(is_choice) {
+        if places.keys().any(|&(place, _)| is_repeated(place)) {
             places.retain(|&(place, _), _| {
                 matches!(frame.clauses.places[place].place, Place::Arg(_))
             });

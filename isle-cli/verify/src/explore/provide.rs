@@ -271,18 +271,11 @@ impl<'s> Explorer<'s> {
         typing.is_ok()
     }
 
-    /// Whether what the pattern matches is made by a constructor with the same spec.
-    fn is_built(&self, call: &Call<'_, 's>) -> bool {
-        let term = &self.program.terms[call.id];
-        term.constructor.is_some() || term.variant().is_some()
-    }
-
     /// What a pattern finds was once built, so it met the constructor's requirements. Those that name
     /// a state were met at another time, and say nothing now.
     fn inherited_requires(&self, call: &Call<'_, 's>) -> impl Iterator<Item = &'s Expr> {
         call.spec.requires.iter().filter(|clause| {
-            self.is_built(call)
-                && call.is_about_outputs(clause)
+            call.is_about_outputs(clause)
                 && !clause.names("result")
                 && self.specs.states_named(vec![clause]).is_empty()
         })
@@ -403,10 +396,11 @@ impl<'s> Explorer<'s> {
                     path.dictated
                         .extend(attempt.outputs[0].term().zip(Some(call.id)));
                 }
-                let is_built = self.is_built(call);
-                let after = call.spec.requires.iter().filter(|clause| {
-                    call.is_about_outputs(clause) && (clause.names("result") || !is_built)
-                });
+                let after = call
+                    .spec
+                    .requires
+                    .iter()
+                    .filter(|clause| call.is_about_outputs(clause) && clause.names("result"));
                 if self.require(call, after, &path, &attempt.scope, false) {
                     outcomes.push((path, attempt.outputs.clone()));
                 }
@@ -454,7 +448,8 @@ impl<'s> Explorer<'s> {
         let blanks = self.blanks_for(call, before);
         let condition = self.can_be_met(before, &ways, freedom, &blanks);
         // The proof of an earlier rule makes this claim too, with a solver to search for the unknowns.
-        let is_deferred = self.negation.is_some() && !condition.unknowns.is_empty();
+        let is_deferred =
+            self.negation.is_some() && !condition.unknowns.is_empty() && self.is_extern(call);
         if condition.holds != TRUE && !is_deferred {
             let name = &self.program.terms[call.id].name;
             let message = format!(

@@ -79,7 +79,7 @@ impl<'s> Explorer<'s> {
         {
             let state = &self.specs.states[index];
             // A failure is kept as a formula alone, which forgets that the state was read.
-            if !state.sequential && self.counts_failures() && self.subject.is_modified(index) {
+            if !state.sequential && self.negation.is_some() && self.subject.is_modified(index) {
                 self.may_fail(&path, TRUE);
             }
             match &state.default {
