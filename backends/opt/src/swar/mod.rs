@@ -34,7 +34,7 @@ mod window;
 use crate::analysis::induction::Induction;
 use crate::analysis::turn::Turn;
 use crate::{Flow, Support};
-use bits::Evaluator;
+use bits::{Bits, Evaluator};
 use context::{Segment, rules};
 use estimate::{Estimate, Setting, estimate};
 use forms::{Algebra, Code, Forms, MatrixId, Obstacle};
@@ -75,6 +75,9 @@ struct Search<'a> {
     may_vectorize: bool,
     /// The bits of each value that anything reads. Empty until something needs it.
     demanded: Vec<u64>,
+    /// Whether a scan's formula holds only because some bits of its word are known. It may read bits
+    /// that the old code did not, so no earlier value may lose any.
+    rests_on_known_bits: bool,
     /// For the current root and each algebra, the earliest input that is still worth a try.
     floors: [Value; 2],
     forms_left: u32,
@@ -107,6 +110,7 @@ impl Recognizer {
             fuel: Fuel::full(),
             may_vectorize,
             demanded: Vec::new(),
+            rests_on_known_bits: false,
             floors: [Value(0); 2],
             forms_left: 0,
             extent: 0,
@@ -205,6 +209,8 @@ impl Search<'_> {
         // Few vector units count zeros, so there the steps are better as they are.
         let reads_table = || tables.loads().any(|load| (input..=root).contains(&load));
         (!self.may_be_vectorized(root, input) || reads_table()).then_some(())?;
+        evaluator.reset();
+        self.rests_on_known_bits |= evaluator.get(input) != Bits::any(body[input].ty);
         Some(formula.build(input, body[input].ty, &mut |node| self.graph.draft(node)))
     }
 
@@ -231,6 +237,7 @@ impl Search<'_> {
         let body = self.code.body;
         (self.survey[root].tests_many_bits() && self.forms[id].varying_bits() > 0xff)
             .then_some(())?;
+        (!self.rests_on_known_bits).then_some(())?;
         (self.forms[id].columns().iter()).find(|column| column.count_ones() > 1)?;
         if self.demanded.is_empty() {
             self.demanded = demand::demanded_bits(body);
@@ -240,7 +247,8 @@ impl Search<'_> {
         let mut matrix = self.forms[id].clone();
         matrix.map_columns(|column| column & kept);
         // Another replacement may rest on the bits that are known, so those must not change.
-        matrix.constant &= kept | Evaluator::new(body, None).get(root).min();
+        let known_ones = Evaluator::new(body, None).get(root).min();
+        matrix.constant = matrix.constant & kept | known_ones & !kept;
         Some(matrix)
     }
 
