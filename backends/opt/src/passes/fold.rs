@@ -1,15 +1,18 @@
 //! Lets the loop of a CRC take many bytes at each step: see [`crate::checksum`].
 
-use crate::checksum::{ChecksumLoop, may_be_checksum};
 use crate::analysis::induction::Induction;
 use crate::analysis::turn::Turn;
+use crate::checksum::{ChecksumLoop, may_be_checksum};
 use crate::job::Job;
 use crate::prefix::Prefixes;
 use isle_ir::{Opcode, Type};
 
 pub fn run(job: &mut Job<'_>) {
     let (function, flow) = (job.body.function(), job.body.flow());
-    let needs = [(Opcode::ClmulEven, Type::I64X2), (Opcode::Swizzle, Type::I8X16)];
+    let needs = [
+        (Opcode::ClmulEven, Type::I64X2),
+        (Opcode::Swizzle, Type::I8X16),
+    ];
     if !flow.has_cycles || !needs.iter().all(|&(op, ty)| job.support.has(op, ty)) {
         return;
     }

@@ -30,11 +30,16 @@ pub fn run(job: &mut Job<'_>) {
         return;
     }
     let has_gathers = |nodes: &Span| {
-        let mut gathers = body.nodes[nodes.range()].iter().filter(|node| may_gather(body, node));
+        let mut gathers = body.nodes[nodes.range()]
+            .iter()
+            .filter(|node| may_gather(body, node));
         nodes.len() <= MAX_BLOCK_NODES && gathers.nth(1).is_some()
     };
     let blocks = body.blocks.iter().map(|block| block.body);
-    let masks: Vec<Mask> = (blocks.filter(has_gathers).flat_map(|nodes| masks(body, nodes))).collect();
+    let masks: Vec<Mask> = (blocks
+        .filter(has_gathers)
+        .flat_map(|nodes| masks(body, nodes)))
+    .collect();
     if masks.is_empty() {
         return;
     }
@@ -70,8 +75,11 @@ fn masks(body: &Function, block: Span) -> Vec<Mask> {
     let (mut masks, mut taken) = (Vec::new(), FxHashSet::default());
     // From the last, so that a whole mask is found before its parts.
     for &root in values.iter().rev() {
-        let mask = affines.derived(root).and_then(|form| Mask::of(root, form, block));
-        if let Some(mask) = mask.filter(|mask| !mask.words.iter().any(|word| taken.contains(word))) {
+        let mask = affines
+            .derived(root)
+            .and_then(|form| Mask::of(root, form, block));
+        if let Some(mask) = mask.filter(|mask| !mask.words.iter().any(|word| taken.contains(word)))
+        {
             taken.extend(mask.words.iter().copied());
             masks.push(mask);
         }
@@ -103,7 +111,8 @@ impl Mask {
     fn replace(&self, body: &Function, support: &Support, editor: &mut Editor) -> Option<()> {
         let bytes = |words: usize| Type::vector(I8, 8 * words as u32);
         let fits = |&words: &usize| {
-            words <= self.words.len() && bytes(words).is_some_and(|ty| support.has(Opcode::VhighBits, ty))
+            words <= self.words.len()
+                && bytes(words).is_some_and(|ty| support.has(Opcode::VhighBits, ty))
         };
         let lanes = [8, 4, 2].into_iter().find(fits)?;
         let mut packer = Packer {
@@ -184,7 +193,10 @@ impl Packer<'_> {
             Load => return self.load_at_once(words).or_else(|| self.load_each(words)),
             Bnot | Ineg => vec![self.pack(&operands(0), depth)?],
             Band | Bor | Bxor | Iadd | Isub => {
-                vec![self.pack(&operands(0), depth)?, self.pack(&operands(1), depth)?]
+                vec![
+                    self.pack(&operands(0), depth)?,
+                    self.pack(&operands(1), depth)?,
+                ]
             }
             Ishl | Ushr if operands(1).iter().all(|&count| count == first.operand(1)) => {
                 vec![self.pack(&operands(0), depth)?, first.operand(1)]
@@ -207,7 +219,9 @@ impl Packer<'_> {
         let is_safe = !lowest.is_faulting_load()
             && loads.iter().enumerate().all(follows)
             && !between.iter().any(|node| node.op.effects().writes());
-        let whole = lowest.with_type(self.ty).with_flags(lowest.flags().without(MemFlags::ALIGNED));
+        let whole = lowest
+            .with_type(self.ty)
+            .with_flags(lowest.flags().without(MemFlags::ALIGNED));
         is_safe.then(|| self.editor.insert(last, whole))
     }
 
@@ -221,11 +235,16 @@ impl Packer<'_> {
                 self.add(Node::new(Opcode::Bitcast, Type::I8X16, &[alone]))
             });
             let order = self.editor.function.constants.intern(LOW_LANES);
-            let both = self.add(Node::new(Opcode::Shuffle, Type::I8X16, &halves).with_constant(order));
+            let both =
+                self.add(Node::new(Opcode::Shuffle, Type::I8X16, &halves).with_constant(order));
             return Some(self.add(Node::new(Opcode::Bitcast, I64X2, &[both])));
         }
         let (low, high) = loads.split_at(loads.len() / 2);
         let halves = [self.load_each(low)?, self.load_each(high)?];
-        Some(self.add(Node::new(Opcode::Vconcat, Type::vector(I64, loads.len() as u32)?, &halves)))
+        Some(self.add(Node::new(
+            Opcode::Vconcat,
+            Type::vector(I64, loads.len() as u32)?,
+            &halves,
+        )))
     }
 }

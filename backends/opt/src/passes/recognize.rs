@@ -13,7 +13,10 @@ pub fn replace_tricks(job: &mut Job<'_>) -> bool {
     let (body, flow) = (job.body.function(), job.body.flow());
     let tables = &Tables::find(body, flow, job.data);
     let code = Code { body, tables };
-    let Some(found) = job.recognizer.run(code, flow, job.support, job.options.vectorize, job.tracer) else {
+    let Some(found) =
+        job.recognizer
+            .run(code, flow, job.support, job.options.vectorize, job.tracer)
+    else {
         return false;
     };
     found.apply(job.editor.open(body));

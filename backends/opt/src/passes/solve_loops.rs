@@ -64,10 +64,13 @@ fn replace(editor: &mut Editor, pure_loop: &PureLoop<'_>, solution: Solution) {
     for way in ways {
         let itself = Block(editor.function.blocks.len() as u32);
         let last = match way {
-            Way::To(block, values) => jump(add_edge(editor, block, values.into_iter().map(renamed))),
+            Way::To(block, values) => {
+                jump(add_edge(editor, block, values.into_iter().map(renamed)))
+            }
             Way::Nowhere => jump(add_edge(editor, itself, [])),
             Way::Return(values) => {
-                let list = Span::append(&mut editor.function.lists, values.into_iter().map(renamed));
+                let list =
+                    Span::append(&mut editor.function.lists, values.into_iter().map(renamed));
                 Node::new(Opcode::Return, Type::I8, &[]).with_span(list)
             }
         };

@@ -69,7 +69,9 @@ fn has_work(function: &Function, limit: Limit) -> bool {
 fn split_signatures(function: &mut Function) {
     if let Some(limit) = &mut function.stack_limit {
         let earlier = &function.signature.params[..limit.param as usize];
-        let parts = earlier.iter().flat_map(|param| IN_SIGNATURES.parts(param.ty));
+        let parts = earlier
+            .iter()
+            .flat_map(|param| IN_SIGNATURES.parts(param.ty));
         limit.param = parts.count() as u32;
     }
     let parts = |&param: &AbiParam| {
@@ -95,12 +97,22 @@ fn split_signatures(function: &mut Function) {
 }
 
 /// A value of this type, made before `anchor` from the next of `parts`.
-fn join(editor: &mut Editor, anchor: Value, ty: Type, parts: &mut impl Iterator<Item = Value>, limit: Limit) -> Value {
+fn join(
+    editor: &mut Editor,
+    anchor: Value,
+    ty: Type,
+    parts: &mut impl Iterator<Item = Value>,
+    limit: Limit,
+) -> Value {
     let Some(half) = limit.half(ty) else {
         return parts.next().expect("there is a value for each part");
     };
     let halves = [(); 2].map(|()| join(editor, anchor, half, parts, limit));
-    let op = if ty.is_vector() { Opcode::Vconcat } else { Opcode::Iconcat };
+    let op = if ty.is_vector() {
+        Opcode::Vconcat
+    } else {
+        Opcode::Iconcat
+    };
     editor.insert(anchor, Node::new(op, ty, &halves))
 }
 
@@ -121,7 +133,13 @@ fn split_params(editor: &mut Editor, block: Block, limit: Limit) {
         }
     }
     editor.function.blocks[block.index()].params = Span::new(start, editor.function.nodes.len());
-    rejoin(editor, data.params, Value(start as u32), Value(data.body.start), limit);
+    rejoin(
+        editor,
+        data.params,
+        Value(start as u32),
+        Value(data.body.start),
+        limit,
+    );
 }
 
 /// Takes a value apart before `anchor`, and appends its parts.
@@ -151,7 +169,10 @@ fn parts_of(editor: &mut Editor, anchor: Value, values: &[Value], limit: Limit) 
 }
 
 fn split_list(editor: &mut Editor, anchor: Value, list: &[Value], limit: Limit) -> Span {
-    let (start, parts) = (editor.function.lists.len(), parts_of(editor, anchor, list, limit));
+    let (start, parts) = (
+        editor.function.lists.len(),
+        parts_of(editor, anchor, list, limit),
+    );
     editor.function.lists.extend(parts);
     Span::new(start, editor.function.lists.len())
 }
@@ -164,7 +185,12 @@ fn split_instruction(editor: &mut Editor, function: &Function, inst: Value, limi
         editor.function.edges[edge].args = split_list(editor, inst, args, limit);
     }
     if !node.list().is_empty() {
-        node = node.with_span(split_list(editor, inst, function.list(node.list()), IN_SIGNATURES));
+        node = node.with_span(split_list(
+            editor,
+            inst,
+            function.list(node.list()),
+            IN_SIGNATURES,
+        ));
     }
     match node.op.format() {
         Format::Call | Format::CallIndirect => return split_call(editor, function, inst, node),
@@ -214,7 +240,8 @@ fn part_accesses(editor: &mut Editor, inst: Value, address: usize, limit: Limit)
     let access = |(index, ty): (u32, Type)| {
         let mut part = whole.with_type(ty);
         if index > 0 {
-            let distance = editor.insert(inst, Node::constant(Type::I64, (index * ty.bytes()).into()));
+            let distance =
+                editor.insert(inst, Node::constant(Type::I64, (index * ty.bytes()).into()));
             let further = Node::new(Opcode::Iadd, Type::I64, &[whole.operand(address), distance]);
             part.set_operand(address, editor.insert(inst, further));
         }

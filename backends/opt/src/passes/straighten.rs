@@ -44,7 +44,10 @@ struct Fork {
 enum Region<'a> {
     /// Without a course, its own tests must turn out to be constant.
     Loop(PureLoop<'a>, Option<Course>),
-    Forks { head: Block, forks: Vec<Fork> },
+    Forks {
+        head: Block,
+        forks: Vec<Fork>,
+    },
 }
 
 /// Where a path ends: the edge, and what it passes.
@@ -302,7 +305,9 @@ fn follow_loop(
 /// under its mask.
 fn isolated(path: &Transcript<'_>, results: impl Iterator<Item = (Value, u64)>) -> Function {
     let (source, copies) = (&path.editor.function, path.span());
-    let mut results: Vec<_> = results.filter(|(value, _)| value.0 >= copies.start).collect();
+    let mut results: Vec<_> = results
+        .filter(|(value, _)| value.0 >= copies.start)
+        .collect();
     results.sort();
     let operands = copies.values().flat_map(|copy| source[copy].operands());
     let mut inputs: Vec<Value> = operands
