@@ -4,6 +4,7 @@
 
 mod analysis;
 mod bitforms;
+mod body;
 mod checksum;
 mod data;
 mod edit;

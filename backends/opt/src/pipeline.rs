@@ -1,8 +1,8 @@
 //! Runs the list of passes on a function.
 
 use crate::data::ConstantData;
-use crate::job::{Job, Workspace};
-use crate::passes::PASSES;
+use crate::job::Workspace;
+use crate::passes::{PASSES, When};
 use crate::{Flow, Support};
 use isle_ir::{Data, Function, Tracer};
 use std::fmt::Write;
@@ -21,17 +21,6 @@ pub struct Options {
     pub dump_after: PassSet,
 }
 
-/// The options under which a pass runs.
-#[derive(Clone, Copy)]
-pub(crate) enum When {
-    Always,
-    Unoptimized,
-    Optimized,
-    BitTricks,
-    Vectors,
-    BitTricksInVectors,
-}
-
 impl When {
     fn holds(self, options: &Options) -> bool {
         match self {
@@ -43,12 +32,6 @@ impl When {
             Self::BitTricksInVectors => options.optimize && options.swar && options.vectorize,
         }
     }
-}
-
-pub(crate) struct Pass {
-    pub name: &'static str,
-    pub when: When,
-    pub run: fn(&mut Job<'_>),
 }
 
 /// Some of the optimiser's passes. It is parsed from names with commas between them, or `all`.
@@ -138,7 +121,7 @@ impl Optimizer {
             }
         }
         let unchanged = job.body.is_unchanged().then_some(source);
-        let (function, flow) = self.workspace.result();
+        let (function, flow) = self.workspace.storage.contents();
         Optimized {
             function: unchanged.unwrap_or(function),
             flow,

@@ -1,8 +1,8 @@
 //! Finds the bit matrix of each value in some straight code, over the nearest values that have none.
 
 use crate::swar::affine::{meaning, transfer};
-use crate::swar::forms::Operand;
 use crate::swar::matrix::Matrix;
+use crate::swar::matrix::Operand;
 use isle_ir::{Format, Function, Opcode, Type, Value};
 use rustc_hash::FxHashMap;
 

@@ -4,7 +4,24 @@
 //! Each pass from `solve_loops` on may assume a function as the simplifier leaves it: nothing in it is
 //! dead, and its nodes lie in the order of its control flow. `split_branches` must stay last.
 
-use crate::pipeline::{Pass, When};
+use crate::job::Job;
+
+pub(crate) struct Pass {
+    pub name: &'static str,
+    pub when: When,
+    pub run: fn(&mut Job<'_>),
+}
+
+/// The options under which a pass runs.
+#[derive(Clone, Copy)]
+pub(crate) enum When {
+    Always,
+    Unoptimized,
+    Optimized,
+    BitTricks,
+    Vectors,
+    BitTricksInVectors,
+}
 
 macro_rules! passes {
     ($($name:ident: $when:ident,)*) => {

@@ -1,7 +1,7 @@
 //! Replaces portable bit tricks by single operations: see [`crate::swar`].
 
 use crate::job::Job;
-use crate::swar::forms::Code;
+use crate::swar::tables::Code;
 use crate::swar::tables::Tables;
 
 pub fn run(job: &mut Job<'_>) {

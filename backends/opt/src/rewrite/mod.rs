@@ -19,7 +19,7 @@ pub(crate) use numbering::fold;
 
 use crate::analysis::memory::MemoryVersions;
 use crate::analysis::params::ConstantParams;
-use crate::job::Body;
+use crate::body::Body;
 use crate::{Flow, Support};
 use isle_ir::{Block, Function, Node, SourceLoc, Tracer, Value};
 

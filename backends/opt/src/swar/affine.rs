@@ -3,8 +3,8 @@
 //! At 4 bits, `x` has the columns 0001, 0010, 0100, 1000. Those of `x << 1` are 0010, 0100, 1000,
 //! 0000, and those of `x ^ x << 1` are 0011, 0110, 1100, 1000.
 
-use super::forms::Operand::{self, Constant, Form};
 use super::matrix::Matrix;
+use super::matrix::Operand::{self, Constant, Form};
 use isle_ir::eval::{carryless_product, evaluate, set_bits};
 use isle_ir::{IntCC, Node, Opcode, Type};
 

@@ -2,9 +2,9 @@
 
 use super::bytes::{Byte, byte_search};
 use super::forms::{Algebra, MatrixId};
-use super::joint::alignment;
 use super::kinds::{self, Shape};
 use super::logic::{Partner, truth_table};
+use super::matrix::alignment;
 use super::product::{Product, product};
 use super::{Search, sum};
 use isle_ir::Node;

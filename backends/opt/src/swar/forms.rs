@@ -2,11 +2,11 @@
 
 use super::bits::is_word_operation;
 use super::fuel::Fuel;
-use super::matrix::Matrix;
+use super::matrix::{Matrix, Operand};
 use super::survey::is_narrow_load;
-use super::tables::{Tables, extended};
+use super::tables::{Code, extended};
 use super::{affine, sum};
-use isle_ir::{Function, Value};
+use isle_ir::Value;
 use rustc_hash::FxHashMap;
 
 /// Deep enough for 64 steps of a CRC.
@@ -29,19 +29,6 @@ pub struct MatrixId(u32);
 /// Where a form could not be made. No input that is earlier than this node can do better.
 #[derive(Clone, Copy)]
 pub struct Obstacle(pub Value);
-
-#[derive(Clone, Copy)]
-pub enum Operand<'a> {
-    Constant(u64),
-    Form(&'a Matrix),
-}
-
-/// What an analysis reads: a function, and the constant tables that it loads from.
-#[derive(Clone, Copy)]
-pub struct Code<'a> {
-    pub body: &'a Function,
-    pub tables: &'a Tables,
-}
 
 #[derive(Default)]
 pub struct Forms {

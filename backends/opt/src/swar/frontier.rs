@@ -1,9 +1,9 @@
 //! Finds the inputs of an expression that has more than one.
 
 use super::bits::is_word;
-use super::forms::Code;
 use super::fuel::Fuel;
 use super::survey::{is_narrow_load, may_be_in_idiom};
+use super::tables::Code;
 use isle_ir::{Effects, MemFlags, Node, Opcode, Type, Value};
 use std::collections::BTreeSet;
 

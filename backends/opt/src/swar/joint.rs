@@ -4,8 +4,7 @@ use super::context::{Pair, Segment, rules};
 use super::forms::{Algebra, joint_form};
 use super::matrix::Matrix;
 use super::{Search, frontier};
-use isle_ir::eval::set_bits;
-use isle_ir::{Type, Value};
+use isle_ir::Value;
 
 /// How many pairs of inputs are tried for one root, from the farthest.
 const MAX_PAIRS: usize = 4;
@@ -69,17 +68,4 @@ impl Search<'_> {
         let known = Some((algebra, self.forms.keep(matrix)));
         Segment { root, input, known }
     }
-}
-
-/// A count and a mask such that `B y = A (rotl(y, count) & keep)` at type `ty`, which holds all that
-/// `A` reads. Then `A x ^ B y` needs only one map.
-pub fn alignment(a: &Matrix, b: &Matrix, ty: Type) -> Option<(u32, u64)> {
-    let read = Some(b.read_bits()).filter(|&read| read != 0 && read <= ty.mask())?;
-    (0..ty.bits()).find_map(|count| {
-        set_bits(read).try_fold((count, 0), |(count, keep), bit| {
-            let place = (bit + count) % ty.bits();
-            let is_same = a.columns().get(place as usize) == Some(&b.columns()[bit as usize]);
-            is_same.then_some((count, keep | 1 << place))
-        })
-    })
 }

@@ -1,6 +1,7 @@
 //! The value of an expression, as a column for each bit of its inputs.
 
 use isle_ir::Type;
+use isle_ir::eval::set_bits;
 use std::ops::Range;
 
 /// Stands for `constant` combined with `columns[i]` for each set bit `i` of the input. They combine
@@ -13,6 +14,12 @@ pub struct Matrix {
     /// Output bits that the columns do not describe. A later mask may yet remove them, as it does in
     /// `(x | x << 16) & 0x0000ffff0000ffff`.
     pub unknown: u64,
+}
+
+#[derive(Clone, Copy)]
+pub enum Operand<'a> {
+    Constant(u64),
+    Form(&'a Matrix),
 }
 
 impl Matrix {
@@ -107,4 +114,17 @@ impl Matrix {
         self.constant = function(self.constant);
         self.unknown = function(self.unknown) ^ offset;
     }
+}
+
+/// A count and a mask such that `B y = A (rotl(y, count) & keep)` at type `ty`, which holds all that
+/// `A` reads. Then `A x ^ B y` needs only one map.
+pub fn alignment(a: &Matrix, b: &Matrix, ty: Type) -> Option<(u32, u64)> {
+    let read = Some(b.read_bits()).filter(|&read| read != 0 && read <= ty.mask())?;
+    (0..ty.bits()).find_map(|count| {
+        set_bits(read).try_fold((count, 0), |(count, keep), bit| {
+            let place = (bit + count) % ty.bits();
+            let is_same = a.columns().get(place as usize) == Some(&b.columns()[bit as usize]);
+            is_same.then_some((count, keep | 1 << place))
+        })
+    })
 }

@@ -37,13 +37,14 @@ use crate::{Flow, Support};
 use bits::{Bits, Evaluator};
 use context::{Segment, rules};
 use estimate::{Estimate, Setting, estimate};
-use forms::{Algebra, Code, Forms, MatrixId, Obstacle};
+use forms::{Algebra, Forms, MatrixId, Obstacle};
 use fuel::Fuel;
 use graph::{Edits, Graph};
 use isle_ir::Tracer;
 use isle_ir::{Block, Function, Opcode, Span, Value};
 use matrix::Matrix;
 use survey::{Survey, is_condition, is_followed};
+use tables::Code;
 
 /// How many values are considered as a root's input. Matrices are made for a few of the farthest,
 /// and for all the nearest.

@@ -4,8 +4,8 @@
 //! At 2 bits, `x` has the weights 1 and 2, and `x >> 1` has 0 and 1, so `x - (x >> 1)` has 1 and 1.
 
 use super::affine::{MAX_INDEX_BITS, meaning, tests_sign};
-use super::forms::Operand::{self, Constant, Form};
 use super::matrix::Matrix;
+use super::matrix::Operand::{self, Constant, Form};
 use isle_ir::eval::set_bits;
 use isle_ir::{Node, Opcode, Type};
 

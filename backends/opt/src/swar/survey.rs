@@ -1,7 +1,7 @@
 //! One quick pass that finds the few nodes at which an idiom could end. Most functions have none,
 //! and pay for nothing else.
 
-use super::forms::Code;
+use super::tables::Code;
 use super::window::constant;
 use isle_ir::{Function, IntCC, Node, Opcode, Type, Value};
 

@@ -27,6 +27,13 @@ pub struct Lookup {
     load: Node,
 }
 
+/// What an analysis reads: a function, and the constant tables that it loads from.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub body: &'a Function,
+    pub tables: &'a Tables,
+}
+
 impl Lookup {
     /// What the load gives at this index.
     pub fn entry(&self, index: u64) -> Option<u64> {
