@@ -5,9 +5,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use criterion::{BatchSize, Criterion, SamplingMode};
+use isle_bench::{Races, Table, time};
 use serde_json::{Value, json};
 
 use isle_test_kit::lsp::{Client, position, uri};
@@ -74,65 +74,42 @@ fn islec(folder: &Path, args: &[&str]) {
     assert!(command.status().unwrap().success());
 }
 
-fn times(criterion: &mut Criterion, folder: &Path, lower: &Path) {
-    let mut group = criterion.benchmark_group("x64");
-    group.sampling_mode(SamplingMode::Flat).sample_size(20);
-    group
-        .warm_up_time(Duration::from_secs(1))
-        .measurement_time(Duration::from_secs(3));
-
-    let files = isle_codegen::Manifest::load(&folder.join("isle.toml"))
-        .unwrap()
-        .sets
-        .remove(0)
-        .files;
-    group.bench_function("peer compile", |bencher| {
-        bencher.iter(|| cranelift_isle::compile::from_files(&files, &Default::default()).unwrap());
-    });
+fn times(folder: &Path, lower: &Path) {
+    let (mut races, mut table) = (Races::from_args(), Table::new("x64", &["milliseconds"]));
+    // `once` does the work, and gives the time of the part that counts.
+    let mut row = |name: &str, once: &mut dyn FnMut() -> Duration| {
+        let seconds = races.run(name, 1, |_, calls| (0..calls).map(|_| once()).sum());
+        table.push_scaled(name, seconds, 1e3);
+    };
+    let mut manifest = isle_codegen::Manifest::load(&folder.join("isle.toml")).unwrap();
+    let files = manifest.sets.remove(0).files;
+    let compile = || cranelift_isle::compile::from_files(&files, &Default::default()).unwrap();
+    row("cranelift-isle compiles the set", &mut || time(1, compile));
 
     let mut editor = Editor::open(lower);
     for method in ["definition", "hover", "completion"] {
-        group.bench_function(method, |bencher| bencher.iter(|| editor.ask(method)));
+        row(method, &mut || time(1, || editor.ask(method)));
     }
-    group.bench_function("keystroke to diagnostics", |bencher| {
-        bencher.iter(|| {
-            editor.keystroke();
-            editor.await_diagnostics();
-        });
+    row("keystroke to diagnostics", &mut || {
+        time(1, || editor.keystroke()) + time(1, || editor.await_diagnostics())
     });
-    group.bench_function("keystroke to completion", |bencher| {
-        let mut once = || {
-            let start = Instant::now();
-            editor.keystroke();
-            editor.ask("completion");
-            let elapsed = start.elapsed();
-            editor.await_diagnostics();
-            elapsed
-        };
-        bencher.iter_custom(|rounds| (0..rounds).map(|_| once()).sum());
+    row("keystroke to completion", &mut || {
+        let elapsed = time(1, || editor.keystroke()) + time(1, || editor.ask("completion"));
+        editor.await_diagnostics();
+        elapsed
     });
 
-    group.bench_function("check", |bencher| {
-        bencher.iter(|| islec(folder, &["check"]))
-    });
+    let command = |name| time(1, || islec(folder, &[name]));
+    row("check", &mut || command("check"));
     let texts: Vec<Vec<u8>> = files.iter().map(|file| fs::read(file).unwrap()).collect();
-    let restore = || {
-        files
-            .iter()
-            .zip(&texts)
-            .for_each(|(file, text)| fs::write(file, text).unwrap())
-    };
-    group.bench_function("fmt, every file changing", |bencher| {
-        bencher.iter_batched(
-            restore,
-            |()| islec(folder, &["fmt"]),
-            BatchSize::PerIteration,
-        );
+    row("fmt, every file changing", &mut || {
+        for (file, text) in files.iter().zip(&texts) {
+            fs::write(file, text).unwrap();
+        }
+        command("fmt")
     });
-    group.bench_function("fmt, already formatted", |bencher| {
-        bencher.iter(|| islec(folder, &["fmt"]))
-    });
-    restore();
+    row("fmt, already formatted", &mut || command("fmt"));
+    print!("{table}");
 }
 
 /// The typist waits for diagnostics after every fifth edit.
@@ -157,6 +134,5 @@ fn main() {
     if std::env::args().any(|arg| arg == "memory") {
         return memory(&lower);
     }
-    let mut criterion = Criterion::default().configure_from_args();
-    times(&mut criterion, folder.path(), &lower);
+    times(folder.path(), &lower);
 }

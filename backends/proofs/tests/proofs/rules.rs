@@ -1,23 +1,11 @@
 //! The proofs of our own rules, and that they notice faults.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use isle_codegen::Manifest;
+use isle_verify::{Selection, Verdict};
 
-use crate::run::{Run, verify_with};
-
-/// The files of a rule set with its specs: `simplify`, `wide`, `swar`, `x64` or `aarch64`.
-pub fn files(set: &str) -> Vec<PathBuf> {
-    let manifest = Manifest::load(&isle_test_kit::repository().join("backends/isle.toml"))
-        .unwrap_or_else(|_| panic!("the manifest is not valid"));
-    manifest
-        .sets
-        .into_iter()
-        .find(|listed| listed.name == set)
-        .unwrap()
-        .files
-}
+use crate::prove::{files, prove};
 
 /// The text, with each run of white space as one space.
 fn squeezed(path: &Path) -> String {
@@ -28,28 +16,25 @@ fn squeezed(path: &Path) -> String {
         .join(" ")
 }
 
-/// Verifies one rule of a copy of the set, in which `wrong` stands for `right`.
-fn with_fault(set: &str, rule: &str, right: &str, wrong: &str) -> Run {
+/// The rule must be refuted in a copy of the set, in which `wrong` stands for `right`.
+fn refutes(set: &str, rule: &str, right: &str, wrong: &str) {
     let (faulty, rest): (Vec<_>, Vec<_>) = files(set)
         .into_iter()
         .partition(|path| squeezed(path).contains(right));
     assert_eq!(faulty.len(), 1, "`{right}` must be in one file of {set}");
-    verify_with(
-        &rest,
-        &squeezed(&faulty[0]).replace(right, wrong),
-        &["--rule", rule, "--timeout", "120"],
-    )
-}
-
-fn refutes(set: &str, rule: &str, right: &str, wrong: &str) {
-    let run = with_fault(set, rule, right, wrong);
-    assert_eq!(
-        (run.code, &run.of(rule).word[..]),
-        (1, "refuted"),
-        "{wrong}: {}",
-        run.stderr
+    let selection = Selection {
+        rules: vec![rule.into()],
+        ..Selection::default()
+    };
+    let text = squeezed(&faulty[0]).replace(right, wrong);
+    let proofs = prove(&rest, &text, &selection, &[]);
+    let proof = proofs.iter().find(|proof| proof.rule == rule).unwrap();
+    assert_eq!(proof.verdict.word(), "refuted", "{wrong}: {}", proof.reason);
+    assert!(
+        proofs
+            .iter()
+            .any(|proof| proof.reason.contains("counterexample"))
     );
-    assert!(run.stderr.contains("counterexample"));
 }
 
 #[test]
@@ -224,25 +209,17 @@ fn faults_in_float_rules_are_refuted() {
     );
 }
 
-/// `left_out` names the rules of helpers that only slow rules call. The time limit is for a busy machine.
+/// `left_out` names the rules of helpers that only slow rules call.
 fn proves_the_quick_rules(set: &str, left_out: &str) {
-    let run = verify_with(
-        &files(set),
-        "",
-        &["--exclude-tag", "slow", "--timeout", "300"],
-    );
-    let unproved = run
-        .verdicts
-        .iter()
-        .filter(|verdict| verdict.word != "proved");
-    let unproved: Vec<&str> = unproved.map(|verdict| &*verdict.rule).collect();
-    assert_eq!(
-        (run.code, &*unproved.join(" ")),
-        (0, left_out),
-        "{}",
-        run.stderr
-    );
-    eprintln!("{set}: {}", run.summary);
+    let proofs = prove(&files(set), "", &Selection::default(), &["slow"]);
+    let mut unused = Vec::new();
+    for proof in proofs.iter().filter(|proof| !proof.verdict.is_proved()) {
+        let is_unused = !proof.has_spec && matches!(proof.verdict, Verdict::Unspecified(_));
+        assert!(is_unused, "{}: {}", proof.rule, proof.reason);
+        unused.push(&*proof.rule);
+    }
+    assert_eq!(unused.join(" "), left_out);
+    eprintln!("{set}: {} proved", proofs.len() - unused.len());
 }
 
 #[test]

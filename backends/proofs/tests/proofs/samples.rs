@@ -3,8 +3,9 @@
 
 use std::fmt::Write;
 
-use crate::backends::files;
-use crate::run::verify_with;
+use isle_verify::Selection;
+
+use crate::prove::{files, prove};
 
 /// Checks each sample, which is a rule without its name. The first must fail, to show that one can.
 pub fn check(set: &str, harness: &str, samples: &[String]) {
@@ -12,21 +13,16 @@ pub fn check(set: &str, harness: &str, samples: &[String]) {
     for (index, sample) in samples.iter().enumerate() {
         writeln!(text, "(rule sample{index} {sample})").unwrap();
     }
-    let run = verify_with(
-        &files(set),
-        &text,
-        &["--term", "sample", "--timeout", "120"],
-    );
-    assert_eq!(run.verdicts.len(), samples.len(), "{}", run.stderr);
-    assert_ne!(run.verdicts[0].word, "proved");
-    let wrong = run
-        .verdicts
-        .iter()
-        .zip(samples)
-        .skip(1)
-        .filter(|(verdict, _)| verdict.word != "proved");
-    let wrong: Vec<String> = wrong
-        .map(|(verdict, sample)| format!("{} ({}): {sample}", verdict.word, verdict.reason))
+    let selection = Selection {
+        terms: vec!["sample".into()],
+        ..Selection::default()
+    };
+    let proofs = prove(&files(set), &text, &selection, &[]);
+    assert_eq!(proofs.len(), samples.len());
+    assert!(!proofs[0].verdict.is_proved());
+    let wrong: Vec<String> = (proofs.iter().zip(samples).skip(1))
+        .filter(|(proof, _)| !proof.verdict.is_proved())
+        .map(|(proof, sample)| format!("{sample}: {}", proof.reason))
         .collect();
     assert!(
         wrong.is_empty(),
