@@ -29,8 +29,8 @@ fn ladder(steps: u32) -> String {
 
 #[test]
 fn one_small_rule_matches_the_ladder_in_all_orders() {
-    let size = rust_for(&ladder(6)).len();
-    assert!(size < 24_000, "{size}");
+    let growth = rust_for(&ladder(6)).len() - rust_for(&ladder(1)).len();
+    assert!(growth < 5000, "five more steps take {growth} bytes");
     let host = "use g::EData::*; fn main() {
         let arena = g::AstArena::new();
         let x = arena.intern(Var { n: 0 });

@@ -101,6 +101,9 @@ impl<'f, 's> Counterexample<'f, 's> {
             }
         };
         let mut text = format!("counterexample:{}", self.list(variables));
+        if variables.is_empty() {
+            text += " the left side binds no variable";
+        }
         if !claim.locals.is_empty() {
             text += &format!("\nin the spec:{}", self.list(&claim.locals));
         }
