@@ -4,8 +4,36 @@ use crate::Declined;
 use std::fmt;
 use std::sync::LazyLock;
 
-/// `declined` logs each function that goes to Cranelift, and `all` logs ours too.
-static LOG: LazyLock<String> = LazyLock::new(|| std::env::var("ISLE_LOG").unwrap_or_default());
+/// Which functions are named on standard error.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Log {
+    Nothing,
+    Declined,
+    All,
+}
+
+impl Log {
+    /// Reads a value of `ISLE_LOG`.
+    fn parse(value: &str) -> Result<Self, String> {
+        match value {
+            "" => Ok(Self::Nothing),
+            "declined" => Ok(Self::Declined),
+            "all" => Ok(Self::All),
+            _ => Err(format!(
+                "ISLE_LOG is {value:?}; it must be `declined` or `all`"
+            )),
+        }
+    }
+}
+
+/// A wrong value only gets a warning, since it changes no code.
+static LOG: LazyLock<Log> = LazyLock::new(|| {
+    let value = std::env::var_os("ISLE_LOG").unwrap_or_default();
+    Log::parse(&value.to_string_lossy()).unwrap_or_else(|mistake| {
+        eprintln!("isle: warning: {mistake}");
+        Log::Nothing
+    })
+});
 
 /// What became of the functions of a module.
 #[derive(Clone, Debug, Default)]
@@ -23,9 +51,11 @@ impl Tally {
             None => self.compiled += 1,
             Some(reason) => self.declined.push((name.into(), reason.clone())),
         }
-        match (LOG.as_str(), declined) {
-            ("all", None) => eprintln!("isle: compiled {name}"),
-            ("all" | "declined", Some(reason)) => eprintln!("isle: declined {name}: {reason}"),
+        match (*LOG, declined) {
+            (Log::All, None) => eprintln!("isle: compiled {name}"),
+            (Log::All | Log::Declined, Some(reason)) => {
+                eprintln!("isle: declined {name}: {reason}")
+            }
             _ => {}
         }
     }
@@ -40,5 +70,20 @@ impl fmt::Display for Tally {
         reasons.sort();
         let mut groups = reasons.chunk_by(PartialEq::eq);
         groups.try_for_each(|same| write!(f, "\n  declined {}: {}", same.len(), same[0]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Log;
+
+    #[test]
+    fn a_wrong_value_of_isle_log_is_told_the_right_ones() {
+        let right = ["", "declined", "all"].map(Log::parse);
+        assert_eq!(right, [Log::Nothing, Log::Declined, Log::All].map(Ok));
+        assert_eq!(
+            Log::parse("1").unwrap_err(),
+            "ISLE_LOG is \"1\"; it must be `declined` or `all`"
+        );
     }
 }

@@ -34,7 +34,7 @@ fn the_environment_chooses_the_backend() {
 #[test]
 fn mistakes_are_named() {
     for (file, backend, words) in [
-        ("primes.wat", "llvm", "it must be `isle` or `cranelift`"),
+        ("primes.wat", "llvm", "`isle`, `isle-native` or `cranelift`"),
         ("absent.wasm", "isle", "cannot load absent.wasm"),
     ] {
         let (status, _, errors) = run(file, backend);
