@@ -73,7 +73,7 @@ fn on_long_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
     match op {
         Extractlane | Insertlane | ScalarToVector | VallTrue => false,
         AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => false,
-        VanyTrue | IaddPairwise | Blendv if ty.bits() == 512 => false,
+        VanyTrue | Blendv if ty.bits() == 512 => false,
         VhighBits => ty != I16X16,
         ClmulEven | ClmulOdd => cpu.has(Vpclmulqdq),
         _ => has_rules(cpu, op, ty.block()),
