@@ -26,14 +26,48 @@ pub fn by_blocks(machine: Machine<'_>, map: &Map) -> Option<Program> {
         });
         shuffles[position].3[to.byte] = Some(from.byte);
     }
+    let has_gfni = machine.has(Opcode::Bytemap, I64);
+    if has_gfni {
+        shuffles.sort_by_key(|shuffle| (shuffle.0, shuffle.1, shuffle.2));
+    }
     Program::write(machine, map.inputs, 1, |draft, inputs| {
         let mut outputs = vec![vec![Slot::ZERO]; map.outputs];
-        for &(output, input, block, sources) in &shuffles {
-            let mapped = map_bytes(draft, inputs[input][0], block);
-            let moved = move_bytes(draft, map.lane, mapped, sources);
-            outputs[output][0] = draft.xor(outputs[output][0], moved);
+        for alike in shuffles.chunk_by(|x, y| has_gfni && (x.0, x.1, x.2) == (y.0, y.1, y.2)) {
+            let (output, input, block, sources) = alike[0];
+            let term = if alike.len() == 1 {
+                let mapped = map_bytes(draft, inputs[input][0], block);
+                move_bytes(draft, map.lane, mapped, sources)
+            } else {
+                let sources = alike.iter().map(|shuffle| shuffle.3);
+                map_and_sum_bytes(draft, map.lane, inputs[input][0], block, sources)
+            };
+            outputs[output][0] = draft.xor(outputs[output][0], term);
         }
         outputs
+    })
+}
+
+/// Gives each byte `block` of the xor of all its sources, as a prefix xor needs for the bytes below.
+///
+/// With the data as its matrix, `bytemap` multiplies them by a constant and transposes the product.
+/// So the first one mixes the bits of each byte, and the second mixes the bytes.
+fn map_and_sum_bytes(
+    draft: &mut Draft<'_>,
+    lane: Type,
+    x: Slot,
+    block: Block,
+    sources: impl Iterator<Item = Sources>,
+) -> Slot {
+    let (width, mut summed) = (lane.bytes() as usize, [0; 8]);
+    for sources in sources {
+        for (place, bits) in summed.iter_mut().enumerate() {
+            *bits |= sources[place % width].map_or(0, |byte| 0x80 >> (place - place % width + byte));
+        }
+    }
+    let factors = [block.rows(), u64::from_le_bytes(summed)];
+    factors.into_iter().fold(x, |data, factor| {
+        let factor = draft.constant(repeated(I64, factor));
+        draft.binary(Opcode::Bytemap, I64, factor, data)
     })
 }
 

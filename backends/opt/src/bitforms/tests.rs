@@ -102,7 +102,7 @@ fn random_matrix(rng: &mut Rng, ty: Type) -> Vec<u64> {
         [(); 8].map(|()| rng.u32(..10)),
     );
     let product = |x: u64| set_bits(x).fold(0, |sum, bit| sum ^ dense[bit as usize]);
-    let kind = rng.u8(..14);
+    let kind = rng.u8(..15);
     let mut matrix = columns(ty, |x| match kind {
         0 => product(x),
         1 => product(x & 0xff) ^ x >> 8,
@@ -117,6 +117,7 @@ fn random_matrix(rng: &mut Rng, ty: Type) -> Vec<u64> {
         10 => scalar(Bytemap, transposed(x), k),
         11 => transposed(scalar(Bytemap, x, k)),
         12 => transposed(scalar(Bytemap, transposed(x), k)),
+        13 => transposed(scalar(Bytemap, transposed(scalar(Bytemap, x, k)), sparse)),
         _ => u64::from_le_bytes(bytes.map(|byte| x.checked_shr(8 * byte).unwrap_or(0) as u8)),
     });
     // A near miss must not be taken for the real thing.
@@ -189,7 +190,8 @@ fn well_known_tricks_get_short_code() {
     assert_eq!(instructions(transposed)[1], 2.0);
     assert_eq!(instructions(u64::swap_bytes), [1.0; 3]);
     assert_eq!(instructions(u64::reverse_bits), [7.0, 2.0, 2.0]);
-    assert_eq!(instructions(|x| scalar(Clmul, x, u64::MAX)), [12.0; 3]);
+    let prefix_xor = |x| scalar(Clmul, x, u64::MAX);
+    assert_eq!(instructions(prefix_xor), [12.0, 4.0, 12.0]);
     assert_eq!(instructions(|x| scalar(Pdep, x, EVEN)), [4.0, 2.5, 4.0]);
     assert_eq!(instructions(|x| scalar(Pext, x, EVEN)), [7.0, 3.0, 7.5]);
 }
