@@ -61,7 +61,8 @@ fn map_and_sum_bytes(
     let (width, mut summed) = (lane.bytes() as usize, [0; 8]);
     for sources in sources {
         for (place, bits) in summed.iter_mut().enumerate() {
-            *bits |= sources[place % width].map_or(0, |byte| 0x80 >> (place - place % width + byte));
+            *bits |=
+                sources[place % width].map_or(0, |byte| 0x80 >> (place - place % width + byte));
         }
     }
     let factors = [block.rows(), u64::from_le_bytes(summed)];

@@ -171,6 +171,7 @@ impl Prefix<'_> {
     /// The start and the length of all that `first + reach` covers while `first` steps.
     fn sweep(&mut self, first: Value, (low, high): (i64, i64), step: i64) -> (Value, Value) {
         debug_assert_eq!(self.code.type_of(first), Type::I64);
+        self.require_countable();
         let travel = (self.code).with_constant(Opcode::Imul, self.left, step.abs());
         let size = self.code.add(travel, high - low - step.abs());
         if step >= 0 {

@@ -16,11 +16,23 @@ impl Prefix<'_> {
         let passes = counts.into_iter().reduce(fewer).expect("there is a limit");
         self.left = self.code.add(passes, self.results.is_some().into());
         let is_wide = |limit: &Limit| self.code.turn.code[limit.tested].ty == Type::I64;
-        let may_be_huge = limits.iter().all(is_wide);
+        self.may_be_huge = limits.iter().all(is_wide);
+        self.is_count_exact = matches!(
+            limits[..],
+            [Limit {
+                step: -1 | 1,
+                cc: IntCC::Ne,
+                ..
+            }]
+        );
         // This test comes alone, because it is all that a short loop pays for.
         let is_enough = self.code.compare(IntCC::Uge, self.left, least);
         self.require(is_enough);
-        if may_be_huge {
+    }
+
+    /// Comes before anything that multiplies `left`.
+    pub(super) fn require_countable(&mut self) {
+        if std::mem::take(&mut self.may_be_huge) {
             let is_countable = self.code.compare(IntCC::Ult, self.left, MAX_TURNS);
             self.require(is_countable);
         }

@@ -83,7 +83,7 @@ impl Exits {
 }
 
 impl Prefix<'_> {
-    /// Repeats the test of the last turn that the prefix has taken.
+    /// Repeats the test of the last turn that the prefix has taken, unless that was surely the final one.
     pub(super) fn resume_or_leave(&mut self, state: &[Value], results: &[Value]) {
         let (turn, join) = (self.code.turn, self.new_block());
         let (test, exit) = (turn.tests[0], exit_edge(self.function, turn));
@@ -98,6 +98,7 @@ impl Prefix<'_> {
         let condition = self.code.at(test.condition, -1);
         let stay: (Block, &[Value]) = (self.reentry, state);
         match test.stays_if_true {
+            _ if self.is_count_exact && self.has_taken_all => self.jump(join, &values),
             true => self.branch(condition, stay, (join, &values)),
             false => self.branch(condition, (join, &values), stay),
         }

@@ -24,6 +24,10 @@ use crate::edit::{Editor, jump};
 use exit::Exits;
 use isle_ir::{Block, Edge, Function, IntCC, Node, Opcode, Span, Value};
 
+/// Stands for the block to which a failed check leads. Blocks are laid out much in the order of their
+/// numbers, so that one is made last: it then falls through to the old loop, and the checks to the prefix.
+const FALLBACK: Block = Block(u32::MAX);
+
 /// The prefixes of one function. After the last, call [`Self::finish`], and commit and simplify.
 pub(crate) struct Prefixes<'a> {
     function: &'a Function,
@@ -41,11 +45,15 @@ pub(crate) struct Prefix<'a> {
     block: Block,
     /// The parameters of the current block. Its body follows them.
     params: Span,
-    /// Where a failed check leads.
-    fallback: Block,
+    /// The position of the prefix's first edge.
+    first_edge: usize,
     /// The one way into the old loop. It has the header's parameters.
     reentry: Block,
-
+    /// Whether `left` may be too large to multiply by a step.
+    may_be_huge: bool,
+    /// Whether `left` is known to count every turn that is left, and whether it has become zero.
+    is_count_exact: bool,
+    has_taken_all: bool,
     /// If the prefix may take the final turn, the loop's values that are used after it.
     results: Option<Vec<Value>>,
 }
@@ -73,6 +81,7 @@ impl<'a> Prefixes<'a> {
             (initial.get(param.index()).copied()).unwrap_or(turn.origin(param))
         };
         let mut prefix = Prefix {
+            first_edge: self.editor.function.edges.len(),
             code: Scalars::new(self.editor, turn, induction, given),
             left: Value(0),
             results: self.exits.results(function, turn, induction),
@@ -80,20 +89,20 @@ impl<'a> Prefixes<'a> {
             exits: &mut self.exits,
             block: turn.header,
             params: Span::default(),
-            fallback: turn.header,
             reentry: turn.header,
+            may_be_huge: false,
+            is_count_exact: false,
+            has_taken_all: false,
         };
         prefix.code.editor.locate_at(turn.tests[0].branch);
-        let [first, fallback, reentry] = [(); 3].map(|()| prefix.new_block());
+        let [first, reentry] = [(); 2].map(|()| prefix.new_block());
         prefix.code.editor.function.edges[turn.entry] = Edge {
             block: first,
             args: Span::default(),
         };
-        (prefix.fallback, prefix.reentry) = (fallback, reentry);
+        prefix.reentry = reentry;
         let state: Vec<Value> = prefix.open(reentry, initial).values().collect();
         prefix.jump(turn.header, &state);
-        prefix.open(fallback, &[]);
-        prefix.jump(reentry, initial);
         prefix.open(first, &[]);
         prefix.count_turns(least);
         prefix.require_no_wrapping();
@@ -108,7 +117,7 @@ impl<'a> Prefixes<'a> {
 impl Prefix<'_> {
     /// Leaves all turns to the old loop unless `condition` holds. No turn may have been taken yet.
     pub fn require(&mut self, condition: Value) {
-        self.require_or(condition, self.fallback);
+        self.require_or(condition, FALLBACK);
     }
 
     /// Goes to `otherwise` unless `condition` holds.
@@ -125,7 +134,7 @@ impl Prefix<'_> {
 
     /// Ends the current block by leaving all turns to the old loop. No turn may have been taken yet.
     pub fn give_up(&mut self) {
-        self.jump(self.fallback, &[]);
+        self.jump(FALLBACK, &[]);
     }
 
     /// Keeps so many of the turns that are left, and the final one, for the old loop.
@@ -148,6 +157,7 @@ impl Prefix<'_> {
             }
         }
         self.left = self.code.constant(self.code.type_of(self.left), 0);
+        self.has_taken_all = true;
     }
 
     /// Runs what `write` writes only if so many turns are left.
@@ -191,6 +201,12 @@ impl Prefix<'_> {
             Some(results) => self.resume_or_leave(&state, &results),
             None => self.jump(self.reentry, &state),
         }
+        let (function, fallback) = (self.function, self.new_block());
+        let edges = self.code.editor.function.edges[self.first_edge..].iter_mut();
+        (edges.filter(|edge| edge.block == FALLBACK)).for_each(|edge| edge.block = fallback);
+        self.open(fallback, &[]);
+        let initial = function.list(function.edges[self.code.turn.entry].args);
+        self.jump(self.reentry, initial);
     }
 
     /// All that says how far the loop has come, and then `more`.

@@ -118,8 +118,8 @@ pub(super) fn require_apart(
                 }
             }
             let [x, y] = [x, y].map(|stream| prefix.address(stream));
-            let distance = prefix.code.binary(Opcode::Isub, x, y);
-            let beyond = prefix.code.add(distance, -low);
+            let shifted = prefix.code.add(x, -low);
+            let beyond = prefix.code.binary(Opcode::Isub, shifted, y);
             prefix.code.compare(IntCC::Ugt, beyond, high - low)
         } else {
             // They move against each other, so nothing that they ever touch may be the same.
