@@ -59,7 +59,7 @@ impl Target for Aarch64 {
             Crc32 | Crc32c => self.has(Feature::Crc),
             Rotl | Rotr => !ty.is_vector(),
             Umulhi | Smulhi => ty != Type::I64X2,
-            Pdep | Pext | Bytemap | Iconcat => false,
+            Pdep | Pext | Bytemap | Iconcat | MaskedLoad | MaskedStore => false,
             UaddOverflowCin | SaddOverflowCin | UsubOverflowBin | SsubOverflowBin => false,
             Blendv | X86Pshufb | X86Pmulhrsw | X86Pmaddubsw | X86Psadbw | X86Cvtt2dq => false,
             AtomicLoad | AtomicStore | AtomicRmw | AtomicCas => ty != Type::I64X2,

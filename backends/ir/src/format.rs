@@ -30,6 +30,7 @@ pub(crate) mod classes {
     /// The scalar floats that have arithmetic.
     pub const FLOAT: TypeClass = class!(ty => matches!(ty, F32 | F64));
     pub const VECTOR: TypeClass = class!(ty => ty.is_vector());
+    pub const FULL_VECTOR: TypeClass = class!(ty => ty.is_vector() && ty.bits() >= 128);
     pub const INT_VECTOR: TypeClass = class!(ty => ty.is_vector() && ty.lane().is_int());
     pub const FLOAT_VECTOR: TypeClass = class!(ty => ty.is_vector() && ty.lane().is_float());
 
@@ -204,6 +205,10 @@ pub enum Format {
     Load(Option<Type>),
     /// `flags, T, address, offset`; holds the type in memory if that is not `T`.
     Store(Option<Type>),
+    /// `flags, address, i64 -> T`: a bit for each lane to read. The other lanes are zero.
+    MaskedLoad,
+    /// `flags, T, address, i64`: a bit for each lane to write.
+    MaskedStore,
     /// `flags, address -> T`
     AtomicLoad,
     /// `flags, T, address`
@@ -251,14 +256,18 @@ impl Format {
             Result | Unary | Convert(..) | Derive(_) | Splat | ExtractLane | Load(_)
             | AtomicLoad | Consume | CondTrap | Branch => 1,
             Binary | Shift | Checksum | Overflow | BinaryTrap | IntCompare | FloatCompare
-            | Combine(_) | InsertLane | Shuffle | Store(_) | AtomicStore | AtomicRmw => 2,
-            Ternary | Select | Carry | AtomicCas => 3,
+            | Combine(_) | InsertLane | Shuffle | Store(_) | MaskedLoad | AtomicStore
+            | AtomicRmw => 2,
+            Ternary | Select | Carry | MaskedStore | AtomicCas => 3,
         }
     }
 
     pub(crate) const fn has_value(self) -> bool {
         use Format::*;
-        let is_statement = matches!(self, Store(_) | AtomicStore | Marker | Consume | CondTrap);
+        let is_statement = matches!(
+            self,
+            Store(_) | MaskedStore | AtomicStore | Marker | Consume | CondTrap
+        );
         !(is_statement || self.is_call() || matches!(self, Trap | Jump | Branch | Return))
     }
 
@@ -274,8 +283,8 @@ impl Format {
     pub const fn address_operand(self) -> Option<usize> {
         use Format::*;
         match self {
-            Load(_) | AtomicLoad | AtomicRmw | AtomicCas => Some(0),
-            Store(_) | AtomicStore => Some(1),
+            Load(_) | MaskedLoad | AtomicLoad | AtomicRmw | AtomicCas => Some(0),
+            Store(_) | MaskedStore | AtomicStore => Some(1),
             _ => None,
         }
     }
@@ -289,7 +298,7 @@ impl Format {
             AtomicCas => Some(2),
             Unary | Binary | Ternary | Shift | Overflow | Carry | BinaryTrap | IntCompare
             | FloatCompare | Derive(_) | Combine(_) | ExtractLane | InsertLane | Shuffle
-            | Store(_) | AtomicStore | Consume | CondTrap | Branch => Some(0),
+            | Store(_) | MaskedStore | AtomicStore | Consume | CondTrap | Branch => Some(0),
             _ => None,
         }
     }
@@ -335,6 +344,7 @@ impl Format {
             (Shift, 1) | (Select, 0) => INT,
             (Checksum, 0) => WORD,
             (Carry, 2) => only(Type::I8),
+            (MaskedLoad, 1) | (MaskedStore, 2) => only(Type::I64),
             (Convert(class, _), _) => class,
             (Splat, _) | (InsertLane, 1) => only(ty.lane()),
             _ if self.address_operand() == Some(index) => only(Type::I64),

@@ -50,6 +50,8 @@ fn fields(format: Format) -> Option<&'static [Field]> {
         ExtractLane => &[TYPE, X, LANE],
         InsertLane => &[TYPE, X, Y, LANE],
         Shuffle => &[TYPE, X, Y, WIDE_BITS],
+        MaskedLoad => &[TYPE, FLAGS, X, Y],
+        MaskedStore => &[FLAGS, X, Y, Z],
         AtomicLoad => &[TYPE, FLAGS, X],
         AtomicStore => &[FLAGS, X, Y],
         AtomicRmw => &[TYPE, FLAGS, ATOMIC_OP, X, Y],

@@ -304,7 +304,7 @@ impl Node {
         self.words[2].0 as i32
     }
 
-    /// The offset of an access of any kind. That of an atomic one is zero.
+    /// The offset of an access of any kind. That of an atomic or a masked one is zero.
     #[inline]
     pub fn access_offset(&self) -> i32 {
         if self.op.effects().is_ordered() {

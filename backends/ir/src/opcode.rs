@@ -224,6 +224,9 @@ opcodes! {
     Vishl "vishl": Binary, INT_VECTOR, PURE;
     Vushr "vushr": Binary, INT_VECTOR, PURE;
     Vsshr "vsshr": Binary, INT_VECTOR, PURE;
+    // These touch only the lanes whose bits are set in a mask. No pass moves or removes them.
+    MaskedLoad "masked_load": MaskedLoad, FULL_VECTOR, BARRIER;
+    MaskedStore "masked_store": MaskedStore, FULL_VECTOR, BARRIER;
 
     // What x86's instructions of these names do. WebAssembly's relaxed SIMD is made of them.
     Blendv "blendv": Ternary, VECTOR, PURE;

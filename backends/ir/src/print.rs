@@ -281,7 +281,11 @@ impl Function {
                 self.write_flags(f, node.flags())?;
                 write!(f, " {} {operands}", node.atomic_op())
             }
-            Format::AtomicLoad | Format::AtomicStore | Format::AtomicCas => {
+            Format::MaskedLoad
+            | Format::MaskedStore
+            | Format::AtomicLoad
+            | Format::AtomicStore
+            | Format::AtomicCas => {
                 self.write_flags(f, node.flags())?;
                 write!(f, " {operands}")
             }

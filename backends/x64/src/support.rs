@@ -61,6 +61,7 @@ fn on_vectors(cpu: Features, op: Opcode, ty: Type) -> bool {
         (Uload8x8 | Sload8x8 | Uload16x4 | Sload16x4 | Uload32x2 | Sload32x2, _) => cpu.has(Sse41),
         (ClmulEven | ClmulOdd, _) => cpu.has(Pclmulqdq),
         (Bytemap, _) => cpu.has(Gfni),
+        (MaskedLoad | MaskedStore, _) => cpu.has(Avx512vl) && cpu.has(Avx512bw),
         (Blendv, _) => ty != I16X8 && cpu.has(Avx),
         (Opcode::Fma, _) => cpu.has(crate::Feature::Fma),
         (AtomicLoad | AtomicStore | AtomicRmw | AtomicCas, I64X2) => cpu.has(Cmpxchg16b),

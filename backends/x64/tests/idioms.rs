@@ -51,7 +51,7 @@ fn with_long_vectors() {
 #[test]
 fn with_every_feature() {
     insta::assert_snapshot!("features_all", listing("features", Features::ALL));
-    for topic in ["shuffles", "vectors", "wide-atomics"] {
+    for topic in ["masked", "shuffles", "vectors", "wide-atomics"] {
         insta::assert_snapshot!(format!("{topic}_all"), listing(topic, Features::ALL));
     }
 }

@@ -3,7 +3,9 @@
 use super::{Activation, Interpreter, Stop, Transfer, stack_use};
 use super::{FIRST_FUNCTION_ADDRESS, FIRST_LIBRARY_ADDRESS, LIBRARY};
 use crate::eval::{Blocks, evaluate_long, overflow_flag, signed};
-use crate::eval::{atomic_update, chosen_edge, evaluate, evaluate_wide, from_lanes, lane};
+use crate::eval::{
+    atomic_update, chosen_edge, evaluate, evaluate_wide, from_lanes, lane, set_bits,
+};
 use crate::{Format, Function, Node, Opcode, Signature, Span, Type, Value};
 
 impl<'a> Interpreter<'a> {
@@ -24,6 +26,9 @@ impl<'a> Interpreter<'a> {
         frame.values[inst.index()] = match node.op.format() {
             Format::Param | Format::Result => return Ok(None),
             format if format.is_call() => return self.call_from(frame, inst),
+            Format::MaskedLoad | Format::MaskedStore => {
+                return self.access_lanes(frame, inst).map(|()| None);
+            }
             _ if (node.ty.is_long() || from.is_long()) && !node.op.effects().ends() => {
                 return self.step_long(frame, inst, from).map(|()| None);
             }
@@ -101,6 +106,28 @@ impl<'a> Interpreter<'a> {
         } else {
             let constants = &frame.function.constants;
             result = evaluate_long(node, from, operands, constants).map_err(Stop::Trap)?;
+        }
+        frame.write(Span::new(inst.index(), inst.index() + 1), &result);
+        Ok(())
+    }
+
+    /// Runs a masked load or store.
+    fn access_lanes(&mut self, frame: &mut Activation<'a>, inst: Value) -> Result<(), Stop> {
+        let node = &frame.function[inst];
+        let is_store = node.op == Opcode::MaskedStore;
+        let [start, mask] = [0, 1]
+            .map(|index| frame.values[node.operand(index + usize::from(is_store)).index()] as u64);
+        let stored: Vec<usize> = frame.places(node.operand(0)).collect();
+        let (ty, one, mut result) = (node.ty.block(), node.ty.lane(), Blocks::default());
+        for index in set_bits(mask).take_while(|&index| index < node.ty.lanes()) {
+            let address = start.wrapping_add((index * one.bytes()).into());
+            let (block, index) = ((index / ty.lanes()) as usize, index % ty.lanes());
+            if is_store {
+                let bits = lane(ty, frame.values[stored[block]], index);
+                self.memory.store(one, address, bits.into())?;
+            } else {
+                result[block] |= self.memory.load(one, address)? << (index * one.bits());
+            }
         }
         frame.write(Span::new(inst.index(), inst.index() + 1), &result);
         Ok(())

@@ -150,7 +150,11 @@ impl Parser<'_> {
                 self.scanner.expect(",")?;
                 node.with_constant(self.wide_constant(Type::I8X16)?)
             }
-            Format::AtomicLoad | Format::AtomicStore | Format::AtomicCas => {
+            Format::MaskedLoad
+            | Format::MaskedStore
+            | Format::AtomicLoad
+            | Format::AtomicStore
+            | Format::AtomicCas => {
                 let flags = self.memory_flags()?;
                 self.values(head)?.with_flags(flags)
             }

@@ -216,6 +216,8 @@ fn split_instruction(editor: &mut Editor, function: &Function, inst: Value, limi
             }
             return editor.remove(inst);
         }
+        // Only a target whose registers hold the vector has these.
+        Format::MaskedLoad | Format::MaskedStore => {}
         // It must stay one access, so its bits travel together.
         format if is_wide && format.address_operand().is_some() => {
             for operand in node.operands_mut() {

@@ -160,15 +160,20 @@ impl Prefix<'_> {
         self.has_taken_all = true;
     }
 
-    /// Runs what `write` writes only if so many turns are left.
-    pub fn if_left(&mut self, turns: i64, write: impl FnOnce(&mut Self)) {
+    /// Runs what `write` writes only if so many turns are left. Gives what that gives, or else `carried`.
+    pub fn if_left(
+        &mut self,
+        turns: i64,
+        carried: &[Value],
+        write: impl FnOnce(&mut Self) -> Vec<Value>,
+    ) -> Vec<Value> {
         let [inside, after] = [(); 2].map(|()| self.new_block());
         let is_enough = self.code.compare(IntCC::Uge, self.left, turns);
-        self.branch(is_enough, (inside, &[]), (after, &self.position(&[])));
+        self.branch(is_enough, (inside, &[]), (after, &self.position(carried)));
         self.open(inside, &[]);
-        write(self);
-        self.jump(after, &self.position(&[]));
-        self.open_at_position(after, &[]);
+        let carried = write(self);
+        self.jump(after, &self.position(&carried));
+        self.open_at_position(after, &carried)
     }
 
     /// A loop each of whose trips takes `turns` turns. At least so many must be left. `trip` gets

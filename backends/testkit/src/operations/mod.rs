@@ -267,7 +267,7 @@ pub fn accesses() -> Vec<String> {
             .type_class()
             .types()
             .filter(|ty| !ty.is_long() && (!op.is_basic() || !ty.is_basic()))
-            // An atomic `i64x2` is our own form of `i128`, which Cranelift would refuse.
+            // Masked accesses are our own, and so is an atomic `i64x2`. Cranelift would refuse them.
             .filter(|ty| !op.effects().is_ordered() || !ty.is_vector())
         {
             let (held, operands, instructions) = match op.format() {

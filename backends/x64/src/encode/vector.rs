@@ -5,7 +5,7 @@
 
 use super::opcode::Evex;
 use super::{Assembler, Imm, Opcode, Place, Rm};
-use crate::context::rules::{Packed, PackedImm, RegImm, RegMem, Size, VecLen};
+use crate::context::rules::{Amode, Packed, PackedImm, RegImm, RegMem, Size, VecLen};
 use isle_backend::Reg;
 use isle_ir::IntCC;
 
@@ -20,6 +20,8 @@ pub struct Encoding {
     memory: u32,
     /// The number of the mask register that chooses lanes, or 0.
     mask: u8,
+    /// Whether the other lanes of the result become zero.
+    is_zeroing: bool,
     /// The size of the lanes, if the instruction is a comparison.
     compared: Option<Size>,
 }
@@ -33,6 +35,7 @@ impl VecLen {
             length: self,
             memory: self.bytes(),
             mask: 0,
+            is_zeroing: false,
             compared: None,
         }
     }
@@ -42,6 +45,13 @@ impl Encoding {
     #[inline]
     pub fn reading(self, memory: u32) -> Self {
         Self { memory, ..self }
+    }
+
+    pub fn zeroing(self) -> Self {
+        Self {
+            is_zeroing: true,
+            ..self
+        }
     }
 
     /// At 512 bits a comparison sets a mask register, so a second instruction must fill the lanes.
@@ -139,7 +149,7 @@ impl Assembler<'_> {
             0x62,
             !(reg >> 3 << 2 | rm.top_bits()) << 5 | 0x10 | code.map,
             u8::from(is_wide) << 7 | (!extra & 15) << 3 | 4 | code.prefix,
-            (how.length as u8) << 5 | 0x08 | how.mask,
+            u8::from(how.is_zeroing) << 7 | (how.length as u8) << 5 | 0x08 | how.mask,
             code.byte,
         ]);
         self.put_operands(reg, rm, how.memory as i32, imm);
@@ -186,6 +196,33 @@ impl Assembler<'_> {
             ..VecLen::Zmm.with(true)
         };
         self.vector(how, code, dst.hw(), clear.hw(), set, Imm::NONE);
+    }
+
+    /// Loads or stores the lanes that `mask` chooses, by way of `k1`. `code` is that for bytes.
+    pub fn move_lanes(
+        &mut self,
+        how: Encoding,
+        code: Opcode,
+        size: Size,
+        vector: Reg,
+        address: Amode,
+        mask: Reg,
+    ) {
+        let kmovq = const { Opcode::new("F2 0F 92 W") };
+        self.vex(kmovq, K1, 0, mask, Imm::NONE);
+        let code = Opcode {
+            // Lanes of 32 and 64 bits have `F3` in the place of `F2`.
+            prefix: code.prefix - u8::from(size.is_word()),
+            ..code.for_lanes(size, code.byte)
+        };
+        self.vector(
+            Encoding { mask: K1, ..how },
+            code,
+            vector.hw(),
+            0,
+            address,
+            Imm::NONE,
+        );
     }
 
     /// The top bit of each lane of a 512-bit vector, by way of `k1`.

@@ -310,6 +310,7 @@ impl VecLen {
 }
 
 const UNDER_K1: &str = "{k1}";
+const ZEROING: &str = "{z}";
 
 /// The part of an AVX-512 comparison's mnemonic that says the condition.
 fn predicate(cc: IntCC) -> &'static str {

@@ -21,6 +21,7 @@ const VECTORIZED: &[Row] = &[
     ("hash", [4, 4, 4], None, "$x = load.i32 $a; $s = ushr_imm $x, 16; $y = bxor $x, $s; $z = imul_imm $y, 0x45d9f3b
         $r = rotl $z, $k; store $r, $out"),
     ("widen", [2, 1, 4], None, "$x = uload16.i32 $a; $y = sload8.i32 $b; $z = iadd $x, $y; store $z, $out"),
+    ("widen_far", [1, 8, 8], None, "$x = sload8.i64 $a; $y = load.i64 $b; $z = iadd $x, $y; store $z, $out"),
     ("narrow", [4, 4, 2], None, "$x = load.i32 $a; $y = ushr_imm $x, 5; istore16 $y, $out"),
     ("average", [1, 1, 1], None, "$x = uload8.i32 $a; $y = uload8.i32 $b; $s = iadd $x, $y; $t = iadd_imm $s, 1
         $z = ushr_imm $t, 1; istore8 $z, $out"),

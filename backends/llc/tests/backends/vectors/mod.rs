@@ -3,5 +3,6 @@
 mod arena;
 mod bodies;
 mod loops;
+mod masked;
 mod random;
 mod results;

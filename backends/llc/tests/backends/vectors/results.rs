@@ -155,6 +155,8 @@ fn every_trip_count_beside_a_guard_page() {
         ("reverse_and_widen", Spelling::PLAIN),
         ("sum_bytes", Spelling::WASM),
         ("narrow", Spelling::WASM),
+        ("widen_far", Spelling::PLAIN),
+        ("xor_and_store", Spelling::PLAIN),
     ];
     for (name, spelling) in loops {
         let body = named(name);

@@ -1,7 +1,7 @@
 //! Chooses the shapes of a loop's trips, by writing some and seeing what they cost once simplified.
 
 use super::plan::{Plan, Shape, Source};
-use super::trip;
+use super::{masks, trip};
 use crate::edit::Editor;
 use crate::job::Workspace;
 use crate::prefix::Scalars;
@@ -20,18 +20,30 @@ const TOTAL_WORK: u32 = 32;
 const FULL_TRIP_WORK: u32 = 48;
 const MAX_INTERLEAVING: u32 = 4;
 
+/// A trip with more work than this is too slow for the few elements that a mask may leave it.
+const MAX_MASKED_WORK: u32 = 96;
 /// A trip of fewer elements is not worth a second loop.
 const MIN_REST_LANES: u32 = 4;
 const MAX_LANES: u32 = 256;
 
 pub(super) struct Schedule {
     pub main: Shape,
-    /// A shorter trip, for the turns that `main` leaves.
-    pub rest: Option<Shape>,
+    pub rest: Rest,
     /// With fewer turns the checks would not pay.
     pub least_turns: i64,
     /// The work for a fixed number of elements.
     price: u32,
+}
+
+/// What takes the turns that the main loop leaves.
+#[derive(Clone, Copy)]
+pub(super) enum Rest {
+    /// The old loop.
+    Scalar,
+    /// Trips of this shape, and then the old loop.
+    Shorter(Shape),
+    /// Trips of this shape, whose vectors are as long as the main loop's. The last one is masked.
+    Masked(Shape),
 }
 
 /// A shape, the work of its trip, and how much less that is than the old loop's.
@@ -104,6 +116,27 @@ impl Judge<'_> {
                 .filter(|&longer| fits(plan, longer))
                 .unwrap_or(main);
         }
+        let overhead =
+            CHECK_WORK * (1 + plan.checks as u32) + TOTAL_WORK * plan.reductions.len() as u32;
+        let to_pay =
+            |last: Candidate| plan.turns(last.shape) * i64::from(overhead.div_ceil(last.saving));
+        let schedule = |rest, least_turns| {
+            (least_turns <= plan.likely_turns).then_some(Schedule {
+                price: first.work * MAX_LANES / first.shape.lanes,
+                main,
+                rest,
+                least_turns,
+            })
+        };
+        if first.work <= MAX_MASKED_WORK && masks::can_mask(plan, first.shape, support) {
+            let turn_work = plan.scalar_work * plan.copies as u32 + LOOP_WORK;
+            let least_turns = match i64::from((overhead + first.work).div_ceil(turn_work)) {
+                turns if turns <= plan.turns(first.shape) => turns,
+                _ => to_pay(first),
+            };
+            return schedule(Rest::Masked(first.shape), least_turns);
+        }
+
         let is_rest =
             |shape: &Shape| shape.lanes >= MIN_REST_LANES && 4 * shape.lanes <= main.lanes;
         let rest = shapes()
@@ -113,18 +146,10 @@ impl Judge<'_> {
                 true => Some(first),
                 false => self.rate(plan, shape),
             });
-
-        let overhead =
-            CHECK_WORK * (1 + plan.checks as u32) + TOTAL_WORK * plan.reductions.len() as u32;
-        let (last, shortest) = rest.map_or((first, main), |rest| (rest, rest.shape));
-        let to_pay = plan.turns(last.shape) * i64::from(overhead.div_ceil(last.saving));
-        let least_turns = to_pay.max(plan.turns(shortest));
-        (least_turns <= plan.likely_turns).then_some(Schedule {
-            price: first.work * MAX_LANES / first.shape.lanes,
-            main,
-            rest: rest.map(|rest| rest.shape),
-            least_turns,
-        })
+        match rest {
+            Some(rest) => schedule(Rest::Shorter(rest.shape), to_pay(rest)),
+            None => schedule(Rest::Scalar, to_pay(first).max(plan.turns(main))),
+        }
     }
 }
 
@@ -195,7 +220,7 @@ fn isolated_trip(plan: &Plan, shape: Shape) -> Option<Function> {
     let given = |editor: &mut Editor, value: Value| param(editor, turn[value].ty);
     let mut code = Scalars::new(&mut editor, &plan.turn, &plan.induction, given);
     let params = code.editor.function.nodes.len();
-    let carried = trip::write(&mut code, plan, shape, &carried)?;
+    let carried = trip::write(&mut code, plan, shape, &carried, None)?;
     let mut function = editor.function;
     let results = Span::append(&mut function.lists, carried);
     function.push(Node::new(Opcode::Return, Type::I8, &[]).with_span(results));

@@ -22,6 +22,8 @@ pub(super) struct Lanes<'a, 'b> {
     pub loads: Vec<Value>,
     /// For each delay, the last vector of its source from the trip before.
     pub carried: &'a [Value],
+    /// In a [masked trip](super::masks), the lanes that it may access.
+    pub active: Option<Value>,
     made: FxHashMap<(Value, View, u32, u32), Value>,
 }
 
@@ -39,6 +41,7 @@ impl<'a, 'b> Lanes<'a, 'b> {
         plan: &'a Plan,
         shape: Shape,
         carried: &'a [Value],
+        active: Option<Value>,
     ) -> Self {
         Self {
             code,
@@ -46,6 +49,7 @@ impl<'a, 'b> Lanes<'a, 'b> {
             shape,
             loads: Vec::new(),
             carried,
+            active,
             made: FxHashMap::default(),
         }
     }
@@ -246,7 +250,7 @@ impl<'a, 'b> Lanes<'a, 'b> {
         let turn = &self.plan.turn.code;
         let in_memory = ty.with_lane(turn.access_type(&turn[load]))?;
         let (node, is_reversed) = self.access(load, in_memory, part, None);
-        let mut lanes = self.code.push(node);
+        let mut lanes = self.push_access(node, part);
         self.loads.push(load);
         if in_memory.bits() < ty.bits() {
             lanes = self.code.push(Node::new(extension, ty, &[lanes]));

@@ -61,9 +61,13 @@ pub(super) fn write(
     plan: &Plan,
     shape: Shape,
     carried: &[Value],
+    active: Option<Value>,
 ) -> Option<Vec<Value>> {
     let (totals, earlier) = carried.split_at(plan.reductions.len());
-    let (mut lanes, turn) = (Lanes::new(code, plan, shape, earlier), &plan.turn.code);
+    let (mut lanes, turn) = (
+        Lanes::new(code, plan, shape, earlier, active),
+        &plan.turn.code,
+    );
     let mut carried = Vec::new();
     for (reduction, &total) in plan.reductions.iter().zip(totals) {
         carried.push(lanes.accumulate(reduction, total)?);
@@ -84,7 +88,7 @@ pub(super) fn write(
     }
     for (store, part, stored) in stores {
         let (node, _) = lanes.access(store, lanes.code.type_of(stored), part, Some(stored));
-        lanes.code.push(node);
+        lanes.push_access(node, part);
     }
     let mut needed = plan.needed_loads.iter();
     needed
