@@ -159,6 +159,19 @@ impl Evaluation<'_> {
                 *id = Some(self.form(operand, depth + 1)?);
             }
         }
+        self.conclude(value, operands[0], ids)
+    }
+
+    /// Keeps the form of `value`, given those of its operands. It is out of line, so that the frames of
+    /// the recursion stay small.
+    #[inline(never)]
+    fn conclude(
+        &mut self,
+        value: Value,
+        first_operand: Value,
+        ids: [Option<MatrixId>; 3],
+    ) -> Result<MatrixId, Obstacle> {
+        let body = self.code.body;
         let doubts = ids
             .iter()
             .flatten()
@@ -170,7 +183,7 @@ impl Evaluation<'_> {
         // population count of `x + 1`.
         let floor = match self.algebra {
             Algebra::Affine => culprit,
-            Algebra::Sum => operands[0],
+            Algebra::Sum => first_operand,
         };
         let id = self.forms.keep(matrix.ok_or(Obstacle(floor))?);
         self.forms.doubts[id.0 as usize] = (self.forms[id].unknown != 0).then_some(culprit);
@@ -191,8 +204,6 @@ impl Evaluation<'_> {
         self.forms.keep(matrix)
     }
 
-    /// Kept out of line, so that the frames of the recursion stay small.
-    #[inline(never)]
     fn transfer(&self, value: Value, ids: [Option<MatrixId>; 3]) -> Option<Matrix> {
         let Code { body, tables } = self.code;
         let node = &body[value];
