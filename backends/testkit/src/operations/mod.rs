@@ -202,7 +202,8 @@ impl Operation {
         has_common_types
             && match self.op {
                 Vconcat | Vlow | Vhigh | Vuextend | Vsextend | Vireduce => false,
-                Vishl | Vushr | Vsshr => false,
+                Vishl | Vushr | Vsshr | ClmulEven | ClmulOdd | X86Psadbw => false,
+                Clmul | Bytemap | Bitrev => !ty.is_vector(),
                 Umulhi | Smulhi | Fcopysign | Uunarrow => false,
                 _ if self.op.format() == Format::Carry => false,
                 Imul | ScalarToVector => ty != I8X16,
