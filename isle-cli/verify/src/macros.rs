@@ -13,7 +13,7 @@
 
 use isle_sema::{ExprKind, Pattern, PatternKind, Program, Rule, Table, TermId, Var, VarId};
 
-use crate::spec::{Model, Specs};
+use crate::spec::{Model, Spec, Specs};
 
 /// The macro that a pattern is the expansion of, or an argument of with its position; and the
 /// pattern itself.
@@ -45,10 +45,49 @@ pub fn terms_used(program: &Program, rule: &Rule) -> Vec<TermId> {
     terms
 }
 
+/// Whether the left side has a call that cannot fail, and that owes or assumes something. Such a call
+/// waits until its result is needed, so folding could move it, or decide whether it is made.
+fn has_delicate_call(program: &Program, specs: &Specs, rule: &Rule) -> bool {
+    let is_demanding = |id: TermId| {
+        let demands = |spec: &Spec| {
+            !spec.requires.is_empty() || !spec.states.is_empty() || !spec.modifies.is_empty()
+        };
+        specs.faulty.contains_key(&id) || specs.terms.get(&id).is_some_and(demands)
+    };
+    let mut found = false;
+    rule.walk_patterns(&mut |pattern| {
+        found |= match pattern.kind {
+            PatternKind::Extract(id, _) => {
+                program.terms[id].extractor_is_total() && is_demanding(id)
+            }
+            PatternKind::Variant(id, _) => program.is_struct(id) && is_demanding(id),
+            _ => false,
+        }
+    });
+    for guard in &rule.guards {
+        guard.expr.walk(&mut |expr| {
+            if let ExprKind::Call(id, _) = expr.kind {
+                let term = &program.terms[id];
+                let can_fail = term.flags.partial || term.flags.multi;
+                found |= !can_fail && (!term.rules.is_empty() || is_demanding(id));
+            }
+        });
+    }
+    found
+}
+
 pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
+    let mut has_or = false;
+    rule.walk_patterns(&mut |pattern| has_or |= matches!(pattern.kind, PatternKind::Or(_)));
+    let is_delicate = has_delicate_call(program, specs, rule);
+    // How an `or` is lowered depends on all that it holds.
+    if is_delicate && has_or {
+        return;
+    }
     let mut folder = Folder {
         program,
         specs,
+        is_delicate,
         vars: &mut rule.vars,
     };
     let guards = rule.guards.iter_mut().map(|guard| &mut guard.pattern);
@@ -60,6 +99,7 @@ pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
 struct Folder<'a> {
     program: &'a Program,
     specs: &'a Specs,
+    is_delicate: bool,
     vars: &'a mut Table<VarId, Var>,
 }
 
@@ -69,6 +109,8 @@ struct Body<'p> {
     /// The arguments, with their positions, in the order that they are tested.
     args: Vec<(usize, &'p Pattern)>,
     lacks_meaning: bool,
+    /// It has a test that needs its input, as a call of an extractor does.
+    needs_input: bool,
     /// It does something that one call of an extractor would not.
     is_irregular: bool,
 }
@@ -92,6 +134,11 @@ impl Folder<'_> {
         let mut body = Body::default();
         self.survey(term, expansion, &mut body);
         if !body.lacks_meaning || body.is_irregular {
+            return;
+        }
+        let mut compares = false;
+        expansion.walk(&mut |part| compares |= matches!(part.kind, PatternKind::Equal(_)));
+        if self.is_delicate && (compares || !body.needs_input) {
             return;
         }
         let Pattern { ty, span, .. } = *pattern;
@@ -175,6 +222,8 @@ impl Folder<'_> {
                 true
             }
         };
+        body.needs_input |= is_test
+            && !matches!(pattern.kind, PatternKind::Variant(id, _) if self.program.is_struct(id));
         // Folding would hide the body's own `require`s. It would also put this test first, where it
         // could meet the `require` of an argument that it really follows.
         body.is_irregular |= self.is_demanding(pattern)

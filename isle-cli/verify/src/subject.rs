@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use isle_sema::clauses::{Clauses, lower_term};
 use isle_sema::{
-    Checked, ExprKind, PatternKind, Program, Rule, RuleId, Table, TermId, TypeId, TypeKind,
+    Checked, ExprKind, Param, PatternKind, Program, Rule, RuleId, Table, TermId, TypeId, TypeKind,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -152,6 +152,15 @@ impl Subject {
         self.with_host_floats.contains(&id) || is_in_extern && holds_only_floats(&self.program, id)
     }
 
+    /// Whether a call may give the result of an earlier one whose arguments were equal only as floats.
+    pub(crate) fn may_confuse_floats(&self, id: TermId) -> bool {
+        let term = &self.program.terms[id];
+        let is_interned =
+            term.variant().is_some() && self.program.types[term.result].region.is_some();
+        let has_floats = |param: &Param| self.compares_floats_by_value(param.ty, false);
+        (is_interned || term.flags.cheapest) && term.params.iter().any(has_floats)
+    }
+
     /// Whether values that differ have different models. IR nodes that are modelled by their values do not.
     pub(crate) fn is_identified(&self, id: TypeId) -> bool {
         let is_borrowed = matches!(self.specs.models[id], Model::Enum(own, _) if own != id);
@@ -207,8 +216,11 @@ impl Subject {
     /// Whether the model is the value itself, as it is for a `bool`, an integer or a plain enum.
     fn is_exact(&self, id: TypeId) -> bool {
         let ty = &self.program.types[id];
+        // A register's number may be a `u32`, and its model the bits that the register holds.
+        let is_number = matches!(ty.kind, TypeKind::Int(_)) || !self.specs.declared.contains(&id);
         match (&self.specs.models[id], ty.int_type()) {
             _ if self.specs.remodelled.contains(&id) => false,
+            (Model::Bits(_) | Model::Int, Some(_)) if !is_number => false,
             (Model::Bits(shape), Some(int)) => shape.width >= int.bits,
             (Model::Int, Some(_)) => true,
             (Model::Bits(shape), None) => {

@@ -107,6 +107,14 @@ impl<'s> Explorer<'s> {
             self.stop(&path, gap);
             return Vec::new();
         }
+        if role == Role::Constructor && self.subject.may_confuse_floats(id) {
+            let message = format!(
+                "`{}` reuses its result for equal arguments, and the host may take `0.0` to equal `-0.0`",
+                term.name
+            );
+            self.stop(&path, Gap::new(GapKind::Unsupported, site.span, message));
+            return Vec::new();
+        }
         let (mut path, mut given) = (path, None);
         if term.variant().is_some() && !specs.remodelled.contains(&term.result) {
             let Some((passed, outputs)) = self.own_shape(id, role, site, inputs, path) else {

@@ -340,6 +340,11 @@ impl<'s> Explorer<'s> {
         };
         for clause in clauses.clauses.iter().filter(|clause| clause.rule == rule) {
             let frame = Frame { clauses, clause };
+            // A cost is computed like a guard, and not in the order of a right side.
+            for run in self.steps(frame, start.clone(), &clause.steps) {
+                let inputs = clause.action.inputs.iter().copied();
+                self.claim_in_any_order(frame, &run, inputs.chain([clause.action.result]));
+            }
             for run in self.fires(frame, start.clone()) {
                 self.right_side(frame, run);
             }

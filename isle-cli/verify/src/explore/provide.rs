@@ -11,7 +11,7 @@ use super::call::{Call, Outcomes, Role};
 use super::path::Freedom;
 use super::widths::Split;
 use super::{Condition, Duty, Explorer, Fact, Path};
-use crate::logic::{Bindings, FALSE, TRUE, Term};
+use crate::logic::{Bindings, FALSE, Op, TRUE, Term};
 use crate::spec::{Expr, Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Size, Value};
 
 /// The `provide` clauses, assumed for one choice of the outputs' widths.
@@ -445,6 +445,15 @@ impl<'s> Explorer<'s> {
         let ways: Vec<&[Term]> = ways
             .map(|path| &path.history[before.history.len()..])
             .collect();
+        // An earlier rule's call may never be made. If no rule of the callee would match, then what
+        // its spec says of an unknown function need not be so.
+        if self.negation.is_some() && !self.is_extern(call) {
+            let parts = self.terms.parts(&ways.concat());
+            let is_apply = |&part: &Term| matches!(self.terms.node(part).op, Op::Apply(_));
+            if parts.iter().any(is_apply) {
+                self.may_fail(before, TRUE);
+            }
+        }
         let blanks = self.blanks_for(call, before);
         let condition = self.can_be_met(before, &ways, freedom, &blanks);
         // The proof of an earlier rule makes this claim too, with a solver to search for the unknowns.

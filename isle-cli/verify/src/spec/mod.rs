@@ -116,6 +116,8 @@ pub struct Specs {
     /// Terms whose spec or signatures could not be read. They must not pass for helpers.
     pub(crate) faulty: FxHashMap<TermId, Gap>,
     pub(crate) models: Table<TypeId, Model>,
+    /// The types that have a `model` form.
+    pub(crate) declared: FxHashSet<TypeId>,
     /// Enums and structs whose model is not their own shape.
     pub(crate) remodelled: FxHashSet<TypeId>,
     pub(crate) constants: FxHashMap<ConstId, Expr>,

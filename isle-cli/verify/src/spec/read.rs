@@ -484,6 +484,7 @@ impl<'a> Reader<'a> {
         };
         let specs = &mut self.specs;
         specs.models = program.types.ids().map(|ty| resolver.of_type(ty)).collect();
+        specs.declared = self.declared.keys().copied().collect();
         specs.remodelled = self
             .declared
             .keys()
