@@ -122,9 +122,17 @@ impl Mask {
             ty: Type::vector(I64, lanes as u32)?,
             packed: FxHashMap::default(),
         };
-        let mut mask = packer.add(Node::constant(I64, self.constant));
+        // If one vector has all the words, inverting that costs no more than inverting the mask, and
+        // keeps it off any chain that the mask goes into.
+        let is_inverted =
+            lanes == self.words.len() && self.constant == u64::MAX >> (64 - 8 * lanes);
+        let constant = if is_inverted { 0 } else { self.constant };
+        let mut mask = packer.add(Node::constant(I64, constant));
         for (n, words) in self.words.chunks(lanes).enumerate() {
-            let tested = packer.pack(words, MAX_TEST_DEPTH)?;
+            let mut tested = packer.pack(words, MAX_TEST_DEPTH)?;
+            if is_inverted {
+                tested = packer.add(Node::new(Opcode::Bnot, packer.ty, &[tested]));
+            }
             let at_top = packer.shift_left(tested, 7 - self.bit);
             let at_top = packer.add(Node::new(Opcode::Bitcast, bytes(lanes)?, &[at_top]));
             let signs = packer.add(Node::new(Opcode::VhighBits, I64, &[at_top]));
