@@ -51,6 +51,8 @@ pub(crate) struct Form {
     /// How many vectors of each input the code takes at once: 1, 2, 4 or 8.
     pub group: usize,
     program: Program,
+    /// Slower code that takes one vector, if `group` is more. Only masked trips need it.
+    alone: Option<Program>,
 }
 
 impl Form {
@@ -61,12 +63,21 @@ impl Form {
             lane,
             group: program.group,
             program,
+            alone: None,
         }
     }
 
-    /// Pushes the code for `group` vectors of each input, and gives as many of the root.
+    /// How many vectors at once it takes of a value that has so many, if it can take them.
+    pub fn group_for(&self, vectors: usize) -> Option<usize> {
+        let mut programs = [&self.program].into_iter().chain(&self.alone);
+        let program = programs.find(|program| vectors.is_multiple_of(program.group))?;
+        Some(program.group)
+    }
+
+    /// Pushes the code for one such group of each input, and gives as many vectors of the root.
     pub fn emit(&self, inputs: &[Vec<Value>], editor: &mut Editor) -> Vec<Value> {
-        self.program.emit(editor, editor[inputs[0][0]].ty, inputs)
+        let alone = self.alone.as_ref().filter(|_| inputs[0].len() == 1);
+        (alone.unwrap_or(&self.program)).emit(editor, editor[inputs[0][0]].ty, inputs)
     }
 
     /// The price of a fixed number of elements, which take more vectors if their lanes are wider.
@@ -102,7 +113,11 @@ pub(crate) fn find(body: &Function, turn: &[Value], support: &Support, bits: u32
     }
     let mut search = Search {
         body,
-        machine: Machine { support, bits },
+        machine: Machine {
+            support,
+            bits,
+            may_group: true,
+        },
         affines,
         is_needed,
         is_judged: vec![false; body.nodes.len()],
@@ -222,8 +237,15 @@ impl Search<'_> {
         self.blocks_left = self
             .blocks_left
             .checked_sub(BLOCKS_PER_MATRIX + map.terms.len())?;
-        let program = plan(self.machine, lane, &columns, affine.matrix.constant)?;
-        Some(Form::new(root, inputs, lane, program))
+        let plan = |machine| plan(machine, lane, &columns, affine.matrix.constant);
+        let mut form = Form::new(root, inputs, lane, plan(self.machine)?);
+        if form.group > 1 && self.machine.has(Opcode::MaskedLoad, lane) {
+            form.alone = plan(Machine {
+                may_group: false,
+                ..self.machine
+            });
+        }
+        Some(form)
     }
 
     fn widest<'v>(&self, ty: Type, values: impl IntoIterator<Item = &'v Value>) -> Type {

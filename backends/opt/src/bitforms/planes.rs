@@ -20,7 +20,7 @@ pub fn plan(machine: Machine<'_>, map: &Map) -> Option<Program> {
         return with_twins_merged(machine, map, twins);
     }
     // A target that cannot look up bytes has only slow shuffles.
-    let can_unzip = map.bytes() > 1 && machine.has(Opcode::Swizzle, Type::I8);
+    let can_unzip = machine.may_group && map.bytes() > 1 && machine.has(Opcode::Swizzle, Type::I8);
     if !can_unzip || map.terms.is_empty() {
         return directly(machine, map);
     }

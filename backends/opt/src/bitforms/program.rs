@@ -14,6 +14,8 @@ use rustc_hash::FxHashMap;
 pub struct Machine<'a> {
     pub support: &'a Support,
     pub bits: u32,
+    /// Whether a program may take several vectors of each input at once.
+    pub may_group: bool,
 }
 
 impl Machine<'_> {

@@ -131,11 +131,12 @@ fn random_matrix(rng: &mut Rng, ty: Type) -> Vec<u64> {
 fn plans_compute_their_matrices() {
     let mut rng = Rng::with_seed(1);
     for support in [SSE2, AVX2, GFNI, NEON].map(target) {
-        let machine = Machine {
-            support: &support,
-            bits: 128,
-        };
-        for round in 0..80 {
+        for round in 0..100 {
+            let machine = Machine {
+                support: &support,
+                bits: 128,
+                may_group: round < 80,
+            };
             let ty = [I8, I16, I32, I64, I64][round % 5];
             let mut matrices = vec![random_matrix(&mut rng, ty)];
             match rng.u8(..6) {
@@ -177,6 +178,7 @@ fn work(lacks: &'static [Opcode], map: impl Fn(u64) -> u64) -> u32 {
     let machine = Machine {
         support: &target(lacks),
         bits: 128,
+        may_group: true,
     };
     let program = plan(machine, I64, &[&columns(I64, map)], 0).unwrap();
     8 * program.work / program.group as u32

@@ -8,7 +8,7 @@ use isle_llc::run::Call;
 use isle_llc::{Arch, Cpu};
 use isle_testkit::tricks::{self, Pen, Trick};
 
-/// Of each input. It is more than eight vectors of 512 bits, and leaves some elements over.
+/// Of each input. It is more than nine vectors of 512 bits, and leaves some elements over.
 const BYTES: u32 = 600;
 
 /// A function of `a`, `b`, `out` and a count that is not zero.

@@ -2,6 +2,7 @@
 
 use super::plan::{Plan, Shape, Source};
 use super::{masks, trip};
+use crate::bitforms::Form;
 use crate::edit::Editor;
 use crate::job::Workspace;
 use crate::prefix::Scalars;
@@ -97,6 +98,17 @@ impl Judge<'_> {
         })
     }
 
+    /// The least trip with vectors as long as those of `first`, if it is worth masking.
+    fn rate_masked(&mut self, plan: &Plan, first: Candidate) -> Option<Candidate> {
+        let shape = shortest(plan, first.shape.bits, &[]);
+        masks::can_mask(plan, shape, self.support).then_some(())?;
+        let single = match shape == first.shape {
+            true => first,
+            false => self.rate(plan, shape)?,
+        };
+        (single.work <= MAX_MASKED_WORK).then_some(single)
+    }
+
     fn schedule(&mut self, plan: &Plan) -> Option<Schedule> {
         let support = self.support;
         let lengths = || {
@@ -104,7 +116,7 @@ impl Judge<'_> {
                 .into_iter()
                 .filter(|&bits| bits <= support.vector_bits())
         };
-        let shapes = || lengths().map(|bits| shortest(plan, bits));
+        let shapes = || lengths().map(|bits| shortest(plan, bits, &plan.forms));
         let first = shapes().find_map(|shape| self.rate(plan, shape))?;
 
         let mut main = first.shape;
@@ -128,13 +140,13 @@ impl Judge<'_> {
                 least_turns,
             })
         };
-        if first.work <= MAX_MASKED_WORK && masks::can_mask(plan, first.shape, support) {
+        if let Some(single) = self.rate_masked(plan, first) {
             let turn_work = plan.scalar_work * plan.copies as u32 + LOOP_WORK;
-            let least_turns = match i64::from((overhead + first.work).div_ceil(turn_work)) {
-                turns if turns <= plan.turns(first.shape) => turns,
-                _ => to_pay(first),
+            let least_turns = match i64::from((overhead + single.work).div_ceil(turn_work)) {
+                turns if turns <= plan.turns(single.shape) => turns,
+                _ => to_pay(single),
             };
-            return schedule(Rest::Masked(first.shape), least_turns);
+            return schedule(Rest::Masked(single.shape), least_turns);
         }
 
         let is_rest =
@@ -157,10 +169,9 @@ fn fits(plan: &Plan, shape: Shape) -> bool {
     plan.turns(shape) <= plan.longest_trip && shape.lanes <= MAX_LANES
 }
 
-/// The least trip that fills registers of this length, and takes whole turns.
-fn shortest(plan: &Plan, bits: u32) -> Shape {
-    let groups = plan
-        .forms
+/// The least trip that fills registers of this length, takes whole turns, and gives these forms whole groups.
+fn shortest(plan: &Plan, bits: u32, forms: &[Form]) -> Shape {
+    let groups = forms
         .iter()
         .map(|form| form.group as u32 * bits / form.lane.bits());
     let (mut lanes, full) = (

@@ -129,8 +129,10 @@ impl<'a, 'b> Lanes<'a, 'b> {
 
     /// Makes the whole group of parts to which this one belongs.
     fn form(&mut self, form: &Form, ty: Type, part: u32) -> Option<Value> {
-        let (width, first) = (form.lane.bits(), part - part % form.group as u32);
-        let group = first..first + form.group as u32;
+        let width = form.lane.bits();
+        let size = form.group_for(self.parts(width)? as usize)? as u32;
+        let first = part - part % size;
+        let group = first..first + size;
         let inputs = form.inputs.iter().map(|&input| {
             let lanes = |part| {
                 self.bits(input, width, part)
