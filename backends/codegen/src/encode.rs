@@ -56,7 +56,9 @@ impl<T: Target> Encoder<'_, T> {
                 self.note(Note::Rule(""));
                 self.out.start_aligned_loop(label);
             }
-            self.block(label, blocks.edits[label.index()], &clearing);
+            self.out.bind(label);
+            self.note(Note::Block(label));
+            self.block(label, &blocks.edits, &clearing);
             if is_aligned {
                 self.out.end_aligned_loop();
             }
@@ -92,10 +94,10 @@ impl<T: Target> Encoder<'_, T> {
     }
 
     /// `clearing` has the steps before which the upper halves of vector registers are cleared.
-    fn block(&mut self, label: Label, edits: Span, clearing: &[usize]) {
-        self.out.bind(label);
-        self.note(Note::Block(label));
-        let mut edits = self.allocation.moves[edits.range()].iter().peekable();
+    fn block(&mut self, label: Label, all_edits: &[Span], clearing: &[usize]) {
+        let mut edits = self.allocation.moves[all_edits[label.index()].range()]
+            .iter()
+            .peekable();
         for step in self.function.shape.blocks[label.index()].steps.range() {
             while let Some(edit) = edits.next_if(|edit| edit.step as usize == step) {
                 self.note(Note::Rule(""));
@@ -105,9 +107,29 @@ impl<T: Target> Encoder<'_, T> {
                 self.note(Note::Rule(""));
                 self.target.clear_upper_halves(self.out);
             }
-            self.step(step);
+            match self.short_return(step, all_edits) {
+                Some(exit) => self.block(exit, all_edits, clearing),
+                None => self.step(step),
+            }
         }
         assert!(edits.next().is_none(), "a move follows a terminator");
+    }
+
+    /// The block to which this step would jump, if that does so little before it returns that a copy
+    /// is better than the jump. With a frame to take down it never is.
+    #[inline]
+    fn short_return(&self, step: usize, edits: &[Span]) -> Option<Label> {
+        self.out.frame.prologue.is_empty().then_some(())?;
+        let shape = &self.function.shape;
+        let inst = |step: usize| &self.function.insts[shape.steps[step].inst as usize];
+        let &Inst::Jump(label) = inst(step) else {
+            return None;
+        };
+        let exit = self.out.destination(label);
+        let steps = shape.blocks[exit.index()].steps;
+        let is_short = steps.len() + edits[exit.index()].len() <= 2
+            && matches!(inst(steps.end as usize - 1), Inst::Return(_));
+        (is_short && self.out.next_block != Some(exit)).then_some(exit)
     }
 
     #[inline]
