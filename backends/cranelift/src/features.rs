@@ -25,7 +25,7 @@ const IMPLIED: [(&str, &[&str]); 5] = [
     // Ice Lake, Zen 4 and later.
     (
         "has_avx512bitalg",
-        &["gfni", "vpclmulqdq", "avx512vpopcntdq", "avx512vbmi2"],
+        &["gfni", "vpclmulqdq", "avx512vpopcntdq"],
     ),
     // Armv8.1 requires both.
     ("has_lse", &["crc"]),
