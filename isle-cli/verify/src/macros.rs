@@ -11,7 +11,7 @@
 //! That is right only if the expansion behaves like one call of an extractor. So the body must be a
 //! plain tree of tests, which matches in one way and tests each argument at most once.
 
-use isle_sema::{ExprKind, Pattern, PatternKind, Program, Rule, Table, TermId, Var, VarId};
+use isle_sema::{ExprKind, Guard, Pattern, PatternKind, Program, Rule, Table, TermId, Var, VarId};
 
 use crate::spec::{Model, Spec, Specs};
 
@@ -45,26 +45,47 @@ pub fn terms_used(program: &Program, rule: &Rule) -> Vec<TermId> {
     terms
 }
 
-/// Whether the left side has a call that cannot fail, and that owes or assumes something. Such a call
-/// waits until its result is needed, so folding could move it, or decide whether it is made.
-fn has_delicate_call(program: &Program, specs: &Specs, rule: &Rule) -> bool {
+fn has_part(pattern: &Pattern, is_sought: impl Fn(&PatternKind) -> bool) -> bool {
+    let mut found = false;
+    pattern.walk(&mut |part| found |= is_sought(&part.kind));
+    found
+}
+
+/// Whether the pattern cannot match without a test of the value, or of something found in it.
+fn needs_value(program: &Program, pattern: &Pattern) -> bool {
+    let mut parts = pattern.children().iter();
+    let needs = |part| needs_value(program, part);
+    match pattern.kind {
+        PatternKind::Literal(_) | PatternKind::Const(_) | PatternKind::Equal(_) => true,
+        PatternKind::Extract(id, _) => !program.terms[id].extractor_is_total() || parts.any(needs),
+        PatternKind::Variant(id, _) => !program.is_struct(id) || parts.any(needs),
+        PatternKind::And(_) => parts.any(needs),
+        PatternKind::Or(_) => parts.all(needs),
+        _ => false,
+    }
+}
+
+/// The first step of the left side that has a call which waits until its result is needed, and which
+/// owes or assumes something. Folding from there on could move that call, or decide whether it is made.
+/// Step 0 is the arguments, and each guard is one more.
+fn first_delicate_step(program: &Program, specs: &Specs, rule: &Rule) -> usize {
     let is_demanding = |id: TermId| {
         let demands = |spec: &Spec| {
             !spec.requires.is_empty() || !spec.states.is_empty() || !spec.modifies.is_empty()
         };
         specs.faulty.contains_key(&id) || specs.terms.get(&id).is_some_and(demands)
     };
-    let mut found = false;
-    rule.walk_patterns(&mut |pattern| {
-        found |= match pattern.kind {
+    let in_pattern = |pattern: &Pattern| {
+        has_part(pattern, |kind| match *kind {
             PatternKind::Extract(id, _) => {
                 program.terms[id].extractor_is_total() && is_demanding(id)
             }
             PatternKind::Variant(id, _) => program.is_struct(id) && is_demanding(id),
             _ => false,
-        }
-    });
-    for guard in &rule.guards {
+        })
+    };
+    let in_guard = |guard: &Guard| {
+        let mut found = false;
         guard.expr.walk(&mut |expr| {
             if let ExprKind::Call(id, _) = expr.kind {
                 let term = &program.terms[id];
@@ -72,26 +93,34 @@ fn has_delicate_call(program: &Program, specs: &Specs, rule: &Rule) -> bool {
                 found |= !can_fail && (!term.rules.is_empty() || is_demanding(id));
             }
         });
-    }
-    found
+        found && !needs_value(program, &guard.pattern) || in_pattern(&guard.pattern)
+    };
+    let steps = std::iter::once(rule.args.iter().any(in_pattern));
+    let mut steps = steps.chain(rule.guards.iter().map(in_guard));
+    steps.position(|found| found).unwrap_or(usize::MAX)
 }
 
 pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
-    let mut has_or = false;
-    rule.walk_patterns(&mut |pattern| has_or |= matches!(pattern.kind, PatternKind::Or(_)));
-    let is_delicate = has_delicate_call(program, specs, rule);
-    // How an `or` is lowered depends on all that it holds.
-    if is_delicate && has_or {
+    let first = first_delicate_step(program, specs, rule);
+    let args = rule.args.iter_mut().map(|pattern| (first == 0, pattern));
+    let guards = (1..).zip(&mut rule.guards);
+    let guards = guards.map(|(step, guard)| (first <= step, &mut guard.pattern));
+    let patterns: Vec<_> = args.chain(guards).collect();
+    // How an `or` is lowered depends on the whole rule.
+    let is_or = |kind: &PatternKind| matches!(kind, PatternKind::Or(_));
+    if patterns
+        .iter()
+        .any(|(is_delicate, pattern)| *is_delicate && has_part(pattern, is_or))
+    {
         return;
     }
-    let mut folder = Folder {
-        program,
-        specs,
-        is_delicate,
-        vars: &mut rule.vars,
-    };
-    let guards = rule.guards.iter_mut().map(|guard| &mut guard.pattern);
-    for pattern in rule.args.iter_mut().chain(guards) {
+    for (is_delicate, pattern) in patterns {
+        let mut folder = Folder {
+            program,
+            specs,
+            is_delicate,
+            vars: &mut rule.vars,
+        };
         folder.fold(pattern);
     }
 }
@@ -136,8 +165,7 @@ impl Folder<'_> {
         if !body.lacks_meaning || body.is_irregular {
             return;
         }
-        let mut compares = false;
-        expansion.walk(&mut |part| compares |= matches!(part.kind, PatternKind::Equal(_)));
+        let compares = has_part(expansion, |kind| matches!(kind, PatternKind::Equal(_)));
         if self.is_delicate && (compares || !body.needs_input) {
             return;
         }

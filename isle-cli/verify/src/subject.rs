@@ -171,7 +171,7 @@ impl Subject {
     pub(crate) fn has_own_model(&self, id: TypeId) -> bool {
         let ty = &self.program.types[id];
         match (&self.specs.models[id], ty.int_type()) {
-            (Model::Bits(shape), Some(int)) => shape.width == int.bits,
+            (Model::Bits(shape), Some(int)) => shape.width == int.bits && self.is_exact(id),
             (_, Some(_)) => false,
             (_, None) => self.is_exact(id),
         }

@@ -53,13 +53,20 @@ impl<'s> Call<'_, 's> {
         self.role == Role::Extractor && self.spec.params.iter().any(|param| clause.names(param))
     }
 
-    /// The parts of a `require` that must hold before the call, whether or not it succeeds.
-    fn about_inputs(&self, clause: &'s Expr) -> Vec<&'s Expr> {
-        if !self.is_about_outputs(clause) {
+    /// The parts of a `require`. An `and` is taken apart as far as it names an output.
+    fn parts(&self, clause: &'s Expr) -> Vec<&'s Expr> {
+        let conjuncts = clause.conjuncts();
+        if conjuncts.is_empty() || !self.is_about_outputs(clause) {
             return vec![clause];
         }
-        let parts = clause.conjuncts().iter();
-        parts.flat_map(|part| self.about_inputs(part)).collect()
+        conjuncts.iter().flat_map(|part| self.parts(part)).collect()
+    }
+
+    /// The parts of all `require`s that name an output, and those that must hold before the call.
+    pub fn requires(&self) -> (Vec<&'s Expr>, Vec<&'s Expr>) {
+        let clauses = self.spec.requires.iter();
+        let parts = clauses.flat_map(|clause| self.parts(clause));
+        parts.partition(|part| self.is_about_outputs(part))
     }
 }
 
@@ -259,14 +266,17 @@ impl<'s> Explorer<'s> {
         let matches_too_soon = has_open_result && call.spec.matches.is_some();
         let follows_rules =
             is_chained || has_rules && (matches_too_soon || self.proved_results(call).is_empty());
+        let (of_outputs, before) = call.requires();
+        let is_mixed =
+            |part: &&Expr| part.names("result") || !self.specs.states_named(vec![part]).is_empty();
+        if let Some(part) = of_outputs.into_iter().find(is_mixed) {
+            let message = "a pattern's `require` cannot join what it finds to its input or a state; make two clauses of it, or a `provide`";
+            self.stop(&path, Gap::new(GapKind::Unsupported, part.span, message));
+            return Vec::new();
+        }
         let mut outcomes = Vec::new();
         for (path, scope) in self.scope_of(call, follows_rules, path) {
-            let before = call
-                .spec
-                .requires
-                .iter()
-                .flat_map(|clause| call.about_inputs(clause));
-            if !self.require(call, before, &path, &scope, follows_rules) {
+            if !self.require(call, &before, &path, &scope, follows_rules) {
                 continue;
             }
             if follows_rules {
@@ -301,10 +311,10 @@ impl<'s> Explorer<'s> {
     }
 
     /// Claims these of the callee's `require`s. False if the path has ended at one with no meaning.
-    pub(super) fn require(
+    fn require(
         &mut self,
         call: &Call<'_, 's>,
-        clauses: impl Iterator<Item = &'s Expr>,
+        clauses: &[&'s Expr],
         path: &Path<'s>,
         scope: &Scope<'s>,
         follows_rules: bool,

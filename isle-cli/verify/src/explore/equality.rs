@@ -7,7 +7,7 @@ use isle_sema::{TypeId, TypeKind};
 use isle_syntax::Span;
 
 use super::{Explorer, Path};
-use crate::logic::{FALSE, Format, TRUE, Term};
+use crate::logic::{FALSE, TRUE, Term};
 use crate::spec::{Gap, GapKind, Model, Value};
 
 impl<'s> Explorer<'s> {
@@ -48,15 +48,10 @@ impl<'s> Explorer<'s> {
             return a.equal(b, &mut self.terms);
         }
         let (own, is_remodelled) = (&self.program.types[ty], self.specs.remodelled.contains(&ty));
-        let is_float = match &own.kind {
-            TypeKind::Primitive(rust) => rust == "f32" || rust == "f64",
-            kind => matches!(kind, TypeKind::Float(_)),
-        };
-        let has_format = a
-            .shape(&self.terms)
-            .is_some_and(|shape| Format::new(shape.width).is_some());
+        // A declared model need not be the float's bits.
+        let is_float = matches!(own.kind, TypeKind::Float(_)) && self.subject.has_own_model(ty);
         match (a, b) {
-            (&Value::Scalar(x), &Value::Scalar(y)) if is_float && has_format => {
+            (&Value::Scalar(x), &Value::Scalar(y)) if is_float => {
                 let same_bits = a.equal(b, &mut self.terms)?;
                 let same_number = self.terms.float_equal(x, y);
                 Some(self.terms.or(same_bits, same_number))

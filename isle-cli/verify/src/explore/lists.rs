@@ -69,6 +69,7 @@ impl<'s> Explorer<'s> {
         is_alike
             && !matches!(term.origin, Origin::Std)
             && is_everywhere
+            && !self.subject.may_confuse_floats(id)
             && !(0..self.specs.states.len())
                 .any(|state| self.subject.is_modified(state) && self.subject.may_read(id, state))
             && !self.specs.faulty.contains_key(&id)

@@ -179,7 +179,8 @@ impl<'s> Explorer<'s> {
             gaps: Vec::new(),
             misfit: None,
         };
-        let inherited: Vec<_> = self.inherited_requires(call).collect();
+        // What a pattern finds was once built, so it met the constructor's requirements.
+        let (inherited, _) = call.requires();
         let sized = spec
             .provides
             .iter()
@@ -269,16 +270,6 @@ impl<'s> Explorer<'s> {
             .specs
             .typing(self.program, call.spec, &values, &mut self.terms);
         typing.is_ok()
-    }
-
-    /// What a pattern finds was once built, so it met the constructor's requirements. Those that name
-    /// a state were met at another time, and say nothing now.
-    fn inherited_requires(&self, call: &Call<'_, 's>) -> impl Iterator<Item = &'s Expr> {
-        call.spec.requires.iter().filter(|clause| {
-            call.is_about_outputs(clause)
-                && !clause.names("result")
-                && self.specs.states_named(vec![clause]).is_empty()
-        })
     }
 
     fn conclude(
@@ -396,14 +387,7 @@ impl<'s> Explorer<'s> {
                     path.dictated
                         .extend(attempt.outputs[0].term().zip(Some(call.id)));
                 }
-                let after = call
-                    .spec
-                    .requires
-                    .iter()
-                    .filter(|clause| call.is_about_outputs(clause) && clause.names("result"));
-                if self.require(call, after, &path, &attempt.scope, false) {
-                    outcomes.push((path, attempt.outputs.clone()));
-                }
+                outcomes.push((path, attempt.outputs.clone()));
             }
         }
         outcomes

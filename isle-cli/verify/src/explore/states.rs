@@ -45,10 +45,15 @@ impl<'s> Explorer<'s> {
             return Vec::new();
         }
         let is_out_of_order = |&&(state, _): &&(usize, _)| {
-            let overwrites = call.role == Role::Constructor && spec.observed.contains(&state);
-            self.specs.states[state].sequential
-                || path.read.contains(&state)
-                || overwrites && path.written.iter().any(|&(own, _)| own == state)
+            let overwrites = match call.role {
+                Role::Constructor => {
+                    spec.observed.contains(&state)
+                        && path.written.iter().any(|&(own, _)| own == state)
+                }
+                // Nothing checks that what a pattern says agrees with what was said before.
+                Role::Extractor => path.modified.iter().any(|&(own, _)| own == state),
+            };
+            self.specs.states[state].sequential || path.read.contains(&state) || overwrites
         };
         if let Some(&(state, _)) = spec.modifies.iter().find(is_out_of_order) {
             let state = &self.specs.states[state].name;

@@ -483,7 +483,7 @@ impl<'e, 's> Evaluator<'e, 's> {
         }
         let value = match (&variable.definition, hint) {
             (Some((definition, env)), _) => self.value(definition, env, hint)?,
-            (None, Some(hint)) => self.any_like(hint).map(&mut |term| {
+            (None, Some(hint)) => self.any_like(hint, span)?.map(&mut |term| {
                 self.unknowns.push(term);
                 term
             }),
@@ -498,18 +498,22 @@ impl<'e, 's> Evaluator<'e, 's> {
         Ok(variable.value.get_or_init(|| value).clone())
     }
 
-    fn any_like(&mut self, like: &Value<'s>) -> Value<'s> {
-        match like {
+    fn any_like(&mut self, like: &Value<'s>, span: Span) -> Outcome<Value<'s>> {
+        Ok(match like {
+            Value::Enum(ty, ..) if self.specs.models[*ty].is_open() => {
+                let message = "this may be any value of an enum whose widths are open";
+                return Err(Gap::new(GapKind::Unsupported, span, message));
+            }
             // The example may lack the fields of other variants.
             Value::Enum(ty, ..) => Value::any(&self.specs.models[*ty], self.terms),
             Value::Struct(fields) => Value::Struct(
                 fields
                     .iter()
-                    .map(|(name, field)| (*name, self.any_like(field)))
-                    .collect(),
+                    .map(|(name, field)| Ok((*name, self.any_like(field, span)?)))
+                    .collect::<Outcome<_>>()?,
             ),
             _ => like.map(&mut |term| self.terms.fresh(self.terms.sort(term))),
-        }
+        })
     }
 
     fn annotated(
@@ -664,8 +668,10 @@ impl<'e, 's> Evaluator<'e, 's> {
         };
         let bodies: Vec<_> = branches.iter().map(|(_, body, env)| (*body, env)).collect();
         let merged = self.alike(&bodies, hint).and_then(|mut values| {
-            let last = if exhaustive { values.pop() } else { None };
-            let last = last.unwrap_or_else(|| self.any_like(&values[0]));
+            let last = match values.pop_if(|_| exhaustive) {
+                Some(last) => last,
+                None => self.any_like(&values[0], span)?,
+            };
             values
                 .iter()
                 .zip(&branches)

@@ -349,6 +349,7 @@ impl<'a> Reader<'a> {
             .call()
             .ok_or_else(|| malformed(head, "`(term parameter...)`"))?;
         let modifies = clauses.clone().filter_map(|form| form.after("modifies"));
+        distinct(modifies.clone().filter_map(|mut items| items.next()))?;
         let conditions: Vec<_> = modifies.filter_map(|mut items| items.nth(1)).collect();
         let locals = || params.clone().chain(conditions.iter().copied());
         distinct(locals())?;
