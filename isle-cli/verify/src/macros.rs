@@ -11,7 +11,9 @@
 //! That is right only if the expansion behaves like one call of an extractor. So the body must be a
 //! plain tree of tests, which matches in one way and tests each argument at most once.
 
-use isle_sema::{ExprKind, Guard, Pattern, PatternKind, Program, Rule, Table, TermId, Var, VarId};
+use isle_sema::{
+    ExprKind, Extractor, Guard, Pattern, PatternKind, Program, Rule, Table, TermId, Var, VarId,
+};
 
 use crate::spec::{Model, Spec, Specs};
 
@@ -220,7 +222,9 @@ impl Folder<'_> {
                 || body.args.iter().any(|&(other, _)| other == position);
             return body.args.push((position, arg));
         }
-        let is_opaque = matches!(specs.models[pattern.ty], Model::Opaque);
+        // Strings and lists have no model, but what their patterns mean is known.
+        let is_opaque = matches!(specs.models[pattern.ty], Model::Opaque)
+            && !self.program.types[pattern.ty].is_sequence();
         let is_test = match &pattern.kind {
             PatternKind::Wildcard
             | PatternKind::Bind(_)
@@ -236,7 +240,11 @@ impl Folder<'_> {
                 true
             }
             &PatternKind::Extract(inner, _) => {
-                body.lacks_meaning |= !specs.has(inner);
+                let is_hosts = matches!(
+                    self.program.terms[inner].extractor,
+                    Some(Extractor::Extern { .. })
+                );
+                body.lacks_meaning |= is_hosts && !specs.has(inner);
                 body.is_irregular |= self.program.terms[inner].cut().is_some();
                 !self.program.terms[inner].extractor_is_total()
             }

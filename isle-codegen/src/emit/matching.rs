@@ -256,7 +256,7 @@ impl Emitter<'_> {
             quote!(#context::#method)
         };
         let (function, mut args) = match &self.clauses.places[place].place {
-            Place::Extract { term, input } => {
+            Place::Extract { term, input, .. } => {
                 let input = if spelling.is_lent(terms[*term].result) {
                     self.lend(*input)
                 } else {
@@ -319,7 +319,7 @@ impl Emitter<'_> {
             let (pattern, body) = with_outputs(self, hold);
             return quote!(for &#pattern in &[(#a, #b), (#b, #a)] { #body });
         }
-        if let (Source::Call, &Place::Extract { term, input }) = (source, &info.place)
+        if let (Source::Call, &Place::Extract { term, input, .. }) = (source, &info.place)
             && let Some(Extractor::Std(function)) = spelling.program.terms[term].extractor
             && let Some(pattern) = library::pattern(function)
         {

@@ -36,7 +36,7 @@ pub(crate) fn tail_call<'c>(
 pub(crate) fn cut_list(program: &Program, clauses: &Clauses, place: PlaceId) -> Option<PlaceId> {
     match clauses.places[place].place {
         Place::Cuts { of, .. } => Some(of),
-        Place::Extract { term, input } => program.terms[term].cut().map(|_| input),
+        Place::Extract { term, input, .. } => program.terms[term].cut().map(|_| input),
         _ => None,
     }
 }

@@ -38,14 +38,15 @@ fn interval(step: &Step, program: &Program, clauses: &Clauses) -> Option<(PlaceI
                 high: value,
             },
         )),
-        (Condition::Yields, &Place::Extract { term, input }) => match program.terms[term].extractor
-        {
-            Some(Extractor::Std(StdFunction {
-                op: StdOp::Range(low, high),
-                ..
-            })) => Some((input, Bounds { low, high })),
-            _ => None,
-        },
+        (Condition::Yields, &Place::Extract { term, input, .. }) => {
+            match program.terms[term].extractor {
+                Some(Extractor::Std(StdFunction {
+                    op: StdOp::Range(low, high),
+                    ..
+                })) => Some((input, Bounds { low, high })),
+                _ => None,
+            }
+        }
         _ => None,
     }
 }

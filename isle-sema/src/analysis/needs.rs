@@ -119,7 +119,7 @@ impl<'a> Needs<'a> {
     fn source(&self, place: PlaceId) -> Option<(TermId, &'a [PlaceId])> {
         match &self.clauses.places[place].place {
             Place::Call { term, args, .. } => Some((*term, args)),
-            Place::Extract { term, input } => Some((*term, std::slice::from_ref(input))),
+            Place::Extract { term, input, .. } => Some((*term, std::slice::from_ref(input))),
             &Place::Output { of, .. } => self.source(of),
             _ => None,
         }

@@ -305,6 +305,24 @@ impl Lowering<'_> {
         path.loops[path.loops_met - 1].0
     }
 
+    /// A `not` that searches the results of a `multi` call has a loop of its own. The trie may put it
+    /// inside another loop over that call, and the two must not be taken for one.
+    fn extractor_instance(&mut self, term: TermId, input: PlaceId) -> u32 {
+        if !self.in_choice || !self.program.terms[term].flags.multi {
+            return 0;
+        }
+        let mut earlier = self.path.steps.iter();
+        let made = earlier.find_map(|(step, _)| match self.places[step.place].place {
+            Place::Extract {
+                term: made,
+                input: given,
+                instance,
+            } if (made, given) == (term, input) => Some(instance),
+            _ => None,
+        });
+        made.unwrap_or_else(|| self.loop_instance())
+    }
+
     fn clause(&mut self, rule: RuleId) -> Clause {
         let steps: Vec<Step> = self.path.steps.iter().map(|&(step, _)| step).collect();
         let fact = |step: &Step| match step.condition {
@@ -412,6 +430,7 @@ impl Lowering<'_> {
                     _ => Place::Extract {
                         term: *term,
                         input: place,
+                        instance: self.extractor_instance(*term, place),
                     },
                 };
                 let call = self.place(call, ty, yields);

@@ -59,6 +59,8 @@ pub enum Place {
         term: TermId,
         /// The value that it is given.
         input: PlaceId,
+        /// 0, except for a `multi` call that a `not` makes by itself.
+        instance: u32,
     },
     /// A call of a constructor, or a new variant or struct. If the term is `partial` or `multi`,
     /// the value is `Output` 0 of this place. `instance` is 0 for a call that is shared with equal
@@ -137,7 +139,7 @@ pub fn compare_places(places: &Table<PlaceId, PlaceInfo>, a: PlaceId, b: PlaceId
         Place::Arg(position) => (2, position, 0, None),
         Place::Field { variant, index, .. } => (3, variant.0, index, None),
         Place::Output { index, .. } => (4, index, 0, None),
-        Place::Extract { term, .. } => (5, term.0, 0, None),
+        Place::Extract { term, instance, .. } => (5, term.0, instance, None),
         Place::Call { term, instance, .. } => (6, term.0, instance, None),
         Place::Orders { instance, .. }
         | Place::Cuts { instance, .. }

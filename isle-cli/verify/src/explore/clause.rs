@@ -144,7 +144,7 @@ impl<'s> Explorer<'s> {
                     .map(with_field)
                     .collect();
             }
-            &Place::Extract { term, input } => {
+            &Place::Extract { term, input, .. } => {
                 let inputs = [run.value(input).clone()];
                 let site = self.site(rule, term, Role::Extractor);
                 let outcomes = self.call(term, Role::Extractor, site, &inputs, run.path);

@@ -349,6 +349,10 @@ impl<'s> Explorer<'s> {
             && call.given.is_none()
             && is_extern
             && self.subject.is_hosts_own(output_types[0]);
+        // A register can be named before it is written, but a number that is read from it is fixed.
+        let reads_blanks = call.role == Role::Constructor
+            && self.program.terms[call.id].variant().is_none()
+            && !self.subject.is_hosts_own(output_types[0]);
         let mut outcomes = Vec::new();
         for (index, attempt) in attempts.into_iter().enumerate() {
             let choice = choice.map(|choice| (choice, index));
@@ -382,6 +386,16 @@ impl<'s> Explorer<'s> {
                         |&part: &Term| self.terms.is_variable(part) && freedom.covers(part, &[]);
                     path.dependants
                         .extend(self.terms.parts(&facts).into_iter().filter(is_new));
+                }
+                if reads_blanks {
+                    for leaf in attempt.outputs[0].leaves() {
+                        let value = self.terms.substitute(
+                            leaf,
+                            &path.known.bindings,
+                            &mut Bindings::default(),
+                        );
+                        path.freeze(value, &self.terms);
+                    }
                 }
                 if has_open_outputs && call.inputs.is_empty() && choice.is_none() {
                     path.dictated

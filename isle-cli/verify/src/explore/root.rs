@@ -125,7 +125,7 @@ impl<'s> Explorer<'s> {
         for frame in frames {
             let place = |id: PlaceId| &frame.clauses.places[id].place;
             for step in &frame.clause.steps {
-                if let &Place::Extract { term, input } = place(step.place)
+                if let &Place::Extract { term, input, .. } = place(step.place)
                     && let Place::Arg(_) = place(input)
                 {
                     for signature in self.specs.signatures.get(&term).into_iter().flatten() {

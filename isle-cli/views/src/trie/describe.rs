@@ -221,7 +221,7 @@ impl Describer<'_> {
     fn binding(&mut self, place: PlaceId, connective: &str) -> String {
         let (info, whole) = (&self.clauses.places[place], Whole::Call(place));
         let (left, right) = match info.place {
-            Place::Extract { term, input } => {
+            Place::Extract { term, input, .. } => {
                 let input = self.value(input, 0);
                 let outputs = self.name_parts(whole, self.program.terms[term].params.len());
                 (call(&self.term_name(term), &outputs), input)

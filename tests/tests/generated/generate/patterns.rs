@@ -41,6 +41,7 @@ impl Generator {
                     range
                 })
             }
+            17 => self.term_and_its_negation(ty, &mut dice, depth),
             _ => None,
         };
         compound.unwrap_or_else(|| self.leaf(ty, &mut dice))
@@ -55,6 +56,18 @@ impl Generator {
             },
         );
         Some(format!("(not {})", inner?))
+    }
+
+    /// The two calls have the same input, and so may be taken for one.
+    fn term_and_its_negation(&mut self, ty: Ty, dice: &mut Dice, depth: u32) -> Option<String> {
+        let multi = dice.pick(self.matchers(ty).filter(|term| term.effects.multi));
+        let term = multi.or(dice.pick(self.matchers(ty)))?.clone();
+        let negated = self.within(
+            |context| context.in_alternative = true,
+            |this| this.pattern_of(&term, dice, depth),
+        );
+        let plain = self.pattern_of(&term, dice, depth);
+        Some(format!("(and (not {negated}) {plain})"))
     }
 
     fn leaf(&mut self, ty: Ty, dice: &mut Dice) -> String {
@@ -92,18 +105,22 @@ impl Generator {
 
     pub(super) fn term_pattern(&mut self, ty: Ty, dice: &mut Dice, depth: u32) -> Option<String> {
         let term = dice.pick(self.matchers(ty))?.clone();
+        Some(self.pattern_of(&term, dice, depth))
+    }
+
+    fn pattern_of(&mut self, term: &Term, dice: &mut Dice, depth: u32) -> String {
         let opens_comm = term.commutative.is_some() && !self.context.in_macro && dice.chance(60);
         let outer = self.context.in_comm;
         self.context.in_comm |= opens_comm;
-        let text = self.apply(&term, |this, position, is_leaf| {
+        let text = self.apply(term, |this, position, is_leaf| {
             let depth = if is_leaf { 0 } else { depth - 1 };
             this.pattern(term.params[position], dice.roll(), depth)
         });
         self.context.in_comm = outer;
-        Some(match opens_comm {
+        match opens_comm {
             true => either(&format!("(comm {text})"), &text),
             false => text,
-        })
+        }
     }
 
     /// A term with the given arguments. Where the order of two choices would depend on how `comm`
