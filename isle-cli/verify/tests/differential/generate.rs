@@ -92,7 +92,7 @@ fn calls() -> Vec<Form> {
 fn patterns() -> Vec<Form> {
     forms(&[
         ("(half ?)", &[Byte], Byte, PURE), ("(digits ? ?)", &[Byte, Byte], Byte, PURE),
-        ("(u8_nonzero ?)", &[Byte], Byte, PURE), ("(parts ? ?)", &[Byte, Byte], Byte, PURE),
+        ("(u8_nonzero ?)", &[Byte], Byte, PURE),
         ("(quarter ?)", &[Byte], Byte, PURE), ("(and ? ?)", &[Byte, Byte], Byte, PURE),
         ("(Tree.Leaf)", &[], Tree, PURE), ("(Tree.One ?)", &[Byte], Tree, PURE), ("(Tree.Two ? ?)", &[Byte, Byte], Tree, PURE),
         ("(bits ?)", &[Byte], Word, PURE), ("(range 2 129)", &[], Byte, PURE),
@@ -375,6 +375,8 @@ pub fn program(random: &mut Rng) -> Generated {
             .extend(forms(&[("(some_bits ?)", &[Byte], Byte, PURE)]));
         this.patterns.extend(forms(&[
             ("(maybe ?)", &[Byte], Byte, PURE),
+            // Its spec is not used in a rule that has both an `or` and a call of `middle`.
+            ("(parts ? ?)", &[Byte, Byte], Byte, PURE),
             ("(either ? 7)", &[Byte], Byte, PURE),
             ("(halves ? ?)", &[Word, Word], Word, PURE),
         ]));
