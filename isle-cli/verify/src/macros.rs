@@ -58,7 +58,8 @@ fn needs_value(program: &Program, pattern: &Pattern) -> bool {
     let mut parts = pattern.children().iter();
     let needs = |part| needs_value(program, part);
     match pattern.kind {
-        PatternKind::Literal(_) | PatternKind::Const(_) | PatternKind::Equal(_) => true,
+        // A repeated variable may be compared with itself, which takes no test.
+        PatternKind::Literal(_) | PatternKind::Const(_) => true,
         PatternKind::Extract(id, _) => !program.terms[id].extractor_is_total() || parts.any(needs),
         PatternKind::Variant(id, _) => !program.is_struct(id) || parts.any(needs),
         PatternKind::And(_) => parts.any(needs),
@@ -116,11 +117,16 @@ pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
     {
         return;
     }
+    let is_not = |kind: &PatternKind| matches!(kind, PatternKind::Not(_));
+    let has_negation = patterns
+        .iter()
+        .any(|(_, pattern)| has_part(pattern, is_not));
     for (is_delicate, pattern) in patterns {
         let mut folder = Folder {
             program,
             specs,
             is_delicate,
+            has_negation,
             vars: &mut rule.vars,
         };
         folder.fold(pattern);
@@ -131,6 +137,8 @@ struct Folder<'a> {
     program: &'a Program,
     specs: &'a Specs,
     is_delicate: bool,
+    /// What a `not` tests depends on the `multi` calls before it, so none may be hidden.
+    has_negation: bool,
     vars: &'a mut Table<VarId, Var>,
 }
 
@@ -245,8 +253,10 @@ impl Folder<'_> {
                     Some(Extractor::Extern { .. })
                 );
                 body.lacks_meaning |= is_hosts && !specs.has(inner);
-                body.is_irregular |= self.program.terms[inner].cut().is_some();
-                !self.program.terms[inner].extractor_is_total()
+                let inner_term = &self.program.terms[inner];
+                body.is_irregular |=
+                    inner_term.cut().is_some() || inner_term.flags.multi && self.has_negation;
+                !inner_term.extractor_is_total()
             }
             &PatternKind::Variant(variant, _) => {
                 body.lacks_meaning |=

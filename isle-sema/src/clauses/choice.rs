@@ -31,7 +31,11 @@ impl Lowering<'_> {
         let mut plain = true;
         or.walk(&mut |pattern| {
             plain &= !self.program.types[pattern.ty].once;
-            plain &= !(matches!(pattern.kind, PatternKind::Bind(_)) && is_costly_to_copy(self.program, pattern.ty, 0));
+            if let PatternKind::Bind(_) = pattern.kind {
+                plain &= !is_costly_to_copy(self.program, pattern.ty, 0);
+                // A `multi` call on the copy would not be shared with one on the original.
+                plain &= !self.path.repeats_a_multi_call;
+            }
             plain &= !matches!(pattern.kind, PatternKind::Extract(term, _) if self.program.terms[term].flags.multi);
         });
         // Inside a choice each order is written out, so there must be few.

@@ -69,6 +69,7 @@ pub(super) struct Path {
     loops_met: usize,
     unroll_swaps: bool,
     unroll_alternatives: bool,
+    pub repeats_a_multi_call: bool,
     patterns_seen: usize,
 }
 
@@ -165,6 +166,8 @@ impl Lowering<'_> {
                 swaps += usize::from(matches!(pattern.kind, PatternKind::Swap(..)))
             });
             self.path.unroll_alternatives = !ways::multiplies(rule, self.unroll_limit);
+            self.path.repeats_a_multi_call =
+                !self.path.unroll_alternatives && ways::repeats_a_multi_call(self.program, rule);
         }
         (self.path.unroll_swaps, self.path.patterns_seen) = (swaps <= MAX_UNROLLED_SWAPS, 0);
         self.path.choices.clear();

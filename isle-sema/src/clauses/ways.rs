@@ -1,6 +1,6 @@
 //! Counts the ways in which a pattern can match.
 
-use crate::{Pattern, PatternKind, Rule};
+use crate::{ExprKind, Pattern, PatternKind, Program, Rule};
 
 /// The most ways in which the pattern inside a `not` may match.
 pub const MAX_NEGATED_WAYS: usize = 4096;
@@ -32,4 +32,24 @@ pub(super) fn multiplies(rule: &Rule, limit: usize) -> bool {
         .map(|pattern| ways(pattern, 1))
         .fold(1, usize::saturating_mul);
     limit == 0 || combinations > limit.max(2 * alternatives)
+}
+
+/// Whether a left side names one `multi` term twice. Its results then depend on which calls are shared.
+pub(super) fn repeats_a_multi_call(program: &Program, rule: &Rule) -> bool {
+    let mut terms = Vec::new();
+    rule.walk_patterns(&mut |pattern| {
+        if let PatternKind::Extract(term, _) = pattern.kind {
+            terms.push(term);
+        }
+    });
+    for guard in &rule.guards {
+        guard.expr.walk(&mut |expr| {
+            if let ExprKind::Call(term, _) = expr.kind {
+                terms.push(term);
+            }
+        });
+    }
+    terms.retain(|&term| program.terms[term].flags.multi && program.terms[term].cut().is_none());
+    terms.sort_unstable();
+    terms.windows(2).any(|pair| pair[0] == pair[1])
 }

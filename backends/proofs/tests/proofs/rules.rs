@@ -226,7 +226,7 @@ fn proves_the_quick_rules(set: &str, left_out: &str) {
 fn the_simplifier_is_right() {
     proves_the_quick_rules(
         "simplify",
-        "no_test pack_done pack_round unpack_done unpack_round",
+        "pack_done pack_round unpack_done unpack_round",
     );
 }
 

@@ -87,7 +87,7 @@ impl<'s> Explorer<'s> {
                 Some((item, Value::vector(item, shape.lanes)))
             }
             Model::Opaque => {
-                let item = self.terms.first_item(list, self.terms.width(list));
+                let item = self.terms.first_opaque_item(list);
                 Some((item, Value::Opaque(item)))
             }
             _ => None,
@@ -113,7 +113,7 @@ impl<'s> Explorer<'s> {
             ));
         }
         let ((item, first), rest) = (self.first_item(ty, list)?, self.terms.other_items(list));
-        let rebuilt = self.terms.prepend(item, rest);
+        let rebuilt = self.terms.prepend(item, first.is_opaque(), rest);
         let (has_items, is_whole) = (self.terms.not(is_empty), self.terms.equal(rebuilt, list));
         let passed = self
             .test(path, has_items, true, span)
@@ -144,7 +144,7 @@ impl<'s> Explorer<'s> {
             part.shape(&self.terms)
                 .map(drop)
                 .or(part.is_opaque().then_some(()))?;
-            let longer = self.terms.prepend(own, list);
+            let longer = self.terms.prepend(own, part.is_opaque(), list);
             let ((_, first), rest) = (self.first_item(ty, longer)?, self.terms.other_items(longer));
             let is_empty = self.terms.is_empty_list(longer);
             for fact in [

@@ -349,10 +349,6 @@ impl<'s> Explorer<'s> {
             && call.given.is_none()
             && is_extern
             && self.subject.is_hosts_own(output_types[0]);
-        // A register can be named before it is written, but a number that is read from it is fixed.
-        let reads_blanks = call.role == Role::Constructor
-            && self.program.terms[call.id].variant().is_none()
-            && !self.subject.is_hosts_own(output_types[0]);
         let mut outcomes = Vec::new();
         for (index, attempt) in attempts.into_iter().enumerate() {
             let choice = choice.map(|choice| (choice, index));
@@ -387,16 +383,7 @@ impl<'s> Explorer<'s> {
                     path.dependants
                         .extend(self.terms.parts(&facts).into_iter().filter(is_new));
                 }
-                if reads_blanks {
-                    for leaf in attempt.outputs[0].leaves() {
-                        let value = self.terms.substitute(
-                            leaf,
-                            &path.known.bindings,
-                            &mut Bindings::default(),
-                        );
-                        path.freeze(value, &self.terms);
-                    }
-                }
+                self.freeze_what_is_read(call, &attempt.outputs, &mut path);
                 if has_open_outputs && call.inputs.is_empty() && choice.is_none() {
                     path.dictated
                         .extend(attempt.outputs[0].term().zip(Some(call.id)));
@@ -405,6 +392,33 @@ impl<'s> Explorer<'s> {
             }
         }
         outcomes
+    }
+
+    /// A register can be passed on before it is written. Once a call has computed something from it,
+    /// it is too late to say what it holds.
+    fn freeze_what_is_read(
+        &mut self,
+        call: &Call<'_, 's>,
+        outputs: &[Value<'s>],
+        path: &mut Path<'s>,
+    ) {
+        let is_variant = self.program.terms[call.id].variant().is_some();
+        let outputs = outputs.iter().zip(self.types_of(call).1);
+        let outputs = outputs
+            .map(|(output, ty)| (output.leaves(), is_variant || self.subject.is_hosts_own(ty)));
+        let states = call
+            .spec
+            .updates
+            .iter()
+            .map(|&state| (path.states[state].leaves(), false));
+        for (leaves, may_pass_on) in Vec::from_iter(outputs.chain(states)) {
+            for leaf in leaves {
+                let value = path.resolve(leaf, &mut self.terms);
+                if !(may_pass_on && self.terms.is_variable(value)) {
+                    path.freeze(value, &self.terms);
+                }
+            }
+        }
     }
 
     /// Notes where the sizes in the outputs came from. Gives those that a pattern's spec never names.

@@ -483,7 +483,8 @@ impl<'e, 's> Evaluator<'e, 's> {
         }
         let value = match (&variable.definition, hint) {
             (Some((definition, env)), _) => self.value(definition, env, hint)?,
-            (None, Some(hint)) => self.any_like(hint, span)?.map(&mut |term| {
+            // Which use comes first depends on what is known, so that use cannot give it lanes.
+            (None, Some(hint)) => self.any_like(hint, span)?.without_lanes().map(&mut |term| {
                 self.unknowns.push(term);
                 term
             }),
@@ -533,6 +534,11 @@ impl<'e, 's> Evaluator<'e, 's> {
         };
         let example = (!model.is_open()).then(|| Value::any(model, self.terms));
         let value = self.value(inner, env, example.as_ref().or(hint))?;
+        if let (&Value::Scalar(bits), &Some(Value::Vector(like, lanes))) = (&value, &example)
+            && self.terms.sort(bits) == self.terms.sort(like)
+        {
+            return Ok(Value::Vector(bits, lanes));
+        }
         match example {
             _ if value.fits(model, self.terms) => Ok(value),
             Some(example) => Err(self.differ(inner.span, &example, &value)),

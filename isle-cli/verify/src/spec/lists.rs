@@ -32,13 +32,23 @@ impl Terms {
         self.apply("list first", list, width)
     }
 
+    /// Not the same function as for bits, which would show the number that stands for the item.
+    pub fn first_opaque_item(&mut self, list: Term) -> Term {
+        self.apply("list first opaque", list, OPAQUE_WIDTH)
+    }
+
     pub fn other_items(&mut self, list: Term) -> Term {
         self.apply("list rest", list, OPAQUE_WIDTH)
     }
 
-    pub fn prepend(&mut self, item: Term, rest: Term) -> Term {
+    pub fn prepend(&mut self, item: Term, is_opaque: bool, rest: Term) -> Term {
         let both = self.concat(item, rest);
-        self.apply("list pair", both, OPAQUE_WIDTH)
+        let name = if is_opaque {
+            "list pair opaque"
+        } else {
+            "list pair"
+        };
+        self.apply(name, both, OPAQUE_WIDTH)
     }
 }
 
@@ -58,7 +68,7 @@ impl<'s> Evaluator<'_, 's> {
             ListOperator::IsEmpty => Value::Scalar(self.terms.is_empty_list(list)),
             ListOperator::Rest => Value::Opaque(self.terms.other_items(list)),
             ListOperator::First if args.len() == 1 => {
-                Value::Opaque(self.terms.first_item(list, OPAQUE_WIDTH))
+                Value::Opaque(self.terms.first_opaque_item(list))
             }
             ListOperator::First => {
                 let width = self.width(&args[0], env)?;

@@ -230,6 +230,19 @@ impl<'s> Value<'s> {
         }
     }
 
+    /// The same bits, as scalars.
+    pub fn without_lanes(self) -> Value<'s> {
+        match self {
+            Value::Vector(bits, _) => Value::Scalar(bits),
+            Value::Struct(fields) => {
+                let plain =
+                    |(name, field): &(&'s str, Value<'s>)| (*name, field.clone().without_lanes());
+                Value::Struct(fields.iter().map(plain).collect())
+            }
+            value => value,
+        }
+    }
+
     pub fn map(&self, change: &mut impl FnMut(Term) -> Term) -> Value<'s> {
         match self {
             Value::Scalar(term) => Value::Scalar(change(*term)),
@@ -301,12 +314,13 @@ impl<'s> Value<'s> {
         terms: &mut Terms,
     ) -> Option<Value<'s>> {
         Some(match (self, other) {
-            (Value::Vector(_, own), Value::Vector(_, theirs)) if own != theirs => return None,
+            // Otherwise the lanes would depend on whether the condition is known.
+            _ if self.lanes() != other.lanes() => return None,
             (
                 &(Value::Scalar(a) | Value::Vector(a, _)),
                 &(Value::Scalar(b) | Value::Vector(b, _)),
             ) if terms.sort(a) == terms.sort(b) => {
-                Value::vector(terms.ite(condition, a, b), self.lanes().max(other.lanes()))
+                Value::vector(terms.ite(condition, a, b), self.lanes())
             }
             (&Value::Opaque(a), &Value::Opaque(b)) => Value::Opaque(terms.ite(condition, a, b)),
             (Value::Struct(own), Value::Struct(theirs)) if own.len() == theirs.len() => {
