@@ -224,10 +224,7 @@ fn proves_the_quick_rules(set: &str, left_out: &str) {
 
 #[test]
 fn the_simplifier_is_right() {
-    proves_the_quick_rules(
-        "simplify",
-        "pack_done pack_round unpack_done unpack_round",
-    );
+    proves_the_quick_rules("simplify", "pack_done pack_round unpack_done unpack_round");
 }
 
 #[test]

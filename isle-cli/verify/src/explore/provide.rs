@@ -402,19 +402,30 @@ impl<'s> Explorer<'s> {
         outputs: &[Value<'s>],
         path: &mut Path<'s>,
     ) {
-        let is_variant = self.program.terms[call.id].variant().is_some();
-        let outputs = outputs.iter().zip(self.types_of(call).1);
+        if path.blanks.is_empty() && path.dependants.is_empty() {
+            return;
+        }
+        // A variant only describes an instruction, which runs later.
+        let is_built =
+            call.role == Role::Constructor && self.program.terms[call.id].variant().is_some();
         let outputs = outputs
-            .map(|(output, ty)| (output.leaves(), is_variant || self.subject.is_hosts_own(ty)));
+            .iter()
+            .zip(self.types_of(call).1)
+            .filter(|_| !is_built);
+        let outputs = outputs.map(|(output, ty)| (output.leaves(), self.subject.is_hosts_own(ty)));
         let states = call
             .spec
             .updates
             .iter()
             .map(|&state| (path.states[state].leaves(), false));
-        for (leaves, may_pass_on) in Vec::from_iter(outputs.chain(states)) {
+        let made = Vec::from_iter(outputs.chain(states));
+        let given = call.inputs.iter().flat_map(Value::leaves);
+        let given = Vec::from_iter(given.map(|leaf| path.resolve(leaf, &mut self.terms)));
+        for (leaves, may_pass_on) in made {
             for leaf in leaves {
                 let value = path.resolve(leaf, &mut self.terms);
-                if !(may_pass_on && self.terms.is_variable(value)) {
+                let is_computed = !self.terms.is_variable(value) && !given.contains(&value);
+                if is_computed || !may_pass_on {
                     path.freeze(value, &self.terms);
                 }
             }
