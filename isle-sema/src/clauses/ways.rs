@@ -34,7 +34,7 @@ pub(super) fn multiplies(rule: &Rule, limit: usize) -> bool {
     limit == 0 || combinations > limit.max(2 * alternatives)
 }
 
-/// Whether a left side names one `multi` term twice. Its results then depend on which calls are shared.
+/// Whether a rule names one `multi` term twice. Its results then depend on which calls are shared.
 pub(super) fn repeats_a_multi_call(program: &Program, rule: &Rule) -> bool {
     let mut terms = Vec::new();
     rule.walk_patterns(&mut |pattern| {
@@ -42,13 +42,11 @@ pub(super) fn repeats_a_multi_call(program: &Program, rule: &Rule) -> bool {
             terms.push(term);
         }
     });
-    for guard in &rule.guards {
-        guard.expr.walk(&mut |expr| {
-            if let ExprKind::Call(term, _) = expr.kind {
-                terms.push(term);
-            }
-        });
-    }
+    rule.walk_exprs(&mut |expr| {
+        if let ExprKind::Call(term, _) = expr.kind {
+            terms.push(term);
+        }
+    });
     terms.retain(|&term| program.terms[term].flags.multi && program.terms[term].cut().is_none());
     terms.sort_unstable();
     terms.windows(2).any(|pair| pair[0] == pair[1])

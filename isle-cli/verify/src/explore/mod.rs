@@ -139,8 +139,8 @@ struct Explorer<'s> {
     negation: Option<Negation>,
     /// The call in hand is pure, or inside a pure one.
     is_timeless: bool,
-    /// How many calls have had a choice of widths for their result.
-    choices: u32,
+    /// How many widths there are at each choice that has been made.
+    choices: Vec<usize>,
     sites: FxHashMap<(RuleId, TermId, bool), Site>,
     /// For a term and the shapes of its arguments, those of the results for which its rules are proved.
     coverage: FxHashMap<(TermId, Vec<Shape>), Vec<Vec<Shape>>>,
@@ -170,7 +170,7 @@ pub fn explore(
         undecided: Vec::new(),
         negation: None,
         is_timeless: false,
-        choices: 0,
+        choices: Vec::new(),
         sites: FxHashMap::default(),
         coverage: FxHashMap::default(),
         origins: FxHashMap::default(),

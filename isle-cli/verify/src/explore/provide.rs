@@ -150,6 +150,17 @@ impl<'s> Explorer<'s> {
                 attempts.push(self.attempt(call, path, scope, outputs, freedom)?);
             }
         }
+        if call.role == Role::Constructor
+            && attempts.iter().all(|attempt| attempt.misfit.is_some())
+            && !attempts
+                .iter()
+                .any(|attempt| self.is_admitted(call, &attempt.outputs))
+        {
+            let inputs = self.with_values_unknown(call.inputs);
+            for signature in &call.signatures {
+                self.refuse_untried_results(call.id, call.spec, signature, &inputs)?;
+            }
+        }
         Ok(attempts)
     }
 
@@ -249,19 +260,19 @@ impl<'s> Explorer<'s> {
             && self.has_unlisted_outputs(call)
         {
             // The values that do not fit this width may fit only one that is not tried.
-            return Err(self.unlisted_widths(call, gap.span));
+            return Err(self.unlisted_widths(call.id, gap.span));
         }
         Ok(attempt)
     }
 
+    fn with_values_unknown(&mut self, values: &[Value<'s>]) -> Vec<Value<'s>> {
+        let mut forget = |term| self.terms.fresh(self.terms.sort(term));
+        values.iter().map(|value| value.map(&mut forget)).collect()
+    }
+
     /// Whether the spec is well typed for outputs of these widths, with nothing known of the inputs' values.
     fn is_admitted(&mut self, call: &Call<'_, 's>, outputs: &[Value<'s>]) -> bool {
-        let mut forget = |term| self.terms.fresh(self.terms.sort(term));
-        let inputs: Vec<_> = call
-            .inputs
-            .iter()
-            .map(|input| input.map(&mut forget))
-            .collect();
+        let inputs = self.with_values_unknown(call.inputs);
         let values = match call.role {
             Role::Constructor => [&inputs, outputs].concat(),
             Role::Extractor => [outputs, &inputs].concat(),
@@ -339,8 +350,8 @@ impl<'s> Explorer<'s> {
             }
         }
         let choice = has_several_widths.then(|| {
-            self.choices += 1;
-            self.choices
+            self.choices.push(attempts.len());
+            self.choices.len() as u32 - 1
         });
         if must_be_met && choice.is_none() {
             self.claim_can_be_met(call, before, &attempts, freedom);

@@ -181,6 +181,7 @@ impl<'s> Explorer<'s> {
             }
         }
         if results.is_empty() {
+            self.refuse_untried_results(term, spec, signature, args)?;
             Err(trouble)
         } else {
             Ok(results)

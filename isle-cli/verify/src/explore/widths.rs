@@ -13,7 +13,7 @@ use super::path::Freedom;
 use super::{Claim, Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{FALSE, Sort, Term};
 use crate::spec::{
-    Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Signature, Size, Source, Value,
+    Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Signature, Size, Source, Spec, Value,
 };
 
 /// A term, and the values to try for it.
@@ -210,7 +210,7 @@ impl<'s> Explorer<'s> {
                     && spec.modifies.is_empty();
                 let mut provides = spec.provides.iter();
                 match provides.find(|clause| !is_only_output && widths.is_guessed_in(clause)) {
-                    Some(clause) => return Err(self.unlisted_widths(call, clause.span)),
+                    Some(clause) => return Err(self.unlisted_widths(call.id, clause.span)),
                     None => continue,
                 }
             }
@@ -235,12 +235,37 @@ impl<'s> Explorer<'s> {
         Ok(shapes)
     }
 
-    pub(super) fn unlisted_widths(&self, call: &Call<'_, 's>, span: Span) -> Gap {
+    pub(super) fn unlisted_widths(&self, term: TermId, span: Span) -> Gap {
         let message = format!(
             "the spec of `{}` may ask for widths that are not tried; list them with `instantiate`",
-            self.program.terms[call.id].name
+            self.program.terms[term].name
         );
         Gap::new(GapKind::Unsupported, span, message)
+    }
+
+    /// No result that was tried fits these arguments. They are at fault only if no other would.
+    pub(super) fn refuse_untried_results(
+        &mut self,
+        term: TermId,
+        spec: &'s Spec,
+        signature: &'s Signature,
+        args: &[Value<'s>],
+    ) -> Outcome<()> {
+        let models = &signature.models[args.len()..];
+        let open = models.iter().map(Model::open_widths).sum::<usize>();
+        for width in (1..=MAX_WIDTH).filter(|_| open > 0) {
+            let result =
+                Value::instance(models, &vec![Shape::scalar(width); open], &mut self.terms);
+            let values = [args, &result].concat();
+            if self
+                .specs
+                .typing(self.program, spec, &values, &mut self.terms)
+                .is_ok()
+            {
+                return Err(self.unlisted_widths(term, spec.span));
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn is_excluded(&self, signature: &Signature) -> bool {
@@ -407,6 +432,8 @@ impl<'s> Explorer<'s> {
         struct Tally {
             ends: usize,
             misfits: usize,
+            /// Those that no later choice could have avoided.
+            sure_misfits: usize,
             gaps: usize,
         }
         let found = &mut self.found;
@@ -419,19 +446,23 @@ impl<'s> Explorer<'s> {
         let ends = std::iter::repeat_n(Item::End, found.ends.len());
         let kinds: Vec<Item> = ends.chain(found.claims.iter().map(Item::of)).collect();
         let mut is_kept = vec![true; paths.len()];
-        let mut members = vec![Vec::new(); self.choices as usize + 1];
+        let mut is_avoidable = vec![false; paths.len()];
+        let mut members = vec![Vec::new(); self.choices.len()];
         for (item, path) in paths.iter().enumerate() {
             path.choices
                 .iter()
                 .for_each(|&(choice, taken)| members[choice as usize].push((item, taken)));
         }
-        for members in members.iter().rev() {
+        for (members, &widths) in members.iter().zip(&self.choices).rev() {
             let mut tallies = FxHashMap::<usize, Tally>::default();
             for &(item, taken) in members.iter().filter(|&&(item, _)| is_kept[item]) {
                 let tally = tallies.entry(taken).or_default();
                 match kinds[item] {
                     Item::End => tally.ends += 1,
-                    Item::Misfit => tally.misfits += 1,
+                    Item::Misfit => {
+                        tally.misfits += 1;
+                        tally.sure_misfits += usize::from(!is_avoidable[item]);
+                    }
                     Item::Stop => tally.gaps += 1,
                     Item::Other => {}
                 }
@@ -447,8 +478,10 @@ impl<'s> Explorer<'s> {
             };
             let best = tallies.iter().map(merit).max().map(|(.., taken)| taken);
             let best = best.filter(|_| !tallies.values().any(fits));
+            let never_fits = |tally: &Tally| tally.sure_misfits > 0 && tally.ends == 0;
+            let may_fit = tallies.values().filter(|tally| never_fits(tally)).count() < widths;
             for &(item, taken) in members {
-                let never_fits = |tally: &Tally| tally.misfits > 0 && tally.ends == 0;
+                is_avoidable[item] |= may_fit;
                 is_kept[item] &= Some(taken) == best
                     || match kinds[item] {
                         Item::End | Item::Stop => true,
