@@ -92,7 +92,8 @@ impl Crate {
         let mut manifest = DocumentMut::new();
         manifest["package"] = Item::Table(Table::from_iter([
             ("name", self.name),
-            ("version", env!("CARGO_PKG_VERSION")),
+            // A lock file cannot hold two folders with one name and version, and the project may use a checkout too.
+            ("version", concat!(env!("CARGO_PKG_VERSION"), "+copy")),
             ("edition", "2024"),
             ("license", env!("CARGO_PKG_LICENSE")),
         ]));

@@ -104,6 +104,22 @@ fn a_locked_project_keeps_its_comments_and_line_ends() {
 }
 
 #[test]
+fn the_project_may_also_use_a_checkout_of_the_generator() {
+    let generator = Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("isle-codegen");
+    let folder = project(&format!(
+        "[build-dependencies]\ncranelift-isle = '=0.135.12'\nisle-codegen.path = {generator:?}\n"
+    ));
+    adopt(&folder, &[]);
+    assert_eq!(
+        folder
+            .read("Cargo.lock")
+            .matches("name = \"isle-codegen\"")
+            .count(),
+        2
+    );
+}
+
+#[test]
 fn an_upgrade_is_repaired() {
     let folder = on_release("0.123.25");
     adopt(&folder, &[]);

@@ -34,7 +34,9 @@ fn a_project_is_patched_once_and_a_fresh_clone_again() {
     for keeps_lock_file in [true, false, true] {
         let (status, message) = adopt(folder.path());
         assert_eq!(status, Some(0), "{message}");
-        let patch = format!("# Mine.\r\nwasmtime-internal-cranelift = {{ path = \"{copy}\" }}\r\n");
+        let hint = "# Made by islec's backends/wasmtime/adopt";
+        let patch =
+            format!("# Mine.\r\nwasmtime-internal-cranelift = {{ path = \"{copy}\" }} {hint}\r\n");
         assert_eq!(
             read("Cargo.toml"),
             format!("{PACKAGE}{WASMTIME}[patch.crates-io] {patch}")
