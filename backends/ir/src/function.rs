@@ -304,6 +304,7 @@ impl Function {
     }
 
     /// Every value that `node` reads, block arguments included.
+    #[inline]
     pub fn inputs<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = Value> + 'a {
         let edges = self.edges[node.edges().range()].iter();
         let passed = edges.flat_map(|edge| self.list(edge.args));

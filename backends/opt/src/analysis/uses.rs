@@ -19,7 +19,12 @@ pub fn count_uses(function: &Function, uses: &mut Vec<u32>) {
 pub fn last_users(function: &Function) -> Vec<Value> {
     let mut users = vec![Value(0); function.nodes.len()];
     for (user, node) in (0..).map(Value).zip(&function.nodes) {
-        (function.inputs(node)).for_each(|input| users[input.index()] = user);
+        let mut note = |input: Value| users[input.index()] = user;
+        // Most nodes have neither a list nor an edge, and chaining those is slow.
+        match node.list().is_empty() && node.edges().is_empty() {
+            true => node.operands().iter().copied().for_each(&mut note),
+            false => function.inputs(node).for_each(&mut note),
+        }
     }
     users
 }

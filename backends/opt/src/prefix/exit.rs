@@ -53,9 +53,10 @@ impl Exits {
     }
 
     pub fn rename(&self, function: &mut Function) {
-        if self.renamed.is_empty() {
+        let values = || self.renamed.keys().copied();
+        let (Some(first), Some(last)) = (values().min(), values().max()) else {
             return;
-        }
+        };
         let Function {
             blocks,
             nodes,
@@ -65,7 +66,8 @@ impl Exits {
         } = function;
         for block in blocks {
             let rename = |value: &mut Value| {
-                if let Some(&(extent, param)) = self.renamed.get(value)
+                if (first..=last).contains(value)
+                    && let Some(&(extent, param)) = self.renamed.get(value)
                     && !extent.range().contains(&(block.body.start as usize))
                 {
                     *value = param;
