@@ -481,7 +481,8 @@ impl<'s> Explorer<'s> {
             .collect();
         // An earlier rule's call may never be made. If no rule of the callee would match, then what
         // its spec says of an unknown function need not be so.
-        if self.negation.is_some() && !self.is_extern(call) {
+        let is_trusted = self.is_extern(call) && call.given.is_none();
+        if self.negation.is_some() && !is_trusted {
             let parts = self.terms.parts(&ways.concat());
             let is_apply = |&part: &Term| matches!(self.terms.node(part).op, Op::Apply(_));
             if parts.iter().any(is_apply) {
@@ -489,10 +490,9 @@ impl<'s> Explorer<'s> {
             }
         }
         let blanks = self.blanks_for(call, before);
-        let condition = self.can_be_met(before, &ways, freedom, &blanks);
+        let condition = self.can_be_met(before, &ways, freedom, &blanks, call.given.is_none());
         // The proof of an earlier rule makes this claim too, with a solver to search for the unknowns.
-        let is_deferred =
-            self.negation.is_some() && !condition.unknowns.is_empty() && self.is_extern(call);
+        let is_deferred = self.negation.is_some() && !condition.unknowns.is_empty() && is_trusted;
         if condition.holds != TRUE && !is_deferred {
             let name = &self.program.terms[call.id].name;
             let message = format!(
@@ -519,6 +519,7 @@ impl<'s> Explorer<'s> {
         ways: &[&[Term]],
         freedom: Freedom,
         blanks: &[Term],
+        may_describe_functions: bool,
     ) -> Condition<'s> {
         let is_output = |variable| freedom.covers(variable, &[]);
         let ways: Vec<Vec<Term>> = ways
@@ -544,7 +545,10 @@ impl<'s> Explorer<'s> {
             let rest = self.terms.eliminate(&formulas, &is_free);
             let rest = self.terms.all(&rest);
             // A spec may say what an unknown function gives on its result, as memory does at a constant's address.
-            let rest = self.terms.without_calls_on(rest, &is_free);
+            let rest = match may_describe_functions {
+                true => self.terms.without_calls_on(rest, &is_free),
+                false => rest,
+            };
             holds = self.terms.or(holds, rest);
         }
         // The path's facts speak of the blanks too, so the unknowns must be other variables.

@@ -231,7 +231,8 @@ impl<'s> Explorer<'s> {
                     };
                     if path.written.contains(&(index, true)) {
                         let holds = path.resolve(holds, &mut self.terms);
-                        let condition = self.can_be_met(&path, &[&[holds]], freedom, &path.blanks);
+                        let condition =
+                            self.can_be_met(&path, &[&[holds]], freedom, &path.blanks, true);
                         let message = format!(
                             "the default of `{}` contradicts what the calls say of it",
                             state.name
