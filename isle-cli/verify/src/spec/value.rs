@@ -343,6 +343,8 @@ impl<'s> Value<'s> {
                         *a = a.or_else(condition, b, terms)?;
                     }
                 }
+                // Open widths are listed in the order of the declaration.
+                variants.sort_by_key(|&(index, _)| index);
                 Value::Enum(*ty, terms.ite(condition, *tag, *other_tag), variants.into())
             }
             _ => return None,
