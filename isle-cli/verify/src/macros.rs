@@ -109,18 +109,17 @@ pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
     let guards = (1..).zip(&mut rule.guards);
     let guards = guards.map(|(step, guard)| (first <= step, &mut guard.pattern));
     let patterns: Vec<_> = args.chain(guards).collect();
-    // How an `or` is lowered depends on the whole rule.
-    let is_or = |kind: &PatternKind| matches!(kind, PatternKind::Or(_));
-    if patterns
-        .iter()
-        .any(|(is_delicate, pattern)| *is_delicate && has_part(pattern, is_or))
+    let has = |is_sought: fn(&PatternKind) -> bool| {
+        patterns
+            .iter()
+            .any(|(_, pattern)| has_part(pattern, is_sought))
+    };
+    // Folding changes which values are known to be one, and so whether comparing them makes the call.
+    if first != usize::MAX && has(|kind| matches!(kind, PatternKind::Or(_) | PatternKind::Equal(_)))
     {
         return;
     }
-    let is_not = |kind: &PatternKind| matches!(kind, PatternKind::Not(_));
-    let has_negation = patterns
-        .iter()
-        .any(|(_, pattern)| has_part(pattern, is_not));
+    let has_negation = has(|kind| matches!(kind, PatternKind::Not(_)));
     for (is_delicate, pattern) in patterns {
         let mut folder = Folder {
             program,
@@ -175,8 +174,7 @@ impl Folder<'_> {
         if !body.lacks_meaning || body.is_irregular {
             return;
         }
-        let compares = has_part(expansion, |kind| matches!(kind, PatternKind::Equal(_)));
-        if self.is_delicate && (compares || !body.needs_input) {
+        if self.is_delicate && !body.needs_input {
             return;
         }
         let Pattern { ty, span, .. } = *pattern;

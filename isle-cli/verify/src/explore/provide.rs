@@ -150,15 +150,14 @@ impl<'s> Explorer<'s> {
                 attempts.push(self.attempt(call, path, scope, outputs, freedom)?);
             }
         }
-        if call.role == Role::Constructor
-            && attempts.iter().all(|attempt| attempt.misfit.is_some())
-            && !attempts
-                .iter()
-                .any(|attempt| self.is_admitted(call, &attempt.outputs))
+        if call.role == Role::Constructor && attempts.iter().all(|attempt| attempt.misfit.is_some())
         {
-            let inputs = self.with_values_unknown(call.inputs);
             for signature in &call.signatures {
-                self.refuse_untried_results(call.id, call.spec, signature, &inputs)?;
+                let models = call.divide(&signature.models).1;
+                self.refuse_untried_results(call.id, models, call.spec.span, |this, outputs| {
+                    let attempt = this.attempt(call, path, scope, outputs, freedom);
+                    !attempt.is_ok_and(|attempt| attempt.misfit.is_some())
+                })?;
             }
         }
         Ok(attempts)
@@ -265,14 +264,10 @@ impl<'s> Explorer<'s> {
         Ok(attempt)
     }
 
-    fn with_values_unknown(&mut self, values: &[Value<'s>]) -> Vec<Value<'s>> {
-        let mut forget = |term| self.terms.fresh(self.terms.sort(term));
-        values.iter().map(|value| value.map(&mut forget)).collect()
-    }
-
     /// Whether the spec is well typed for outputs of these widths, with nothing known of the inputs' values.
     fn is_admitted(&mut self, call: &Call<'_, 's>, outputs: &[Value<'s>]) -> bool {
-        let inputs = self.with_values_unknown(call.inputs);
+        let mut forget = |term| self.terms.fresh(self.terms.sort(term));
+        let inputs = Vec::from_iter(call.inputs.iter().map(|input| input.map(&mut forget)));
         let values = match call.role {
             Role::Constructor => [&inputs, outputs].concat(),
             Role::Extractor => [outputs, &inputs].concat(),
@@ -320,7 +315,7 @@ impl<'s> Explorer<'s> {
             |&(state, _): &(usize, _)| before.modified.iter().any(|&(other, _)| other == state);
         let may_fail_instead = self.is_fallible(call)
             && call.spec.matches.is_none()
-            && !(is_extern && attempts.len() > 1)
+            && !(is_extern && (attempts.len() > 1 || self.has_unlisted_outputs(call)))
             && !(is_constructor && call.spec.modifies.iter().any(is_contested));
         // An extractor on a modelled type may describe its input, since not every model is a value.
         let must_be_met = !matches!(self.program.terms[call.id].origin, Origin::Std)

@@ -181,7 +181,12 @@ impl<'s> Explorer<'s> {
             }
         }
         if results.is_empty() {
-            self.refuse_untried_results(term, spec, signature, args)?;
+            self.refuse_untried_results(term, models, spec.span, |this, result| {
+                let values = [args, &result].concat();
+                this.specs
+                    .typing(this.program, spec, &values, &mut this.terms)
+                    .is_ok()
+            })?;
             Err(trouble)
         } else {
             Ok(results)

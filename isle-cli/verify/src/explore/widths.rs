@@ -13,7 +13,7 @@ use super::path::Freedom;
 use super::{Claim, Condition, Duty, Explorer, Fact, Path};
 use crate::logic::{FALSE, Sort, Term};
 use crate::spec::{
-    Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Signature, Size, Source, Spec, Value,
+    Gap, GapKind, MAX_WIDTH, Model, Outcome, Scope, Shape, Signature, Size, Source, Value,
 };
 
 /// A term, and the values to try for it.
@@ -243,29 +243,28 @@ impl<'s> Explorer<'s> {
         Gap::new(GapKind::Unsupported, span, message)
     }
 
-    /// No result that was tried fits these arguments. They are at fault only if no other would.
+    /// When no result that was tried fits, the arguments are at fault only if no other would.
     pub(super) fn refuse_untried_results(
         &mut self,
         term: TermId,
-        spec: &'s Spec,
-        signature: &'s Signature,
-        args: &[Value<'s>],
+        models: &'s [Model],
+        span: Span,
+        mut fits: impl FnMut(&mut Self, Vec<Value<'s>>) -> bool,
     ) -> Outcome<()> {
-        let models = &signature.models[args.len()..];
         let open = models.iter().map(Model::open_widths).sum::<usize>();
-        for width in (1..=MAX_WIDTH).filter(|_| open > 0) {
-            let result =
-                Value::instance(models, &vec![Shape::scalar(width); open], &mut self.terms);
-            let values = [args, &result].concat();
-            if self
-                .specs
-                .typing(self.program, spec, &values, &mut self.terms)
-                .is_ok()
-            {
-                return Err(self.unlisted_widths(term, spec.span));
-            }
+        let may_fit = match open {
+            0 => false,
+            1 if !self.specs.has_lanes => (1..=MAX_WIDTH).any(|width| {
+                let result = Value::instance(models, &[Shape::scalar(width)], &mut self.terms);
+                fits(self, result)
+            }),
+            // There are too many shapes to try.
+            _ => true,
+        };
+        match may_fit {
+            true => Err(self.unlisted_widths(term, span)),
+            false => Ok(()),
         }
-        Ok(())
     }
 
     pub(super) fn is_excluded(&self, signature: &Signature) -> bool {

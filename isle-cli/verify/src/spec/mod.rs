@@ -127,7 +127,7 @@ pub struct Specs {
     pub(crate) term_attributes: FxHashMap<TermId, Attributes>,
     pub(crate) rule_attributes: FxHashMap<String, Attributes>,
     /// What [`Specs::speaks_of_lanes`] says.
-    has_lanes: bool,
+    pub(crate) has_lanes: bool,
     macros: FxHashMap<String, (Vec<String>, Expr)>,
     /// By their names without the type.
     variants: FxHashMap<String, Vec<TermId>>,
