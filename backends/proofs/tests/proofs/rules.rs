@@ -229,7 +229,7 @@ fn the_simplifier_is_right() {
 
 #[test]
 fn the_rules_for_wide_types_are_right() {
-    proves_the_quick_rules("wide", "signed_times_unsigned");
+    proves_the_quick_rules("wide", "");
 }
 
 #[test]
