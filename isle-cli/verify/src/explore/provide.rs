@@ -266,8 +266,20 @@ impl<'s> Explorer<'s> {
 
     /// Whether the spec is well typed for outputs of these widths, with nothing known of the inputs' values.
     fn is_admitted(&mut self, call: &Call<'_, 's>, outputs: &[Value<'s>]) -> bool {
-        let mut forget = |term| self.terms.fresh(self.terms.sort(term));
-        let inputs = Vec::from_iter(call.inputs.iter().map(|input| input.map(&mut forget)));
+        let (types, mut inputs) = (self.types_of(call).0, Vec::new());
+        for (input, ty) in call.inputs.iter().zip(types) {
+            let model = &self.specs.models[ty];
+            let shapes = input.open_shapes(model, &self.terms);
+            // A value of one variant does not show the widths of the others.
+            if shapes.len() != model.open_widths() {
+                return true;
+            }
+            inputs.extend(Value::instance(
+                std::slice::from_ref(model),
+                &shapes,
+                &mut self.terms,
+            ));
+        }
         let values = match call.role {
             Role::Constructor => [&inputs, outputs].concat(),
             Role::Extractor => [outputs, &inputs].concat(),
@@ -286,6 +298,22 @@ impl<'s> Explorer<'s> {
         sizes: &[Shape],
         freedom: Freedom,
     ) -> Outcomes<'s> {
+        if call.role == Role::Constructor && !self.is_extern(call) {
+            // Only a size equation can rule out a width that the term's rules may give.
+            let proved = self.proved_results(call);
+            let is_lost = |attempt: &Attempt<'s>| {
+                attempt
+                    .misfit
+                    .as_ref()
+                    .is_some_and(|gap| gap.span != call.site.span)
+                    && proved.contains(&self.output_shapes(call, &attempt.outputs))
+            };
+            if attempts.iter().any(|attempt| attempt.misfit.is_none())
+                && attempts.iter().any(is_lost)
+            {
+                return self.expand(call.id, call.inputs, call.site.span, before.clone());
+            }
+        }
         let misfits: Vec<Gap> = attempts
             .extract_if(.., |attempt| attempt.misfit.is_some())
             .filter_map(|attempt| attempt.misfit)
