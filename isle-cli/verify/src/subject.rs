@@ -243,7 +243,7 @@ impl Subject {
     /// Whether the rules cannot see into the type's values, and its model only describes them.
     pub(crate) fn is_hosts_own(&self, id: TypeId) -> bool {
         let has_fields = self.program.types[id].is_data() && !self.specs.remodelled.contains(&id);
-        !has_fields && !self.is_transparent(id)
+        !has_fields && !self.program.types[id].is_sequence() && !self.is_transparent(id)
     }
 
     fn shows(&self, id: TypeId, model: &Model) -> bool {
