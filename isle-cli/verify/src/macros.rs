@@ -96,7 +96,17 @@ fn first_delicate_step(program: &Program, specs: &Specs, rule: &Rule) -> usize {
                 found |= !can_fail && (!term.rules.is_empty() || is_demanding(id));
             }
         });
-        found && !needs_value(program, &guard.pattern) || in_pattern(&guard.pattern)
+        // A call's result is never the same place as a part of the arguments.
+        let is_compared = match (&guard.pattern.kind, &guard.expr.kind) {
+            (&PatternKind::Equal(var), ExprKind::Call(..)) => rule.args.iter().any(|arg| {
+                has_part(
+                    arg,
+                    |kind| matches!(*kind, PatternKind::Bind(own) if own == var),
+                )
+            }),
+            _ => false,
+        };
+        found && !is_compared && !needs_value(program, &guard.pattern) || in_pattern(&guard.pattern)
     };
     let steps = std::iter::once(rule.args.iter().any(in_pattern));
     let mut steps = steps.chain(rule.guards.iter().map(in_guard));
@@ -109,17 +119,19 @@ pub fn fold_trusted(program: &Program, specs: &Specs, rule: &mut Rule) {
     let guards = (1..).zip(&mut rule.guards);
     let guards = guards.map(|(step, guard)| (first <= step, &mut guard.pattern));
     let patterns: Vec<_> = args.chain(guards).collect();
-    let has = |is_sought: fn(&PatternKind) -> bool| {
-        patterns
-            .iter()
-            .any(|(_, pattern)| has_part(pattern, is_sought))
-    };
     // Folding changes which values are known to be one, and so whether comparing them makes the call.
-    if first != usize::MAX && has(|kind| matches!(kind, PatternKind::Or(_) | PatternKind::Equal(_)))
+    let is_affected =
+        |kind: &PatternKind| matches!(kind, PatternKind::Or(_) | PatternKind::Equal(_));
+    if patterns
+        .iter()
+        .any(|(is_delicate, pattern)| *is_delicate && has_part(pattern, is_affected))
     {
         return;
     }
-    let has_negation = has(|kind| matches!(kind, PatternKind::Not(_)));
+    let is_not = |kind: &PatternKind| matches!(kind, PatternKind::Not(_));
+    let has_negation = patterns
+        .iter()
+        .any(|(_, pattern)| has_part(pattern, is_not));
     for (is_delicate, pattern) in patterns {
         let mut folder = Folder {
             program,
